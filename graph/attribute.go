@@ -12,14 +12,19 @@ type Attributes map[string]Attribute
 // Attribute is one of the types below, or a [Tensor].
 type Attribute interface{ lower() ops.Attribute }
 
-// The kinds of attribute.
 type (
-	Int    int64
-	Float  float64
-	Text   string
-	Ints   []int64
+	// Int is a whole number, or a flag.
+	Int int64
+	// Float is a number. A file keeps it as a float32.
+	Float float64
+	// Text is a name, such as that of a mode.
+	Text string
+	// Ints is a list of [Int].
+	Ints []int64
+	// Floats is a list of [Float].
 	Floats []float64
-	Texts  []string
+	// Texts is a list of [Text].
+	Texts []string
 	// ElementType is what ONNX gives as the number of a data type, such as the "to" of a Cast.
 	ElementType tensor.Type
 )

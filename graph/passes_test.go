@@ -154,6 +154,10 @@ func TestLayersTakeInTheirNeighbours(t *testing.T) {
 			return s.op("Tanh", batchNorm(s, y, 5))
 		}},
 		{"a norm of the rows of a product", "MatMul BatchNorm", func(s *sketch) value { return batchNorm(s, s.op("MatMul", s.x(2, 5, 7), s.w(7, 5)), 5) }},
+		{"narrow siblings", "Conv Conv Activate Copy", func(s *sketch) value {
+			x := image(s)
+			return s.concat(1, s.conv(x, 6, 4, 1, 1), s.conv(x, 6, 13, 1, 1), s.op("Sigmoid", s.transpose(s.conv(x, 6, 1, 1, 1), 0, 1, 3, 2)))
+		}},
 		{"padding", "Conv", func(s *sketch) value {
 			return s.conv(s.op("Pad", image(s), indicesOf(0, 0, 1, 0, 0, 0, 2, 3)), 6, 4, 3, 1)
 		}},

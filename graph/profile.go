@@ -26,10 +26,11 @@ type Step struct {
 	_ [0]func()
 }
 
-// Profile is Run that times each step, and drops the results.
+// Profile runs twice, and times each step of the second run, in which the memory is warm. It drops the results.
 func (p *Program) Profile(ctx context.Context, inputs ...Tensor) (Profile, error) {
 	const fn = "graph.Program.Profile"
-	if err := p.checkCall(ctx, fn, inputs); err != nil {
+	dst, err := p.Run(ctx, nil, inputs...)
+	if err != nil {
 		return Profile{}, err
 	}
 	r := p.borrow()
@@ -38,7 +39,7 @@ func (p *Program) Profile(ctx context.Context, inputs ...Tensor) (Profile, error
 	r.Observe = func(s schedule.Report) {
 		steps = append(steps, Step{Name: s.Name, Op: s.Op, Shape: s.Shape, Time: s.Time, MultiplyAdds: s.MultiplyAdds})
 	}
-	if err := p.run(ctx, fn, r, inputs); err != nil {
+	if err := p.run(ctx, fn, r, dst, inputs); err != nil {
 		return Profile{}, err
 	}
 	return Profile{Steps: steps, Memory: r.Peak}, nil

@@ -52,10 +52,7 @@ func (p *Program) Run(ctx context.Context, dst []Tensor, inputs ...Tensor) ([]Te
 	}
 	r := p.borrow()
 	defer p.giveBack(r)
-	for i := range min(len(dst), len(p.outputs)) {
-		r.Output(i).Room = roomOf(dst, i, p.outputs[i].Type)
-	}
-	if err := p.run(ctx, fn, r, inputs); err != nil {
+	if err := p.run(ctx, fn, r, dst, inputs); err != nil {
 		return nil, err
 	}
 	dst = dst[:0]
@@ -82,7 +79,10 @@ func (t *Tensor) memory() []byte {
 	return t.room
 }
 
-func (p *Program) run(ctx context.Context, fn string, r *stages.Runner, inputs []Tensor) error {
+func (p *Program) run(ctx context.Context, fn string, r *stages.Runner, dst, inputs []Tensor) error {
+	for i := range min(len(dst), len(p.outputs)) {
+		r.Output(i).Room = roomOf(dst, i, p.outputs[i].Type)
+	}
 	r.Crew.Begin(p.compiled.Workers, ctx.Done())
 	defer r.Crew.End()
 	for i := range inputs {

@@ -436,26 +436,30 @@ done12:
 	VMULPS       Z9, Z10, Z9
 
 done45:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+16
-	JLT     done46
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done47
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z10
-	VADDPS  Z10, Z4, Z4
-	VADDPS  Z10, Z5, Z5
-	VADDPS  Z10, Z6, Z6
-	VADDPS  Z10, Z7, Z7
-	VADDPS  Z10, Z8, Z8
-	VADDPS  Z10, Z9, Z9
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done46
+	MOVQ        bias_base+152(FP), BX
+	VMOVDQU32.Z (BX)(DX*4), K1, Z10
+	VADDPS      Z10, Z4, Z4
+	VADDPS      Z10, Z5, Z5
+	VADDPS      Z10, Z6, Z6
+	VADDPS      Z10, Z7, Z7
+	VADDPS      Z10, Z8, Z8
+	VADDPS      Z10, Z9, Z9
 
-done47:
+done46:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done48
+	JEQ          done47
 	VBROADCASTSS beta+176(FP), Z10
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -467,36 +471,42 @@ done47:
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
 	MOVQ         (AX), R9
-	VFMADD231PS  (SI), Z10, Z4
+	VMOVDQU32.Z  (SI), K1, Z11
+	VFMADD231PS  Z11, Z10, Z4
 	CMPQ         R9, $+1
-	JEQ          done49
-	VFMADD231PS  (SI)(BX*1), Z10, Z5
+	JEQ          done48
+	VMOVDQU32.Z  (SI)(BX*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z5
 	CMPQ         R9, $+2
-	JEQ          done49
-	VFMADD231PS  (SI)(BX*2), Z10, Z6
+	JEQ          done48
+	VMOVDQU32.Z  (SI)(BX*2), K1, Z11
+	VFMADD231PS  Z11, Z10, Z6
 	CMPQ         R9, $+3
-	JEQ          done49
-	VFMADD231PS  (SI)(DI*1), Z10, Z7
+	JEQ          done48
+	VMOVDQU32.Z  (SI)(DI*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z7
 	CMPQ         R9, $+4
-	JEQ          done49
-	VFMADD231PS  (SI)(BX*4), Z10, Z8
+	JEQ          done48
+	VMOVDQU32.Z  (SI)(BX*4), K1, Z11
+	VFMADD231PS  Z11, Z10, Z8
 	CMPQ         R9, $+5
-	JEQ          done49
-	VFMADD231PS  (SI)(R8*1), Z10, Z9
+	JEQ          done48
+	VMOVDQU32.Z  (SI)(R8*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z9
 
-done49:
 done48:
+done47:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done50
+	JGT          done49
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done51
+	JEQ          done50
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done53
+	JGT          done52
 	CMPQ         BX, $+1
-	JGT          done55
+	JGT          done54
 	VBROADCASTSS p+224(FP), Z10
 	VBROADCASTSS q+228(FP), Z11
 	VMAXPS       Z4, Z10, Z4
@@ -511,35 +521,35 @@ done48:
 	VMINPS       Z8, Z11, Z8
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
-	JMP          done54
-
-done55:
-	VBROADCASTSS p+224(FP), Z10
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z10, Z4, Z11
-	VPBLENDMD    Z11, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z10, Z5, Z11
-	VPBLENDMD    Z11, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z10, Z6, Z11
-	VPBLENDMD    Z11, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z10, Z7, Z11
-	VPBLENDMD    Z11, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z10, Z8, Z11
-	VPBLENDMD    Z11, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z10, Z9, Z10
-	VPBLENDMD    Z10, Z9, K1, Z9
+	JMP          done53
 
 done54:
-	JMP done52
+	VBROADCASTSS p+224(FP), Z10
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z10, Z4, Z11
+	VPBLENDMD    Z11, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z10, Z5, Z11
+	VPBLENDMD    Z11, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z10, Z6, Z11
+	VPBLENDMD    Z11, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z10, Z7, Z11
+	VPBLENDMD    Z11, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z10, Z8, Z11
+	VPBLENDMD    Z11, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z10, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z9
 
 done53:
+	JMP done51
+
+done52:
 	CMPQ         BX, $+3
-	JGT          done57
+	JGT          done56
 	VBROADCASTSS p+224(FP), Z10
 	VBROADCASTSS q+228(FP), Z11
 	VFMADD213PS  Z11, Z10, Z4
@@ -560,9 +570,9 @@ done53:
 	VFMADD213PS  Z11, Z10, Z9
 	VMAXPS       Z9, Z1, Z9
 	VMINPS       Z9, Z0, Z9
-	JMP          done56
+	JMP          done55
 
-done57:
+done56:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
 	VMOVAPS      Z4, Z11
 	VFMADD213PS  Z3, Z10, Z11
@@ -600,41 +610,40 @@ done57:
 	VMINPS       Z10, Z0, Z10
 	VMULPS       Z10, Z9, Z9
 
-done56:
-done52:
+done55:
 done51:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	CMPQ    R9, $+1
-	JEQ     done58
-	VMOVUPS Z5, (SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done58
-	VMOVUPS Z6, (SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done58
-	VMOVUPS Z7, (SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done58
-	VMOVUPS Z8, (SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done58
-	VMOVUPS Z9, (SI)(R8*1)
+done50:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVDQU32 Z4, K1, (SI)
+	CMPQ      R9, $+1
+	JEQ       done57
+	VMOVDQU32 Z5, K1, (SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done57
+	VMOVDQU32 Z6, K1, (SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done57
+	VMOVDQU32 Z7, K1, (SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done57
+	VMOVDQU32 Z8, K1, (SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done57
+	VMOVDQU32 Z9, K1, (SI)(R8*1)
 
-done58:
+done57:
 	JMP done5
 
-done50:
-done46:
+done49:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -673,21 +682,21 @@ done11:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done59
+	JGE     done58
 
-loop60:
+loop59:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done62
+	JGT         done61
 	CMPQ        R12, $+1
-	JGT         done64
+	JGT         done63
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done66
+	JLT         done65
 	LEAQ        6(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done66
+	JGT         done65
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -708,9 +717,9 @@ loop60:
 	VFMADD231PS 64(R12)(R8*1), Z16, Z11
 	VFMADD231PS 64(R12)(BX*4), Z16, Z13
 	VFMADD231PS 64(R12)(R9*1), Z16, Z15
-	JMP         done65
+	JMP         done64
 
-done66:
+done65:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -742,77 +751,77 @@ done66:
 	LEAQ        (R14)(R15*4), R14
 	VMOVUPS     (R14), Z16
 	TESTQ       $+1, R12
-	JEQ         done67
+	JEQ         done66
 	VFMADD231PS (R13), Z16, Z4
 
-done67:
+done66:
 	TESTQ       $+2, R12
-	JEQ         done68
+	JEQ         done67
 	VFMADD231PS (R13)(BX*1), Z16, Z6
 
-done68:
+done67:
 	TESTQ       $+4, R12
-	JEQ         done69
+	JEQ         done68
 	VFMADD231PS (R13)(BX*2), Z16, Z8
 
-done69:
+done68:
 	TESTQ       $+8, R12
-	JEQ         done70
+	JEQ         done69
 	VFMADD231PS (R13)(R8*1), Z16, Z10
 
-done70:
+done69:
 	TESTQ       $+16, R12
-	JEQ         done71
+	JEQ         done70
 	VFMADD231PS (R13)(BX*4), Z16, Z12
 
-done71:
+done70:
 	TESTQ       $+32, R12
-	JEQ         done72
+	JEQ         done71
 	VFMADD231PS (R13)(R9*1), Z16, Z14
 
-done72:
+done71:
 	VMOVUPS     64(R14), Z16
 	TESTQ       $+1, R12
-	JEQ         done73
+	JEQ         done72
 	VFMADD231PS 64(R13), Z16, Z5
 
-done73:
+done72:
 	TESTQ       $+2, R12
-	JEQ         done74
+	JEQ         done73
 	VFMADD231PS 64(R13)(BX*1), Z16, Z7
 
-done74:
+done73:
 	TESTQ       $+4, R12
-	JEQ         done75
+	JEQ         done74
 	VFMADD231PS 64(R13)(BX*2), Z16, Z9
 
-done75:
+done74:
 	TESTQ       $+8, R12
-	JEQ         done76
+	JEQ         done75
 	VFMADD231PS 64(R13)(R8*1), Z16, Z11
 
-done76:
+done75:
 	TESTQ       $+16, R12
-	JEQ         done77
+	JEQ         done76
 	VFMADD231PS 64(R13)(BX*4), Z16, Z13
 
-done77:
+done76:
 	TESTQ       $+32, R12
-	JEQ         done78
+	JEQ         done77
 	VFMADD231PS 64(R13)(R9*1), Z16, Z15
 
-done78:
-done65:
-	JMP done63
-
+done77:
 done64:
+	JMP done62
+
+done63:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done80
+	JLT         done79
 	LEAQ        7(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done80
+	JGT         done79
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -859,9 +868,9 @@ done64:
 	VFMADD231PS Z18, Z16, Z15
 	VFMADD231PS Z18, Z17, Z13
 	VFMADD231PS 64(R12)(R8*2), Z17, Z15
-	JMP         done79
+	JMP         done78
 
-done80:
+done79:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -896,109 +905,109 @@ done80:
 	VMOVUPS     (R14), Z16
 	VMOVUPS     (R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done81
+	JEQ         done80
 	VFMADD231PS (R13), Z16, Z4
 
-done81:
+done80:
 	TESTQ       $+2, R12
-	JEQ         done82
+	JEQ         done81
 	VMOVUPS     (R13)(BX*1), Z18
 	VFMADD231PS Z18, Z16, Z6
 	VFMADD231PS Z18, Z17, Z4
 
-done82:
+done81:
 	TESTQ       $+4, R12
-	JEQ         done83
+	JEQ         done82
 	VMOVUPS     (R13)(BX*2), Z18
 	VFMADD231PS Z18, Z16, Z8
 	VFMADD231PS Z18, Z17, Z6
 
-done83:
+done82:
 	TESTQ       $+8, R12
-	JEQ         done84
+	JEQ         done83
 	VMOVUPS     (R13)(R8*1), Z18
 	VFMADD231PS Z18, Z16, Z10
 	VFMADD231PS Z18, Z17, Z8
 
-done84:
+done83:
 	TESTQ       $+16, R12
-	JEQ         done85
+	JEQ         done84
 	VMOVUPS     (R13)(BX*4), Z18
 	VFMADD231PS Z18, Z16, Z12
 	VFMADD231PS Z18, Z17, Z10
 
-done85:
+done84:
 	TESTQ       $+32, R12
-	JEQ         done86
+	JEQ         done85
 	VMOVUPS     (R13)(R9*1), Z18
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z18, Z17, Z12
 
-done86:
+done85:
 	TESTQ       $+64, R12
-	JEQ         done87
+	JEQ         done86
 	VFMADD231PS (R13)(R8*2), Z17, Z14
 
-done87:
+done86:
 	VMOVUPS     64(R14), Z16
 	VMOVUPS     64(R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done88
+	JEQ         done87
 	VFMADD231PS 64(R13), Z16, Z5
 
-done88:
+done87:
 	TESTQ       $+2, R12
-	JEQ         done89
+	JEQ         done88
 	VMOVUPS     64(R13)(BX*1), Z18
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z5
 
-done89:
+done88:
 	TESTQ       $+4, R12
-	JEQ         done90
+	JEQ         done89
 	VMOVUPS     64(R13)(BX*2), Z18
 	VFMADD231PS Z18, Z16, Z9
 	VFMADD231PS Z18, Z17, Z7
 
-done90:
+done89:
 	TESTQ       $+8, R12
-	JEQ         done91
+	JEQ         done90
 	VMOVUPS     64(R13)(R8*1), Z18
 	VFMADD231PS Z18, Z16, Z11
 	VFMADD231PS Z18, Z17, Z9
 
-done91:
+done90:
 	TESTQ       $+16, R12
-	JEQ         done92
+	JEQ         done91
 	VMOVUPS     64(R13)(BX*4), Z18
 	VFMADD231PS Z18, Z16, Z13
 	VFMADD231PS Z18, Z17, Z11
 
-done92:
+done91:
 	TESTQ       $+32, R12
-	JEQ         done93
+	JEQ         done92
 	VMOVUPS     64(R13)(R9*1), Z18
 	VFMADD231PS Z18, Z16, Z15
 	VFMADD231PS Z18, Z17, Z13
 
-done93:
+done92:
 	TESTQ       $+64, R12
-	JEQ         done94
+	JEQ         done93
 	VFMADD231PS 64(R13)(R8*2), Z17, Z15
 
-done94:
-done79:
-done63:
-	JMP done61
-
+done93:
+done78:
 done62:
+	JMP done60
+
+done61:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done96
+	JLT         done95
 	LEAQ        8(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done96
+	JGT         done95
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1061,9 +1070,9 @@ done62:
 	VFMADD231PS Z16, Z17, Z15
 	VFMADD231PS Z16, Z18, Z13
 	VFMADD231PS 64(R12)(R10*1), Z18, Z15
-	JMP         done95
+	JMP         done94
 
-done96:
+done95:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -1099,133 +1108,133 @@ done96:
 	VMOVUPS     (R14)(R15*1), Z17
 	VMOVUPS     (R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done97
+	JEQ         done96
 	VFMADD231PS (R13), Z16, Z4
 
-done97:
+done96:
 	TESTQ       $+2, R12
-	JEQ         done98
+	JEQ         done97
 	VMOVUPS     (R13)(BX*1), Z19
 	VFMADD231PS Z19, Z16, Z6
 	VFMADD231PS Z19, Z17, Z4
 
-done98:
+done97:
 	TESTQ       $+4, R12
-	JEQ         done99
+	JEQ         done98
 	VMOVUPS     (R13)(BX*2), Z19
 	VFMADD231PS Z19, Z16, Z8
 	VFMADD231PS Z19, Z17, Z6
 	VFMADD231PS Z19, Z18, Z4
 
-done99:
+done98:
 	TESTQ       $+8, R12
-	JEQ         done100
+	JEQ         done99
 	VMOVUPS     (R13)(R8*1), Z19
 	VFMADD231PS Z19, Z16, Z10
 	VFMADD231PS Z19, Z17, Z8
 	VFMADD231PS Z19, Z18, Z6
 
-done100:
+done99:
 	TESTQ       $+16, R12
-	JEQ         done101
+	JEQ         done100
 	VMOVUPS     (R13)(BX*4), Z19
 	VFMADD231PS Z19, Z16, Z12
 	VFMADD231PS Z19, Z17, Z10
 	VFMADD231PS Z19, Z18, Z8
 
-done101:
+done100:
 	TESTQ       $+32, R12
-	JEQ         done102
+	JEQ         done101
 	VMOVUPS     (R13)(R9*1), Z19
 	VFMADD231PS Z19, Z16, Z14
 	VFMADD231PS Z19, Z17, Z12
 	VFMADD231PS Z19, Z18, Z10
 
-done102:
+done101:
 	TESTQ       $+64, R12
-	JEQ         done103
+	JEQ         done102
 	VMOVUPS     (R13)(R8*2), Z16
 	VFMADD231PS Z16, Z17, Z14
 	VFMADD231PS Z16, Z18, Z12
 
-done103:
+done102:
 	TESTQ       $+128, R12
-	JEQ         done104
+	JEQ         done103
 	VFMADD231PS (R13)(R10*1), Z18, Z14
 
-done104:
+done103:
 	VMOVUPS     64(R14), Z16
 	VMOVUPS     64(R14)(R15*1), Z17
 	VMOVUPS     64(R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done105
+	JEQ         done104
 	VFMADD231PS 64(R13), Z16, Z5
 
-done105:
+done104:
 	TESTQ       $+2, R12
-	JEQ         done106
+	JEQ         done105
 	VMOVUPS     64(R13)(BX*1), Z19
 	VFMADD231PS Z19, Z16, Z7
 	VFMADD231PS Z19, Z17, Z5
 
-done106:
+done105:
 	TESTQ       $+4, R12
-	JEQ         done107
+	JEQ         done106
 	VMOVUPS     64(R13)(BX*2), Z19
 	VFMADD231PS Z19, Z16, Z9
 	VFMADD231PS Z19, Z17, Z7
 	VFMADD231PS Z19, Z18, Z5
 
-done107:
+done106:
 	TESTQ       $+8, R12
-	JEQ         done108
+	JEQ         done107
 	VMOVUPS     64(R13)(R8*1), Z19
 	VFMADD231PS Z19, Z16, Z11
 	VFMADD231PS Z19, Z17, Z9
 	VFMADD231PS Z19, Z18, Z7
 
-done108:
+done107:
 	TESTQ       $+16, R12
-	JEQ         done109
+	JEQ         done108
 	VMOVUPS     64(R13)(BX*4), Z19
 	VFMADD231PS Z19, Z16, Z13
 	VFMADD231PS Z19, Z17, Z11
 	VFMADD231PS Z19, Z18, Z9
 
-done109:
+done108:
 	TESTQ       $+32, R12
-	JEQ         done110
+	JEQ         done109
 	VMOVUPS     64(R13)(R9*1), Z19
 	VFMADD231PS Z19, Z16, Z15
 	VFMADD231PS Z19, Z17, Z13
 	VFMADD231PS Z19, Z18, Z11
 
-done110:
+done109:
 	TESTQ       $+64, R12
-	JEQ         done111
+	JEQ         done110
 	VMOVUPS     64(R13)(R8*2), Z16
 	VFMADD231PS Z16, Z17, Z15
 	VFMADD231PS Z16, Z18, Z13
 
-done111:
+done110:
 	TESTQ       $+128, R12
-	JEQ         done112
+	JEQ         done111
 	VFMADD231PS 64(R13)(R10*1), Z18, Z15
 
-done112:
-done95:
-done61:
+done111:
+done94:
+done60:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop60
+	JLT  loop59
 
-done59:
+done58:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done113
+	JEQ          done112
 	VBROADCASTSS alpha+144(FP), Z16
 	VMULPS       Z4, Z16, Z4
 	VMULPS       Z5, Z16, Z5
@@ -1240,34 +1249,39 @@ done59:
 	VMULPS       Z14, Z16, Z14
 	VMULPS       Z15, Z16, Z15
 
-done113:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+32
-	JLT     done114
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done115
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z16
-	VADDPS  Z16, Z4, Z4
-	VADDPS  Z16, Z6, Z6
-	VADDPS  Z16, Z8, Z8
-	VADDPS  Z16, Z10, Z10
-	VADDPS  Z16, Z12, Z12
-	VADDPS  Z16, Z14, Z14
-	VMOVUPS 64(BX)(DX*4), Z16
-	VADDPS  Z16, Z5, Z5
-	VADDPS  Z16, Z7, Z7
-	VADDPS  Z16, Z9, Z9
-	VADDPS  Z16, Z11, Z11
-	VADDPS  Z16, Z13, Z13
-	VADDPS  Z16, Z15, Z15
+done112:
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -16(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done113
+	MOVQ        bias_base+152(FP), BX
+	VMOVUPS     (BX)(DX*4), Z16
+	VADDPS      Z16, Z4, Z4
+	VADDPS      Z16, Z6, Z6
+	VADDPS      Z16, Z8, Z8
+	VADDPS      Z16, Z10, Z10
+	VADDPS      Z16, Z12, Z12
+	VADDPS      Z16, Z14, Z14
+	VMOVDQU32.Z 64(BX)(DX*4), K1, Z16
+	VADDPS      Z16, Z5, Z5
+	VADDPS      Z16, Z7, Z7
+	VADDPS      Z16, Z9, Z9
+	VADDPS      Z16, Z11, Z11
+	VADDPS      Z16, Z13, Z13
+	VADDPS      Z16, Z15, Z15
 
-done115:
+done113:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done116
+	JEQ          done114
 	VBROADCASTSS beta+176(FP), Z16
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -1280,41 +1294,47 @@ done115:
 	IMUL3Q       $+5, BX, R8
 	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z16, Z4
-	VFMADD231PS  64(SI), Z16, Z5
+	VMOVDQU32.Z  64(SI), K1, Z17
+	VFMADD231PS  Z17, Z16, Z5
 	CMPQ         R9, $+1
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PS  (SI)(BX*1), Z16, Z6
-	VFMADD231PS  64(SI)(BX*1), Z16, Z7
+	VMOVDQU32.Z  64(SI)(BX*1), K1, Z17
+	VFMADD231PS  Z17, Z16, Z7
 	CMPQ         R9, $+2
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PS  (SI)(BX*2), Z16, Z8
-	VFMADD231PS  64(SI)(BX*2), Z16, Z9
+	VMOVDQU32.Z  64(SI)(BX*2), K1, Z17
+	VFMADD231PS  Z17, Z16, Z9
 	CMPQ         R9, $+3
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PS  (SI)(DI*1), Z16, Z10
-	VFMADD231PS  64(SI)(DI*1), Z16, Z11
+	VMOVDQU32.Z  64(SI)(DI*1), K1, Z17
+	VFMADD231PS  Z17, Z16, Z11
 	CMPQ         R9, $+4
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PS  (SI)(BX*4), Z16, Z12
-	VFMADD231PS  64(SI)(BX*4), Z16, Z13
+	VMOVDQU32.Z  64(SI)(BX*4), K1, Z17
+	VFMADD231PS  Z17, Z16, Z13
 	CMPQ         R9, $+5
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PS  (SI)(R8*1), Z16, Z14
-	VFMADD231PS  64(SI)(R8*1), Z16, Z15
+	VMOVDQU32.Z  64(SI)(R8*1), K1, Z17
+	VFMADD231PS  Z17, Z16, Z15
 
-done117:
-done116:
+done115:
+done114:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done118
+	JGT          done116
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done119
+	JEQ          done117
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done121
+	JGT          done119
 	CMPQ         BX, $+1
-	JGT          done123
+	JGT          done121
 	VBROADCASTSS p+224(FP), Z16
 	VBROADCASTSS q+228(FP), Z17
 	VMAXPS       Z4, Z16, Z4
@@ -1341,53 +1361,53 @@ done116:
 	VMINPS       Z14, Z17, Z14
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
-	JMP          done122
-
-done123:
-	VBROADCASTSS p+224(FP), Z16
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z16, Z4, Z17
-	VPBLENDMD    Z17, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z16, Z5, Z17
-	VPBLENDMD    Z17, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z16, Z6, Z17
-	VPBLENDMD    Z17, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z16, Z7, Z17
-	VPBLENDMD    Z17, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z16, Z8, Z17
-	VPBLENDMD    Z17, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z16, Z9, Z17
-	VPBLENDMD    Z17, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z16, Z10, Z17
-	VPBLENDMD    Z17, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z16, Z11, Z17
-	VPBLENDMD    Z17, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z16, Z12, Z17
-	VPBLENDMD    Z17, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z16, Z13, Z17
-	VPBLENDMD    Z17, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z16, Z14, Z17
-	VPBLENDMD    Z17, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
-	VMULPS       Z16, Z15, Z16
-	VPBLENDMD    Z16, Z15, K1, Z15
-
-done122:
-	JMP done120
+	JMP          done120
 
 done121:
+	VBROADCASTSS p+224(FP), Z16
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z16, Z4, Z17
+	VPBLENDMD    Z17, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z16, Z5, Z17
+	VPBLENDMD    Z17, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z16, Z6, Z17
+	VPBLENDMD    Z17, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z16, Z7, Z17
+	VPBLENDMD    Z17, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z16, Z8, Z17
+	VPBLENDMD    Z17, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z16, Z9, Z17
+	VPBLENDMD    Z17, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
+	VMULPS       Z16, Z10, Z17
+	VPBLENDMD    Z17, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
+	VMULPS       Z16, Z11, Z17
+	VPBLENDMD    Z17, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
+	VMULPS       Z16, Z12, Z17
+	VPBLENDMD    Z17, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMULPS       Z16, Z13, Z17
+	VPBLENDMD    Z17, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
+	VMULPS       Z16, Z14, Z17
+	VPBLENDMD    Z17, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
+	VMULPS       Z16, Z15, Z16
+	VPBLENDMD    Z16, Z15, K2, Z15
+
+done120:
+	JMP done118
+
+done119:
 	CMPQ         BX, $+3
-	JGT          done125
+	JGT          done123
 	VBROADCASTSS p+224(FP), Z16
 	VBROADCASTSS q+228(FP), Z17
 	VFMADD213PS  Z17, Z16, Z4
@@ -1426,9 +1446,9 @@ done121:
 	VFMADD213PS  Z17, Z16, Z15
 	VMAXPS       Z15, Z1, Z15
 	VMINPS       Z15, Z0, Z15
-	JMP          done124
+	JMP          done122
 
-done125:
+done123:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
 	VMOVAPS      Z4, Z17
 	VFMADD213PS  Z3, Z16, Z17
@@ -1502,47 +1522,46 @@ done125:
 	VMINPS       Z16, Z0, Z16
 	VMULPS       Z16, Z15, Z15
 
-done124:
-done120:
-done119:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	CMPQ    R9, $+1
-	JEQ     done126
-	VMOVUPS Z6, (SI)(BX*1)
-	VMOVUPS Z7, 64(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done126
-	VMOVUPS Z8, (SI)(BX*2)
-	VMOVUPS Z9, 64(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done126
-	VMOVUPS Z10, (SI)(DI*1)
-	VMOVUPS Z11, 64(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done126
-	VMOVUPS Z12, (SI)(BX*4)
-	VMOVUPS Z13, 64(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done126
-	VMOVUPS Z14, (SI)(R8*1)
-	VMOVUPS Z15, 64(SI)(R8*1)
+done122:
+done118:
+done117:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVDQU32 Z5, K1, 64(SI)
+	CMPQ      R9, $+1
+	JEQ       done124
+	VMOVUPS   Z6, (SI)(BX*1)
+	VMOVDQU32 Z7, K1, 64(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done124
+	VMOVUPS   Z8, (SI)(BX*2)
+	VMOVDQU32 Z9, K1, 64(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done124
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVDQU32 Z11, K1, 64(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done124
+	VMOVUPS   Z12, (SI)(BX*4)
+	VMOVDQU32 Z13, K1, 64(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done124
+	VMOVUPS   Z14, (SI)(R8*1)
+	VMOVDQU32 Z15, K1, 64(SI)(R8*1)
 
-done126:
+done124:
 	JMP done5
 
-done118:
-done114:
+done116:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -1595,21 +1614,21 @@ done9:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done127
+	JGE     done125
 
-loop128:
+loop126:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done130
+	JGT         done128
 	CMPQ        R12, $+1
-	JGT         done132
+	JGT         done130
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done134
+	JLT         done132
 	LEAQ        6(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done134
+	JGT         done132
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1637,9 +1656,9 @@ loop128:
 	VFMADD231PS 128(R12)(R8*1), Z22, Z15
 	VFMADD231PS 128(R12)(BX*4), Z22, Z18
 	VFMADD231PS 128(R12)(R9*1), Z22, Z21
-	JMP         done133
+	JMP         done131
 
-done134:
+done132:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -1671,108 +1690,108 @@ done134:
 	LEAQ        (R14)(R15*4), R14
 	VMOVUPS     (R14), Z22
 	TESTQ       $+1, R12
-	JEQ         done135
+	JEQ         done133
 	VFMADD231PS (R13), Z22, Z4
 
-done135:
+done133:
 	TESTQ       $+2, R12
-	JEQ         done136
+	JEQ         done134
 	VFMADD231PS (R13)(BX*1), Z22, Z7
 
-done136:
+done134:
 	TESTQ       $+4, R12
-	JEQ         done137
+	JEQ         done135
 	VFMADD231PS (R13)(BX*2), Z22, Z10
 
-done137:
+done135:
 	TESTQ       $+8, R12
-	JEQ         done138
+	JEQ         done136
 	VFMADD231PS (R13)(R8*1), Z22, Z13
 
-done138:
+done136:
 	TESTQ       $+16, R12
-	JEQ         done139
+	JEQ         done137
 	VFMADD231PS (R13)(BX*4), Z22, Z16
 
-done139:
+done137:
 	TESTQ       $+32, R12
-	JEQ         done140
+	JEQ         done138
 	VFMADD231PS (R13)(R9*1), Z22, Z19
 
-done140:
+done138:
 	VMOVUPS     64(R14), Z22
 	TESTQ       $+1, R12
-	JEQ         done141
+	JEQ         done139
 	VFMADD231PS 64(R13), Z22, Z5
 
-done141:
+done139:
 	TESTQ       $+2, R12
-	JEQ         done142
+	JEQ         done140
 	VFMADD231PS 64(R13)(BX*1), Z22, Z8
 
-done142:
+done140:
 	TESTQ       $+4, R12
-	JEQ         done143
+	JEQ         done141
 	VFMADD231PS 64(R13)(BX*2), Z22, Z11
 
-done143:
+done141:
 	TESTQ       $+8, R12
-	JEQ         done144
+	JEQ         done142
 	VFMADD231PS 64(R13)(R8*1), Z22, Z14
 
-done144:
+done142:
 	TESTQ       $+16, R12
-	JEQ         done145
+	JEQ         done143
 	VFMADD231PS 64(R13)(BX*4), Z22, Z17
 
-done145:
+done143:
 	TESTQ       $+32, R12
-	JEQ         done146
+	JEQ         done144
 	VFMADD231PS 64(R13)(R9*1), Z22, Z20
 
-done146:
+done144:
 	VMOVUPS     128(R14), Z22
 	TESTQ       $+1, R12
-	JEQ         done147
+	JEQ         done145
 	VFMADD231PS 128(R13), Z22, Z6
 
-done147:
+done145:
 	TESTQ       $+2, R12
-	JEQ         done148
+	JEQ         done146
 	VFMADD231PS 128(R13)(BX*1), Z22, Z9
 
-done148:
+done146:
 	TESTQ       $+4, R12
-	JEQ         done149
+	JEQ         done147
 	VFMADD231PS 128(R13)(BX*2), Z22, Z12
 
-done149:
+done147:
 	TESTQ       $+8, R12
-	JEQ         done150
+	JEQ         done148
 	VFMADD231PS 128(R13)(R8*1), Z22, Z15
 
-done150:
+done148:
 	TESTQ       $+16, R12
-	JEQ         done151
+	JEQ         done149
 	VFMADD231PS 128(R13)(BX*4), Z22, Z18
 
-done151:
+done149:
 	TESTQ       $+32, R12
-	JEQ         done152
+	JEQ         done150
 	VFMADD231PS 128(R13)(R9*1), Z22, Z21
 
-done152:
-done133:
-	JMP done131
+done150:
+done131:
+	JMP done129
 
-done132:
+done130:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done154
+	JLT         done152
 	LEAQ        7(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done154
+	JGT         done152
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1838,9 +1857,9 @@ done132:
 	VFMADD231PS Z24, Z22, Z21
 	VFMADD231PS Z24, Z23, Z18
 	VFMADD231PS 128(R12)(R8*2), Z23, Z21
-	JMP         done153
+	JMP         done151
 
-done154:
+done152:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -1875,156 +1894,156 @@ done154:
 	VMOVUPS     (R14), Z22
 	VMOVUPS     (R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done155
+	JEQ         done153
 	VFMADD231PS (R13), Z22, Z4
 
-done155:
+done153:
 	TESTQ       $+2, R12
-	JEQ         done156
+	JEQ         done154
 	VMOVUPS     (R13)(BX*1), Z24
 	VFMADD231PS Z24, Z22, Z7
 	VFMADD231PS Z24, Z23, Z4
 
-done156:
+done154:
 	TESTQ       $+4, R12
-	JEQ         done157
+	JEQ         done155
 	VMOVUPS     (R13)(BX*2), Z24
 	VFMADD231PS Z24, Z22, Z10
 	VFMADD231PS Z24, Z23, Z7
 
-done157:
+done155:
 	TESTQ       $+8, R12
-	JEQ         done158
+	JEQ         done156
 	VMOVUPS     (R13)(R8*1), Z24
 	VFMADD231PS Z24, Z22, Z13
 	VFMADD231PS Z24, Z23, Z10
 
-done158:
+done156:
 	TESTQ       $+16, R12
-	JEQ         done159
+	JEQ         done157
 	VMOVUPS     (R13)(BX*4), Z24
 	VFMADD231PS Z24, Z22, Z16
 	VFMADD231PS Z24, Z23, Z13
 
-done159:
+done157:
 	TESTQ       $+32, R12
-	JEQ         done160
+	JEQ         done158
 	VMOVUPS     (R13)(R9*1), Z24
 	VFMADD231PS Z24, Z22, Z19
 	VFMADD231PS Z24, Z23, Z16
 
-done160:
+done158:
 	TESTQ       $+64, R12
-	JEQ         done161
+	JEQ         done159
 	VFMADD231PS (R13)(R8*2), Z23, Z19
 
-done161:
+done159:
 	VMOVUPS     64(R14), Z22
 	VMOVUPS     64(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done162
+	JEQ         done160
 	VFMADD231PS 64(R13), Z22, Z5
 
-done162:
+done160:
 	TESTQ       $+2, R12
-	JEQ         done163
+	JEQ         done161
 	VMOVUPS     64(R13)(BX*1), Z24
 	VFMADD231PS Z24, Z22, Z8
 	VFMADD231PS Z24, Z23, Z5
 
-done163:
+done161:
 	TESTQ       $+4, R12
-	JEQ         done164
+	JEQ         done162
 	VMOVUPS     64(R13)(BX*2), Z24
 	VFMADD231PS Z24, Z22, Z11
 	VFMADD231PS Z24, Z23, Z8
 
-done164:
+done162:
 	TESTQ       $+8, R12
-	JEQ         done165
+	JEQ         done163
 	VMOVUPS     64(R13)(R8*1), Z24
 	VFMADD231PS Z24, Z22, Z14
 	VFMADD231PS Z24, Z23, Z11
 
-done165:
+done163:
 	TESTQ       $+16, R12
-	JEQ         done166
+	JEQ         done164
 	VMOVUPS     64(R13)(BX*4), Z24
 	VFMADD231PS Z24, Z22, Z17
 	VFMADD231PS Z24, Z23, Z14
 
-done166:
+done164:
 	TESTQ       $+32, R12
-	JEQ         done167
+	JEQ         done165
 	VMOVUPS     64(R13)(R9*1), Z24
 	VFMADD231PS Z24, Z22, Z20
 	VFMADD231PS Z24, Z23, Z17
 
-done167:
+done165:
 	TESTQ       $+64, R12
-	JEQ         done168
+	JEQ         done166
 	VFMADD231PS 64(R13)(R8*2), Z23, Z20
 
-done168:
+done166:
 	VMOVUPS     128(R14), Z22
 	VMOVUPS     128(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done169
+	JEQ         done167
 	VFMADD231PS 128(R13), Z22, Z6
 
-done169:
+done167:
 	TESTQ       $+2, R12
-	JEQ         done170
+	JEQ         done168
 	VMOVUPS     128(R13)(BX*1), Z24
 	VFMADD231PS Z24, Z22, Z9
 	VFMADD231PS Z24, Z23, Z6
 
-done170:
+done168:
 	TESTQ       $+4, R12
-	JEQ         done171
+	JEQ         done169
 	VMOVUPS     128(R13)(BX*2), Z24
 	VFMADD231PS Z24, Z22, Z12
 	VFMADD231PS Z24, Z23, Z9
 
-done171:
+done169:
 	TESTQ       $+8, R12
-	JEQ         done172
+	JEQ         done170
 	VMOVUPS     128(R13)(R8*1), Z24
 	VFMADD231PS Z24, Z22, Z15
 	VFMADD231PS Z24, Z23, Z12
 
-done172:
+done170:
 	TESTQ       $+16, R12
-	JEQ         done173
+	JEQ         done171
 	VMOVUPS     128(R13)(BX*4), Z24
 	VFMADD231PS Z24, Z22, Z18
 	VFMADD231PS Z24, Z23, Z15
 
-done173:
+done171:
 	TESTQ       $+32, R12
-	JEQ         done174
+	JEQ         done172
 	VMOVUPS     128(R13)(R9*1), Z24
 	VFMADD231PS Z24, Z22, Z21
 	VFMADD231PS Z24, Z23, Z18
 
-done174:
+done172:
 	TESTQ       $+64, R12
-	JEQ         done175
+	JEQ         done173
 	VFMADD231PS 128(R13)(R8*2), Z23, Z21
 
-done175:
-done153:
-done131:
-	JMP done129
+done173:
+done151:
+done129:
+	JMP done127
 
-done130:
+done128:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done177
+	JLT         done175
 	LEAQ        8(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done177
+	JGT         done175
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -2114,9 +2133,9 @@ done130:
 	VFMADD231PS Z22, Z23, Z21
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS 128(R12)(R10*1), Z24, Z21
-	JMP         done176
+	JMP         done174
 
-done177:
+done175:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -2152,192 +2171,192 @@ done177:
 	VMOVUPS     (R14)(R15*1), Z23
 	VMOVUPS     (R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done178
+	JEQ         done176
 	VFMADD231PS (R13), Z22, Z4
 
-done178:
+done176:
 	TESTQ       $+2, R12
-	JEQ         done179
+	JEQ         done177
 	VMOVUPS     (R13)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z7
 	VFMADD231PS Z25, Z23, Z4
 
-done179:
+done177:
 	TESTQ       $+4, R12
-	JEQ         done180
+	JEQ         done178
 	VMOVUPS     (R13)(BX*2), Z25
 	VFMADD231PS Z25, Z22, Z10
 	VFMADD231PS Z25, Z23, Z7
 	VFMADD231PS Z25, Z24, Z4
 
-done180:
+done178:
 	TESTQ       $+8, R12
-	JEQ         done181
+	JEQ         done179
 	VMOVUPS     (R13)(R8*1), Z25
 	VFMADD231PS Z25, Z22, Z13
 	VFMADD231PS Z25, Z23, Z10
 	VFMADD231PS Z25, Z24, Z7
 
-done181:
+done179:
 	TESTQ       $+16, R12
-	JEQ         done182
+	JEQ         done180
 	VMOVUPS     (R13)(BX*4), Z25
 	VFMADD231PS Z25, Z22, Z16
 	VFMADD231PS Z25, Z23, Z13
 	VFMADD231PS Z25, Z24, Z10
 
-done182:
+done180:
 	TESTQ       $+32, R12
-	JEQ         done183
+	JEQ         done181
 	VMOVUPS     (R13)(R9*1), Z25
 	VFMADD231PS Z25, Z22, Z19
 	VFMADD231PS Z25, Z23, Z16
 	VFMADD231PS Z25, Z24, Z13
 
-done183:
+done181:
 	TESTQ       $+64, R12
-	JEQ         done184
+	JEQ         done182
 	VMOVUPS     (R13)(R8*2), Z22
 	VFMADD231PS Z22, Z23, Z19
 	VFMADD231PS Z22, Z24, Z16
 
-done184:
+done182:
 	TESTQ       $+128, R12
-	JEQ         done185
+	JEQ         done183
 	VFMADD231PS (R13)(R10*1), Z24, Z19
 
-done185:
+done183:
 	VMOVUPS     64(R14), Z22
 	VMOVUPS     64(R14)(R15*1), Z23
 	VMOVUPS     64(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done186
+	JEQ         done184
 	VFMADD231PS 64(R13), Z22, Z5
 
-done186:
+done184:
 	TESTQ       $+2, R12
-	JEQ         done187
+	JEQ         done185
 	VMOVUPS     64(R13)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z8
 	VFMADD231PS Z25, Z23, Z5
 
-done187:
+done185:
 	TESTQ       $+4, R12
-	JEQ         done188
+	JEQ         done186
 	VMOVUPS     64(R13)(BX*2), Z25
 	VFMADD231PS Z25, Z22, Z11
 	VFMADD231PS Z25, Z23, Z8
 	VFMADD231PS Z25, Z24, Z5
 
-done188:
+done186:
 	TESTQ       $+8, R12
-	JEQ         done189
+	JEQ         done187
 	VMOVUPS     64(R13)(R8*1), Z25
 	VFMADD231PS Z25, Z22, Z14
 	VFMADD231PS Z25, Z23, Z11
 	VFMADD231PS Z25, Z24, Z8
 
-done189:
+done187:
 	TESTQ       $+16, R12
-	JEQ         done190
+	JEQ         done188
 	VMOVUPS     64(R13)(BX*4), Z25
 	VFMADD231PS Z25, Z22, Z17
 	VFMADD231PS Z25, Z23, Z14
 	VFMADD231PS Z25, Z24, Z11
 
-done190:
+done188:
 	TESTQ       $+32, R12
-	JEQ         done191
+	JEQ         done189
 	VMOVUPS     64(R13)(R9*1), Z25
 	VFMADD231PS Z25, Z22, Z20
 	VFMADD231PS Z25, Z23, Z17
 	VFMADD231PS Z25, Z24, Z14
 
-done191:
+done189:
 	TESTQ       $+64, R12
-	JEQ         done192
+	JEQ         done190
 	VMOVUPS     64(R13)(R8*2), Z22
 	VFMADD231PS Z22, Z23, Z20
 	VFMADD231PS Z22, Z24, Z17
 
-done192:
+done190:
 	TESTQ       $+128, R12
-	JEQ         done193
+	JEQ         done191
 	VFMADD231PS 64(R13)(R10*1), Z24, Z20
 
-done193:
+done191:
 	VMOVUPS     128(R14), Z22
 	VMOVUPS     128(R14)(R15*1), Z23
 	VMOVUPS     128(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done194
+	JEQ         done192
 	VFMADD231PS 128(R13), Z22, Z6
 
-done194:
+done192:
 	TESTQ       $+2, R12
-	JEQ         done195
+	JEQ         done193
 	VMOVUPS     128(R13)(BX*1), Z25
 	VFMADD231PS Z25, Z22, Z9
 	VFMADD231PS Z25, Z23, Z6
 
-done195:
+done193:
 	TESTQ       $+4, R12
-	JEQ         done196
+	JEQ         done194
 	VMOVUPS     128(R13)(BX*2), Z25
 	VFMADD231PS Z25, Z22, Z12
 	VFMADD231PS Z25, Z23, Z9
 	VFMADD231PS Z25, Z24, Z6
 
-done196:
+done194:
 	TESTQ       $+8, R12
-	JEQ         done197
+	JEQ         done195
 	VMOVUPS     128(R13)(R8*1), Z25
 	VFMADD231PS Z25, Z22, Z15
 	VFMADD231PS Z25, Z23, Z12
 	VFMADD231PS Z25, Z24, Z9
 
-done197:
+done195:
 	TESTQ       $+16, R12
-	JEQ         done198
+	JEQ         done196
 	VMOVUPS     128(R13)(BX*4), Z25
 	VFMADD231PS Z25, Z22, Z18
 	VFMADD231PS Z25, Z23, Z15
 	VFMADD231PS Z25, Z24, Z12
 
-done198:
+done196:
 	TESTQ       $+32, R12
-	JEQ         done199
+	JEQ         done197
 	VMOVUPS     128(R13)(R9*1), Z25
 	VFMADD231PS Z25, Z22, Z21
 	VFMADD231PS Z25, Z23, Z18
 	VFMADD231PS Z25, Z24, Z15
 
-done199:
+done197:
 	TESTQ       $+64, R12
-	JEQ         done200
+	JEQ         done198
 	VMOVUPS     128(R13)(R8*2), Z22
 	VFMADD231PS Z22, Z23, Z21
 	VFMADD231PS Z22, Z24, Z18
 
-done200:
+done198:
 	TESTQ       $+128, R12
-	JEQ         done201
+	JEQ         done199
 	VFMADD231PS 128(R13)(R10*1), Z24, Z21
 
-done201:
-done176:
-done129:
+done199:
+done174:
+done127:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop128
+	JLT  loop126
 
-done127:
+done125:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done202
+	JEQ          done200
 	VBROADCASTSS alpha+144(FP), Z22
 	VMULPS       Z4, Z22, Z4
 	VMULPS       Z5, Z22, Z5
@@ -2358,41 +2377,46 @@ done127:
 	VMULPS       Z20, Z22, Z20
 	VMULPS       Z21, Z22, Z21
 
-done202:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+48
-	JLT     done203
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done204
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z22
-	VADDPS  Z22, Z4, Z4
-	VADDPS  Z22, Z7, Z7
-	VADDPS  Z22, Z10, Z10
-	VADDPS  Z22, Z13, Z13
-	VADDPS  Z22, Z16, Z16
-	VADDPS  Z22, Z19, Z19
-	VMOVUPS 64(BX)(DX*4), Z22
-	VADDPS  Z22, Z5, Z5
-	VADDPS  Z22, Z8, Z8
-	VADDPS  Z22, Z11, Z11
-	VADDPS  Z22, Z14, Z14
-	VADDPS  Z22, Z17, Z17
-	VADDPS  Z22, Z20, Z20
-	VMOVUPS 128(BX)(DX*4), Z22
-	VADDPS  Z22, Z6, Z6
-	VADDPS  Z22, Z9, Z9
-	VADDPS  Z22, Z12, Z12
-	VADDPS  Z22, Z15, Z15
-	VADDPS  Z22, Z18, Z18
-	VADDPS  Z22, Z21, Z21
+done200:
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -32(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done201
+	MOVQ        bias_base+152(FP), BX
+	VMOVUPS     (BX)(DX*4), Z22
+	VADDPS      Z22, Z4, Z4
+	VADDPS      Z22, Z7, Z7
+	VADDPS      Z22, Z10, Z10
+	VADDPS      Z22, Z13, Z13
+	VADDPS      Z22, Z16, Z16
+	VADDPS      Z22, Z19, Z19
+	VMOVUPS     64(BX)(DX*4), Z22
+	VADDPS      Z22, Z5, Z5
+	VADDPS      Z22, Z8, Z8
+	VADDPS      Z22, Z11, Z11
+	VADDPS      Z22, Z14, Z14
+	VADDPS      Z22, Z17, Z17
+	VADDPS      Z22, Z20, Z20
+	VMOVDQU32.Z 128(BX)(DX*4), K1, Z22
+	VADDPS      Z22, Z6, Z6
+	VADDPS      Z22, Z9, Z9
+	VADDPS      Z22, Z12, Z12
+	VADDPS      Z22, Z15, Z15
+	VADDPS      Z22, Z18, Z18
+	VADDPS      Z22, Z21, Z21
 
-done204:
+done201:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done205
+	JEQ          done202
 	VBROADCASTSS beta+176(FP), Z22
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -2406,46 +2430,52 @@ done204:
 	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Z22, Z4
 	VFMADD231PS  64(SI), Z22, Z5
-	VFMADD231PS  128(SI), Z22, Z6
+	VMOVDQU32.Z  128(SI), K1, Z23
+	VFMADD231PS  Z23, Z22, Z6
 	CMPQ         R9, $+1
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PS  (SI)(BX*1), Z22, Z7
 	VFMADD231PS  64(SI)(BX*1), Z22, Z8
-	VFMADD231PS  128(SI)(BX*1), Z22, Z9
+	VMOVDQU32.Z  128(SI)(BX*1), K1, Z23
+	VFMADD231PS  Z23, Z22, Z9
 	CMPQ         R9, $+2
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PS  (SI)(BX*2), Z22, Z10
 	VFMADD231PS  64(SI)(BX*2), Z22, Z11
-	VFMADD231PS  128(SI)(BX*2), Z22, Z12
+	VMOVDQU32.Z  128(SI)(BX*2), K1, Z23
+	VFMADD231PS  Z23, Z22, Z12
 	CMPQ         R9, $+3
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PS  (SI)(DI*1), Z22, Z13
 	VFMADD231PS  64(SI)(DI*1), Z22, Z14
-	VFMADD231PS  128(SI)(DI*1), Z22, Z15
+	VMOVDQU32.Z  128(SI)(DI*1), K1, Z23
+	VFMADD231PS  Z23, Z22, Z15
 	CMPQ         R9, $+4
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PS  (SI)(BX*4), Z22, Z16
 	VFMADD231PS  64(SI)(BX*4), Z22, Z17
-	VFMADD231PS  128(SI)(BX*4), Z22, Z18
+	VMOVDQU32.Z  128(SI)(BX*4), K1, Z23
+	VFMADD231PS  Z23, Z22, Z18
 	CMPQ         R9, $+5
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PS  (SI)(R8*1), Z22, Z19
 	VFMADD231PS  64(SI)(R8*1), Z22, Z20
-	VFMADD231PS  128(SI)(R8*1), Z22, Z21
+	VMOVDQU32.Z  128(SI)(R8*1), K1, Z23
+	VFMADD231PS  Z23, Z22, Z21
 
-done206:
-done205:
+done203:
+done202:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done207
+	JGT          done204
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done208
+	JEQ          done205
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done210
+	JGT          done207
 	CMPQ         BX, $+1
-	JGT          done212
+	JGT          done209
 	VBROADCASTSS p+224(FP), Z22
 	VBROADCASTSS q+228(FP), Z23
 	VMAXPS       Z4, Z22, Z4
@@ -2484,71 +2514,71 @@ done205:
 	VMINPS       Z20, Z23, Z20
 	VMAXPS       Z21, Z22, Z21
 	VMINPS       Z21, Z23, Z21
-	JMP          done211
+	JMP          done208
 
-done212:
+done209:
 	VBROADCASTSS p+224(FP), Z22
-	VCMPPS       $0x11, Z1, Z4, K1
+	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z22, Z4, Z23
-	VPBLENDMD    Z23, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
+	VPBLENDMD    Z23, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
 	VMULPS       Z22, Z5, Z23
-	VPBLENDMD    Z23, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
+	VPBLENDMD    Z23, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
 	VMULPS       Z22, Z6, Z23
-	VPBLENDMD    Z23, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
+	VPBLENDMD    Z23, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
 	VMULPS       Z22, Z7, Z23
-	VPBLENDMD    Z23, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
+	VPBLENDMD    Z23, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
 	VMULPS       Z22, Z8, Z23
-	VPBLENDMD    Z23, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
+	VPBLENDMD    Z23, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
 	VMULPS       Z22, Z9, Z23
-	VPBLENDMD    Z23, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
+	VPBLENDMD    Z23, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
 	VMULPS       Z22, Z10, Z23
-	VPBLENDMD    Z23, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
+	VPBLENDMD    Z23, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
 	VMULPS       Z22, Z11, Z23
-	VPBLENDMD    Z23, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
+	VPBLENDMD    Z23, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
 	VMULPS       Z22, Z12, Z23
-	VPBLENDMD    Z23, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
+	VPBLENDMD    Z23, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
 	VMULPS       Z22, Z13, Z23
-	VPBLENDMD    Z23, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
+	VPBLENDMD    Z23, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
 	VMULPS       Z22, Z14, Z23
-	VPBLENDMD    Z23, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
+	VPBLENDMD    Z23, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
 	VMULPS       Z22, Z15, Z23
-	VPBLENDMD    Z23, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
+	VPBLENDMD    Z23, Z15, K2, Z15
+	VCMPPS       $0x11, Z1, Z16, K2
 	VMULPS       Z22, Z16, Z23
-	VPBLENDMD    Z23, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
+	VPBLENDMD    Z23, Z16, K2, Z16
+	VCMPPS       $0x11, Z1, Z17, K2
 	VMULPS       Z22, Z17, Z23
-	VPBLENDMD    Z23, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
+	VPBLENDMD    Z23, Z17, K2, Z17
+	VCMPPS       $0x11, Z1, Z18, K2
 	VMULPS       Z22, Z18, Z23
-	VPBLENDMD    Z23, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
+	VPBLENDMD    Z23, Z18, K2, Z18
+	VCMPPS       $0x11, Z1, Z19, K2
 	VMULPS       Z22, Z19, Z23
-	VPBLENDMD    Z23, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
+	VPBLENDMD    Z23, Z19, K2, Z19
+	VCMPPS       $0x11, Z1, Z20, K2
 	VMULPS       Z22, Z20, Z23
-	VPBLENDMD    Z23, Z20, K1, Z20
-	VCMPPS       $0x11, Z1, Z21, K1
+	VPBLENDMD    Z23, Z20, K2, Z20
+	VCMPPS       $0x11, Z1, Z21, K2
 	VMULPS       Z22, Z21, Z22
-	VPBLENDMD    Z22, Z21, K1, Z21
+	VPBLENDMD    Z22, Z21, K2, Z21
 
-done211:
-	JMP done209
+done208:
+	JMP done206
 
-done210:
+done207:
 	CMPQ         BX, $+3
-	JGT          done214
+	JGT          done211
 	VBROADCASTSS p+224(FP), Z22
 	VBROADCASTSS q+228(FP), Z23
 	VFMADD213PS  Z23, Z22, Z4
@@ -2605,9 +2635,9 @@ done210:
 	VFMADD213PS  Z23, Z22, Z21
 	VMAXPS       Z21, Z1, Z21
 	VMINPS       Z21, Z0, Z21
-	JMP          done213
+	JMP          done210
 
-done214:
+done211:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
 	VMOVAPS      Z4, Z23
 	VFMADD213PS  Z3, Z22, Z23
@@ -2717,53 +2747,52 @@ done214:
 	VMINPS       Z22, Z0, Z22
 	VMULPS       Z22, Z21, Z21
 
-done213:
-done209:
-done208:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	CMPQ    R9, $+1
-	JEQ     done215
-	VMOVUPS Z7, (SI)(BX*1)
-	VMOVUPS Z8, 64(SI)(BX*1)
-	VMOVUPS Z9, 128(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done215
-	VMOVUPS Z10, (SI)(BX*2)
-	VMOVUPS Z11, 64(SI)(BX*2)
-	VMOVUPS Z12, 128(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done215
-	VMOVUPS Z13, (SI)(DI*1)
-	VMOVUPS Z14, 64(SI)(DI*1)
-	VMOVUPS Z15, 128(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done215
-	VMOVUPS Z16, (SI)(BX*4)
-	VMOVUPS Z17, 64(SI)(BX*4)
-	VMOVUPS Z18, 128(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done215
-	VMOVUPS Z19, (SI)(R8*1)
-	VMOVUPS Z20, 64(SI)(R8*1)
-	VMOVUPS Z21, 128(SI)(R8*1)
+done210:
+done206:
+done205:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVUPS   Z5, 64(SI)
+	VMOVDQU32 Z6, K1, 128(SI)
+	CMPQ      R9, $+1
+	JEQ       done212
+	VMOVUPS   Z7, (SI)(BX*1)
+	VMOVUPS   Z8, 64(SI)(BX*1)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done212
+	VMOVUPS   Z10, (SI)(BX*2)
+	VMOVUPS   Z11, 64(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 128(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done212
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVDQU32 Z15, K1, 128(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done212
+	VMOVUPS   Z16, (SI)(BX*4)
+	VMOVUPS   Z17, 64(SI)(BX*4)
+	VMOVDQU32 Z18, K1, 128(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done212
+	VMOVUPS   Z19, (SI)(R8*1)
+	VMOVUPS   Z20, 64(SI)(R8*1)
+	VMOVDQU32 Z21, K1, 128(SI)(R8*1)
 
-done215:
+done212:
 	JMP done5
 
-done207:
-done203:
+done204:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -2828,21 +2857,21 @@ done7:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done216
+	JGE     done213
 
-loop217:
+loop214:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done219
+	JGT         done216
 	CMPQ        R12, $+1
-	JGT         done221
+	JGT         done218
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done223
+	JLT         done220
 	LEAQ        6(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done223
+	JGT         done220
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -2877,9 +2906,9 @@ loop217:
 	VFMADD231PS 192(R12)(R8*1), Z28, Z19
 	VFMADD231PS 192(R12)(BX*4), Z28, Z23
 	VFMADD231PS 192(R12)(R9*1), Z28, Z27
-	JMP         done222
+	JMP         done219
 
-done223:
+done220:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -2911,139 +2940,139 @@ done223:
 	LEAQ        (R14)(R15*4), R14
 	VMOVUPS     (R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done224
+	JEQ         done221
 	VFMADD231PS (R13), Z28, Z4
 
-done224:
+done221:
 	TESTQ       $+2, R12
-	JEQ         done225
+	JEQ         done222
 	VFMADD231PS (R13)(BX*1), Z28, Z8
 
-done225:
+done222:
 	TESTQ       $+4, R12
-	JEQ         done226
+	JEQ         done223
 	VFMADD231PS (R13)(BX*2), Z28, Z12
 
-done226:
+done223:
 	TESTQ       $+8, R12
-	JEQ         done227
+	JEQ         done224
 	VFMADD231PS (R13)(R8*1), Z28, Z16
 
-done227:
+done224:
 	TESTQ       $+16, R12
-	JEQ         done228
+	JEQ         done225
 	VFMADD231PS (R13)(BX*4), Z28, Z20
 
-done228:
+done225:
 	TESTQ       $+32, R12
-	JEQ         done229
+	JEQ         done226
 	VFMADD231PS (R13)(R9*1), Z28, Z24
 
-done229:
+done226:
 	VMOVUPS     64(R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done230
+	JEQ         done227
 	VFMADD231PS 64(R13), Z28, Z5
 
-done230:
+done227:
 	TESTQ       $+2, R12
-	JEQ         done231
+	JEQ         done228
 	VFMADD231PS 64(R13)(BX*1), Z28, Z9
 
-done231:
+done228:
 	TESTQ       $+4, R12
-	JEQ         done232
+	JEQ         done229
 	VFMADD231PS 64(R13)(BX*2), Z28, Z13
 
-done232:
+done229:
 	TESTQ       $+8, R12
-	JEQ         done233
+	JEQ         done230
 	VFMADD231PS 64(R13)(R8*1), Z28, Z17
 
-done233:
+done230:
 	TESTQ       $+16, R12
-	JEQ         done234
+	JEQ         done231
 	VFMADD231PS 64(R13)(BX*4), Z28, Z21
 
-done234:
+done231:
 	TESTQ       $+32, R12
-	JEQ         done235
+	JEQ         done232
 	VFMADD231PS 64(R13)(R9*1), Z28, Z25
 
-done235:
+done232:
 	VMOVUPS     128(R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done236
+	JEQ         done233
 	VFMADD231PS 128(R13), Z28, Z6
 
-done236:
+done233:
 	TESTQ       $+2, R12
-	JEQ         done237
+	JEQ         done234
 	VFMADD231PS 128(R13)(BX*1), Z28, Z10
 
-done237:
+done234:
 	TESTQ       $+4, R12
-	JEQ         done238
+	JEQ         done235
 	VFMADD231PS 128(R13)(BX*2), Z28, Z14
 
-done238:
+done235:
 	TESTQ       $+8, R12
-	JEQ         done239
+	JEQ         done236
 	VFMADD231PS 128(R13)(R8*1), Z28, Z18
 
-done239:
+done236:
 	TESTQ       $+16, R12
-	JEQ         done240
+	JEQ         done237
 	VFMADD231PS 128(R13)(BX*4), Z28, Z22
 
-done240:
+done237:
 	TESTQ       $+32, R12
-	JEQ         done241
+	JEQ         done238
 	VFMADD231PS 128(R13)(R9*1), Z28, Z26
 
-done241:
+done238:
 	VMOVUPS     192(R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done242
+	JEQ         done239
 	VFMADD231PS 192(R13), Z28, Z7
 
-done242:
+done239:
 	TESTQ       $+2, R12
-	JEQ         done243
+	JEQ         done240
 	VFMADD231PS 192(R13)(BX*1), Z28, Z11
 
-done243:
+done240:
 	TESTQ       $+4, R12
-	JEQ         done244
+	JEQ         done241
 	VFMADD231PS 192(R13)(BX*2), Z28, Z15
 
-done244:
+done241:
 	TESTQ       $+8, R12
-	JEQ         done245
+	JEQ         done242
 	VFMADD231PS 192(R13)(R8*1), Z28, Z19
 
-done245:
+done242:
 	TESTQ       $+16, R12
-	JEQ         done246
+	JEQ         done243
 	VFMADD231PS 192(R13)(BX*4), Z28, Z23
 
-done246:
+done243:
 	TESTQ       $+32, R12
-	JEQ         done247
+	JEQ         done244
 	VFMADD231PS 192(R13)(R9*1), Z28, Z27
 
-done247:
-done222:
-	JMP done220
+done244:
+done219:
+	JMP done217
 
-done221:
+done218:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done249
+	JLT         done246
 	LEAQ        7(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done249
+	JGT         done246
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -3128,9 +3157,9 @@ done221:
 	VFMADD231PS Z30, Z28, Z27
 	VFMADD231PS Z30, Z29, Z23
 	VFMADD231PS 192(R12)(R8*2), Z29, Z27
-	JMP         done248
+	JMP         done245
 
-done249:
+done246:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -3165,203 +3194,203 @@ done249:
 	VMOVUPS     (R14), Z28
 	VMOVUPS     (R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done250
+	JEQ         done247
 	VFMADD231PS (R13), Z28, Z4
 
-done250:
+done247:
 	TESTQ       $+2, R12
-	JEQ         done251
+	JEQ         done248
 	VMOVUPS     (R13)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z8
 	VFMADD231PS Z30, Z29, Z4
 
-done251:
+done248:
 	TESTQ       $+4, R12
-	JEQ         done252
+	JEQ         done249
 	VMOVUPS     (R13)(BX*2), Z30
 	VFMADD231PS Z30, Z28, Z12
 	VFMADD231PS Z30, Z29, Z8
 
-done252:
+done249:
 	TESTQ       $+8, R12
-	JEQ         done253
+	JEQ         done250
 	VMOVUPS     (R13)(R8*1), Z30
 	VFMADD231PS Z30, Z28, Z16
 	VFMADD231PS Z30, Z29, Z12
 
-done253:
+done250:
 	TESTQ       $+16, R12
-	JEQ         done254
+	JEQ         done251
 	VMOVUPS     (R13)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z20
 	VFMADD231PS Z30, Z29, Z16
 
-done254:
+done251:
 	TESTQ       $+32, R12
-	JEQ         done255
+	JEQ         done252
 	VMOVUPS     (R13)(R9*1), Z30
 	VFMADD231PS Z30, Z28, Z24
 	VFMADD231PS Z30, Z29, Z20
 
-done255:
+done252:
 	TESTQ       $+64, R12
-	JEQ         done256
+	JEQ         done253
 	VFMADD231PS (R13)(R8*2), Z29, Z24
 
-done256:
+done253:
 	VMOVUPS     64(R14), Z28
 	VMOVUPS     64(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done257
+	JEQ         done254
 	VFMADD231PS 64(R13), Z28, Z5
 
-done257:
+done254:
 	TESTQ       $+2, R12
-	JEQ         done258
+	JEQ         done255
 	VMOVUPS     64(R13)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z9
 	VFMADD231PS Z30, Z29, Z5
 
-done258:
+done255:
 	TESTQ       $+4, R12
-	JEQ         done259
+	JEQ         done256
 	VMOVUPS     64(R13)(BX*2), Z30
 	VFMADD231PS Z30, Z28, Z13
 	VFMADD231PS Z30, Z29, Z9
 
-done259:
+done256:
 	TESTQ       $+8, R12
-	JEQ         done260
+	JEQ         done257
 	VMOVUPS     64(R13)(R8*1), Z30
 	VFMADD231PS Z30, Z28, Z17
 	VFMADD231PS Z30, Z29, Z13
 
-done260:
+done257:
 	TESTQ       $+16, R12
-	JEQ         done261
+	JEQ         done258
 	VMOVUPS     64(R13)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z21
 	VFMADD231PS Z30, Z29, Z17
 
-done261:
+done258:
 	TESTQ       $+32, R12
-	JEQ         done262
+	JEQ         done259
 	VMOVUPS     64(R13)(R9*1), Z30
 	VFMADD231PS Z30, Z28, Z25
 	VFMADD231PS Z30, Z29, Z21
 
-done262:
+done259:
 	TESTQ       $+64, R12
-	JEQ         done263
+	JEQ         done260
 	VFMADD231PS 64(R13)(R8*2), Z29, Z25
 
-done263:
+done260:
 	VMOVUPS     128(R14), Z28
 	VMOVUPS     128(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done264
+	JEQ         done261
 	VFMADD231PS 128(R13), Z28, Z6
 
-done264:
+done261:
 	TESTQ       $+2, R12
-	JEQ         done265
+	JEQ         done262
 	VMOVUPS     128(R13)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z10
 	VFMADD231PS Z30, Z29, Z6
 
-done265:
+done262:
 	TESTQ       $+4, R12
-	JEQ         done266
+	JEQ         done263
 	VMOVUPS     128(R13)(BX*2), Z30
 	VFMADD231PS Z30, Z28, Z14
 	VFMADD231PS Z30, Z29, Z10
 
-done266:
+done263:
 	TESTQ       $+8, R12
-	JEQ         done267
+	JEQ         done264
 	VMOVUPS     128(R13)(R8*1), Z30
 	VFMADD231PS Z30, Z28, Z18
 	VFMADD231PS Z30, Z29, Z14
 
-done267:
+done264:
 	TESTQ       $+16, R12
-	JEQ         done268
+	JEQ         done265
 	VMOVUPS     128(R13)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z22
 	VFMADD231PS Z30, Z29, Z18
 
-done268:
+done265:
 	TESTQ       $+32, R12
-	JEQ         done269
+	JEQ         done266
 	VMOVUPS     128(R13)(R9*1), Z30
 	VFMADD231PS Z30, Z28, Z26
 	VFMADD231PS Z30, Z29, Z22
 
-done269:
+done266:
 	TESTQ       $+64, R12
-	JEQ         done270
+	JEQ         done267
 	VFMADD231PS 128(R13)(R8*2), Z29, Z26
 
-done270:
+done267:
 	VMOVUPS     192(R14), Z28
 	VMOVUPS     192(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done271
+	JEQ         done268
 	VFMADD231PS 192(R13), Z28, Z7
 
-done271:
+done268:
 	TESTQ       $+2, R12
-	JEQ         done272
+	JEQ         done269
 	VMOVUPS     192(R13)(BX*1), Z30
 	VFMADD231PS Z30, Z28, Z11
 	VFMADD231PS Z30, Z29, Z7
 
-done272:
+done269:
 	TESTQ       $+4, R12
-	JEQ         done273
+	JEQ         done270
 	VMOVUPS     192(R13)(BX*2), Z30
 	VFMADD231PS Z30, Z28, Z15
 	VFMADD231PS Z30, Z29, Z11
 
-done273:
+done270:
 	TESTQ       $+8, R12
-	JEQ         done274
+	JEQ         done271
 	VMOVUPS     192(R13)(R8*1), Z30
 	VFMADD231PS Z30, Z28, Z19
 	VFMADD231PS Z30, Z29, Z15
 
-done274:
+done271:
 	TESTQ       $+16, R12
-	JEQ         done275
+	JEQ         done272
 	VMOVUPS     192(R13)(BX*4), Z30
 	VFMADD231PS Z30, Z28, Z23
 	VFMADD231PS Z30, Z29, Z19
 
-done275:
+done272:
 	TESTQ       $+32, R12
-	JEQ         done276
+	JEQ         done273
 	VMOVUPS     192(R13)(R9*1), Z30
 	VFMADD231PS Z30, Z28, Z27
 	VFMADD231PS Z30, Z29, Z23
 
-done276:
+done273:
 	TESTQ       $+64, R12
-	JEQ         done277
+	JEQ         done274
 	VFMADD231PS 192(R13)(R8*2), Z29, Z27
 
-done277:
-done248:
-done220:
-	JMP done218
+done274:
+done245:
+done217:
+	JMP done215
 
-done219:
+done216:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done279
+	JLT         done276
 	LEAQ        8(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done279
+	JGT         done276
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -3478,9 +3507,9 @@ done219:
 	VFMADD231PS Z28, Z29, Z27
 	VFMADD231PS Z28, Z30, Z23
 	VFMADD231PS 192(R12)(R10*1), Z30, Z27
-	JMP         done278
+	JMP         done275
 
-done279:
+done276:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -3516,251 +3545,251 @@ done279:
 	VMOVUPS     (R14)(R15*1), Z29
 	VMOVUPS     (R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done280
+	JEQ         done277
 	VFMADD231PS (R13), Z28, Z4
 
-done280:
+done277:
 	TESTQ       $+2, R12
-	JEQ         done281
+	JEQ         done278
 	VMOVUPS     (R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z8
 	VFMADD231PS Z31, Z29, Z4
 
-done281:
+done278:
 	TESTQ       $+4, R12
-	JEQ         done282
+	JEQ         done279
 	VMOVUPS     (R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z12
 	VFMADD231PS Z31, Z29, Z8
 	VFMADD231PS Z31, Z30, Z4
 
-done282:
+done279:
 	TESTQ       $+8, R12
-	JEQ         done283
+	JEQ         done280
 	VMOVUPS     (R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z16
 	VFMADD231PS Z31, Z29, Z12
 	VFMADD231PS Z31, Z30, Z8
 
-done283:
+done280:
 	TESTQ       $+16, R12
-	JEQ         done284
+	JEQ         done281
 	VMOVUPS     (R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z20
 	VFMADD231PS Z31, Z29, Z16
 	VFMADD231PS Z31, Z30, Z12
 
-done284:
+done281:
 	TESTQ       $+32, R12
-	JEQ         done285
+	JEQ         done282
 	VMOVUPS     (R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z24
 	VFMADD231PS Z31, Z29, Z20
 	VFMADD231PS Z31, Z30, Z16
 
-done285:
+done282:
 	TESTQ       $+64, R12
-	JEQ         done286
+	JEQ         done283
 	VMOVUPS     (R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z24
 	VFMADD231PS Z28, Z30, Z20
 
-done286:
+done283:
 	TESTQ       $+128, R12
-	JEQ         done287
+	JEQ         done284
 	VFMADD231PS (R13)(R10*1), Z30, Z24
 
-done287:
+done284:
 	VMOVUPS     64(R14), Z28
 	VMOVUPS     64(R14)(R15*1), Z29
 	VMOVUPS     64(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done288
+	JEQ         done285
 	VFMADD231PS 64(R13), Z28, Z5
 
-done288:
+done285:
 	TESTQ       $+2, R12
-	JEQ         done289
+	JEQ         done286
 	VMOVUPS     64(R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z9
 	VFMADD231PS Z31, Z29, Z5
 
-done289:
+done286:
 	TESTQ       $+4, R12
-	JEQ         done290
+	JEQ         done287
 	VMOVUPS     64(R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z13
 	VFMADD231PS Z31, Z29, Z9
 	VFMADD231PS Z31, Z30, Z5
 
-done290:
+done287:
 	TESTQ       $+8, R12
-	JEQ         done291
+	JEQ         done288
 	VMOVUPS     64(R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z17
 	VFMADD231PS Z31, Z29, Z13
 	VFMADD231PS Z31, Z30, Z9
 
-done291:
+done288:
 	TESTQ       $+16, R12
-	JEQ         done292
+	JEQ         done289
 	VMOVUPS     64(R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z21
 	VFMADD231PS Z31, Z29, Z17
 	VFMADD231PS Z31, Z30, Z13
 
-done292:
+done289:
 	TESTQ       $+32, R12
-	JEQ         done293
+	JEQ         done290
 	VMOVUPS     64(R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z25
 	VFMADD231PS Z31, Z29, Z21
 	VFMADD231PS Z31, Z30, Z17
 
-done293:
+done290:
 	TESTQ       $+64, R12
-	JEQ         done294
+	JEQ         done291
 	VMOVUPS     64(R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z25
 	VFMADD231PS Z28, Z30, Z21
 
-done294:
+done291:
 	TESTQ       $+128, R12
-	JEQ         done295
+	JEQ         done292
 	VFMADD231PS 64(R13)(R10*1), Z30, Z25
 
-done295:
+done292:
 	VMOVUPS     128(R14), Z28
 	VMOVUPS     128(R14)(R15*1), Z29
 	VMOVUPS     128(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done296
+	JEQ         done293
 	VFMADD231PS 128(R13), Z28, Z6
 
-done296:
+done293:
 	TESTQ       $+2, R12
-	JEQ         done297
+	JEQ         done294
 	VMOVUPS     128(R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z10
 	VFMADD231PS Z31, Z29, Z6
 
-done297:
+done294:
 	TESTQ       $+4, R12
-	JEQ         done298
+	JEQ         done295
 	VMOVUPS     128(R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z14
 	VFMADD231PS Z31, Z29, Z10
 	VFMADD231PS Z31, Z30, Z6
 
-done298:
+done295:
 	TESTQ       $+8, R12
-	JEQ         done299
+	JEQ         done296
 	VMOVUPS     128(R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z18
 	VFMADD231PS Z31, Z29, Z14
 	VFMADD231PS Z31, Z30, Z10
 
-done299:
+done296:
 	TESTQ       $+16, R12
-	JEQ         done300
+	JEQ         done297
 	VMOVUPS     128(R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z22
 	VFMADD231PS Z31, Z29, Z18
 	VFMADD231PS Z31, Z30, Z14
 
-done300:
+done297:
 	TESTQ       $+32, R12
-	JEQ         done301
+	JEQ         done298
 	VMOVUPS     128(R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z26
 	VFMADD231PS Z31, Z29, Z22
 	VFMADD231PS Z31, Z30, Z18
 
-done301:
+done298:
 	TESTQ       $+64, R12
-	JEQ         done302
+	JEQ         done299
 	VMOVUPS     128(R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z26
 	VFMADD231PS Z28, Z30, Z22
 
-done302:
+done299:
 	TESTQ       $+128, R12
-	JEQ         done303
+	JEQ         done300
 	VFMADD231PS 128(R13)(R10*1), Z30, Z26
 
-done303:
+done300:
 	VMOVUPS     192(R14), Z28
 	VMOVUPS     192(R14)(R15*1), Z29
 	VMOVUPS     192(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done304
+	JEQ         done301
 	VFMADD231PS 192(R13), Z28, Z7
 
-done304:
+done301:
 	TESTQ       $+2, R12
-	JEQ         done305
+	JEQ         done302
 	VMOVUPS     192(R13)(BX*1), Z31
 	VFMADD231PS Z31, Z28, Z11
 	VFMADD231PS Z31, Z29, Z7
 
-done305:
+done302:
 	TESTQ       $+4, R12
-	JEQ         done306
+	JEQ         done303
 	VMOVUPS     192(R13)(BX*2), Z31
 	VFMADD231PS Z31, Z28, Z15
 	VFMADD231PS Z31, Z29, Z11
 	VFMADD231PS Z31, Z30, Z7
 
-done306:
+done303:
 	TESTQ       $+8, R12
-	JEQ         done307
+	JEQ         done304
 	VMOVUPS     192(R13)(R8*1), Z31
 	VFMADD231PS Z31, Z28, Z19
 	VFMADD231PS Z31, Z29, Z15
 	VFMADD231PS Z31, Z30, Z11
 
-done307:
+done304:
 	TESTQ       $+16, R12
-	JEQ         done308
+	JEQ         done305
 	VMOVUPS     192(R13)(BX*4), Z31
 	VFMADD231PS Z31, Z28, Z23
 	VFMADD231PS Z31, Z29, Z19
 	VFMADD231PS Z31, Z30, Z15
 
-done308:
+done305:
 	TESTQ       $+32, R12
-	JEQ         done309
+	JEQ         done306
 	VMOVUPS     192(R13)(R9*1), Z31
 	VFMADD231PS Z31, Z28, Z27
 	VFMADD231PS Z31, Z29, Z23
 	VFMADD231PS Z31, Z30, Z19
 
-done309:
+done306:
 	TESTQ       $+64, R12
-	JEQ         done310
+	JEQ         done307
 	VMOVUPS     192(R13)(R8*2), Z28
 	VFMADD231PS Z28, Z29, Z27
 	VFMADD231PS Z28, Z30, Z23
 
-done310:
+done307:
 	TESTQ       $+128, R12
-	JEQ         done311
+	JEQ         done308
 	VFMADD231PS 192(R13)(R10*1), Z30, Z27
 
-done311:
-done278:
-done218:
+done308:
+done275:
+done215:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop217
+	JLT  loop214
 
-done216:
+done213:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done312
+	JEQ          done309
 	VBROADCASTSS alpha+144(FP), Z28
 	VMULPS       Z4, Z28, Z4
 	VMULPS       Z5, Z28, Z5
@@ -3787,48 +3816,53 @@ done216:
 	VMULPS       Z26, Z28, Z26
 	VMULPS       Z27, Z28, Z27
 
-done312:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+64
-	JLT     done313
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done314
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*4), Z28
-	VADDPS  Z28, Z4, Z4
-	VADDPS  Z28, Z8, Z8
-	VADDPS  Z28, Z12, Z12
-	VADDPS  Z28, Z16, Z16
-	VADDPS  Z28, Z20, Z20
-	VADDPS  Z28, Z24, Z24
-	VMOVUPS 64(BX)(DX*4), Z28
-	VADDPS  Z28, Z5, Z5
-	VADDPS  Z28, Z9, Z9
-	VADDPS  Z28, Z13, Z13
-	VADDPS  Z28, Z17, Z17
-	VADDPS  Z28, Z21, Z21
-	VADDPS  Z28, Z25, Z25
-	VMOVUPS 128(BX)(DX*4), Z28
-	VADDPS  Z28, Z6, Z6
-	VADDPS  Z28, Z10, Z10
-	VADDPS  Z28, Z14, Z14
-	VADDPS  Z28, Z18, Z18
-	VADDPS  Z28, Z22, Z22
-	VADDPS  Z28, Z26, Z26
-	VMOVUPS 192(BX)(DX*4), Z28
-	VADDPS  Z28, Z7, Z7
-	VADDPS  Z28, Z11, Z11
-	VADDPS  Z28, Z15, Z15
-	VADDPS  Z28, Z19, Z19
-	VADDPS  Z28, Z23, Z23
-	VADDPS  Z28, Z27, Z27
+done309:
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -48(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done310
+	MOVQ        bias_base+152(FP), BX
+	VMOVUPS     (BX)(DX*4), Z28
+	VADDPS      Z28, Z4, Z4
+	VADDPS      Z28, Z8, Z8
+	VADDPS      Z28, Z12, Z12
+	VADDPS      Z28, Z16, Z16
+	VADDPS      Z28, Z20, Z20
+	VADDPS      Z28, Z24, Z24
+	VMOVUPS     64(BX)(DX*4), Z28
+	VADDPS      Z28, Z5, Z5
+	VADDPS      Z28, Z9, Z9
+	VADDPS      Z28, Z13, Z13
+	VADDPS      Z28, Z17, Z17
+	VADDPS      Z28, Z21, Z21
+	VADDPS      Z28, Z25, Z25
+	VMOVUPS     128(BX)(DX*4), Z28
+	VADDPS      Z28, Z6, Z6
+	VADDPS      Z28, Z10, Z10
+	VADDPS      Z28, Z14, Z14
+	VADDPS      Z28, Z18, Z18
+	VADDPS      Z28, Z22, Z22
+	VADDPS      Z28, Z26, Z26
+	VMOVDQU32.Z 192(BX)(DX*4), K1, Z28
+	VADDPS      Z28, Z7, Z7
+	VADDPS      Z28, Z11, Z11
+	VADDPS      Z28, Z15, Z15
+	VADDPS      Z28, Z19, Z19
+	VADDPS      Z28, Z23, Z23
+	VADDPS      Z28, Z27, Z27
 
-done314:
+done310:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done315
+	JEQ          done311
 	VBROADCASTSS beta+176(FP), Z28
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -3843,51 +3877,57 @@ done314:
 	VFMADD231PS  (SI), Z28, Z4
 	VFMADD231PS  64(SI), Z28, Z5
 	VFMADD231PS  128(SI), Z28, Z6
-	VFMADD231PS  192(SI), Z28, Z7
+	VMOVDQU32.Z  192(SI), K1, Z29
+	VFMADD231PS  Z29, Z28, Z7
 	CMPQ         R9, $+1
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PS  (SI)(BX*1), Z28, Z8
 	VFMADD231PS  64(SI)(BX*1), Z28, Z9
 	VFMADD231PS  128(SI)(BX*1), Z28, Z10
-	VFMADD231PS  192(SI)(BX*1), Z28, Z11
+	VMOVDQU32.Z  192(SI)(BX*1), K1, Z29
+	VFMADD231PS  Z29, Z28, Z11
 	CMPQ         R9, $+2
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PS  (SI)(BX*2), Z28, Z12
 	VFMADD231PS  64(SI)(BX*2), Z28, Z13
 	VFMADD231PS  128(SI)(BX*2), Z28, Z14
-	VFMADD231PS  192(SI)(BX*2), Z28, Z15
+	VMOVDQU32.Z  192(SI)(BX*2), K1, Z29
+	VFMADD231PS  Z29, Z28, Z15
 	CMPQ         R9, $+3
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PS  (SI)(DI*1), Z28, Z16
 	VFMADD231PS  64(SI)(DI*1), Z28, Z17
 	VFMADD231PS  128(SI)(DI*1), Z28, Z18
-	VFMADD231PS  192(SI)(DI*1), Z28, Z19
+	VMOVDQU32.Z  192(SI)(DI*1), K1, Z29
+	VFMADD231PS  Z29, Z28, Z19
 	CMPQ         R9, $+4
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PS  (SI)(BX*4), Z28, Z20
 	VFMADD231PS  64(SI)(BX*4), Z28, Z21
 	VFMADD231PS  128(SI)(BX*4), Z28, Z22
-	VFMADD231PS  192(SI)(BX*4), Z28, Z23
+	VMOVDQU32.Z  192(SI)(BX*4), K1, Z29
+	VFMADD231PS  Z29, Z28, Z23
 	CMPQ         R9, $+5
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PS  (SI)(R8*1), Z28, Z24
 	VFMADD231PS  64(SI)(R8*1), Z28, Z25
 	VFMADD231PS  128(SI)(R8*1), Z28, Z26
-	VFMADD231PS  192(SI)(R8*1), Z28, Z27
+	VMOVDQU32.Z  192(SI)(R8*1), K1, Z29
+	VFMADD231PS  Z29, Z28, Z27
 
-done316:
-done315:
+done312:
+done311:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done317
+	JGT          done313
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done318
+	JEQ          done314
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done320
+	JGT          done316
 	CMPQ         BX, $+1
-	JGT          done322
+	JGT          done318
 	VBROADCASTSS p+224(FP), Z28
 	VBROADCASTSS q+228(FP), Z29
 	VMAXPS       Z4, Z28, Z4
@@ -3938,89 +3978,89 @@ done315:
 	VMINPS       Z26, Z29, Z26
 	VMAXPS       Z27, Z28, Z27
 	VMINPS       Z27, Z29, Z27
-	JMP          done321
+	JMP          done317
 
-done322:
+done318:
 	VBROADCASTSS p+224(FP), Z28
-	VCMPPS       $0x11, Z1, Z4, K1
+	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z28, Z4, Z29
-	VPBLENDMD    Z29, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
+	VPBLENDMD    Z29, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
 	VMULPS       Z28, Z5, Z29
-	VPBLENDMD    Z29, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
+	VPBLENDMD    Z29, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
 	VMULPS       Z28, Z6, Z29
-	VPBLENDMD    Z29, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
+	VPBLENDMD    Z29, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
 	VMULPS       Z28, Z7, Z29
-	VPBLENDMD    Z29, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
+	VPBLENDMD    Z29, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
 	VMULPS       Z28, Z8, Z29
-	VPBLENDMD    Z29, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
+	VPBLENDMD    Z29, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
 	VMULPS       Z28, Z9, Z29
-	VPBLENDMD    Z29, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
+	VPBLENDMD    Z29, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
 	VMULPS       Z28, Z10, Z29
-	VPBLENDMD    Z29, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
+	VPBLENDMD    Z29, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
 	VMULPS       Z28, Z11, Z29
-	VPBLENDMD    Z29, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
+	VPBLENDMD    Z29, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
 	VMULPS       Z28, Z12, Z29
-	VPBLENDMD    Z29, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
+	VPBLENDMD    Z29, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
 	VMULPS       Z28, Z13, Z29
-	VPBLENDMD    Z29, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
+	VPBLENDMD    Z29, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
 	VMULPS       Z28, Z14, Z29
-	VPBLENDMD    Z29, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
+	VPBLENDMD    Z29, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
 	VMULPS       Z28, Z15, Z29
-	VPBLENDMD    Z29, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
+	VPBLENDMD    Z29, Z15, K2, Z15
+	VCMPPS       $0x11, Z1, Z16, K2
 	VMULPS       Z28, Z16, Z29
-	VPBLENDMD    Z29, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
+	VPBLENDMD    Z29, Z16, K2, Z16
+	VCMPPS       $0x11, Z1, Z17, K2
 	VMULPS       Z28, Z17, Z29
-	VPBLENDMD    Z29, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
+	VPBLENDMD    Z29, Z17, K2, Z17
+	VCMPPS       $0x11, Z1, Z18, K2
 	VMULPS       Z28, Z18, Z29
-	VPBLENDMD    Z29, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
+	VPBLENDMD    Z29, Z18, K2, Z18
+	VCMPPS       $0x11, Z1, Z19, K2
 	VMULPS       Z28, Z19, Z29
-	VPBLENDMD    Z29, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
+	VPBLENDMD    Z29, Z19, K2, Z19
+	VCMPPS       $0x11, Z1, Z20, K2
 	VMULPS       Z28, Z20, Z29
-	VPBLENDMD    Z29, Z20, K1, Z20
-	VCMPPS       $0x11, Z1, Z21, K1
+	VPBLENDMD    Z29, Z20, K2, Z20
+	VCMPPS       $0x11, Z1, Z21, K2
 	VMULPS       Z28, Z21, Z29
-	VPBLENDMD    Z29, Z21, K1, Z21
-	VCMPPS       $0x11, Z1, Z22, K1
+	VPBLENDMD    Z29, Z21, K2, Z21
+	VCMPPS       $0x11, Z1, Z22, K2
 	VMULPS       Z28, Z22, Z29
-	VPBLENDMD    Z29, Z22, K1, Z22
-	VCMPPS       $0x11, Z1, Z23, K1
+	VPBLENDMD    Z29, Z22, K2, Z22
+	VCMPPS       $0x11, Z1, Z23, K2
 	VMULPS       Z28, Z23, Z29
-	VPBLENDMD    Z29, Z23, K1, Z23
-	VCMPPS       $0x11, Z1, Z24, K1
+	VPBLENDMD    Z29, Z23, K2, Z23
+	VCMPPS       $0x11, Z1, Z24, K2
 	VMULPS       Z28, Z24, Z29
-	VPBLENDMD    Z29, Z24, K1, Z24
-	VCMPPS       $0x11, Z1, Z25, K1
+	VPBLENDMD    Z29, Z24, K2, Z24
+	VCMPPS       $0x11, Z1, Z25, K2
 	VMULPS       Z28, Z25, Z29
-	VPBLENDMD    Z29, Z25, K1, Z25
-	VCMPPS       $0x11, Z1, Z26, K1
+	VPBLENDMD    Z29, Z25, K2, Z25
+	VCMPPS       $0x11, Z1, Z26, K2
 	VMULPS       Z28, Z26, Z29
-	VPBLENDMD    Z29, Z26, K1, Z26
-	VCMPPS       $0x11, Z1, Z27, K1
+	VPBLENDMD    Z29, Z26, K2, Z26
+	VCMPPS       $0x11, Z1, Z27, K2
 	VMULPS       Z28, Z27, Z28
-	VPBLENDMD    Z28, Z27, K1, Z27
+	VPBLENDMD    Z28, Z27, K2, Z27
 
-done321:
-	JMP done319
+done317:
+	JMP done315
 
-done320:
+done316:
 	CMPQ         BX, $+3
-	JGT          done324
+	JGT          done320
 	VBROADCASTSS p+224(FP), Z28
 	VBROADCASTSS q+228(FP), Z29
 	VFMADD213PS  Z29, Z28, Z4
@@ -4095,9 +4135,9 @@ done320:
 	VFMADD213PS  Z29, Z28, Z27
 	VMAXPS       Z27, Z1, Z27
 	VMINPS       Z27, Z0, Z27
-	JMP          done323
+	JMP          done319
 
-done324:
+done320:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
 	VMOVAPS      Z4, Z29
 	VFMADD213PS  Z3, Z28, Z29
@@ -4243,58 +4283,57 @@ done324:
 	VMINPS       Z28, Z0, Z28
 	VMULPS       Z28, Z27, Z27
 
-done323:
 done319:
-done318:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
-	CMPQ    R9, $+1
-	JEQ     done325
-	VMOVUPS Z8, (SI)(BX*1)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	VMOVUPS Z10, 128(SI)(BX*1)
-	VMOVUPS Z11, 192(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done325
-	VMOVUPS Z12, (SI)(BX*2)
-	VMOVUPS Z13, 64(SI)(BX*2)
-	VMOVUPS Z14, 128(SI)(BX*2)
-	VMOVUPS Z15, 192(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done325
-	VMOVUPS Z16, (SI)(DI*1)
-	VMOVUPS Z17, 64(SI)(DI*1)
-	VMOVUPS Z18, 128(SI)(DI*1)
-	VMOVUPS Z19, 192(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done325
-	VMOVUPS Z20, (SI)(BX*4)
-	VMOVUPS Z21, 64(SI)(BX*4)
-	VMOVUPS Z22, 128(SI)(BX*4)
-	VMOVUPS Z23, 192(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done325
-	VMOVUPS Z24, (SI)(R8*1)
-	VMOVUPS Z25, 64(SI)(R8*1)
-	VMOVUPS Z26, 128(SI)(R8*1)
-	VMOVUPS Z27, 192(SI)(R8*1)
+done315:
+done314:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVUPS   Z5, 64(SI)
+	VMOVUPS   Z6, 128(SI)
+	VMOVDQU32 Z7, K1, 192(SI)
+	CMPQ      R9, $+1
+	JEQ       done321
+	VMOVUPS   Z8, (SI)(BX*1)
+	VMOVUPS   Z9, 64(SI)(BX*1)
+	VMOVUPS   Z10, 128(SI)(BX*1)
+	VMOVDQU32 Z11, K1, 192(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done321
+	VMOVUPS   Z12, (SI)(BX*2)
+	VMOVUPS   Z13, 64(SI)(BX*2)
+	VMOVUPS   Z14, 128(SI)(BX*2)
+	VMOVDQU32 Z15, K1, 192(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done321
+	VMOVUPS   Z16, (SI)(DI*1)
+	VMOVUPS   Z17, 64(SI)(DI*1)
+	VMOVUPS   Z18, 128(SI)(DI*1)
+	VMOVDQU32 Z19, K1, 192(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done321
+	VMOVUPS   Z20, (SI)(BX*4)
+	VMOVUPS   Z21, 64(SI)(BX*4)
+	VMOVUPS   Z22, 128(SI)(BX*4)
+	VMOVDQU32 Z23, K1, 192(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done321
+	VMOVUPS   Z24, (SI)(R8*1)
+	VMOVUPS   Z25, 64(SI)(R8*1)
+	VMOVUPS   Z26, 128(SI)(R8*1)
+	VMOVDQU32 Z27, K1, 192(SI)(R8*1)
 
-done325:
+done321:
 	JMP done5
 
-done317:
 done313:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
@@ -4322,143 +4361,16 @@ done313:
 	VMOVUPS Z27, 1536(AX)
 
 done6:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	ANDQ    $-16, BX
-	MOVQ    cols+128(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+64, DI
-	CMPQ    SI, $+64
-	CMOVQLT SI, DI
-	TESTQ   $+15, DI
-	JEQ     done326
-	MOVQ    bias_len+160(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done327
-	MOVQ    bias_base+152(FP), SI
-	MOVQ    cols+128(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+64, R8
-	CMPQ    DI, $+64
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -16(R8), R9
-	CMPQ    DI, R9
-	JGT     done328
-
-loop329:
-	MOVQ (AX), R10
-	LEAQ 64(AX)(DI*4), R11
-	LEAQ (SI)(DX*4), R12
-	LEAQ (R12)(DI*4), R12
-
-loop330:
-	VMOVUPS (R11), Z4
-	VADDPS  (R12), Z4, Z4
-	VMOVUPS Z4, (R11)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop330
-	LEAQ    16(DI), DI
-	CMPQ    DI, R9
-	JLE     loop329
-
-done328:
-	CMPQ  DI, R8
-	JGE   done331
-	SUBQ  DI, R8
-	MOVQ  $-1, R9
-	BZHIQ R8, R9, R8
-	KMOVQ R8, K1
-	MOVQ  (AX), R8
-	LEAQ  64(AX)(DI*4), R9
-	LEAQ  (SI)(DX*4), SI
-	LEAQ  (SI)(DI*4), SI
-
-loop332:
-	VMOVUPS     (R9), Z4
-	VMOVDQU32.Z (SI), K1, Z5
-	VADDPS      Z5, Z4, Z4
-	VMOVUPS     Z4, (R9)
-	LEAQ        (R9)(BX*4), R9
-	LEAQ        -1(R8), R8
-	CMPQ        R8, $+0
-	JNE         loop332
-
-done331:
-done327:
-	MOVQ    residual_len+192(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done333
-	MOVQ    residualStride+208(FP), SI
-	MOVQ    residual_base+184(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done334
-
-loop335:
-	MOVQ (AX), R11
-	LEAQ 64(AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop336:
-	VMOVUPS      (R12), Z4
-	VBROADCASTSS beta+176(FP), Z5
-	VFMADD231PS  (R13), Z5, Z4
-	VMOVUPS      Z4, (R12)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*4), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop336
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop335
-
-done334:
-	CMPQ  R8, R9
-	JGE   done337
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  (AX), R9
-	LEAQ  64(AX)(R8*4), R10
-	LEAQ  (DI)(R8*4), DI
-
-loop338:
-	VMOVUPS      (R10), Z4
-	VBROADCASTSS beta+176(FP), Z5
-	VMOVDQU32.Z  (DI), K1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VMOVUPS      Z4, (R10)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop338
-
-done337:
-done333:
-done326:
+	MOVQ         cols+128(FP), BX
+	SUBQ         DX, BX
+	MOVQ         $+64, SI
+	CMPQ         BX, $+64
+	CMOVQLT      BX, SI
+	LEAQ         15(SI), BX
+	ANDQ         $-16, BX
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done339
+	JEQ          done322
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -4467,20 +4379,20 @@ done326:
 	VMOVUPS      Z1, 192(AX)(DI*4)
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done341
+	JGT          done324
 	CMPQ         SI, $+3
-	JGT          done343
+	JGT          done326
 	CMPQ         SI, $+2
-	JGT          done345
+	JGT          done328
 	CMPQ         SI, $+1
-	JGT          done347
+	JGT          done330
 	VBROADCASTSS p+224(FP), Z4
 	VBROADCASTSS q+228(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done348
+	JGE          done331
 
-loop349:
+loop332:
 	VMAXPS  64(AX)(SI*4), Z4, Z6
 	VMAXPS  128(AX)(SI*4), Z4, Z7
 	VMINPS  Z6, Z5, Z6
@@ -4489,18 +4401,18 @@ loop349:
 	VMOVUPS Z7, 128(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop349
+	JLT     loop332
 
-done348:
-	JMP done346
+done331:
+	JMP done329
 
-done347:
+done330:
 	VBROADCASTSS p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done350
+	JGE          done333
 
-loop351:
+loop334:
 	VMOVUPS   64(AX)(SI*4), Z5
 	VMOVUPS   128(AX)(SI*4), Z6
 	VCMPPS    $0x11, Z1, Z5, K1
@@ -4513,20 +4425,20 @@ loop351:
 	VMOVUPS   Z6, 128(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop351
+	JLT       loop334
 
-done350:
-done346:
-	JMP done344
+done333:
+done329:
+	JMP done327
 
-done345:
+done328:
 	VBROADCASTSS p+224(FP), Z4
 	VBROADCASTSS q+228(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done352
+	JGE          done335
 
-loop353:
+loop336:
 	VMOVUPS     64(AX)(SI*4), Z6
 	VMOVUPS     128(AX)(SI*4), Z7
 	VFMADD213PS Z5, Z4, Z6
@@ -4539,22 +4451,22 @@ loop353:
 	VMOVUPS     Z7, 128(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop353
+	JLT         loop336
 
-done352:
-done344:
-	JMP done342
+done335:
+done327:
+	JMP done325
 
-done343:
+done326:
 	CMPQ SI, $+5
-	JGT  done355
+	JGT  done338
 	CMPQ SI, $+4
-	JGT  done357
+	JGT  done340
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done358
+	JGE  done341
 
-loop359:
+loop342:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z6
@@ -4572,17 +4484,17 @@ loop359:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop359
+	JLT          loop342
 
-done358:
-	JMP done356
+done341:
+	JMP done339
 
-done357:
+done340:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done360
+	JGE  done343
 
-loop361:
+loop344:
 	VBROADCASTSS const_80000000<>+0(SB), Z8
 	VXORPS       64(AX)(SI*4), Z8, Z4
 	VXORPS       128(AX)(SI*4), Z8, Z5
@@ -4665,18 +4577,18 @@ loop361:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop361
+	JLT          loop344
 
-done360:
-done356:
-	JMP done354
+done343:
+done339:
+	JMP done337
 
-done355:
+done338:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done362
+	JGE  done345
 
-loop363:
+loop346:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_80000000<>+0(SB), Z6
@@ -4743,25 +4655,25 @@ loop363:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop363
+	JLT          loop346
 
-done362:
-done354:
-done342:
-	JMP done340
+done345:
+done337:
+done325:
+	JMP done323
 
-done341:
+done324:
 	CMPQ SI, $+9
-	JGT  done365
+	JGT  done348
 	CMPQ SI, $+8
-	JGT  done367
+	JGT  done350
 	CMPQ SI, $+7
-	JGT  done369
+	JGT  done352
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done370
+	JGE  done353
 
-loop371:
+loop354:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_411b43d5<>+0(SB), Z6
@@ -4811,17 +4723,17 @@ loop371:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop371
+	JLT          loop354
 
-done370:
-	JMP done368
+done353:
+	JMP done351
 
-done369:
+done352:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done372
+	JGE  done355
 
-loop373:
+loop356:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VMOVUPS      192(AX)(SI*4), Z6
@@ -4944,18 +4856,18 @@ loop373:
 	VMOVUPS      Z6, 192(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop373
+	JLT          loop356
 
-done372:
-done368:
-	JMP done366
+done355:
+done351:
+	JMP done349
 
-done367:
+done350:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done374
+	JGE  done357
 
-loop375:
+loop358:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VMOVUPS      192(AX)(SI*4), Z6
@@ -5054,23 +4966,23 @@ loop375:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop375
+	JLT          loop358
 
-done374:
-done366:
-	JMP done364
+done357:
+done349:
+	JMP done347
 
-done365:
+done348:
 	CMPQ         SI, $+11
-	JGT          done377
+	JGT          done360
 	CMPQ         SI, $+10
-	JGT          done379
+	JGT          done362
 	VBROADCASTSS p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done380
+	JGE          done363
 
-loop381:
+loop364:
 	VMOVUPS      64(AX)(SI*4), Z5
 	VMOVUPS      128(AX)(SI*4), Z6
 	VCMPPS       $0x1e, Z1, Z5, K1
@@ -5138,17 +5050,17 @@ loop381:
 	VMOVUPS      Z6, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop381
+	JLT          loop364
 
-done380:
-	JMP done378
+done363:
+	JMP done361
 
-done379:
+done362:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done382
+	JGE  done365
 
-loop383:
+loop366:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_7fffffff<>+0(SB), Z6
@@ -5271,18 +5183,18 @@ loop383:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop383
+	JLT          loop366
 
-done382:
-done378:
-	JMP done376
+done365:
+done361:
+	JMP done359
 
-done377:
+done360:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done384
+	JGE  done367
 
-loop385:
+loop368:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_41a00000<>+0(SB), Z6
@@ -5353,13 +5265,13 @@ loop385:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop385
+	JLT          loop368
 
-done384:
-done376:
-done364:
-done340:
-done339:
+done367:
+done359:
+done347:
+done323:
+done322:
 	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -5374,28 +5286,28 @@ done339:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done386
+	JGT     done369
 
-loop387:
+loop370:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop388:
+loop371:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop388
+	JNE     loop371
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop387
+	JLE     loop370
 
-done386:
+done369:
 	CMPQ  R8, R9
-	JGE   done389
+	JGE   done372
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -5404,16 +5316,16 @@ done386:
 	LEAQ  64(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop390:
+loop373:
 	VMOVUPS   (R10), Z4
 	VMOVDQU32 Z4, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop390
+	JNE       loop373
 
-done389:
+done372:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+128(FP), BX
@@ -5863,26 +5775,30 @@ done12:
 	VMULPD       Z9, Z10, Z9
 
 done45:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+8
-	JLT     done46
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done47
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z10
-	VADDPD  Z10, Z4, Z4
-	VADDPD  Z10, Z5, Z5
-	VADDPD  Z10, Z6, Z6
-	VADDPD  Z10, Z7, Z7
-	VADDPD  Z10, Z8, Z8
-	VADDPD  Z10, Z9, Z9
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done46
+	MOVQ        bias_base+152(FP), BX
+	VMOVDQU64.Z (BX)(DX*8), K1, Z10
+	VADDPD      Z10, Z4, Z4
+	VADDPD      Z10, Z5, Z5
+	VADDPD      Z10, Z6, Z6
+	VADDPD      Z10, Z7, Z7
+	VADDPD      Z10, Z8, Z8
+	VADDPD      Z10, Z9, Z9
 
-done47:
+done46:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done48
+	JEQ          done47
 	VBROADCASTSD beta+176(FP), Z10
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -5894,36 +5810,42 @@ done47:
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
 	MOVQ         (AX), R9
-	VFMADD231PD  (SI), Z10, Z4
+	VMOVDQU64.Z  (SI), K1, Z11
+	VFMADD231PD  Z11, Z10, Z4
 	CMPQ         R9, $+1
-	JEQ          done49
-	VFMADD231PD  (SI)(BX*1), Z10, Z5
+	JEQ          done48
+	VMOVDQU64.Z  (SI)(BX*1), K1, Z11
+	VFMADD231PD  Z11, Z10, Z5
 	CMPQ         R9, $+2
-	JEQ          done49
-	VFMADD231PD  (SI)(BX*2), Z10, Z6
+	JEQ          done48
+	VMOVDQU64.Z  (SI)(BX*2), K1, Z11
+	VFMADD231PD  Z11, Z10, Z6
 	CMPQ         R9, $+3
-	JEQ          done49
-	VFMADD231PD  (SI)(DI*1), Z10, Z7
+	JEQ          done48
+	VMOVDQU64.Z  (SI)(DI*1), K1, Z11
+	VFMADD231PD  Z11, Z10, Z7
 	CMPQ         R9, $+4
-	JEQ          done49
-	VFMADD231PD  (SI)(BX*4), Z10, Z8
+	JEQ          done48
+	VMOVDQU64.Z  (SI)(BX*4), K1, Z11
+	VFMADD231PD  Z11, Z10, Z8
 	CMPQ         R9, $+5
-	JEQ          done49
-	VFMADD231PD  (SI)(R8*1), Z10, Z9
+	JEQ          done48
+	VMOVDQU64.Z  (SI)(R8*1), K1, Z11
+	VFMADD231PD  Z11, Z10, Z9
 
-done49:
 done48:
+done47:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done50
+	JGT          done49
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done51
+	JEQ          done50
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done53
+	JGT          done52
 	CMPQ         BX, $+1
-	JGT          done55
+	JGT          done54
 	VBROADCASTSD p+224(FP), Z10
 	VBROADCASTSD q+232(FP), Z11
 	VMAXPD       Z4, Z10, Z4
@@ -5938,35 +5860,35 @@ done48:
 	VMINPD       Z8, Z11, Z8
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
-	JMP          done54
-
-done55:
-	VBROADCASTSD p+224(FP), Z10
-	VCMPPD       $0x11, Z0, Z4, K1
-	VMULPD       Z10, Z4, Z11
-	VPBLENDMQ    Z11, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z10, Z5, Z11
-	VPBLENDMQ    Z11, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z10, Z6, Z11
-	VPBLENDMQ    Z11, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z10, Z7, Z11
-	VPBLENDMQ    Z11, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z10, Z8, Z11
-	VPBLENDMQ    Z11, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z10, Z9, Z10
-	VPBLENDMQ    Z10, Z9, K1, Z9
+	JMP          done53
 
 done54:
-	JMP done52
+	VBROADCASTSD p+224(FP), Z10
+	VCMPPD       $0x11, Z0, Z4, K2
+	VMULPD       Z10, Z4, Z11
+	VPBLENDMQ    Z11, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
+	VMULPD       Z10, Z5, Z11
+	VPBLENDMQ    Z11, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
+	VMULPD       Z10, Z6, Z11
+	VPBLENDMQ    Z11, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
+	VMULPD       Z10, Z7, Z11
+	VPBLENDMQ    Z11, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
+	VMULPD       Z10, Z8, Z11
+	VPBLENDMQ    Z11, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
+	VMULPD       Z10, Z9, Z10
+	VPBLENDMQ    Z10, Z9, K2, Z9
 
 done53:
+	JMP done51
+
+done52:
 	CMPQ         BX, $+3
-	JGT          done57
+	JGT          done56
 	VBROADCASTSD p+224(FP), Z10
 	VBROADCASTSD q+232(FP), Z11
 	VFMADD213PD  Z11, Z10, Z4
@@ -5987,9 +5909,9 @@ done53:
 	VFMADD213PD  Z11, Z10, Z9
 	VMAXPD       Z9, Z0, Z9
 	VMINPD       Z9, Z1, Z9
-	JMP          done56
+	JMP          done55
 
-done57:
+done56:
 	VMOVAPS     Z4, Z10
 	VFMADD213PD Z2, Z3, Z10
 	VMAXPD      Z10, Z0, Z10
@@ -6021,41 +5943,40 @@ done57:
 	VMINPD      Z10, Z1, Z10
 	VMULPD      Z10, Z9, Z9
 
-done56:
-done52:
+done55:
 done51:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	CMPQ    R9, $+1
-	JEQ     done58
-	VMOVUPS Z5, (SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done58
-	VMOVUPS Z6, (SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done58
-	VMOVUPS Z7, (SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done58
-	VMOVUPS Z8, (SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done58
-	VMOVUPS Z9, (SI)(R8*1)
+done50:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVDQU64 Z4, K1, (SI)
+	CMPQ      R9, $+1
+	JEQ       done57
+	VMOVDQU64 Z5, K1, (SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done57
+	VMOVDQU64 Z6, K1, (SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done57
+	VMOVDQU64 Z7, K1, (SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done57
+	VMOVDQU64 Z8, K1, (SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done57
+	VMOVDQU64 Z9, K1, (SI)(R8*1)
 
-done58:
+done57:
 	JMP done5
 
-done50:
-done46:
+done49:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -6094,21 +6015,21 @@ done11:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done59
+	JGE     done58
 
-loop60:
+loop59:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done62
+	JGT         done61
 	CMPQ        R12, $+1
-	JGT         done64
+	JGT         done63
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done66
+	JLT         done65
 	LEAQ        6(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done66
+	JGT         done65
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6129,9 +6050,9 @@ loop60:
 	VFMADD231PD 64(R12)(R8*1), Z16, Z11
 	VFMADD231PD 64(R12)(BX*4), Z16, Z13
 	VFMADD231PD 64(R12)(R9*1), Z16, Z15
-	JMP         done65
+	JMP         done64
 
-done66:
+done65:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -6163,77 +6084,77 @@ done66:
 	LEAQ        (R14)(R15*8), R14
 	VMOVUPS     (R14), Z16
 	TESTQ       $+1, R12
-	JEQ         done67
+	JEQ         done66
 	VFMADD231PD (R13), Z16, Z4
 
-done67:
+done66:
 	TESTQ       $+2, R12
-	JEQ         done68
+	JEQ         done67
 	VFMADD231PD (R13)(BX*1), Z16, Z6
 
-done68:
+done67:
 	TESTQ       $+4, R12
-	JEQ         done69
+	JEQ         done68
 	VFMADD231PD (R13)(BX*2), Z16, Z8
 
-done69:
+done68:
 	TESTQ       $+8, R12
-	JEQ         done70
+	JEQ         done69
 	VFMADD231PD (R13)(R8*1), Z16, Z10
 
-done70:
+done69:
 	TESTQ       $+16, R12
-	JEQ         done71
+	JEQ         done70
 	VFMADD231PD (R13)(BX*4), Z16, Z12
 
-done71:
+done70:
 	TESTQ       $+32, R12
-	JEQ         done72
+	JEQ         done71
 	VFMADD231PD (R13)(R9*1), Z16, Z14
 
-done72:
+done71:
 	VMOVUPS     64(R14), Z16
 	TESTQ       $+1, R12
-	JEQ         done73
+	JEQ         done72
 	VFMADD231PD 64(R13), Z16, Z5
 
-done73:
+done72:
 	TESTQ       $+2, R12
-	JEQ         done74
+	JEQ         done73
 	VFMADD231PD 64(R13)(BX*1), Z16, Z7
 
-done74:
+done73:
 	TESTQ       $+4, R12
-	JEQ         done75
+	JEQ         done74
 	VFMADD231PD 64(R13)(BX*2), Z16, Z9
 
-done75:
+done74:
 	TESTQ       $+8, R12
-	JEQ         done76
+	JEQ         done75
 	VFMADD231PD 64(R13)(R8*1), Z16, Z11
 
-done76:
+done75:
 	TESTQ       $+16, R12
-	JEQ         done77
+	JEQ         done76
 	VFMADD231PD 64(R13)(BX*4), Z16, Z13
 
-done77:
+done76:
 	TESTQ       $+32, R12
-	JEQ         done78
+	JEQ         done77
 	VFMADD231PD 64(R13)(R9*1), Z16, Z15
 
-done78:
-done65:
-	JMP done63
-
+done77:
 done64:
+	JMP done62
+
+done63:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done80
+	JLT         done79
 	LEAQ        7(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done80
+	JGT         done79
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6280,9 +6201,9 @@ done64:
 	VFMADD231PD Z18, Z16, Z15
 	VFMADD231PD Z18, Z17, Z13
 	VFMADD231PD 64(R12)(R8*2), Z17, Z15
-	JMP         done79
+	JMP         done78
 
-done80:
+done79:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -6317,109 +6238,109 @@ done80:
 	VMOVUPS     (R14), Z16
 	VMOVUPS     (R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done81
+	JEQ         done80
 	VFMADD231PD (R13), Z16, Z4
 
-done81:
+done80:
 	TESTQ       $+2, R12
-	JEQ         done82
+	JEQ         done81
 	VMOVUPS     (R13)(BX*1), Z18
 	VFMADD231PD Z18, Z16, Z6
 	VFMADD231PD Z18, Z17, Z4
 
-done82:
+done81:
 	TESTQ       $+4, R12
-	JEQ         done83
+	JEQ         done82
 	VMOVUPS     (R13)(BX*2), Z18
 	VFMADD231PD Z18, Z16, Z8
 	VFMADD231PD Z18, Z17, Z6
 
-done83:
+done82:
 	TESTQ       $+8, R12
-	JEQ         done84
+	JEQ         done83
 	VMOVUPS     (R13)(R8*1), Z18
 	VFMADD231PD Z18, Z16, Z10
 	VFMADD231PD Z18, Z17, Z8
 
-done84:
+done83:
 	TESTQ       $+16, R12
-	JEQ         done85
+	JEQ         done84
 	VMOVUPS     (R13)(BX*4), Z18
 	VFMADD231PD Z18, Z16, Z12
 	VFMADD231PD Z18, Z17, Z10
 
-done85:
+done84:
 	TESTQ       $+32, R12
-	JEQ         done86
+	JEQ         done85
 	VMOVUPS     (R13)(R9*1), Z18
 	VFMADD231PD Z18, Z16, Z14
 	VFMADD231PD Z18, Z17, Z12
 
-done86:
+done85:
 	TESTQ       $+64, R12
-	JEQ         done87
+	JEQ         done86
 	VFMADD231PD (R13)(R8*2), Z17, Z14
 
-done87:
+done86:
 	VMOVUPS     64(R14), Z16
 	VMOVUPS     64(R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done88
+	JEQ         done87
 	VFMADD231PD 64(R13), Z16, Z5
 
-done88:
+done87:
 	TESTQ       $+2, R12
-	JEQ         done89
+	JEQ         done88
 	VMOVUPS     64(R13)(BX*1), Z18
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z5
 
-done89:
+done88:
 	TESTQ       $+4, R12
-	JEQ         done90
+	JEQ         done89
 	VMOVUPS     64(R13)(BX*2), Z18
 	VFMADD231PD Z18, Z16, Z9
 	VFMADD231PD Z18, Z17, Z7
 
-done90:
+done89:
 	TESTQ       $+8, R12
-	JEQ         done91
+	JEQ         done90
 	VMOVUPS     64(R13)(R8*1), Z18
 	VFMADD231PD Z18, Z16, Z11
 	VFMADD231PD Z18, Z17, Z9
 
-done91:
+done90:
 	TESTQ       $+16, R12
-	JEQ         done92
+	JEQ         done91
 	VMOVUPS     64(R13)(BX*4), Z18
 	VFMADD231PD Z18, Z16, Z13
 	VFMADD231PD Z18, Z17, Z11
 
-done92:
+done91:
 	TESTQ       $+32, R12
-	JEQ         done93
+	JEQ         done92
 	VMOVUPS     64(R13)(R9*1), Z18
 	VFMADD231PD Z18, Z16, Z15
 	VFMADD231PD Z18, Z17, Z13
 
-done93:
+done92:
 	TESTQ       $+64, R12
-	JEQ         done94
+	JEQ         done93
 	VFMADD231PD 64(R13)(R8*2), Z17, Z15
 
-done94:
-done79:
-done63:
-	JMP done61
-
+done93:
+done78:
 done62:
+	JMP done60
+
+done61:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done96
+	JLT         done95
 	LEAQ        8(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done96
+	JGT         done95
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6482,9 +6403,9 @@ done62:
 	VFMADD231PD Z16, Z17, Z15
 	VFMADD231PD Z16, Z18, Z13
 	VFMADD231PD 64(R12)(R10*1), Z18, Z15
-	JMP         done95
+	JMP         done94
 
-done96:
+done95:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -6520,134 +6441,134 @@ done96:
 	VMOVUPS     (R14)(R15*1), Z17
 	VMOVUPS     (R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done97
+	JEQ         done96
 	VFMADD231PD (R13), Z16, Z4
 
-done97:
+done96:
 	TESTQ       $+2, R12
-	JEQ         done98
+	JEQ         done97
 	VMOVUPS     (R13)(BX*1), Z19
 	VFMADD231PD Z19, Z16, Z6
 	VFMADD231PD Z19, Z17, Z4
 
-done98:
+done97:
 	TESTQ       $+4, R12
-	JEQ         done99
+	JEQ         done98
 	VMOVUPS     (R13)(BX*2), Z19
 	VFMADD231PD Z19, Z16, Z8
 	VFMADD231PD Z19, Z17, Z6
 	VFMADD231PD Z19, Z18, Z4
 
-done99:
+done98:
 	TESTQ       $+8, R12
-	JEQ         done100
+	JEQ         done99
 	VMOVUPS     (R13)(R8*1), Z19
 	VFMADD231PD Z19, Z16, Z10
 	VFMADD231PD Z19, Z17, Z8
 	VFMADD231PD Z19, Z18, Z6
 
-done100:
+done99:
 	TESTQ       $+16, R12
-	JEQ         done101
+	JEQ         done100
 	VMOVUPS     (R13)(BX*4), Z19
 	VFMADD231PD Z19, Z16, Z12
 	VFMADD231PD Z19, Z17, Z10
 	VFMADD231PD Z19, Z18, Z8
 
-done101:
+done100:
 	TESTQ       $+32, R12
-	JEQ         done102
+	JEQ         done101
 	VMOVUPS     (R13)(R9*1), Z19
 	VFMADD231PD Z19, Z16, Z14
 	VFMADD231PD Z19, Z17, Z12
 	VFMADD231PD Z19, Z18, Z10
 
-done102:
+done101:
 	TESTQ       $+64, R12
-	JEQ         done103
+	JEQ         done102
 	VMOVUPS     (R13)(R8*2), Z16
 	VFMADD231PD Z16, Z17, Z14
 	VFMADD231PD Z16, Z18, Z12
 
-done103:
+done102:
 	TESTQ       $+128, R12
-	JEQ         done104
+	JEQ         done103
 	VFMADD231PD (R13)(R10*1), Z18, Z14
 
-done104:
+done103:
 	VMOVUPS     64(R14), Z16
 	VMOVUPS     64(R14)(R15*1), Z17
 	VMOVUPS     64(R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done105
+	JEQ         done104
 	VFMADD231PD 64(R13), Z16, Z5
 
-done105:
+done104:
 	TESTQ       $+2, R12
-	JEQ         done106
+	JEQ         done105
 	VMOVUPS     64(R13)(BX*1), Z19
 	VFMADD231PD Z19, Z16, Z7
 	VFMADD231PD Z19, Z17, Z5
 
-done106:
+done105:
 	TESTQ       $+4, R12
-	JEQ         done107
+	JEQ         done106
 	VMOVUPS     64(R13)(BX*2), Z19
 	VFMADD231PD Z19, Z16, Z9
 	VFMADD231PD Z19, Z17, Z7
 	VFMADD231PD Z19, Z18, Z5
 
-done107:
+done106:
 	TESTQ       $+8, R12
-	JEQ         done108
+	JEQ         done107
 	VMOVUPS     64(R13)(R8*1), Z19
 	VFMADD231PD Z19, Z16, Z11
 	VFMADD231PD Z19, Z17, Z9
 	VFMADD231PD Z19, Z18, Z7
 
-done108:
+done107:
 	TESTQ       $+16, R12
-	JEQ         done109
+	JEQ         done108
 	VMOVUPS     64(R13)(BX*4), Z19
 	VFMADD231PD Z19, Z16, Z13
 	VFMADD231PD Z19, Z17, Z11
 	VFMADD231PD Z19, Z18, Z9
 
-done109:
+done108:
 	TESTQ       $+32, R12
-	JEQ         done110
+	JEQ         done109
 	VMOVUPS     64(R13)(R9*1), Z19
 	VFMADD231PD Z19, Z16, Z15
 	VFMADD231PD Z19, Z17, Z13
 	VFMADD231PD Z19, Z18, Z11
 
-done110:
+done109:
 	TESTQ       $+64, R12
-	JEQ         done111
+	JEQ         done110
 	VMOVUPS     64(R13)(R8*2), Z16
 	VFMADD231PD Z16, Z17, Z15
 	VFMADD231PD Z16, Z18, Z13
 
-done111:
+done110:
 	TESTQ       $+128, R12
-	JEQ         done112
+	JEQ         done111
 	VFMADD231PD 64(R13)(R10*1), Z18, Z15
 
-done112:
-done95:
-done61:
+done111:
+done94:
+done60:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop60
+	JLT  loop59
 
-done59:
+done58:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done113
+	JEQ          done112
 	VBROADCASTSD alpha+144(FP), Z16
 	VMULPD       Z4, Z16, Z4
 	VMULPD       Z5, Z16, Z5
@@ -6662,34 +6583,39 @@ done59:
 	VMULPD       Z14, Z16, Z14
 	VMULPD       Z15, Z16, Z15
 
-done113:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+16
-	JLT     done114
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done115
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z16
-	VADDPD  Z16, Z4, Z4
-	VADDPD  Z16, Z6, Z6
-	VADDPD  Z16, Z8, Z8
-	VADDPD  Z16, Z10, Z10
-	VADDPD  Z16, Z12, Z12
-	VADDPD  Z16, Z14, Z14
-	VMOVUPS 64(BX)(DX*8), Z16
-	VADDPD  Z16, Z5, Z5
-	VADDPD  Z16, Z7, Z7
-	VADDPD  Z16, Z9, Z9
-	VADDPD  Z16, Z11, Z11
-	VADDPD  Z16, Z13, Z13
-	VADDPD  Z16, Z15, Z15
+done112:
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -8(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done113
+	MOVQ        bias_base+152(FP), BX
+	VMOVUPS     (BX)(DX*8), Z16
+	VADDPD      Z16, Z4, Z4
+	VADDPD      Z16, Z6, Z6
+	VADDPD      Z16, Z8, Z8
+	VADDPD      Z16, Z10, Z10
+	VADDPD      Z16, Z12, Z12
+	VADDPD      Z16, Z14, Z14
+	VMOVDQU64.Z 64(BX)(DX*8), K1, Z16
+	VADDPD      Z16, Z5, Z5
+	VADDPD      Z16, Z7, Z7
+	VADDPD      Z16, Z9, Z9
+	VADDPD      Z16, Z11, Z11
+	VADDPD      Z16, Z13, Z13
+	VADDPD      Z16, Z15, Z15
 
-done115:
+done113:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done116
+	JEQ          done114
 	VBROADCASTSD beta+176(FP), Z16
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -6702,41 +6628,47 @@ done115:
 	IMUL3Q       $+5, BX, R8
 	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z16, Z4
-	VFMADD231PD  64(SI), Z16, Z5
+	VMOVDQU64.Z  64(SI), K1, Z17
+	VFMADD231PD  Z17, Z16, Z5
 	CMPQ         R9, $+1
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PD  (SI)(BX*1), Z16, Z6
-	VFMADD231PD  64(SI)(BX*1), Z16, Z7
+	VMOVDQU64.Z  64(SI)(BX*1), K1, Z17
+	VFMADD231PD  Z17, Z16, Z7
 	CMPQ         R9, $+2
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PD  (SI)(BX*2), Z16, Z8
-	VFMADD231PD  64(SI)(BX*2), Z16, Z9
+	VMOVDQU64.Z  64(SI)(BX*2), K1, Z17
+	VFMADD231PD  Z17, Z16, Z9
 	CMPQ         R9, $+3
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PD  (SI)(DI*1), Z16, Z10
-	VFMADD231PD  64(SI)(DI*1), Z16, Z11
+	VMOVDQU64.Z  64(SI)(DI*1), K1, Z17
+	VFMADD231PD  Z17, Z16, Z11
 	CMPQ         R9, $+4
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PD  (SI)(BX*4), Z16, Z12
-	VFMADD231PD  64(SI)(BX*4), Z16, Z13
+	VMOVDQU64.Z  64(SI)(BX*4), K1, Z17
+	VFMADD231PD  Z17, Z16, Z13
 	CMPQ         R9, $+5
-	JEQ          done117
+	JEQ          done115
 	VFMADD231PD  (SI)(R8*1), Z16, Z14
-	VFMADD231PD  64(SI)(R8*1), Z16, Z15
+	VMOVDQU64.Z  64(SI)(R8*1), K1, Z17
+	VFMADD231PD  Z17, Z16, Z15
 
-done117:
-done116:
+done115:
+done114:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done118
+	JGT          done116
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done119
+	JEQ          done117
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done121
+	JGT          done119
 	CMPQ         BX, $+1
-	JGT          done123
+	JGT          done121
 	VBROADCASTSD p+224(FP), Z16
 	VBROADCASTSD q+232(FP), Z17
 	VMAXPD       Z4, Z16, Z4
@@ -6763,53 +6695,53 @@ done116:
 	VMINPD       Z14, Z17, Z14
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
-	JMP          done122
-
-done123:
-	VBROADCASTSD p+224(FP), Z16
-	VCMPPD       $0x11, Z0, Z4, K1
-	VMULPD       Z16, Z4, Z17
-	VPBLENDMQ    Z17, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z16, Z5, Z17
-	VPBLENDMQ    Z17, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z16, Z6, Z17
-	VPBLENDMQ    Z17, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z16, Z7, Z17
-	VPBLENDMQ    Z17, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z16, Z8, Z17
-	VPBLENDMQ    Z17, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z16, Z9, Z17
-	VPBLENDMQ    Z17, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
-	VMULPD       Z16, Z10, Z17
-	VPBLENDMQ    Z17, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
-	VMULPD       Z16, Z11, Z17
-	VPBLENDMQ    Z17, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
-	VMULPD       Z16, Z12, Z17
-	VPBLENDMQ    Z17, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
-	VMULPD       Z16, Z13, Z17
-	VPBLENDMQ    Z17, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
-	VMULPD       Z16, Z14, Z17
-	VPBLENDMQ    Z17, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
-	VMULPD       Z16, Z15, Z16
-	VPBLENDMQ    Z16, Z15, K1, Z15
-
-done122:
-	JMP done120
+	JMP          done120
 
 done121:
+	VBROADCASTSD p+224(FP), Z16
+	VCMPPD       $0x11, Z0, Z4, K2
+	VMULPD       Z16, Z4, Z17
+	VPBLENDMQ    Z17, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
+	VMULPD       Z16, Z5, Z17
+	VPBLENDMQ    Z17, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
+	VMULPD       Z16, Z6, Z17
+	VPBLENDMQ    Z17, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
+	VMULPD       Z16, Z7, Z17
+	VPBLENDMQ    Z17, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
+	VMULPD       Z16, Z8, Z17
+	VPBLENDMQ    Z17, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
+	VMULPD       Z16, Z9, Z17
+	VPBLENDMQ    Z17, Z9, K2, Z9
+	VCMPPD       $0x11, Z0, Z10, K2
+	VMULPD       Z16, Z10, Z17
+	VPBLENDMQ    Z17, Z10, K2, Z10
+	VCMPPD       $0x11, Z0, Z11, K2
+	VMULPD       Z16, Z11, Z17
+	VPBLENDMQ    Z17, Z11, K2, Z11
+	VCMPPD       $0x11, Z0, Z12, K2
+	VMULPD       Z16, Z12, Z17
+	VPBLENDMQ    Z17, Z12, K2, Z12
+	VCMPPD       $0x11, Z0, Z13, K2
+	VMULPD       Z16, Z13, Z17
+	VPBLENDMQ    Z17, Z13, K2, Z13
+	VCMPPD       $0x11, Z0, Z14, K2
+	VMULPD       Z16, Z14, Z17
+	VPBLENDMQ    Z17, Z14, K2, Z14
+	VCMPPD       $0x11, Z0, Z15, K2
+	VMULPD       Z16, Z15, Z16
+	VPBLENDMQ    Z16, Z15, K2, Z15
+
+done120:
+	JMP done118
+
+done119:
 	CMPQ         BX, $+3
-	JGT          done125
+	JGT          done123
 	VBROADCASTSD p+224(FP), Z16
 	VBROADCASTSD q+232(FP), Z17
 	VFMADD213PD  Z17, Z16, Z4
@@ -6848,9 +6780,9 @@ done121:
 	VFMADD213PD  Z17, Z16, Z15
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
-	JMP          done124
+	JMP          done122
 
-done125:
+done123:
 	VMOVAPS     Z4, Z16
 	VFMADD213PD Z2, Z3, Z16
 	VMAXPD      Z16, Z0, Z16
@@ -6912,47 +6844,46 @@ done125:
 	VMINPD      Z16, Z1, Z16
 	VMULPD      Z16, Z15, Z15
 
-done124:
-done120:
-done119:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	CMPQ    R9, $+1
-	JEQ     done126
-	VMOVUPS Z6, (SI)(BX*1)
-	VMOVUPS Z7, 64(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done126
-	VMOVUPS Z8, (SI)(BX*2)
-	VMOVUPS Z9, 64(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done126
-	VMOVUPS Z10, (SI)(DI*1)
-	VMOVUPS Z11, 64(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done126
-	VMOVUPS Z12, (SI)(BX*4)
-	VMOVUPS Z13, 64(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done126
-	VMOVUPS Z14, (SI)(R8*1)
-	VMOVUPS Z15, 64(SI)(R8*1)
+done122:
+done118:
+done117:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVDQU64 Z5, K1, 64(SI)
+	CMPQ      R9, $+1
+	JEQ       done124
+	VMOVUPS   Z6, (SI)(BX*1)
+	VMOVDQU64 Z7, K1, 64(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done124
+	VMOVUPS   Z8, (SI)(BX*2)
+	VMOVDQU64 Z9, K1, 64(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done124
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVDQU64 Z11, K1, 64(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done124
+	VMOVUPS   Z12, (SI)(BX*4)
+	VMOVDQU64 Z13, K1, 64(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done124
+	VMOVUPS   Z14, (SI)(R8*1)
+	VMOVDQU64 Z15, K1, 64(SI)(R8*1)
 
-done126:
+done124:
 	JMP done5
 
-done118:
-done114:
+done116:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -7005,21 +6936,21 @@ done9:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done127
+	JGE     done125
 
-loop128:
+loop126:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done130
+	JGT         done128
 	CMPQ        R12, $+1
-	JGT         done132
+	JGT         done130
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done134
+	JLT         done132
 	LEAQ        6(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done134
+	JGT         done132
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -7047,9 +6978,9 @@ loop128:
 	VFMADD231PD 128(R12)(R8*1), Z22, Z15
 	VFMADD231PD 128(R12)(BX*4), Z22, Z18
 	VFMADD231PD 128(R12)(R9*1), Z22, Z21
-	JMP         done133
+	JMP         done131
 
-done134:
+done132:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -7081,108 +7012,108 @@ done134:
 	LEAQ        (R14)(R15*8), R14
 	VMOVUPS     (R14), Z22
 	TESTQ       $+1, R12
-	JEQ         done135
+	JEQ         done133
 	VFMADD231PD (R13), Z22, Z4
 
-done135:
+done133:
 	TESTQ       $+2, R12
-	JEQ         done136
+	JEQ         done134
 	VFMADD231PD (R13)(BX*1), Z22, Z7
 
-done136:
+done134:
 	TESTQ       $+4, R12
-	JEQ         done137
+	JEQ         done135
 	VFMADD231PD (R13)(BX*2), Z22, Z10
 
-done137:
+done135:
 	TESTQ       $+8, R12
-	JEQ         done138
+	JEQ         done136
 	VFMADD231PD (R13)(R8*1), Z22, Z13
 
-done138:
+done136:
 	TESTQ       $+16, R12
-	JEQ         done139
+	JEQ         done137
 	VFMADD231PD (R13)(BX*4), Z22, Z16
 
-done139:
+done137:
 	TESTQ       $+32, R12
-	JEQ         done140
+	JEQ         done138
 	VFMADD231PD (R13)(R9*1), Z22, Z19
 
-done140:
+done138:
 	VMOVUPS     64(R14), Z22
 	TESTQ       $+1, R12
-	JEQ         done141
+	JEQ         done139
 	VFMADD231PD 64(R13), Z22, Z5
 
-done141:
+done139:
 	TESTQ       $+2, R12
-	JEQ         done142
+	JEQ         done140
 	VFMADD231PD 64(R13)(BX*1), Z22, Z8
 
-done142:
+done140:
 	TESTQ       $+4, R12
-	JEQ         done143
+	JEQ         done141
 	VFMADD231PD 64(R13)(BX*2), Z22, Z11
 
-done143:
+done141:
 	TESTQ       $+8, R12
-	JEQ         done144
+	JEQ         done142
 	VFMADD231PD 64(R13)(R8*1), Z22, Z14
 
-done144:
+done142:
 	TESTQ       $+16, R12
-	JEQ         done145
+	JEQ         done143
 	VFMADD231PD 64(R13)(BX*4), Z22, Z17
 
-done145:
+done143:
 	TESTQ       $+32, R12
-	JEQ         done146
+	JEQ         done144
 	VFMADD231PD 64(R13)(R9*1), Z22, Z20
 
-done146:
+done144:
 	VMOVUPS     128(R14), Z22
 	TESTQ       $+1, R12
-	JEQ         done147
+	JEQ         done145
 	VFMADD231PD 128(R13), Z22, Z6
 
-done147:
+done145:
 	TESTQ       $+2, R12
-	JEQ         done148
+	JEQ         done146
 	VFMADD231PD 128(R13)(BX*1), Z22, Z9
 
-done148:
+done146:
 	TESTQ       $+4, R12
-	JEQ         done149
+	JEQ         done147
 	VFMADD231PD 128(R13)(BX*2), Z22, Z12
 
-done149:
+done147:
 	TESTQ       $+8, R12
-	JEQ         done150
+	JEQ         done148
 	VFMADD231PD 128(R13)(R8*1), Z22, Z15
 
-done150:
+done148:
 	TESTQ       $+16, R12
-	JEQ         done151
+	JEQ         done149
 	VFMADD231PD 128(R13)(BX*4), Z22, Z18
 
-done151:
+done149:
 	TESTQ       $+32, R12
-	JEQ         done152
+	JEQ         done150
 	VFMADD231PD 128(R13)(R9*1), Z22, Z21
 
-done152:
-done133:
-	JMP done131
+done150:
+done131:
+	JMP done129
 
-done132:
+done130:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done154
+	JLT         done152
 	LEAQ        7(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done154
+	JGT         done152
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -7248,9 +7179,9 @@ done132:
 	VFMADD231PD Z24, Z22, Z21
 	VFMADD231PD Z24, Z23, Z18
 	VFMADD231PD 128(R12)(R8*2), Z23, Z21
-	JMP         done153
+	JMP         done151
 
-done154:
+done152:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -7285,156 +7216,156 @@ done154:
 	VMOVUPS     (R14), Z22
 	VMOVUPS     (R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done155
+	JEQ         done153
 	VFMADD231PD (R13), Z22, Z4
 
-done155:
+done153:
 	TESTQ       $+2, R12
-	JEQ         done156
+	JEQ         done154
 	VMOVUPS     (R13)(BX*1), Z24
 	VFMADD231PD Z24, Z22, Z7
 	VFMADD231PD Z24, Z23, Z4
 
-done156:
+done154:
 	TESTQ       $+4, R12
-	JEQ         done157
+	JEQ         done155
 	VMOVUPS     (R13)(BX*2), Z24
 	VFMADD231PD Z24, Z22, Z10
 	VFMADD231PD Z24, Z23, Z7
 
-done157:
+done155:
 	TESTQ       $+8, R12
-	JEQ         done158
+	JEQ         done156
 	VMOVUPS     (R13)(R8*1), Z24
 	VFMADD231PD Z24, Z22, Z13
 	VFMADD231PD Z24, Z23, Z10
 
-done158:
+done156:
 	TESTQ       $+16, R12
-	JEQ         done159
+	JEQ         done157
 	VMOVUPS     (R13)(BX*4), Z24
 	VFMADD231PD Z24, Z22, Z16
 	VFMADD231PD Z24, Z23, Z13
 
-done159:
+done157:
 	TESTQ       $+32, R12
-	JEQ         done160
+	JEQ         done158
 	VMOVUPS     (R13)(R9*1), Z24
 	VFMADD231PD Z24, Z22, Z19
 	VFMADD231PD Z24, Z23, Z16
 
-done160:
+done158:
 	TESTQ       $+64, R12
-	JEQ         done161
+	JEQ         done159
 	VFMADD231PD (R13)(R8*2), Z23, Z19
 
-done161:
+done159:
 	VMOVUPS     64(R14), Z22
 	VMOVUPS     64(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done162
+	JEQ         done160
 	VFMADD231PD 64(R13), Z22, Z5
 
-done162:
+done160:
 	TESTQ       $+2, R12
-	JEQ         done163
+	JEQ         done161
 	VMOVUPS     64(R13)(BX*1), Z24
 	VFMADD231PD Z24, Z22, Z8
 	VFMADD231PD Z24, Z23, Z5
 
-done163:
+done161:
 	TESTQ       $+4, R12
-	JEQ         done164
+	JEQ         done162
 	VMOVUPS     64(R13)(BX*2), Z24
 	VFMADD231PD Z24, Z22, Z11
 	VFMADD231PD Z24, Z23, Z8
 
-done164:
+done162:
 	TESTQ       $+8, R12
-	JEQ         done165
+	JEQ         done163
 	VMOVUPS     64(R13)(R8*1), Z24
 	VFMADD231PD Z24, Z22, Z14
 	VFMADD231PD Z24, Z23, Z11
 
-done165:
+done163:
 	TESTQ       $+16, R12
-	JEQ         done166
+	JEQ         done164
 	VMOVUPS     64(R13)(BX*4), Z24
 	VFMADD231PD Z24, Z22, Z17
 	VFMADD231PD Z24, Z23, Z14
 
-done166:
+done164:
 	TESTQ       $+32, R12
-	JEQ         done167
+	JEQ         done165
 	VMOVUPS     64(R13)(R9*1), Z24
 	VFMADD231PD Z24, Z22, Z20
 	VFMADD231PD Z24, Z23, Z17
 
-done167:
+done165:
 	TESTQ       $+64, R12
-	JEQ         done168
+	JEQ         done166
 	VFMADD231PD 64(R13)(R8*2), Z23, Z20
 
-done168:
+done166:
 	VMOVUPS     128(R14), Z22
 	VMOVUPS     128(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done169
+	JEQ         done167
 	VFMADD231PD 128(R13), Z22, Z6
 
-done169:
+done167:
 	TESTQ       $+2, R12
-	JEQ         done170
+	JEQ         done168
 	VMOVUPS     128(R13)(BX*1), Z24
 	VFMADD231PD Z24, Z22, Z9
 	VFMADD231PD Z24, Z23, Z6
 
-done170:
+done168:
 	TESTQ       $+4, R12
-	JEQ         done171
+	JEQ         done169
 	VMOVUPS     128(R13)(BX*2), Z24
 	VFMADD231PD Z24, Z22, Z12
 	VFMADD231PD Z24, Z23, Z9
 
-done171:
+done169:
 	TESTQ       $+8, R12
-	JEQ         done172
+	JEQ         done170
 	VMOVUPS     128(R13)(R8*1), Z24
 	VFMADD231PD Z24, Z22, Z15
 	VFMADD231PD Z24, Z23, Z12
 
-done172:
+done170:
 	TESTQ       $+16, R12
-	JEQ         done173
+	JEQ         done171
 	VMOVUPS     128(R13)(BX*4), Z24
 	VFMADD231PD Z24, Z22, Z18
 	VFMADD231PD Z24, Z23, Z15
 
-done173:
+done171:
 	TESTQ       $+32, R12
-	JEQ         done174
+	JEQ         done172
 	VMOVUPS     128(R13)(R9*1), Z24
 	VFMADD231PD Z24, Z22, Z21
 	VFMADD231PD Z24, Z23, Z18
 
-done174:
+done172:
 	TESTQ       $+64, R12
-	JEQ         done175
+	JEQ         done173
 	VFMADD231PD 128(R13)(R8*2), Z23, Z21
 
-done175:
-done153:
-done131:
-	JMP done129
+done173:
+done151:
+done129:
+	JMP done127
 
-done130:
+done128:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done177
+	JLT         done175
 	LEAQ        8(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done177
+	JGT         done175
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -7524,9 +7455,9 @@ done130:
 	VFMADD231PD Z22, Z23, Z21
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD 128(R12)(R10*1), Z24, Z21
-	JMP         done176
+	JMP         done174
 
-done177:
+done175:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -7562,193 +7493,193 @@ done177:
 	VMOVUPS     (R14)(R15*1), Z23
 	VMOVUPS     (R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done178
+	JEQ         done176
 	VFMADD231PD (R13), Z22, Z4
 
-done178:
+done176:
 	TESTQ       $+2, R12
-	JEQ         done179
+	JEQ         done177
 	VMOVUPS     (R13)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z7
 	VFMADD231PD Z25, Z23, Z4
 
-done179:
+done177:
 	TESTQ       $+4, R12
-	JEQ         done180
+	JEQ         done178
 	VMOVUPS     (R13)(BX*2), Z25
 	VFMADD231PD Z25, Z22, Z10
 	VFMADD231PD Z25, Z23, Z7
 	VFMADD231PD Z25, Z24, Z4
 
-done180:
+done178:
 	TESTQ       $+8, R12
-	JEQ         done181
+	JEQ         done179
 	VMOVUPS     (R13)(R8*1), Z25
 	VFMADD231PD Z25, Z22, Z13
 	VFMADD231PD Z25, Z23, Z10
 	VFMADD231PD Z25, Z24, Z7
 
-done181:
+done179:
 	TESTQ       $+16, R12
-	JEQ         done182
+	JEQ         done180
 	VMOVUPS     (R13)(BX*4), Z25
 	VFMADD231PD Z25, Z22, Z16
 	VFMADD231PD Z25, Z23, Z13
 	VFMADD231PD Z25, Z24, Z10
 
-done182:
+done180:
 	TESTQ       $+32, R12
-	JEQ         done183
+	JEQ         done181
 	VMOVUPS     (R13)(R9*1), Z25
 	VFMADD231PD Z25, Z22, Z19
 	VFMADD231PD Z25, Z23, Z16
 	VFMADD231PD Z25, Z24, Z13
 
-done183:
+done181:
 	TESTQ       $+64, R12
-	JEQ         done184
+	JEQ         done182
 	VMOVUPS     (R13)(R8*2), Z22
 	VFMADD231PD Z22, Z23, Z19
 	VFMADD231PD Z22, Z24, Z16
 
-done184:
+done182:
 	TESTQ       $+128, R12
-	JEQ         done185
+	JEQ         done183
 	VFMADD231PD (R13)(R10*1), Z24, Z19
 
-done185:
+done183:
 	VMOVUPS     64(R14), Z22
 	VMOVUPS     64(R14)(R15*1), Z23
 	VMOVUPS     64(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done186
+	JEQ         done184
 	VFMADD231PD 64(R13), Z22, Z5
 
-done186:
+done184:
 	TESTQ       $+2, R12
-	JEQ         done187
+	JEQ         done185
 	VMOVUPS     64(R13)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z8
 	VFMADD231PD Z25, Z23, Z5
 
-done187:
+done185:
 	TESTQ       $+4, R12
-	JEQ         done188
+	JEQ         done186
 	VMOVUPS     64(R13)(BX*2), Z25
 	VFMADD231PD Z25, Z22, Z11
 	VFMADD231PD Z25, Z23, Z8
 	VFMADD231PD Z25, Z24, Z5
 
-done188:
+done186:
 	TESTQ       $+8, R12
-	JEQ         done189
+	JEQ         done187
 	VMOVUPS     64(R13)(R8*1), Z25
 	VFMADD231PD Z25, Z22, Z14
 	VFMADD231PD Z25, Z23, Z11
 	VFMADD231PD Z25, Z24, Z8
 
-done189:
+done187:
 	TESTQ       $+16, R12
-	JEQ         done190
+	JEQ         done188
 	VMOVUPS     64(R13)(BX*4), Z25
 	VFMADD231PD Z25, Z22, Z17
 	VFMADD231PD Z25, Z23, Z14
 	VFMADD231PD Z25, Z24, Z11
 
-done190:
+done188:
 	TESTQ       $+32, R12
-	JEQ         done191
+	JEQ         done189
 	VMOVUPS     64(R13)(R9*1), Z25
 	VFMADD231PD Z25, Z22, Z20
 	VFMADD231PD Z25, Z23, Z17
 	VFMADD231PD Z25, Z24, Z14
 
-done191:
+done189:
 	TESTQ       $+64, R12
-	JEQ         done192
+	JEQ         done190
 	VMOVUPS     64(R13)(R8*2), Z22
 	VFMADD231PD Z22, Z23, Z20
 	VFMADD231PD Z22, Z24, Z17
 
-done192:
+done190:
 	TESTQ       $+128, R12
-	JEQ         done193
+	JEQ         done191
 	VFMADD231PD 64(R13)(R10*1), Z24, Z20
 
-done193:
+done191:
 	VMOVUPS     128(R14), Z22
 	VMOVUPS     128(R14)(R15*1), Z23
 	VMOVUPS     128(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done194
+	JEQ         done192
 	VFMADD231PD 128(R13), Z22, Z6
 
-done194:
+done192:
 	TESTQ       $+2, R12
-	JEQ         done195
+	JEQ         done193
 	VMOVUPS     128(R13)(BX*1), Z25
 	VFMADD231PD Z25, Z22, Z9
 	VFMADD231PD Z25, Z23, Z6
 
-done195:
+done193:
 	TESTQ       $+4, R12
-	JEQ         done196
+	JEQ         done194
 	VMOVUPS     128(R13)(BX*2), Z25
 	VFMADD231PD Z25, Z22, Z12
 	VFMADD231PD Z25, Z23, Z9
 	VFMADD231PD Z25, Z24, Z6
 
-done196:
+done194:
 	TESTQ       $+8, R12
-	JEQ         done197
+	JEQ         done195
 	VMOVUPS     128(R13)(R8*1), Z25
 	VFMADD231PD Z25, Z22, Z15
 	VFMADD231PD Z25, Z23, Z12
 	VFMADD231PD Z25, Z24, Z9
 
-done197:
+done195:
 	TESTQ       $+16, R12
-	JEQ         done198
+	JEQ         done196
 	VMOVUPS     128(R13)(BX*4), Z25
 	VFMADD231PD Z25, Z22, Z18
 	VFMADD231PD Z25, Z23, Z15
 	VFMADD231PD Z25, Z24, Z12
 
-done198:
+done196:
 	TESTQ       $+32, R12
-	JEQ         done199
+	JEQ         done197
 	VMOVUPS     128(R13)(R9*1), Z25
 	VFMADD231PD Z25, Z22, Z21
 	VFMADD231PD Z25, Z23, Z18
 	VFMADD231PD Z25, Z24, Z15
 
-done199:
+done197:
 	TESTQ       $+64, R12
-	JEQ         done200
+	JEQ         done198
 	VMOVUPS     128(R13)(R8*2), Z22
 	VFMADD231PD Z22, Z23, Z21
 	VFMADD231PD Z22, Z24, Z18
 
-done200:
+done198:
 	TESTQ       $+128, R12
-	JEQ         done201
+	JEQ         done199
 	VFMADD231PD 128(R13)(R10*1), Z24, Z21
 
-done201:
-done176:
-done129:
+done199:
+done174:
+done127:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop128
+	JLT  loop126
 
-done127:
+done125:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done202
+	JEQ          done200
 	VBROADCASTSD alpha+144(FP), Z22
 	VMULPD       Z4, Z22, Z4
 	VMULPD       Z5, Z22, Z5
@@ -7769,41 +7700,46 @@ done127:
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z21, Z22, Z21
 
-done202:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+24
-	JLT     done203
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done204
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z22
-	VADDPD  Z22, Z4, Z4
-	VADDPD  Z22, Z7, Z7
-	VADDPD  Z22, Z10, Z10
-	VADDPD  Z22, Z13, Z13
-	VADDPD  Z22, Z16, Z16
-	VADDPD  Z22, Z19, Z19
-	VMOVUPS 64(BX)(DX*8), Z22
-	VADDPD  Z22, Z5, Z5
-	VADDPD  Z22, Z8, Z8
-	VADDPD  Z22, Z11, Z11
-	VADDPD  Z22, Z14, Z14
-	VADDPD  Z22, Z17, Z17
-	VADDPD  Z22, Z20, Z20
-	VMOVUPS 128(BX)(DX*8), Z22
-	VADDPD  Z22, Z6, Z6
-	VADDPD  Z22, Z9, Z9
-	VADDPD  Z22, Z12, Z12
-	VADDPD  Z22, Z15, Z15
-	VADDPD  Z22, Z18, Z18
-	VADDPD  Z22, Z21, Z21
+done200:
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -16(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done201
+	MOVQ        bias_base+152(FP), BX
+	VMOVUPS     (BX)(DX*8), Z22
+	VADDPD      Z22, Z4, Z4
+	VADDPD      Z22, Z7, Z7
+	VADDPD      Z22, Z10, Z10
+	VADDPD      Z22, Z13, Z13
+	VADDPD      Z22, Z16, Z16
+	VADDPD      Z22, Z19, Z19
+	VMOVUPS     64(BX)(DX*8), Z22
+	VADDPD      Z22, Z5, Z5
+	VADDPD      Z22, Z8, Z8
+	VADDPD      Z22, Z11, Z11
+	VADDPD      Z22, Z14, Z14
+	VADDPD      Z22, Z17, Z17
+	VADDPD      Z22, Z20, Z20
+	VMOVDQU64.Z 128(BX)(DX*8), K1, Z22
+	VADDPD      Z22, Z6, Z6
+	VADDPD      Z22, Z9, Z9
+	VADDPD      Z22, Z12, Z12
+	VADDPD      Z22, Z15, Z15
+	VADDPD      Z22, Z18, Z18
+	VADDPD      Z22, Z21, Z21
 
-done204:
+done201:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done205
+	JEQ          done202
 	VBROADCASTSD beta+176(FP), Z22
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -7817,46 +7753,52 @@ done204:
 	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Z22, Z4
 	VFMADD231PD  64(SI), Z22, Z5
-	VFMADD231PD  128(SI), Z22, Z6
+	VMOVDQU64.Z  128(SI), K1, Z23
+	VFMADD231PD  Z23, Z22, Z6
 	CMPQ         R9, $+1
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PD  (SI)(BX*1), Z22, Z7
 	VFMADD231PD  64(SI)(BX*1), Z22, Z8
-	VFMADD231PD  128(SI)(BX*1), Z22, Z9
+	VMOVDQU64.Z  128(SI)(BX*1), K1, Z23
+	VFMADD231PD  Z23, Z22, Z9
 	CMPQ         R9, $+2
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PD  (SI)(BX*2), Z22, Z10
 	VFMADD231PD  64(SI)(BX*2), Z22, Z11
-	VFMADD231PD  128(SI)(BX*2), Z22, Z12
+	VMOVDQU64.Z  128(SI)(BX*2), K1, Z23
+	VFMADD231PD  Z23, Z22, Z12
 	CMPQ         R9, $+3
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PD  (SI)(DI*1), Z22, Z13
 	VFMADD231PD  64(SI)(DI*1), Z22, Z14
-	VFMADD231PD  128(SI)(DI*1), Z22, Z15
+	VMOVDQU64.Z  128(SI)(DI*1), K1, Z23
+	VFMADD231PD  Z23, Z22, Z15
 	CMPQ         R9, $+4
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PD  (SI)(BX*4), Z22, Z16
 	VFMADD231PD  64(SI)(BX*4), Z22, Z17
-	VFMADD231PD  128(SI)(BX*4), Z22, Z18
+	VMOVDQU64.Z  128(SI)(BX*4), K1, Z23
+	VFMADD231PD  Z23, Z22, Z18
 	CMPQ         R9, $+5
-	JEQ          done206
+	JEQ          done203
 	VFMADD231PD  (SI)(R8*1), Z22, Z19
 	VFMADD231PD  64(SI)(R8*1), Z22, Z20
-	VFMADD231PD  128(SI)(R8*1), Z22, Z21
+	VMOVDQU64.Z  128(SI)(R8*1), K1, Z23
+	VFMADD231PD  Z23, Z22, Z21
 
-done206:
-done205:
+done203:
+done202:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done207
+	JGT          done204
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done208
+	JEQ          done205
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done210
+	JGT          done207
 	CMPQ         BX, $+1
-	JGT          done212
+	JGT          done209
 	VBROADCASTSD p+224(FP), Z22
 	VBROADCASTSD q+232(FP), Z23
 	VMAXPD       Z4, Z22, Z4
@@ -7895,71 +7837,71 @@ done205:
 	VMINPD       Z20, Z23, Z20
 	VMAXPD       Z21, Z22, Z21
 	VMINPD       Z21, Z23, Z21
-	JMP          done211
+	JMP          done208
 
-done212:
+done209:
 	VBROADCASTSD p+224(FP), Z22
-	VCMPPD       $0x11, Z0, Z4, K1
+	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z22, Z4, Z23
-	VPBLENDMQ    Z23, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
+	VPBLENDMQ    Z23, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
 	VMULPD       Z22, Z5, Z23
-	VPBLENDMQ    Z23, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
+	VPBLENDMQ    Z23, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
 	VMULPD       Z22, Z6, Z23
-	VPBLENDMQ    Z23, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
+	VPBLENDMQ    Z23, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
 	VMULPD       Z22, Z7, Z23
-	VPBLENDMQ    Z23, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
+	VPBLENDMQ    Z23, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
 	VMULPD       Z22, Z8, Z23
-	VPBLENDMQ    Z23, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
+	VPBLENDMQ    Z23, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
 	VMULPD       Z22, Z9, Z23
-	VPBLENDMQ    Z23, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
+	VPBLENDMQ    Z23, Z9, K2, Z9
+	VCMPPD       $0x11, Z0, Z10, K2
 	VMULPD       Z22, Z10, Z23
-	VPBLENDMQ    Z23, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
+	VPBLENDMQ    Z23, Z10, K2, Z10
+	VCMPPD       $0x11, Z0, Z11, K2
 	VMULPD       Z22, Z11, Z23
-	VPBLENDMQ    Z23, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
+	VPBLENDMQ    Z23, Z11, K2, Z11
+	VCMPPD       $0x11, Z0, Z12, K2
 	VMULPD       Z22, Z12, Z23
-	VPBLENDMQ    Z23, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
+	VPBLENDMQ    Z23, Z12, K2, Z12
+	VCMPPD       $0x11, Z0, Z13, K2
 	VMULPD       Z22, Z13, Z23
-	VPBLENDMQ    Z23, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
+	VPBLENDMQ    Z23, Z13, K2, Z13
+	VCMPPD       $0x11, Z0, Z14, K2
 	VMULPD       Z22, Z14, Z23
-	VPBLENDMQ    Z23, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
+	VPBLENDMQ    Z23, Z14, K2, Z14
+	VCMPPD       $0x11, Z0, Z15, K2
 	VMULPD       Z22, Z15, Z23
-	VPBLENDMQ    Z23, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
+	VPBLENDMQ    Z23, Z15, K2, Z15
+	VCMPPD       $0x11, Z0, Z16, K2
 	VMULPD       Z22, Z16, Z23
-	VPBLENDMQ    Z23, Z16, K1, Z16
-	VCMPPD       $0x11, Z0, Z17, K1
+	VPBLENDMQ    Z23, Z16, K2, Z16
+	VCMPPD       $0x11, Z0, Z17, K2
 	VMULPD       Z22, Z17, Z23
-	VPBLENDMQ    Z23, Z17, K1, Z17
-	VCMPPD       $0x11, Z0, Z18, K1
+	VPBLENDMQ    Z23, Z17, K2, Z17
+	VCMPPD       $0x11, Z0, Z18, K2
 	VMULPD       Z22, Z18, Z23
-	VPBLENDMQ    Z23, Z18, K1, Z18
-	VCMPPD       $0x11, Z0, Z19, K1
+	VPBLENDMQ    Z23, Z18, K2, Z18
+	VCMPPD       $0x11, Z0, Z19, K2
 	VMULPD       Z22, Z19, Z23
-	VPBLENDMQ    Z23, Z19, K1, Z19
-	VCMPPD       $0x11, Z0, Z20, K1
+	VPBLENDMQ    Z23, Z19, K2, Z19
+	VCMPPD       $0x11, Z0, Z20, K2
 	VMULPD       Z22, Z20, Z23
-	VPBLENDMQ    Z23, Z20, K1, Z20
-	VCMPPD       $0x11, Z0, Z21, K1
+	VPBLENDMQ    Z23, Z20, K2, Z20
+	VCMPPD       $0x11, Z0, Z21, K2
 	VMULPD       Z22, Z21, Z22
-	VPBLENDMQ    Z22, Z21, K1, Z21
+	VPBLENDMQ    Z22, Z21, K2, Z21
 
-done211:
-	JMP done209
+done208:
+	JMP done206
 
-done210:
+done207:
 	CMPQ         BX, $+3
-	JGT          done214
+	JGT          done211
 	VBROADCASTSD p+224(FP), Z22
 	VBROADCASTSD q+232(FP), Z23
 	VFMADD213PD  Z23, Z22, Z4
@@ -8016,9 +7958,9 @@ done210:
 	VFMADD213PD  Z23, Z22, Z21
 	VMAXPD       Z21, Z0, Z21
 	VMINPD       Z21, Z1, Z21
-	JMP          done213
+	JMP          done210
 
-done214:
+done211:
 	VMOVAPS     Z4, Z22
 	VFMADD213PD Z2, Z3, Z22
 	VMAXPD      Z22, Z0, Z22
@@ -8110,53 +8052,52 @@ done214:
 	VMINPD      Z22, Z1, Z22
 	VMULPD      Z22, Z21, Z21
 
-done213:
-done209:
-done208:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	CMPQ    R9, $+1
-	JEQ     done215
-	VMOVUPS Z7, (SI)(BX*1)
-	VMOVUPS Z8, 64(SI)(BX*1)
-	VMOVUPS Z9, 128(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done215
-	VMOVUPS Z10, (SI)(BX*2)
-	VMOVUPS Z11, 64(SI)(BX*2)
-	VMOVUPS Z12, 128(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done215
-	VMOVUPS Z13, (SI)(DI*1)
-	VMOVUPS Z14, 64(SI)(DI*1)
-	VMOVUPS Z15, 128(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done215
-	VMOVUPS Z16, (SI)(BX*4)
-	VMOVUPS Z17, 64(SI)(BX*4)
-	VMOVUPS Z18, 128(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done215
-	VMOVUPS Z19, (SI)(R8*1)
-	VMOVUPS Z20, 64(SI)(R8*1)
-	VMOVUPS Z21, 128(SI)(R8*1)
+done210:
+done206:
+done205:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVUPS   Z5, 64(SI)
+	VMOVDQU64 Z6, K1, 128(SI)
+	CMPQ      R9, $+1
+	JEQ       done212
+	VMOVUPS   Z7, (SI)(BX*1)
+	VMOVUPS   Z8, 64(SI)(BX*1)
+	VMOVDQU64 Z9, K1, 128(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done212
+	VMOVUPS   Z10, (SI)(BX*2)
+	VMOVUPS   Z11, 64(SI)(BX*2)
+	VMOVDQU64 Z12, K1, 128(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done212
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVDQU64 Z15, K1, 128(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done212
+	VMOVUPS   Z16, (SI)(BX*4)
+	VMOVUPS   Z17, 64(SI)(BX*4)
+	VMOVDQU64 Z18, K1, 128(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done212
+	VMOVUPS   Z19, (SI)(R8*1)
+	VMOVUPS   Z20, 64(SI)(R8*1)
+	VMOVDQU64 Z21, K1, 128(SI)(R8*1)
 
-done215:
+done212:
 	JMP done5
 
-done207:
-done203:
+done204:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -8221,21 +8162,21 @@ done7:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done216
+	JGE     done213
 
-loop217:
+loop214:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done219
+	JGT         done216
 	CMPQ        R12, $+1
-	JGT         done221
+	JGT         done218
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done223
+	JLT         done220
 	LEAQ        6(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done223
+	JGT         done220
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -8270,9 +8211,9 @@ loop217:
 	VFMADD231PD 192(R12)(R8*1), Z28, Z19
 	VFMADD231PD 192(R12)(BX*4), Z28, Z23
 	VFMADD231PD 192(R12)(R9*1), Z28, Z27
-	JMP         done222
+	JMP         done219
 
-done223:
+done220:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -8304,139 +8245,139 @@ done223:
 	LEAQ        (R14)(R15*8), R14
 	VMOVUPS     (R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done224
+	JEQ         done221
 	VFMADD231PD (R13), Z28, Z4
 
-done224:
+done221:
 	TESTQ       $+2, R12
-	JEQ         done225
+	JEQ         done222
 	VFMADD231PD (R13)(BX*1), Z28, Z8
 
-done225:
+done222:
 	TESTQ       $+4, R12
-	JEQ         done226
+	JEQ         done223
 	VFMADD231PD (R13)(BX*2), Z28, Z12
 
-done226:
+done223:
 	TESTQ       $+8, R12
-	JEQ         done227
+	JEQ         done224
 	VFMADD231PD (R13)(R8*1), Z28, Z16
 
-done227:
+done224:
 	TESTQ       $+16, R12
-	JEQ         done228
+	JEQ         done225
 	VFMADD231PD (R13)(BX*4), Z28, Z20
 
-done228:
+done225:
 	TESTQ       $+32, R12
-	JEQ         done229
+	JEQ         done226
 	VFMADD231PD (R13)(R9*1), Z28, Z24
 
-done229:
+done226:
 	VMOVUPS     64(R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done230
+	JEQ         done227
 	VFMADD231PD 64(R13), Z28, Z5
 
-done230:
+done227:
 	TESTQ       $+2, R12
-	JEQ         done231
+	JEQ         done228
 	VFMADD231PD 64(R13)(BX*1), Z28, Z9
 
-done231:
+done228:
 	TESTQ       $+4, R12
-	JEQ         done232
+	JEQ         done229
 	VFMADD231PD 64(R13)(BX*2), Z28, Z13
 
-done232:
+done229:
 	TESTQ       $+8, R12
-	JEQ         done233
+	JEQ         done230
 	VFMADD231PD 64(R13)(R8*1), Z28, Z17
 
-done233:
+done230:
 	TESTQ       $+16, R12
-	JEQ         done234
+	JEQ         done231
 	VFMADD231PD 64(R13)(BX*4), Z28, Z21
 
-done234:
+done231:
 	TESTQ       $+32, R12
-	JEQ         done235
+	JEQ         done232
 	VFMADD231PD 64(R13)(R9*1), Z28, Z25
 
-done235:
+done232:
 	VMOVUPS     128(R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done236
+	JEQ         done233
 	VFMADD231PD 128(R13), Z28, Z6
 
-done236:
+done233:
 	TESTQ       $+2, R12
-	JEQ         done237
+	JEQ         done234
 	VFMADD231PD 128(R13)(BX*1), Z28, Z10
 
-done237:
+done234:
 	TESTQ       $+4, R12
-	JEQ         done238
+	JEQ         done235
 	VFMADD231PD 128(R13)(BX*2), Z28, Z14
 
-done238:
+done235:
 	TESTQ       $+8, R12
-	JEQ         done239
+	JEQ         done236
 	VFMADD231PD 128(R13)(R8*1), Z28, Z18
 
-done239:
+done236:
 	TESTQ       $+16, R12
-	JEQ         done240
+	JEQ         done237
 	VFMADD231PD 128(R13)(BX*4), Z28, Z22
 
-done240:
+done237:
 	TESTQ       $+32, R12
-	JEQ         done241
+	JEQ         done238
 	VFMADD231PD 128(R13)(R9*1), Z28, Z26
 
-done241:
+done238:
 	VMOVUPS     192(R14), Z28
 	TESTQ       $+1, R12
-	JEQ         done242
+	JEQ         done239
 	VFMADD231PD 192(R13), Z28, Z7
 
-done242:
+done239:
 	TESTQ       $+2, R12
-	JEQ         done243
+	JEQ         done240
 	VFMADD231PD 192(R13)(BX*1), Z28, Z11
 
-done243:
+done240:
 	TESTQ       $+4, R12
-	JEQ         done244
+	JEQ         done241
 	VFMADD231PD 192(R13)(BX*2), Z28, Z15
 
-done244:
+done241:
 	TESTQ       $+8, R12
-	JEQ         done245
+	JEQ         done242
 	VFMADD231PD 192(R13)(R8*1), Z28, Z19
 
-done245:
+done242:
 	TESTQ       $+16, R12
-	JEQ         done246
+	JEQ         done243
 	VFMADD231PD 192(R13)(BX*4), Z28, Z23
 
-done246:
+done243:
 	TESTQ       $+32, R12
-	JEQ         done247
+	JEQ         done244
 	VFMADD231PD 192(R13)(R9*1), Z28, Z27
 
-done247:
-done222:
-	JMP done220
+done244:
+done219:
+	JMP done217
 
-done221:
+done218:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done249
+	JLT         done246
 	LEAQ        7(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done249
+	JGT         done246
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -8521,9 +8462,9 @@ done221:
 	VFMADD231PD Z30, Z28, Z27
 	VFMADD231PD Z30, Z29, Z23
 	VFMADD231PD 192(R12)(R8*2), Z29, Z27
-	JMP         done248
+	JMP         done245
 
-done249:
+done246:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -8558,203 +8499,203 @@ done249:
 	VMOVUPS     (R14), Z28
 	VMOVUPS     (R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done250
+	JEQ         done247
 	VFMADD231PD (R13), Z28, Z4
 
-done250:
+done247:
 	TESTQ       $+2, R12
-	JEQ         done251
+	JEQ         done248
 	VMOVUPS     (R13)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z8
 	VFMADD231PD Z30, Z29, Z4
 
-done251:
+done248:
 	TESTQ       $+4, R12
-	JEQ         done252
+	JEQ         done249
 	VMOVUPS     (R13)(BX*2), Z30
 	VFMADD231PD Z30, Z28, Z12
 	VFMADD231PD Z30, Z29, Z8
 
-done252:
+done249:
 	TESTQ       $+8, R12
-	JEQ         done253
+	JEQ         done250
 	VMOVUPS     (R13)(R8*1), Z30
 	VFMADD231PD Z30, Z28, Z16
 	VFMADD231PD Z30, Z29, Z12
 
-done253:
+done250:
 	TESTQ       $+16, R12
-	JEQ         done254
+	JEQ         done251
 	VMOVUPS     (R13)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z20
 	VFMADD231PD Z30, Z29, Z16
 
-done254:
+done251:
 	TESTQ       $+32, R12
-	JEQ         done255
+	JEQ         done252
 	VMOVUPS     (R13)(R9*1), Z30
 	VFMADD231PD Z30, Z28, Z24
 	VFMADD231PD Z30, Z29, Z20
 
-done255:
+done252:
 	TESTQ       $+64, R12
-	JEQ         done256
+	JEQ         done253
 	VFMADD231PD (R13)(R8*2), Z29, Z24
 
-done256:
+done253:
 	VMOVUPS     64(R14), Z28
 	VMOVUPS     64(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done257
+	JEQ         done254
 	VFMADD231PD 64(R13), Z28, Z5
 
-done257:
+done254:
 	TESTQ       $+2, R12
-	JEQ         done258
+	JEQ         done255
 	VMOVUPS     64(R13)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z9
 	VFMADD231PD Z30, Z29, Z5
 
-done258:
+done255:
 	TESTQ       $+4, R12
-	JEQ         done259
+	JEQ         done256
 	VMOVUPS     64(R13)(BX*2), Z30
 	VFMADD231PD Z30, Z28, Z13
 	VFMADD231PD Z30, Z29, Z9
 
-done259:
+done256:
 	TESTQ       $+8, R12
-	JEQ         done260
+	JEQ         done257
 	VMOVUPS     64(R13)(R8*1), Z30
 	VFMADD231PD Z30, Z28, Z17
 	VFMADD231PD Z30, Z29, Z13
 
-done260:
+done257:
 	TESTQ       $+16, R12
-	JEQ         done261
+	JEQ         done258
 	VMOVUPS     64(R13)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z21
 	VFMADD231PD Z30, Z29, Z17
 
-done261:
+done258:
 	TESTQ       $+32, R12
-	JEQ         done262
+	JEQ         done259
 	VMOVUPS     64(R13)(R9*1), Z30
 	VFMADD231PD Z30, Z28, Z25
 	VFMADD231PD Z30, Z29, Z21
 
-done262:
+done259:
 	TESTQ       $+64, R12
-	JEQ         done263
+	JEQ         done260
 	VFMADD231PD 64(R13)(R8*2), Z29, Z25
 
-done263:
+done260:
 	VMOVUPS     128(R14), Z28
 	VMOVUPS     128(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done264
+	JEQ         done261
 	VFMADD231PD 128(R13), Z28, Z6
 
-done264:
+done261:
 	TESTQ       $+2, R12
-	JEQ         done265
+	JEQ         done262
 	VMOVUPS     128(R13)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z10
 	VFMADD231PD Z30, Z29, Z6
 
-done265:
+done262:
 	TESTQ       $+4, R12
-	JEQ         done266
+	JEQ         done263
 	VMOVUPS     128(R13)(BX*2), Z30
 	VFMADD231PD Z30, Z28, Z14
 	VFMADD231PD Z30, Z29, Z10
 
-done266:
+done263:
 	TESTQ       $+8, R12
-	JEQ         done267
+	JEQ         done264
 	VMOVUPS     128(R13)(R8*1), Z30
 	VFMADD231PD Z30, Z28, Z18
 	VFMADD231PD Z30, Z29, Z14
 
-done267:
+done264:
 	TESTQ       $+16, R12
-	JEQ         done268
+	JEQ         done265
 	VMOVUPS     128(R13)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z22
 	VFMADD231PD Z30, Z29, Z18
 
-done268:
+done265:
 	TESTQ       $+32, R12
-	JEQ         done269
+	JEQ         done266
 	VMOVUPS     128(R13)(R9*1), Z30
 	VFMADD231PD Z30, Z28, Z26
 	VFMADD231PD Z30, Z29, Z22
 
-done269:
+done266:
 	TESTQ       $+64, R12
-	JEQ         done270
+	JEQ         done267
 	VFMADD231PD 128(R13)(R8*2), Z29, Z26
 
-done270:
+done267:
 	VMOVUPS     192(R14), Z28
 	VMOVUPS     192(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done271
+	JEQ         done268
 	VFMADD231PD 192(R13), Z28, Z7
 
-done271:
+done268:
 	TESTQ       $+2, R12
-	JEQ         done272
+	JEQ         done269
 	VMOVUPS     192(R13)(BX*1), Z30
 	VFMADD231PD Z30, Z28, Z11
 	VFMADD231PD Z30, Z29, Z7
 
-done272:
+done269:
 	TESTQ       $+4, R12
-	JEQ         done273
+	JEQ         done270
 	VMOVUPS     192(R13)(BX*2), Z30
 	VFMADD231PD Z30, Z28, Z15
 	VFMADD231PD Z30, Z29, Z11
 
-done273:
+done270:
 	TESTQ       $+8, R12
-	JEQ         done274
+	JEQ         done271
 	VMOVUPS     192(R13)(R8*1), Z30
 	VFMADD231PD Z30, Z28, Z19
 	VFMADD231PD Z30, Z29, Z15
 
-done274:
+done271:
 	TESTQ       $+16, R12
-	JEQ         done275
+	JEQ         done272
 	VMOVUPS     192(R13)(BX*4), Z30
 	VFMADD231PD Z30, Z28, Z23
 	VFMADD231PD Z30, Z29, Z19
 
-done275:
+done272:
 	TESTQ       $+32, R12
-	JEQ         done276
+	JEQ         done273
 	VMOVUPS     192(R13)(R9*1), Z30
 	VFMADD231PD Z30, Z28, Z27
 	VFMADD231PD Z30, Z29, Z23
 
-done276:
+done273:
 	TESTQ       $+64, R12
-	JEQ         done277
+	JEQ         done274
 	VFMADD231PD 192(R13)(R8*2), Z29, Z27
 
-done277:
-done248:
-done220:
-	JMP done218
+done274:
+done245:
+done217:
+	JMP done215
 
-done219:
+done216:
 	MOVQ        24(R11), R12
 	CMPQ        SI, R12
-	JLT         done279
+	JLT         done276
 	LEAQ        8(SI), R12
 	MOVQ        32(R11), R13
 	CMPQ        R12, R13
-	JGT         done279
+	JGT         done276
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -8871,9 +8812,9 @@ done219:
 	VFMADD231PD Z28, Z29, Z27
 	VFMADD231PD Z28, Z30, Z23
 	VFMADD231PD 192(R12)(R10*1), Z30, Z27
-	JMP         done278
+	JMP         done275
 
-done279:
+done276:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
 	MOVQ        $+0, R13
@@ -8909,252 +8850,252 @@ done279:
 	VMOVUPS     (R14)(R15*1), Z29
 	VMOVUPS     (R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done280
+	JEQ         done277
 	VFMADD231PD (R13), Z28, Z4
 
-done280:
+done277:
 	TESTQ       $+2, R12
-	JEQ         done281
+	JEQ         done278
 	VMOVUPS     (R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z8
 	VFMADD231PD Z31, Z29, Z4
 
-done281:
+done278:
 	TESTQ       $+4, R12
-	JEQ         done282
+	JEQ         done279
 	VMOVUPS     (R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z12
 	VFMADD231PD Z31, Z29, Z8
 	VFMADD231PD Z31, Z30, Z4
 
-done282:
+done279:
 	TESTQ       $+8, R12
-	JEQ         done283
+	JEQ         done280
 	VMOVUPS     (R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z16
 	VFMADD231PD Z31, Z29, Z12
 	VFMADD231PD Z31, Z30, Z8
 
-done283:
+done280:
 	TESTQ       $+16, R12
-	JEQ         done284
+	JEQ         done281
 	VMOVUPS     (R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z20
 	VFMADD231PD Z31, Z29, Z16
 	VFMADD231PD Z31, Z30, Z12
 
-done284:
+done281:
 	TESTQ       $+32, R12
-	JEQ         done285
+	JEQ         done282
 	VMOVUPS     (R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z24
 	VFMADD231PD Z31, Z29, Z20
 	VFMADD231PD Z31, Z30, Z16
 
-done285:
+done282:
 	TESTQ       $+64, R12
-	JEQ         done286
+	JEQ         done283
 	VMOVUPS     (R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z24
 	VFMADD231PD Z28, Z30, Z20
 
-done286:
+done283:
 	TESTQ       $+128, R12
-	JEQ         done287
+	JEQ         done284
 	VFMADD231PD (R13)(R10*1), Z30, Z24
 
-done287:
+done284:
 	VMOVUPS     64(R14), Z28
 	VMOVUPS     64(R14)(R15*1), Z29
 	VMOVUPS     64(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done288
+	JEQ         done285
 	VFMADD231PD 64(R13), Z28, Z5
 
-done288:
+done285:
 	TESTQ       $+2, R12
-	JEQ         done289
+	JEQ         done286
 	VMOVUPS     64(R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z9
 	VFMADD231PD Z31, Z29, Z5
 
-done289:
+done286:
 	TESTQ       $+4, R12
-	JEQ         done290
+	JEQ         done287
 	VMOVUPS     64(R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z13
 	VFMADD231PD Z31, Z29, Z9
 	VFMADD231PD Z31, Z30, Z5
 
-done290:
+done287:
 	TESTQ       $+8, R12
-	JEQ         done291
+	JEQ         done288
 	VMOVUPS     64(R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z17
 	VFMADD231PD Z31, Z29, Z13
 	VFMADD231PD Z31, Z30, Z9
 
-done291:
+done288:
 	TESTQ       $+16, R12
-	JEQ         done292
+	JEQ         done289
 	VMOVUPS     64(R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z21
 	VFMADD231PD Z31, Z29, Z17
 	VFMADD231PD Z31, Z30, Z13
 
-done292:
+done289:
 	TESTQ       $+32, R12
-	JEQ         done293
+	JEQ         done290
 	VMOVUPS     64(R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z25
 	VFMADD231PD Z31, Z29, Z21
 	VFMADD231PD Z31, Z30, Z17
 
-done293:
+done290:
 	TESTQ       $+64, R12
-	JEQ         done294
+	JEQ         done291
 	VMOVUPS     64(R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z25
 	VFMADD231PD Z28, Z30, Z21
 
-done294:
+done291:
 	TESTQ       $+128, R12
-	JEQ         done295
+	JEQ         done292
 	VFMADD231PD 64(R13)(R10*1), Z30, Z25
 
-done295:
+done292:
 	VMOVUPS     128(R14), Z28
 	VMOVUPS     128(R14)(R15*1), Z29
 	VMOVUPS     128(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done296
+	JEQ         done293
 	VFMADD231PD 128(R13), Z28, Z6
 
-done296:
+done293:
 	TESTQ       $+2, R12
-	JEQ         done297
+	JEQ         done294
 	VMOVUPS     128(R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z10
 	VFMADD231PD Z31, Z29, Z6
 
-done297:
+done294:
 	TESTQ       $+4, R12
-	JEQ         done298
+	JEQ         done295
 	VMOVUPS     128(R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z14
 	VFMADD231PD Z31, Z29, Z10
 	VFMADD231PD Z31, Z30, Z6
 
-done298:
+done295:
 	TESTQ       $+8, R12
-	JEQ         done299
+	JEQ         done296
 	VMOVUPS     128(R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z18
 	VFMADD231PD Z31, Z29, Z14
 	VFMADD231PD Z31, Z30, Z10
 
-done299:
+done296:
 	TESTQ       $+16, R12
-	JEQ         done300
+	JEQ         done297
 	VMOVUPS     128(R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z22
 	VFMADD231PD Z31, Z29, Z18
 	VFMADD231PD Z31, Z30, Z14
 
-done300:
+done297:
 	TESTQ       $+32, R12
-	JEQ         done301
+	JEQ         done298
 	VMOVUPS     128(R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z26
 	VFMADD231PD Z31, Z29, Z22
 	VFMADD231PD Z31, Z30, Z18
 
-done301:
+done298:
 	TESTQ       $+64, R12
-	JEQ         done302
+	JEQ         done299
 	VMOVUPS     128(R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z26
 	VFMADD231PD Z28, Z30, Z22
 
-done302:
+done299:
 	TESTQ       $+128, R12
-	JEQ         done303
+	JEQ         done300
 	VFMADD231PD 128(R13)(R10*1), Z30, Z26
 
-done303:
+done300:
 	VMOVUPS     192(R14), Z28
 	VMOVUPS     192(R14)(R15*1), Z29
 	VMOVUPS     192(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done304
+	JEQ         done301
 	VFMADD231PD 192(R13), Z28, Z7
 
-done304:
+done301:
 	TESTQ       $+2, R12
-	JEQ         done305
+	JEQ         done302
 	VMOVUPS     192(R13)(BX*1), Z31
 	VFMADD231PD Z31, Z28, Z11
 	VFMADD231PD Z31, Z29, Z7
 
-done305:
+done302:
 	TESTQ       $+4, R12
-	JEQ         done306
+	JEQ         done303
 	VMOVUPS     192(R13)(BX*2), Z31
 	VFMADD231PD Z31, Z28, Z15
 	VFMADD231PD Z31, Z29, Z11
 	VFMADD231PD Z31, Z30, Z7
 
-done306:
+done303:
 	TESTQ       $+8, R12
-	JEQ         done307
+	JEQ         done304
 	VMOVUPS     192(R13)(R8*1), Z31
 	VFMADD231PD Z31, Z28, Z19
 	VFMADD231PD Z31, Z29, Z15
 	VFMADD231PD Z31, Z30, Z11
 
-done307:
+done304:
 	TESTQ       $+16, R12
-	JEQ         done308
+	JEQ         done305
 	VMOVUPS     192(R13)(BX*4), Z31
 	VFMADD231PD Z31, Z28, Z23
 	VFMADD231PD Z31, Z29, Z19
 	VFMADD231PD Z31, Z30, Z15
 
-done308:
+done305:
 	TESTQ       $+32, R12
-	JEQ         done309
+	JEQ         done306
 	VMOVUPS     192(R13)(R9*1), Z31
 	VFMADD231PD Z31, Z28, Z27
 	VFMADD231PD Z31, Z29, Z23
 	VFMADD231PD Z31, Z30, Z19
 
-done309:
+done306:
 	TESTQ       $+64, R12
-	JEQ         done310
+	JEQ         done307
 	VMOVUPS     192(R13)(R8*2), Z28
 	VFMADD231PD Z28, Z29, Z27
 	VFMADD231PD Z28, Z30, Z23
 
-done310:
+done307:
 	TESTQ       $+128, R12
-	JEQ         done311
+	JEQ         done308
 	VFMADD231PD 192(R13)(R10*1), Z30, Z27
 
-done311:
-done278:
-done218:
+done308:
+done275:
+done215:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop217
+	JLT  loop214
 
-done216:
+done213:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done312
+	JEQ          done309
 	VBROADCASTSD alpha+144(FP), Z28
 	VMULPD       Z4, Z28, Z4
 	VMULPD       Z5, Z28, Z5
@@ -9181,48 +9122,53 @@ done216:
 	VMULPD       Z26, Z28, Z26
 	VMULPD       Z27, Z28, Z27
 
-done312:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+32
-	JLT     done313
-	MOVQ    bias_len+160(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done314
-	MOVQ    bias_base+152(FP), BX
-	VMOVUPS (BX)(DX*8), Z28
-	VADDPD  Z28, Z4, Z4
-	VADDPD  Z28, Z8, Z8
-	VADDPD  Z28, Z12, Z12
-	VADDPD  Z28, Z16, Z16
-	VADDPD  Z28, Z20, Z20
-	VADDPD  Z28, Z24, Z24
-	VMOVUPS 64(BX)(DX*8), Z28
-	VADDPD  Z28, Z5, Z5
-	VADDPD  Z28, Z9, Z9
-	VADDPD  Z28, Z13, Z13
-	VADDPD  Z28, Z17, Z17
-	VADDPD  Z28, Z21, Z21
-	VADDPD  Z28, Z25, Z25
-	VMOVUPS 128(BX)(DX*8), Z28
-	VADDPD  Z28, Z6, Z6
-	VADDPD  Z28, Z10, Z10
-	VADDPD  Z28, Z14, Z14
-	VADDPD  Z28, Z18, Z18
-	VADDPD  Z28, Z22, Z22
-	VADDPD  Z28, Z26, Z26
-	VMOVUPS 192(BX)(DX*8), Z28
-	VADDPD  Z28, Z7, Z7
-	VADDPD  Z28, Z11, Z11
-	VADDPD  Z28, Z15, Z15
-	VADDPD  Z28, Z19, Z19
-	VADDPD  Z28, Z23, Z23
-	VADDPD  Z28, Z27, Z27
+done309:
+	MOVQ        cols+128(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -24(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+160(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done310
+	MOVQ        bias_base+152(FP), BX
+	VMOVUPS     (BX)(DX*8), Z28
+	VADDPD      Z28, Z4, Z4
+	VADDPD      Z28, Z8, Z8
+	VADDPD      Z28, Z12, Z12
+	VADDPD      Z28, Z16, Z16
+	VADDPD      Z28, Z20, Z20
+	VADDPD      Z28, Z24, Z24
+	VMOVUPS     64(BX)(DX*8), Z28
+	VADDPD      Z28, Z5, Z5
+	VADDPD      Z28, Z9, Z9
+	VADDPD      Z28, Z13, Z13
+	VADDPD      Z28, Z17, Z17
+	VADDPD      Z28, Z21, Z21
+	VADDPD      Z28, Z25, Z25
+	VMOVUPS     128(BX)(DX*8), Z28
+	VADDPD      Z28, Z6, Z6
+	VADDPD      Z28, Z10, Z10
+	VADDPD      Z28, Z14, Z14
+	VADDPD      Z28, Z18, Z18
+	VADDPD      Z28, Z22, Z22
+	VADDPD      Z28, Z26, Z26
+	VMOVDQU64.Z 192(BX)(DX*8), K1, Z28
+	VADDPD      Z28, Z7, Z7
+	VADDPD      Z28, Z11, Z11
+	VADDPD      Z28, Z15, Z15
+	VADDPD      Z28, Z19, Z19
+	VADDPD      Z28, Z23, Z23
+	VADDPD      Z28, Z27, Z27
 
-done314:
+done310:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done315
+	JEQ          done311
 	VBROADCASTSD beta+176(FP), Z28
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -9237,51 +9183,57 @@ done314:
 	VFMADD231PD  (SI), Z28, Z4
 	VFMADD231PD  64(SI), Z28, Z5
 	VFMADD231PD  128(SI), Z28, Z6
-	VFMADD231PD  192(SI), Z28, Z7
+	VMOVDQU64.Z  192(SI), K1, Z29
+	VFMADD231PD  Z29, Z28, Z7
 	CMPQ         R9, $+1
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PD  (SI)(BX*1), Z28, Z8
 	VFMADD231PD  64(SI)(BX*1), Z28, Z9
 	VFMADD231PD  128(SI)(BX*1), Z28, Z10
-	VFMADD231PD  192(SI)(BX*1), Z28, Z11
+	VMOVDQU64.Z  192(SI)(BX*1), K1, Z29
+	VFMADD231PD  Z29, Z28, Z11
 	CMPQ         R9, $+2
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PD  (SI)(BX*2), Z28, Z12
 	VFMADD231PD  64(SI)(BX*2), Z28, Z13
 	VFMADD231PD  128(SI)(BX*2), Z28, Z14
-	VFMADD231PD  192(SI)(BX*2), Z28, Z15
+	VMOVDQU64.Z  192(SI)(BX*2), K1, Z29
+	VFMADD231PD  Z29, Z28, Z15
 	CMPQ         R9, $+3
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PD  (SI)(DI*1), Z28, Z16
 	VFMADD231PD  64(SI)(DI*1), Z28, Z17
 	VFMADD231PD  128(SI)(DI*1), Z28, Z18
-	VFMADD231PD  192(SI)(DI*1), Z28, Z19
+	VMOVDQU64.Z  192(SI)(DI*1), K1, Z29
+	VFMADD231PD  Z29, Z28, Z19
 	CMPQ         R9, $+4
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PD  (SI)(BX*4), Z28, Z20
 	VFMADD231PD  64(SI)(BX*4), Z28, Z21
 	VFMADD231PD  128(SI)(BX*4), Z28, Z22
-	VFMADD231PD  192(SI)(BX*4), Z28, Z23
+	VMOVDQU64.Z  192(SI)(BX*4), K1, Z29
+	VFMADD231PD  Z29, Z28, Z23
 	CMPQ         R9, $+5
-	JEQ          done316
+	JEQ          done312
 	VFMADD231PD  (SI)(R8*1), Z28, Z24
 	VFMADD231PD  64(SI)(R8*1), Z28, Z25
 	VFMADD231PD  128(SI)(R8*1), Z28, Z26
-	VFMADD231PD  192(SI)(R8*1), Z28, Z27
+	VMOVDQU64.Z  192(SI)(R8*1), K1, Z29
+	VFMADD231PD  Z29, Z28, Z27
 
-done316:
-done315:
+done312:
+done311:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done317
+	JGT          done313
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done318
+	JEQ          done314
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done320
+	JGT          done316
 	CMPQ         BX, $+1
-	JGT          done322
+	JGT          done318
 	VBROADCASTSD p+224(FP), Z28
 	VBROADCASTSD q+232(FP), Z29
 	VMAXPD       Z4, Z28, Z4
@@ -9332,89 +9284,89 @@ done315:
 	VMINPD       Z26, Z29, Z26
 	VMAXPD       Z27, Z28, Z27
 	VMINPD       Z27, Z29, Z27
-	JMP          done321
+	JMP          done317
 
-done322:
+done318:
 	VBROADCASTSD p+224(FP), Z28
-	VCMPPD       $0x11, Z0, Z4, K1
+	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z28, Z4, Z29
-	VPBLENDMQ    Z29, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
+	VPBLENDMQ    Z29, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
 	VMULPD       Z28, Z5, Z29
-	VPBLENDMQ    Z29, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
+	VPBLENDMQ    Z29, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
 	VMULPD       Z28, Z6, Z29
-	VPBLENDMQ    Z29, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
+	VPBLENDMQ    Z29, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
 	VMULPD       Z28, Z7, Z29
-	VPBLENDMQ    Z29, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
+	VPBLENDMQ    Z29, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
 	VMULPD       Z28, Z8, Z29
-	VPBLENDMQ    Z29, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
+	VPBLENDMQ    Z29, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
 	VMULPD       Z28, Z9, Z29
-	VPBLENDMQ    Z29, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
+	VPBLENDMQ    Z29, Z9, K2, Z9
+	VCMPPD       $0x11, Z0, Z10, K2
 	VMULPD       Z28, Z10, Z29
-	VPBLENDMQ    Z29, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
+	VPBLENDMQ    Z29, Z10, K2, Z10
+	VCMPPD       $0x11, Z0, Z11, K2
 	VMULPD       Z28, Z11, Z29
-	VPBLENDMQ    Z29, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
+	VPBLENDMQ    Z29, Z11, K2, Z11
+	VCMPPD       $0x11, Z0, Z12, K2
 	VMULPD       Z28, Z12, Z29
-	VPBLENDMQ    Z29, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
+	VPBLENDMQ    Z29, Z12, K2, Z12
+	VCMPPD       $0x11, Z0, Z13, K2
 	VMULPD       Z28, Z13, Z29
-	VPBLENDMQ    Z29, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
+	VPBLENDMQ    Z29, Z13, K2, Z13
+	VCMPPD       $0x11, Z0, Z14, K2
 	VMULPD       Z28, Z14, Z29
-	VPBLENDMQ    Z29, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
+	VPBLENDMQ    Z29, Z14, K2, Z14
+	VCMPPD       $0x11, Z0, Z15, K2
 	VMULPD       Z28, Z15, Z29
-	VPBLENDMQ    Z29, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
+	VPBLENDMQ    Z29, Z15, K2, Z15
+	VCMPPD       $0x11, Z0, Z16, K2
 	VMULPD       Z28, Z16, Z29
-	VPBLENDMQ    Z29, Z16, K1, Z16
-	VCMPPD       $0x11, Z0, Z17, K1
+	VPBLENDMQ    Z29, Z16, K2, Z16
+	VCMPPD       $0x11, Z0, Z17, K2
 	VMULPD       Z28, Z17, Z29
-	VPBLENDMQ    Z29, Z17, K1, Z17
-	VCMPPD       $0x11, Z0, Z18, K1
+	VPBLENDMQ    Z29, Z17, K2, Z17
+	VCMPPD       $0x11, Z0, Z18, K2
 	VMULPD       Z28, Z18, Z29
-	VPBLENDMQ    Z29, Z18, K1, Z18
-	VCMPPD       $0x11, Z0, Z19, K1
+	VPBLENDMQ    Z29, Z18, K2, Z18
+	VCMPPD       $0x11, Z0, Z19, K2
 	VMULPD       Z28, Z19, Z29
-	VPBLENDMQ    Z29, Z19, K1, Z19
-	VCMPPD       $0x11, Z0, Z20, K1
+	VPBLENDMQ    Z29, Z19, K2, Z19
+	VCMPPD       $0x11, Z0, Z20, K2
 	VMULPD       Z28, Z20, Z29
-	VPBLENDMQ    Z29, Z20, K1, Z20
-	VCMPPD       $0x11, Z0, Z21, K1
+	VPBLENDMQ    Z29, Z20, K2, Z20
+	VCMPPD       $0x11, Z0, Z21, K2
 	VMULPD       Z28, Z21, Z29
-	VPBLENDMQ    Z29, Z21, K1, Z21
-	VCMPPD       $0x11, Z0, Z22, K1
+	VPBLENDMQ    Z29, Z21, K2, Z21
+	VCMPPD       $0x11, Z0, Z22, K2
 	VMULPD       Z28, Z22, Z29
-	VPBLENDMQ    Z29, Z22, K1, Z22
-	VCMPPD       $0x11, Z0, Z23, K1
+	VPBLENDMQ    Z29, Z22, K2, Z22
+	VCMPPD       $0x11, Z0, Z23, K2
 	VMULPD       Z28, Z23, Z29
-	VPBLENDMQ    Z29, Z23, K1, Z23
-	VCMPPD       $0x11, Z0, Z24, K1
+	VPBLENDMQ    Z29, Z23, K2, Z23
+	VCMPPD       $0x11, Z0, Z24, K2
 	VMULPD       Z28, Z24, Z29
-	VPBLENDMQ    Z29, Z24, K1, Z24
-	VCMPPD       $0x11, Z0, Z25, K1
+	VPBLENDMQ    Z29, Z24, K2, Z24
+	VCMPPD       $0x11, Z0, Z25, K2
 	VMULPD       Z28, Z25, Z29
-	VPBLENDMQ    Z29, Z25, K1, Z25
-	VCMPPD       $0x11, Z0, Z26, K1
+	VPBLENDMQ    Z29, Z25, K2, Z25
+	VCMPPD       $0x11, Z0, Z26, K2
 	VMULPD       Z28, Z26, Z29
-	VPBLENDMQ    Z29, Z26, K1, Z26
-	VCMPPD       $0x11, Z0, Z27, K1
+	VPBLENDMQ    Z29, Z26, K2, Z26
+	VCMPPD       $0x11, Z0, Z27, K2
 	VMULPD       Z28, Z27, Z28
-	VPBLENDMQ    Z28, Z27, K1, Z27
+	VPBLENDMQ    Z28, Z27, K2, Z27
 
-done321:
-	JMP done319
+done317:
+	JMP done315
 
-done320:
+done316:
 	CMPQ         BX, $+3
-	JGT          done324
+	JGT          done320
 	VBROADCASTSD p+224(FP), Z28
 	VBROADCASTSD q+232(FP), Z29
 	VFMADD213PD  Z29, Z28, Z4
@@ -9489,9 +9441,9 @@ done320:
 	VFMADD213PD  Z29, Z28, Z27
 	VMAXPD       Z27, Z0, Z27
 	VMINPD       Z27, Z1, Z27
-	JMP          done323
+	JMP          done319
 
-done324:
+done320:
 	VMOVAPS     Z4, Z28
 	VFMADD213PD Z2, Z3, Z28
 	VMAXPD      Z28, Z0, Z28
@@ -9613,58 +9565,57 @@ done324:
 	VMINPD      Z28, Z1, Z28
 	VMULPD      Z28, Z27, Z27
 
-done323:
 done319:
-done318:
-	MOVQ    dstStride+136(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
-	CMPQ    R9, $+1
-	JEQ     done325
-	VMOVUPS Z8, (SI)(BX*1)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	VMOVUPS Z10, 128(SI)(BX*1)
-	VMOVUPS Z11, 192(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done325
-	VMOVUPS Z12, (SI)(BX*2)
-	VMOVUPS Z13, 64(SI)(BX*2)
-	VMOVUPS Z14, 128(SI)(BX*2)
-	VMOVUPS Z15, 192(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done325
-	VMOVUPS Z16, (SI)(DI*1)
-	VMOVUPS Z17, 64(SI)(DI*1)
-	VMOVUPS Z18, 128(SI)(DI*1)
-	VMOVUPS Z19, 192(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done325
-	VMOVUPS Z20, (SI)(BX*4)
-	VMOVUPS Z21, 64(SI)(BX*4)
-	VMOVUPS Z22, 128(SI)(BX*4)
-	VMOVUPS Z23, 192(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done325
-	VMOVUPS Z24, (SI)(R8*1)
-	VMOVUPS Z25, 64(SI)(R8*1)
-	VMOVUPS Z26, 128(SI)(R8*1)
-	VMOVUPS Z27, 192(SI)(R8*1)
+done315:
+done314:
+	MOVQ      dstStride+136(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      (AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVUPS   Z5, 64(SI)
+	VMOVUPS   Z6, 128(SI)
+	VMOVDQU64 Z7, K1, 192(SI)
+	CMPQ      R9, $+1
+	JEQ       done321
+	VMOVUPS   Z8, (SI)(BX*1)
+	VMOVUPS   Z9, 64(SI)(BX*1)
+	VMOVUPS   Z10, 128(SI)(BX*1)
+	VMOVDQU64 Z11, K1, 192(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done321
+	VMOVUPS   Z12, (SI)(BX*2)
+	VMOVUPS   Z13, 64(SI)(BX*2)
+	VMOVUPS   Z14, 128(SI)(BX*2)
+	VMOVDQU64 Z15, K1, 192(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done321
+	VMOVUPS   Z16, (SI)(DI*1)
+	VMOVUPS   Z17, 64(SI)(DI*1)
+	VMOVUPS   Z18, 128(SI)(DI*1)
+	VMOVDQU64 Z19, K1, 192(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done321
+	VMOVUPS   Z20, (SI)(BX*4)
+	VMOVUPS   Z21, 64(SI)(BX*4)
+	VMOVUPS   Z22, 128(SI)(BX*4)
+	VMOVDQU64 Z23, K1, 192(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done321
+	VMOVUPS   Z24, (SI)(R8*1)
+	VMOVUPS   Z25, 64(SI)(R8*1)
+	VMOVUPS   Z26, 128(SI)(R8*1)
+	VMOVDQU64 Z27, K1, 192(SI)(R8*1)
 
-done325:
+done321:
 	JMP done5
 
-done317:
 done313:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
@@ -9692,143 +9643,16 @@ done313:
 	VMOVUPS Z27, 1536(AX)
 
 done6:
-	MOVQ    cols+128(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	ANDQ    $-8, BX
-	MOVQ    cols+128(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+32, DI
-	CMPQ    SI, $+32
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done326
-	MOVQ    bias_len+160(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done327
-	MOVQ    bias_base+152(FP), SI
-	MOVQ    cols+128(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+32, R8
-	CMPQ    DI, $+32
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -8(R8), R9
-	CMPQ    DI, R9
-	JGT     done328
-
-loop329:
-	MOVQ (AX), R10
-	LEAQ 64(AX)(DI*8), R11
-	LEAQ (SI)(DX*8), R12
-	LEAQ (R12)(DI*8), R12
-
-loop330:
-	VMOVUPS (R11), Z4
-	VADDPD  (R12), Z4, Z4
-	VMOVUPS Z4, (R11)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop330
-	LEAQ    8(DI), DI
-	CMPQ    DI, R9
-	JLE     loop329
-
-done328:
-	CMPQ  DI, R8
-	JGE   done331
-	SUBQ  DI, R8
-	MOVQ  $-1, R9
-	BZHIQ R8, R9, R8
-	KMOVQ R8, K1
-	MOVQ  (AX), R8
-	LEAQ  64(AX)(DI*8), R9
-	LEAQ  (SI)(DX*8), SI
-	LEAQ  (SI)(DI*8), SI
-
-loop332:
-	VMOVUPS     (R9), Z4
-	VMOVDQU64.Z (SI), K1, Z5
-	VADDPD      Z5, Z4, Z4
-	VMOVUPS     Z4, (R9)
-	LEAQ        (R9)(BX*8), R9
-	LEAQ        -1(R8), R8
-	CMPQ        R8, $+0
-	JNE         loop332
-
-done331:
-done327:
-	MOVQ    residual_len+192(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done333
-	MOVQ    residualStride+208(FP), SI
-	MOVQ    residual_base+184(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+128(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+32, R9
-	CMPQ    R8, $+32
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done334
-
-loop335:
-	MOVQ (AX), R11
-	LEAQ 64(AX)(R8*8), R12
-	LEAQ (DI)(R8*8), R13
-
-loop336:
-	VMOVUPS      (R12), Z4
-	VBROADCASTSD beta+176(FP), Z5
-	VFMADD231PD  (R13), Z5, Z4
-	VMOVUPS      Z4, (R12)
-	LEAQ         (R12)(BX*8), R12
-	LEAQ         (R13)(SI*8), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop336
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop335
-
-done334:
-	CMPQ  R8, R9
-	JGE   done337
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  (AX), R9
-	LEAQ  64(AX)(R8*8), R10
-	LEAQ  (DI)(R8*8), DI
-
-loop338:
-	VMOVUPS      (R10), Z4
-	VBROADCASTSD beta+176(FP), Z5
-	VMOVDQU64.Z  (DI), K1, Z6
-	VFMADD231PD  Z6, Z5, Z4
-	VMOVUPS      Z4, (R10)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (DI)(SI*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop338
-
-done337:
-done333:
-done326:
+	MOVQ         cols+128(FP), BX
+	SUBQ         DX, BX
+	MOVQ         $+32, SI
+	CMPQ         BX, $+32
+	CMOVQLT      BX, SI
+	LEAQ         7(SI), BX
+	ANDQ         $-8, BX
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done339
+	JEQ          done322
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -9837,37 +9661,37 @@ done326:
 	VMOVUPS      Z0, 192(AX)(DI*8)
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done341
+	JGT          done324
 	CMPQ         SI, $+3
-	JGT          done343
+	JGT          done326
 	CMPQ         SI, $+2
-	JGT          done345
+	JGT          done328
 	CMPQ         SI, $+1
-	JGT          done347
+	JGT          done330
 	VBROADCASTSD p+224(FP), Z4
 	VBROADCASTSD q+232(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done348
+	JGE          done331
 
-loop349:
+loop332:
 	VMAXPD  64(AX)(SI*8), Z4, Z6
 	VMINPD  Z6, Z5, Z6
 	VMOVUPS Z6, 64(AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLT     loop349
+	JLT     loop332
 
-done348:
-	JMP done346
+done331:
+	JMP done329
 
-done347:
+done330:
 	VBROADCASTSD p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done350
+	JGE          done333
 
-loop351:
+loop334:
 	VMOVUPS   64(AX)(SI*8), Z5
 	VCMPPD    $0x11, Z0, Z5, K1
 	VMULPD    Z4, Z5, Z6
@@ -9875,20 +9699,20 @@ loop351:
 	VMOVUPS   Z5, 64(AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLT       loop351
+	JLT       loop334
 
-done350:
-done346:
-	JMP done344
+done333:
+done329:
+	JMP done327
 
-done345:
+done328:
 	VBROADCASTSD p+224(FP), Z4
 	VBROADCASTSD q+232(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done352
+	JGE          done335
 
-loop353:
+loop336:
 	VMOVUPS     64(AX)(SI*8), Z6
 	VFMADD213PD Z5, Z4, Z6
 	VMAXPD      Z6, Z0, Z6
@@ -9896,22 +9720,22 @@ loop353:
 	VMOVUPS     Z6, 64(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop353
+	JLT         loop336
 
-done352:
-done344:
-	JMP done342
+done335:
+done327:
+	JMP done325
 
-done343:
+done326:
 	CMPQ SI, $+5
-	JGT  done355
+	JGT  done338
 	CMPQ SI, $+4
-	JGT  done357
+	JGT  done340
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done358
+	JGE  done341
 
-loop359:
+loop342:
 	VMOVUPS     64(AX)(SI*8), Z4
 	VMOVAPS     Z4, Z5
 	VFMADD213PD Z2, Z3, Z5
@@ -9921,17 +9745,17 @@ loop359:
 	VMOVUPS     Z4, 64(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop359
+	JLT         loop342
 
-done358:
-	JMP done356
+done341:
+	JMP done339
 
-done357:
+done340:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done360
+	JGE  done343
 
-loop361:
+loop344:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VXORPS       64(AX)(SI*8), Z5, Z4
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z5
@@ -9977,18 +9801,18 @@ loop361:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop361
+	JLT          loop344
 
-done360:
-done356:
-	JMP done354
+done343:
+done339:
+	JMP done337
 
-done355:
+done338:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done362
+	JGE  done345
 
-loop363:
+loop346:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VORPS        Z5, Z4, Z5
@@ -10041,25 +9865,25 @@ loop363:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop363
+	JLT          loop346
 
-done362:
-done354:
-done342:
-	JMP done340
+done345:
+done337:
+done325:
+	JMP done323
 
-done341:
+done324:
 	CMPQ SI, $+9
-	JGT  done365
+	JGT  done348
 	CMPQ SI, $+8
-	JGT  done367
+	JGT  done350
 	CMPQ SI, $+7
-	JGT  done369
+	JGT  done352
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done370
+	JGE  done353
 
-loop371:
+loop354:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z5
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z6
@@ -10097,17 +9921,17 @@ loop371:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop371
+	JLT          loop354
 
-done370:
-	JMP done368
+done353:
+	JMP done351
 
-done369:
+done352:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done372
+	JGE  done355
 
-loop373:
+loop356:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z5
 	VMULPD       Z5, Z4, Z4
@@ -10206,18 +10030,18 @@ loop373:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop373
+	JLT          loop356
 
-done372:
-done368:
-	JMP done366
+done355:
+done351:
+	JMP done349
 
-done367:
+done350:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done374
+	JGE  done357
 
-loop375:
+loop358:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VMULPD       Z4, Z4, Z5
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z6
@@ -10267,23 +10091,23 @@ loop375:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop375
+	JLT          loop358
 
-done374:
-done366:
-	JMP done364
+done357:
+done349:
+	JMP done347
 
-done365:
+done348:
 	CMPQ         SI, $+11
-	JGT          done377
+	JGT          done360
 	CMPQ         SI, $+10
-	JGT          done379
+	JGT          done362
 	VBROADCASTSD p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done380
+	JGE          done363
 
-loop381:
+loop364:
 	VMOVUPS      64(AX)(SI*8), Z5
 	VCMPPD       $0x1e, Z0, Z5, K1
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z6
@@ -10336,17 +10160,17 @@ loop381:
 	VMOVUPS      Z5, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop381
+	JLT          loop364
 
-done380:
-	JMP done378
+done363:
+	JMP done361
 
-done379:
+done362:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done382
+	JGE  done365
 
-loop383:
+loop366:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z5
@@ -10445,18 +10269,18 @@ loop383:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop383
+	JLT          loop366
 
-done382:
-done378:
-	JMP done376
+done365:
+done361:
+	JMP done359
 
-done377:
+done360:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done384
+	JGE  done367
 
-loop385:
+loop368:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_4034000000000000<>+0(SB), Z5
 	VMINPD       Z4, Z5, Z5
@@ -10512,13 +10336,13 @@ loop385:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop385
+	JLT          loop368
 
-done384:
-done376:
-done364:
-done340:
-done339:
+done367:
+done359:
+done347:
+done323:
+done322:
 	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -10533,28 +10357,28 @@ done339:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done386
+	JGT     done369
 
-loop387:
+loop370:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop388:
+loop371:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop388
+	JNE     loop371
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop387
+	JLE     loop370
 
-done386:
+done369:
 	CMPQ  R8, R9
-	JGE   done389
+	JGE   done372
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -10563,16 +10387,16 @@ done386:
 	LEAQ  64(AX)(R8*8), R10
 	LEAQ  (DI)(R8*8), DI
 
-loop390:
+loop373:
 	VMOVUPS   (R10), Z4
 	VMOVDQU64 Z4, K1, (DI)
 	LEAQ      (R10)(BX*8), R10
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop390
+	JNE       loop373
 
-done389:
+done372:
 done5:
 	LEAQ 32(DX), DX
 	MOVQ cols+128(FP), BX

@@ -74,27 +74,33 @@ done4:
 	VMULPS       Z20, Z21, Z20
 
 done6:
-	MOVQ   cols+104(FP), BX
-	MOVQ   DX, SI
-	SHLQ   $0x04, SI
-	SUBQ   SI, BX
-	CMPQ   BX, $+64
-	JLT    done7
-	MOVQ   bias_len+136(FP), BX
-	CMPQ   BX, $+0
-	JEQ    done8
-	MOVQ   bias_base+128(FP), BX
-	MOVQ   DX, SI
-	SHLQ   $0x04, SI
-	VADDPS (BX)(SI*4), Z17, Z17
-	VADDPS 64(BX)(SI*4), Z18, Z18
-	VADDPS 128(BX)(SI*4), Z19, Z19
-	VADDPS 192(BX)(SI*4), Z20, Z20
+	MOVQ        cols+104(FP), BX
+	MOVQ        DX, SI
+	SHLQ        $0x04, SI
+	SUBQ        SI, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -48(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+136(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done7
+	MOVQ        bias_base+128(FP), BX
+	MOVQ        DX, SI
+	SHLQ        $0x04, SI
+	VADDPS      (BX)(SI*4), Z17, Z17
+	VADDPS      64(BX)(SI*4), Z18, Z18
+	VADDPS      128(BX)(SI*4), Z19, Z19
+	VMOVDQU32.Z 192(BX)(SI*4), K1, Z21
+	VADDPS      Z21, Z20, Z20
 
-done8:
+done7:
 	MOVQ         residual_len+168(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done9
+	JEQ          done8
 	VBROADCASTSS beta+152(FP), Z21
 	MOVQ         residualStride+184(FP), BX
 	MOVQ         residual_base+160(FP), SI
@@ -107,21 +113,22 @@ done8:
 	VFMADD231PS  (BX), Z21, Z17
 	VFMADD231PS  64(BX), Z21, Z18
 	VFMADD231PS  128(BX), Z21, Z19
-	VFMADD231PS  192(BX), Z21, Z20
+	VMOVDQU32.Z  192(BX), K1, Z22
+	VFMADD231PS  Z22, Z21, Z20
 
-done10:
 done9:
+done8:
 	MOVQ         activation+192(FP), BX
 	CMPQ         BX, $+4
-	JGT          done11
+	JGT          done10
 	MOVQ         activation+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done12
+	JEQ          done11
 	MOVQ         activation+192(FP), BX
 	CMPQ         BX, $+2
-	JGT          done14
+	JGT          done13
 	CMPQ         BX, $+1
-	JGT          done16
+	JGT          done15
 	VBROADCASTSS p+200(FP), Z21
 	VBROADCASTSS q+204(FP), Z22
 	VMAXPS       Z17, Z21, Z17
@@ -132,29 +139,29 @@ done9:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done15
-
-done16:
-	VBROADCASTSS p+200(FP), Z21
-	VCMPPS       $0x11, Z2, Z17, K1
-	VMULPS       Z21, Z17, Z22
-	VPBLENDMD    Z22, Z17, K1, Z17
-	VCMPPS       $0x11, Z2, Z18, K1
-	VMULPS       Z21, Z18, Z22
-	VPBLENDMD    Z22, Z18, K1, Z18
-	VCMPPS       $0x11, Z2, Z19, K1
-	VMULPS       Z21, Z19, Z22
-	VPBLENDMD    Z22, Z19, K1, Z19
-	VCMPPS       $0x11, Z2, Z20, K1
-	VMULPS       Z21, Z20, Z21
-	VPBLENDMD    Z21, Z20, K1, Z20
+	JMP          done14
 
 done15:
-	JMP done13
+	VBROADCASTSS p+200(FP), Z21
+	VCMPPS       $0x11, Z2, Z17, K2
+	VMULPS       Z21, Z17, Z22
+	VPBLENDMD    Z22, Z17, K2, Z17
+	VCMPPS       $0x11, Z2, Z18, K2
+	VMULPS       Z21, Z18, Z22
+	VPBLENDMD    Z22, Z18, K2, Z18
+	VCMPPS       $0x11, Z2, Z19, K2
+	VMULPS       Z21, Z19, Z22
+	VPBLENDMD    Z22, Z19, K2, Z19
+	VCMPPS       $0x11, Z2, Z20, K2
+	VMULPS       Z21, Z20, Z21
+	VPBLENDMD    Z21, Z20, K2, Z20
 
 done14:
+	JMP done12
+
+done13:
 	CMPQ         BX, $+3
-	JGT          done18
+	JGT          done17
 	VBROADCASTSS p+200(FP), Z21
 	VBROADCASTSS q+204(FP), Z22
 	VFMADD213PS  Z22, Z21, Z17
@@ -169,9 +176,9 @@ done14:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z2, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done17
+	JMP          done16
 
-done18:
+done17:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VMOVAPS      Z17, Z22
 	VFMADD213PS  Z11, Z21, Z22
@@ -197,200 +204,62 @@ done18:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done17:
-done13:
+done16:
 done12:
-	MOVQ    dstStride+112(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    $+0, DI
-	IMULQ   BX, DI
-	MOVQ    DX, BX
-	SHLQ    $0x04, BX
-	LEAQ    (DI)(BX*1), BX
-	LEAQ    (SI)(BX*4), BX
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z20, 192(BX)
+done11:
+	MOVQ      dstStride+112(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      $+0, DI
+	IMULQ     BX, DI
+	MOVQ      DX, BX
+	SHLQ      $0x04, BX
+	LEAQ      (DI)(BX*1), BX
+	LEAQ      (SI)(BX*4), BX
+	VMOVUPS   Z17, (BX)
+	VMOVUPS   Z18, 64(BX)
+	VMOVUPS   Z19, 128(BX)
+	VMOVDQU32 Z20, K1, 192(BX)
 
-done19:
+done18:
 	JMP done3
 
-done11:
-done7:
-	VMOVUPS Z17, (AX)
-	VMOVUPS Z18, 64(AX)
-	VMOVUPS Z19, 128(AX)
-	VMOVUPS Z20, 192(AX)
-	MOVQ    cols+104(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	SUBQ    SI, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	ANDQ    $-16, BX
-	MOVQ    cols+104(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	SUBQ    DI, SI
-	MOVQ    $+64, DI
-	CMPQ    SI, $+64
-	CMOVQLT SI, DI
-	TESTQ   $+15, DI
-	JEQ     done20
-	MOVQ    bias_len+136(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done21
-	MOVQ    bias_base+128(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    cols+104(FP), R8
-	MOVQ    DX, R9
-	SHLQ    $0x04, R9
-	SUBQ    R9, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done22
-
-loop23:
-	MOVQ $+1, R11
-	LEAQ (AX)(R8*4), R12
-	LEAQ (SI)(DI*4), R13
-	LEAQ (R13)(R8*4), R13
-
-loop24:
-	VMOVUPS (R12), Z17
-	VADDPS  (R13), Z17, Z17
-	VMOVUPS Z17, (R12)
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    -1(R11), R11
-	CMPQ    R11, $+0
-	JNE     loop24
-	LEAQ    16(R8), R8
-	CMPQ    R8, R10
-	JLE     loop23
-
-done22:
-	CMPQ  R8, R9
-	JGE   done25
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  $+1, R9
-	LEAQ  (AX)(R8*4), R10
-	LEAQ  (SI)(DI*4), SI
-	LEAQ  (SI)(R8*4), SI
-
-loop26:
-	VMOVUPS     (R10), Z17
-	VMOVDQU32.Z (SI), K1, Z18
-	VADDPS      Z18, Z17, Z17
-	VMOVUPS     Z17, (R10)
-	LEAQ        (R10)(BX*4), R10
-	LEAQ        -1(R9), R9
-	CMPQ        R9, $+0
-	JNE         loop26
-
-done25:
-done21:
-	MOVQ    residual_len+168(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done27
-	MOVQ    residualStride+184(FP), SI
-	MOVQ    residual_base+160(FP), DI
-	MOVQ    $+0, R8
-	IMULQ   SI, R8
-	MOVQ    DX, R9
-	SHLQ    $0x04, R9
-	LEAQ    (R8)(R9*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+104(FP), R8
-	MOVQ    DX, R9
-	SHLQ    $0x04, R9
-	SUBQ    R9, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done28
-
-loop29:
-	MOVQ $+1, R11
-	LEAQ (AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop30:
-	VMOVUPS      (R12), Z17
-	VBROADCASTSS beta+152(FP), Z18
-	VFMADD231PS  (R13), Z18, Z17
-	VMOVUPS      Z17, (R12)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*4), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop30
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop29
-
-done28:
-	CMPQ  R8, R9
-	JGE   done31
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  $+1, R9
-	LEAQ  (AX)(R8*4), R10
-	LEAQ  (DI)(R8*4), DI
-
-loop32:
-	VMOVUPS      (R10), Z17
-	VBROADCASTSS beta+152(FP), Z18
-	VMOVDQU32.Z  (DI), K1, Z19
-	VFMADD231PS  Z19, Z18, Z17
-	VMOVUPS      Z17, (R10)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop32
-
-done31:
-done27:
-done20:
+done10:
+	VMOVUPS      Z17, (AX)
+	VMOVUPS      Z18, 64(AX)
+	VMOVUPS      Z19, 128(AX)
+	VMOVUPS      Z20, 192(AX)
+	MOVQ         cols+104(FP), BX
+	MOVQ         DX, SI
+	SHLQ         $0x04, SI
+	SUBQ         SI, BX
+	MOVQ         $+64, SI
+	CMPQ         BX, $+64
+	CMOVQLT      BX, SI
+	LEAQ         15(SI), BX
+	ANDQ         $-16, BX
 	MOVQ         activation+192(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done33
+	JEQ          done19
 	IMUL3Q       $+1, BX, SI
 	VMOVUPS      Z2, (AX)(SI*4)
 	VMOVUPS      Z2, 64(AX)(SI*4)
 	VMOVUPS      Z2, 128(AX)(SI*4)
 	MOVQ         activation+192(FP), DI
 	CMPQ         DI, $+6
-	JGT          done35
+	JGT          done21
 	CMPQ         DI, $+3
-	JGT          done37
+	JGT          done23
 	CMPQ         DI, $+2
-	JGT          done39
+	JGT          done25
 	CMPQ         DI, $+1
-	JGT          done41
+	JGT          done27
 	VBROADCASTSS p+200(FP), Z17
 	VBROADCASTSS q+204(FP), Z18
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done42
+	JGE          done28
 
-loop43:
+loop29:
 	VMAXPS  (AX)(DI*4), Z17, Z19
 	VMAXPS  64(AX)(DI*4), Z17, Z20
 	VMINPS  Z19, Z18, Z19
@@ -399,18 +268,18 @@ loop43:
 	VMOVUPS Z20, 64(AX)(DI*4)
 	LEAQ    32(DI), DI
 	CMPQ    DI, SI
-	JLT     loop43
+	JLT     loop29
 
-done42:
-	JMP done40
+done28:
+	JMP done26
 
-done41:
+done27:
 	VBROADCASTSS p+200(FP), Z17
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done44
+	JGE          done30
 
-loop45:
+loop31:
 	VMOVUPS   (AX)(DI*4), Z18
 	VMOVUPS   64(AX)(DI*4), Z19
 	VCMPPS    $0x11, Z2, Z18, K1
@@ -423,20 +292,20 @@ loop45:
 	VMOVUPS   Z19, 64(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, SI
-	JLT       loop45
+	JLT       loop31
 
-done44:
-done40:
-	JMP done38
+done30:
+done26:
+	JMP done24
 
-done39:
+done25:
 	VBROADCASTSS p+200(FP), Z17
 	VBROADCASTSS q+204(FP), Z18
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done46
+	JGE          done32
 
-loop47:
+loop33:
 	VMOVUPS     (AX)(DI*4), Z19
 	VMOVUPS     64(AX)(DI*4), Z20
 	VFMADD213PS Z18, Z17, Z19
@@ -449,22 +318,22 @@ loop47:
 	VMOVUPS     Z20, 64(AX)(DI*4)
 	LEAQ        32(DI), DI
 	CMPQ        DI, SI
-	JLT         loop47
+	JLT         loop33
 
-done46:
-done38:
-	JMP done36
+done32:
+done24:
+	JMP done22
 
-done37:
+done23:
 	CMPQ DI, $+5
-	JGT  done49
+	JGT  done35
 	CMPQ DI, $+4
-	JGT  done51
+	JGT  done37
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done52
+	JGE  done38
 
-loop53:
+loop39:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z19
@@ -482,17 +351,17 @@ loop53:
 	VMOVUPS      Z18, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
 	CMPQ         DI, SI
-	JLT          loop53
+	JLT          loop39
 
-done52:
-	JMP done50
+done38:
+	JMP done36
 
-done51:
+done37:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done54
+	JGE  done40
 
-loop55:
+loop41:
 	VXORPS       (AX)(DI*4), Z3, Z17
 	VXORPS       64(AX)(DI*4), Z3, Z18
 	VXORPS       128(AX)(DI*4), Z3, Z19
@@ -567,18 +436,18 @@ loop55:
 	VMOVUPS      Z20, 192(AX)(DI*4)
 	LEAQ         64(DI), DI
 	CMPQ         DI, SI
-	JLT          loop55
+	JLT          loop41
 
-done54:
-done50:
-	JMP done48
+done40:
+done36:
+	JMP done34
 
-done49:
+done35:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done56
+	JGE  done42
 
-loop57:
+loop43:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VORPS        Z3, Z17, Z19
@@ -642,25 +511,25 @@ loop57:
 	VMOVUPS      Z18, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
 	CMPQ         DI, SI
-	JLT          loop57
+	JLT          loop43
 
-done56:
-done48:
-done36:
-	JMP done34
+done42:
+done34:
+done22:
+	JMP done20
 
-done35:
+done21:
 	CMPQ DI, $+9
-	JGT  done59
+	JGT  done45
 	CMPQ DI, $+8
-	JGT  done61
+	JGT  done47
 	CMPQ DI, $+7
-	JGT  done63
+	JGT  done49
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done64
+	JGE  done50
 
-loop65:
+loop51:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VBROADCASTSS const_411b43d5<>+0(SB), Z19
@@ -708,17 +577,17 @@ loop65:
 	VMOVUPS      Z18, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
 	CMPQ         DI, SI
-	JLT          loop65
+	JLT          loop51
 
-done64:
-	JMP done62
+done50:
+	JMP done48
 
-done63:
+done49:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done66
+	JGE  done52
 
-loop67:
+loop53:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VMOVUPS      128(AX)(DI*4), Z19
@@ -837,18 +706,18 @@ loop67:
 	VMOVUPS      Z19, 128(AX)(DI*4)
 	LEAQ         48(DI), DI
 	CMPQ         DI, SI
-	JLT          loop67
+	JLT          loop53
 
-done66:
-done62:
-	JMP done60
+done52:
+done48:
+	JMP done46
 
-done61:
+done47:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done68
+	JGE  done54
 
-loop69:
+loop55:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VMOVUPS      128(AX)(DI*4), Z19
@@ -940,23 +809,23 @@ loop69:
 	VMOVUPS      Z20, 192(AX)(DI*4)
 	LEAQ         64(DI), DI
 	CMPQ         DI, SI
-	JLT          loop69
+	JLT          loop55
 
-done68:
-done60:
-	JMP done58
+done54:
+done46:
+	JMP done44
 
-done59:
+done45:
 	CMPQ         DI, $+11
-	JGT          done71
+	JGT          done57
 	CMPQ         DI, $+10
-	JGT          done73
+	JGT          done59
 	VBROADCASTSS p+200(FP), Z17
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done74
+	JGE          done60
 
-loop75:
+loop61:
 	VMOVUPS      (AX)(DI*4), Z18
 	VMOVUPS      64(AX)(DI*4), Z19
 	VCMPPS       $0x1e, Z2, Z18, K1
@@ -1020,17 +889,17 @@ loop75:
 	VMOVUPS      Z19, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
 	CMPQ         DI, SI
-	JLT          loop75
+	JLT          loop61
 
-done74:
-	JMP done72
+done60:
+	JMP done58
 
-done73:
+done59:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done76
+	JGE  done62
 
-loop77:
+loop63:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VANDPS       Z12, Z17, Z19
@@ -1142,18 +1011,18 @@ loop77:
 	VMOVUPS      Z18, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
 	CMPQ         DI, SI
-	JLT          loop77
+	JLT          loop63
 
-done76:
-done72:
-	JMP done70
+done62:
+done58:
+	JMP done56
 
-done71:
+done57:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done78
+	JGE  done64
 
-loop79:
+loop65:
 	VMOVUPS      (AX)(DI*4), Z17
 	VMOVUPS      64(AX)(DI*4), Z18
 	VBROADCASTSS const_41a00000<>+0(SB), Z19
@@ -1222,13 +1091,13 @@ loop79:
 	VMOVUPS      Z18, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
 	CMPQ         DI, SI
-	JLT          loop79
+	JLT          loop65
 
-done78:
-done70:
-done58:
-done34:
-done33:
+done64:
+done56:
+done44:
+done20:
+done19:
 	MOVQ    dstStride+112(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    $+0, R8
@@ -1247,28 +1116,28 @@ done33:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done80
+	JGT     done66
 
-loop81:
+loop67:
 	MOVQ $+1, R11
 	LEAQ (AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop82:
+loop68:
 	VMOVUPS (R12), Z17
 	VMOVUPS Z17, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop82
+	JNE     loop68
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop81
+	JLE     loop67
 
-done80:
+done66:
 	CMPQ  R8, R9
-	JGE   done83
+	JGE   done69
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -1277,16 +1146,16 @@ done80:
 	LEAQ  (AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop84:
+loop70:
 	VMOVUPS   (R10), Z17
 	VMOVDQU32 Z17, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop84
+	JNE       loop70
 
-done83:
+done69:
 done3:
 	LEAQ 4(DX), DX
 	CMPQ DX, CX
@@ -1372,27 +1241,33 @@ done4:
 	VMULPD       Z26, Z27, Z26
 
 done6:
-	MOVQ   cols+104(FP), BX
-	MOVQ   DX, SI
-	SHLQ   $0x03, SI
-	SUBQ   SI, BX
-	CMPQ   BX, $+32
-	JLT    done7
-	MOVQ   bias_len+136(FP), BX
-	CMPQ   BX, $+0
-	JEQ    done8
-	MOVQ   bias_base+128(FP), BX
-	MOVQ   DX, SI
-	SHLQ   $0x03, SI
-	VADDPD (BX)(SI*8), Z23, Z23
-	VADDPD 64(BX)(SI*8), Z24, Z24
-	VADDPD 128(BX)(SI*8), Z25, Z25
-	VADDPD 192(BX)(SI*8), Z26, Z26
+	MOVQ        cols+104(FP), BX
+	MOVQ        DX, SI
+	SHLQ        $0x03, SI
+	SUBQ        SI, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -24(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+136(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done7
+	MOVQ        bias_base+128(FP), BX
+	MOVQ        DX, SI
+	SHLQ        $0x03, SI
+	VADDPD      (BX)(SI*8), Z23, Z23
+	VADDPD      64(BX)(SI*8), Z24, Z24
+	VADDPD      128(BX)(SI*8), Z25, Z25
+	VMOVDQU64.Z 192(BX)(SI*8), K1, Z27
+	VADDPD      Z27, Z26, Z26
 
-done8:
+done7:
 	MOVQ         residual_len+168(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done9
+	JEQ          done8
 	VBROADCASTSD beta+152(FP), Z27
 	MOVQ         residualStride+184(FP), BX
 	MOVQ         residual_base+160(FP), SI
@@ -1405,21 +1280,22 @@ done8:
 	VFMADD231PD  (BX), Z27, Z23
 	VFMADD231PD  64(BX), Z27, Z24
 	VFMADD231PD  128(BX), Z27, Z25
-	VFMADD231PD  192(BX), Z27, Z26
+	VMOVDQU64.Z  192(BX), K1, Z28
+	VFMADD231PD  Z28, Z27, Z26
 
-done10:
 done9:
+done8:
 	MOVQ         activation+192(FP), BX
 	CMPQ         BX, $+4
-	JGT          done11
+	JGT          done10
 	MOVQ         activation+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done12
+	JEQ          done11
 	MOVQ         activation+192(FP), BX
 	CMPQ         BX, $+2
-	JGT          done14
+	JGT          done13
 	CMPQ         BX, $+1
-	JGT          done16
+	JGT          done15
 	VBROADCASTSD p+200(FP), Z27
 	VBROADCASTSD q+208(FP), Z28
 	VMAXPD       Z23, Z27, Z23
@@ -1430,29 +1306,29 @@ done9:
 	VMINPD       Z25, Z28, Z25
 	VMAXPD       Z26, Z27, Z26
 	VMINPD       Z26, Z28, Z26
-	JMP          done15
-
-done16:
-	VBROADCASTSD p+200(FP), Z27
-	VCMPPD       $0x11, Z2, Z23, K1
-	VMULPD       Z27, Z23, Z28
-	VPBLENDMQ    Z28, Z23, K1, Z23
-	VCMPPD       $0x11, Z2, Z24, K1
-	VMULPD       Z27, Z24, Z28
-	VPBLENDMQ    Z28, Z24, K1, Z24
-	VCMPPD       $0x11, Z2, Z25, K1
-	VMULPD       Z27, Z25, Z28
-	VPBLENDMQ    Z28, Z25, K1, Z25
-	VCMPPD       $0x11, Z2, Z26, K1
-	VMULPD       Z27, Z26, Z27
-	VPBLENDMQ    Z27, Z26, K1, Z26
+	JMP          done14
 
 done15:
-	JMP done13
+	VBROADCASTSD p+200(FP), Z27
+	VCMPPD       $0x11, Z2, Z23, K2
+	VMULPD       Z27, Z23, Z28
+	VPBLENDMQ    Z28, Z23, K2, Z23
+	VCMPPD       $0x11, Z2, Z24, K2
+	VMULPD       Z27, Z24, Z28
+	VPBLENDMQ    Z28, Z24, K2, Z24
+	VCMPPD       $0x11, Z2, Z25, K2
+	VMULPD       Z27, Z25, Z28
+	VPBLENDMQ    Z28, Z25, K2, Z25
+	VCMPPD       $0x11, Z2, Z26, K2
+	VMULPD       Z27, Z26, Z27
+	VPBLENDMQ    Z27, Z26, K2, Z26
 
 done14:
+	JMP done12
+
+done13:
 	CMPQ         BX, $+3
-	JGT          done18
+	JGT          done17
 	VBROADCASTSD p+200(FP), Z27
 	VBROADCASTSD q+208(FP), Z28
 	VFMADD213PD  Z28, Z27, Z23
@@ -1467,9 +1343,9 @@ done14:
 	VFMADD213PD  Z28, Z27, Z26
 	VMAXPD       Z26, Z2, Z26
 	VMINPD       Z26, Z0, Z26
-	JMP          done17
+	JMP          done16
 
-done18:
+done17:
 	VMOVAPS     Z23, Z27
 	VFMADD213PD Z1, Z6, Z27
 	VMAXPD      Z27, Z2, Z27
@@ -1491,217 +1367,79 @@ done18:
 	VMINPD      Z27, Z0, Z27
 	VMULPD      Z27, Z26, Z26
 
-done17:
-done13:
+done16:
 done12:
-	MOVQ    dstStride+112(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    $+0, DI
-	IMULQ   BX, DI
-	MOVQ    DX, BX
-	SHLQ    $0x03, BX
-	LEAQ    (DI)(BX*1), BX
-	LEAQ    (SI)(BX*8), BX
-	VMOVUPS Z23, (BX)
-	VMOVUPS Z24, 64(BX)
-	VMOVUPS Z25, 128(BX)
-	VMOVUPS Z26, 192(BX)
+done11:
+	MOVQ      dstStride+112(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      $+0, DI
+	IMULQ     BX, DI
+	MOVQ      DX, BX
+	SHLQ      $0x03, BX
+	LEAQ      (DI)(BX*1), BX
+	LEAQ      (SI)(BX*8), BX
+	VMOVUPS   Z23, (BX)
+	VMOVUPS   Z24, 64(BX)
+	VMOVUPS   Z25, 128(BX)
+	VMOVDQU64 Z26, K1, 192(BX)
 
-done19:
+done18:
 	JMP done3
 
-done11:
-done7:
-	VMOVUPS Z23, (AX)
-	VMOVUPS Z24, 64(AX)
-	VMOVUPS Z25, 128(AX)
-	VMOVUPS Z26, 192(AX)
-	MOVQ    cols+104(FP), BX
-	MOVQ    DX, SI
-	SHLQ    $0x03, SI
-	SUBQ    SI, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	ANDQ    $-8, BX
-	MOVQ    cols+104(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x03, DI
-	SUBQ    DI, SI
-	MOVQ    $+32, DI
-	CMPQ    SI, $+32
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done20
-	MOVQ    bias_len+136(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done21
-	MOVQ    bias_base+128(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x03, DI
-	MOVQ    cols+104(FP), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	SUBQ    R9, R8
-	MOVQ    $+32, R9
-	CMPQ    R8, $+32
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done22
-
-loop23:
-	MOVQ $+1, R11
-	LEAQ (AX)(R8*8), R12
-	LEAQ (SI)(DI*8), R13
-	LEAQ (R13)(R8*8), R13
-
-loop24:
-	VMOVUPS (R12), Z23
-	VADDPD  (R13), Z23, Z23
-	VMOVUPS Z23, (R12)
-	LEAQ    (R12)(BX*8), R12
-	LEAQ    -1(R11), R11
-	CMPQ    R11, $+0
-	JNE     loop24
-	LEAQ    8(R8), R8
-	CMPQ    R8, R10
-	JLE     loop23
-
-done22:
-	CMPQ  R8, R9
-	JGE   done25
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  $+1, R9
-	LEAQ  (AX)(R8*8), R10
-	LEAQ  (SI)(DI*8), SI
-	LEAQ  (SI)(R8*8), SI
-
-loop26:
-	VMOVUPS     (R10), Z23
-	VMOVDQU64.Z (SI), K1, Z24
-	VADDPD      Z24, Z23, Z23
-	VMOVUPS     Z23, (R10)
-	LEAQ        (R10)(BX*8), R10
-	LEAQ        -1(R9), R9
-	CMPQ        R9, $+0
-	JNE         loop26
-
-done25:
-done21:
-	MOVQ    residual_len+168(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done27
-	MOVQ    residualStride+184(FP), SI
-	MOVQ    residual_base+160(FP), DI
-	MOVQ    $+0, R8
-	IMULQ   SI, R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	LEAQ    (R8)(R9*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+104(FP), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	SUBQ    R9, R8
-	MOVQ    $+32, R9
-	CMPQ    R8, $+32
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done28
-
-loop29:
-	MOVQ $+1, R11
-	LEAQ (AX)(R8*8), R12
-	LEAQ (DI)(R8*8), R13
-
-loop30:
-	VMOVUPS      (R12), Z23
-	VBROADCASTSD beta+152(FP), Z24
-	VFMADD231PD  (R13), Z24, Z23
-	VMOVUPS      Z23, (R12)
-	LEAQ         (R12)(BX*8), R12
-	LEAQ         (R13)(SI*8), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop30
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop29
-
-done28:
-	CMPQ  R8, R9
-	JGE   done31
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  $+1, R9
-	LEAQ  (AX)(R8*8), R10
-	LEAQ  (DI)(R8*8), DI
-
-loop32:
-	VMOVUPS      (R10), Z23
-	VBROADCASTSD beta+152(FP), Z24
-	VMOVDQU64.Z  (DI), K1, Z25
-	VFMADD231PD  Z25, Z24, Z23
-	VMOVUPS      Z23, (R10)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (DI)(SI*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop32
-
-done31:
-done27:
-done20:
+done10:
+	VMOVUPS      Z23, (AX)
+	VMOVUPS      Z24, 64(AX)
+	VMOVUPS      Z25, 128(AX)
+	VMOVUPS      Z26, 192(AX)
+	MOVQ         cols+104(FP), BX
+	MOVQ         DX, SI
+	SHLQ         $0x03, SI
+	SUBQ         SI, BX
+	MOVQ         $+32, SI
+	CMPQ         BX, $+32
+	CMOVQLT      BX, SI
+	LEAQ         7(SI), BX
+	ANDQ         $-8, BX
 	MOVQ         activation+192(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done33
+	JEQ          done19
 	IMUL3Q       $+1, BX, SI
 	VMOVUPS      Z2, (AX)(SI*8)
 	VMOVUPS      Z2, 64(AX)(SI*8)
 	VMOVUPS      Z2, 128(AX)(SI*8)
 	MOVQ         activation+192(FP), DI
 	CMPQ         DI, $+6
-	JGT          done35
+	JGT          done21
 	CMPQ         DI, $+3
-	JGT          done37
+	JGT          done23
 	CMPQ         DI, $+2
-	JGT          done39
+	JGT          done25
 	CMPQ         DI, $+1
-	JGT          done41
+	JGT          done27
 	VBROADCASTSD p+200(FP), Z23
 	VBROADCASTSD q+208(FP), Z24
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done42
+	JGE          done28
 
-loop43:
+loop29:
 	VMAXPD  (AX)(DI*8), Z23, Z25
 	VMINPD  Z25, Z24, Z25
 	VMOVUPS Z25, (AX)(DI*8)
 	LEAQ    8(DI), DI
 	CMPQ    DI, SI
-	JLT     loop43
+	JLT     loop29
 
-done42:
-	JMP done40
+done28:
+	JMP done26
 
-done41:
+done27:
 	VBROADCASTSD p+200(FP), Z23
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done44
+	JGE          done30
 
-loop45:
+loop31:
 	VMOVUPS   (AX)(DI*8), Z24
 	VCMPPD    $0x11, Z2, Z24, K1
 	VMULPD    Z23, Z24, Z25
@@ -1709,20 +1447,20 @@ loop45:
 	VMOVUPS   Z24, (AX)(DI*8)
 	LEAQ      8(DI), DI
 	CMPQ      DI, SI
-	JLT       loop45
+	JLT       loop31
 
-done44:
-done40:
-	JMP done38
+done30:
+done26:
+	JMP done24
 
-done39:
+done25:
 	VBROADCASTSD p+200(FP), Z23
 	VBROADCASTSD q+208(FP), Z24
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done46
+	JGE          done32
 
-loop47:
+loop33:
 	VMOVUPS     (AX)(DI*8), Z25
 	VFMADD213PD Z24, Z23, Z25
 	VMAXPD      Z25, Z2, Z25
@@ -1730,22 +1468,22 @@ loop47:
 	VMOVUPS     Z25, (AX)(DI*8)
 	LEAQ        8(DI), DI
 	CMPQ        DI, SI
-	JLT         loop47
+	JLT         loop33
 
-done46:
-done38:
-	JMP done36
+done32:
+done24:
+	JMP done22
 
-done37:
+done23:
 	CMPQ DI, $+5
-	JGT  done49
+	JGT  done35
 	CMPQ DI, $+4
-	JGT  done51
+	JGT  done37
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done52
+	JGE  done38
 
-loop53:
+loop39:
 	VMOVUPS     (AX)(DI*8), Z23
 	VMOVAPS     Z23, Z24
 	VFMADD213PD Z1, Z6, Z24
@@ -1755,17 +1493,17 @@ loop53:
 	VMOVUPS     Z23, (AX)(DI*8)
 	LEAQ        8(DI), DI
 	CMPQ        DI, SI
-	JLT         loop53
+	JLT         loop39
 
-done52:
-	JMP done50
+done38:
+	JMP done36
 
-done51:
+done37:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done54
+	JGE  done40
 
-loop55:
+loop41:
 	VXORPS       (AX)(DI*8), Z7, Z23
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z24
 	VMINPD       Z23, Z24, Z23
@@ -1796,18 +1534,18 @@ loop55:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop55
+	JLT          loop41
 
-done54:
-done50:
-	JMP done48
+done40:
+done36:
+	JMP done34
 
-done49:
+done35:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done56
+	JGE  done42
 
-loop57:
+loop43:
 	VMOVUPS      (AX)(DI*8), Z23
 	VORPS        Z7, Z23, Z24
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z25
@@ -1847,25 +1585,25 @@ loop57:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop57
+	JLT          loop43
 
-done56:
-done48:
-done36:
-	JMP done34
+done42:
+done34:
+done22:
+	JMP done20
 
-done35:
+done21:
 	CMPQ DI, $+9
-	JGT  done59
+	JGT  done45
 	CMPQ DI, $+8
-	JGT  done61
+	JGT  done47
 	CMPQ DI, $+7
-	JGT  done63
+	JGT  done49
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done64
+	JGE  done50
 
-loop65:
+loop51:
 	VMOVUPS      (AX)(DI*8), Z23
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z24
 	VANDPS       Z19, Z23, Z25
@@ -1901,17 +1639,17 @@ loop65:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop65
+	JLT          loop51
 
-done64:
-	JMP done62
+done50:
+	JMP done48
 
-done63:
+done49:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done66
+	JGE  done52
 
-loop67:
+loop53:
 	VMOVUPS      (AX)(DI*8), Z23
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z24
 	VMULPD       Z24, Z23, Z23
@@ -2005,18 +1743,18 @@ loop67:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop67
+	JLT          loop53
 
-done66:
-done62:
-	JMP done60
+done52:
+done48:
+	JMP done46
 
-done61:
+done47:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done68
+	JGE  done54
 
-loop69:
+loop55:
 	VMOVUPS      (AX)(DI*8), Z23
 	VMULPD       Z23, Z23, Z24
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z25
@@ -2052,23 +1790,23 @@ loop69:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop69
+	JLT          loop55
 
-done68:
-done60:
-	JMP done58
+done54:
+done46:
+	JMP done44
 
-done59:
+done45:
 	CMPQ         DI, $+11
-	JGT          done71
+	JGT          done57
 	CMPQ         DI, $+10
-	JGT          done73
+	JGT          done59
 	VBROADCASTSD p+200(FP), Z23
 	MOVQ         $+0, DI
 	CMPQ         DI, SI
-	JGE          done74
+	JGE          done60
 
-loop75:
+loop61:
 	VMOVUPS      (AX)(DI*8), Z24
 	VCMPPD       $0x1e, Z2, Z24, K1
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z25
@@ -2116,17 +1854,17 @@ loop75:
 	VMOVUPS      Z24, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop75
+	JLT          loop61
 
-done74:
-	JMP done72
+done60:
+	JMP done58
 
-done73:
+done59:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done76
+	JGE  done62
 
-loop77:
+loop63:
 	VMOVUPS      (AX)(DI*8), Z23
 	VANDPS       Z19, Z23, Z24
 	VXORPS       Z7, Z24, Z24
@@ -2205,18 +1943,18 @@ loop77:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop77
+	JLT          loop63
 
-done76:
-done72:
-	JMP done70
+done62:
+done58:
+	JMP done56
 
-done71:
+done57:
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done78
+	JGE  done64
 
-loop79:
+loop65:
 	VMOVUPS      (AX)(DI*8), Z23
 	VBROADCASTSD const_4034000000000000<>+0(SB), Z24
 	VMINPD       Z23, Z24, Z24
@@ -2258,13 +1996,13 @@ loop79:
 	VMOVUPS      Z23, (AX)(DI*8)
 	LEAQ         8(DI), DI
 	CMPQ         DI, SI
-	JLT          loop79
+	JLT          loop65
 
-done78:
-done70:
-done58:
-done34:
-done33:
+done64:
+done56:
+done44:
+done20:
+done19:
 	MOVQ    dstStride+112(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    $+0, R8
@@ -2283,28 +2021,28 @@ done33:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done80
+	JGT     done66
 
-loop81:
+loop67:
 	MOVQ $+1, R11
 	LEAQ (AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop82:
+loop68:
 	VMOVUPS (R12), Z23
 	VMOVUPS Z23, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop82
+	JNE     loop68
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop81
+	JLE     loop67
 
-done80:
+done66:
 	CMPQ  R8, R9
-	JGE   done83
+	JGE   done69
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -2313,16 +2051,16 @@ done80:
 	LEAQ  (AX)(R8*8), R10
 	LEAQ  (DI)(R8*8), DI
 
-loop84:
+loop70:
 	VMOVUPS   (R10), Z23
 	VMOVDQU64 Z23, K1, (DI)
 	LEAQ      (R10)(BX*8), R10
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop84
+	JNE       loop70
 
-done83:
+done69:
 done3:
 	LEAQ 4(DX), DX
 	CMPQ DX, CX

@@ -7,19 +7,19 @@ package dense
 // ProductF32AVX2 is generic.Product in assembly.
 //
 //go:noescape
-func ProductF32AVX2(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+func ProductF32AVX2(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 
 // ProductF64AVX2 is generic.Product in assembly.
 //
 //go:noescape
-func ProductF64AVX2(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+func ProductF64AVX2(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
 
 // ProductF32AVX512 is generic.Product in assembly.
 //
 //go:noescape
-func ProductF32AVX512(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+func ProductF32AVX512(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 
 // ProductF64AVX512 is generic.Product in assembly.
 //
 //go:noescape
-func ProductF64AVX512(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+func ProductF64AVX512(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)

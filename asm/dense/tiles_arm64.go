@@ -7,9 +7,9 @@ package dense
 // ProductF32NEON is generic.Product in assembly.
 //
 //go:noescape
-func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 
 // ProductF64NEON is generic.Product in assembly.
 //
 //go:noescape
-func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)

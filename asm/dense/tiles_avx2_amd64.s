@@ -5,9 +5,9 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32AVX2(dst []float32, a []float32, starts []int, taps []int, b []float32, rowTerms []float32, run int, bStride int, strip int, stripGap int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
+// func ProductF32AVX2(dst []float32, a []float32, starts []int, taps []int, b []float32, rowTerms []float32, run int, bStride int, strip int, stripGap int, ahead int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, FMA3, MMX+
-TEXT ·ProductF32AVX2(SB), $544-280
+TEXT ·ProductF32AVX2(SB), $576-288
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -27,14 +27,14 @@ loop2:
 	CMOVQLT BX, SI
 	CMPQ    DX, $+6
 	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	MOVQ    SI, 32(AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ       cols+176(FP), BX
+	MOVQ       cols+184(FP), BX
 	SUBQ       DX, BX
 	CMPQ       BX, $+8
 	JGT        done7
@@ -44,7 +44,7 @@ loop4:
 	VXORPS     X4, X4, X4
 	VXORPS     X5, X5, X5
 	VXORPS     X6, X6, X6
-	MOVQ       (AX), BX
+	MOVQ       32(AX), BX
 	CMPQ       BX, $+5
 	JGT        done9
 	CMPQ       BX, $+4
@@ -58,7 +58,7 @@ loop4:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done18
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -79,14 +79,23 @@ done18:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done19
+	CMPQ   R9, $+0
+	JEQ    done19
+	MOVQ   $+0, R9
 
 loop20:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*4), R9
 	MOVQ run+144(FP), R10
@@ -95,6 +104,7 @@ loop20:
 	JGE  done21
 
 loop22:
+	PREFETCHT0   (BX)(R8*4)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(DI*1), BX
@@ -134,9 +144,9 @@ loop24:
 	JLT          loop24
 
 done23:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
 	JLT  loop20
 
 done19:
@@ -154,7 +164,7 @@ done17:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done26
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -178,14 +188,23 @@ done26:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done27
+	CMPQ   R10, $+0
+	JEQ    done27
+	MOVQ   $+0, R10
 
 loop28:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*4), R10
 	MOVQ run+144(FP), R11
@@ -194,6 +213,7 @@ loop28:
 	JGE  done29
 
 loop30:
+	PREFETCHT0   (BX)(R9*4)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R8*1), BX
@@ -243,9 +263,9 @@ loop32:
 	JLT          loop32
 
 done31:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
 	JLT  loop28
 
 done27:
@@ -266,7 +286,7 @@ done15:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done34
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -292,14 +312,23 @@ done34:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done35
+	CMPQ   R11, $+0
+	JEQ    done35
+	MOVQ   $+0, R11
 
 loop36:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*4), R11
 	MOVQ run+144(FP), R12
@@ -308,6 +337,7 @@ loop36:
 	JGE  done37
 
 loop38:
+	PREFETCHT0   (BX)(R10*4)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R9*1), BX
@@ -367,9 +397,9 @@ loop40:
 	JLT          loop40
 
 done39:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
 	JLT  loop36
 
 done35:
@@ -392,7 +422,7 @@ done13:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done42
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -421,14 +451,23 @@ done42:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done43
+	CMPQ   R12, $+0
+	JEQ    done43
+	MOVQ   $+0, R12
 
 loop44:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*4), R12
 	MOVQ run+144(FP), R13
@@ -437,6 +476,7 @@ loop44:
 	JGE  done45
 
 loop46:
+	PREFETCHT0   (BX)(R11*4)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R10*1), BX
@@ -506,9 +546,9 @@ loop48:
 	JLT          loop48
 
 done47:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
 	JLT  loop44
 
 done43:
@@ -533,7 +573,7 @@ done11:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done50
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -564,14 +604,23 @@ done50:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done51
+	CMPQ   R13, $+0
+	JEQ    done51
+	MOVQ   $+0, R13
 
 loop52:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*4), R13
 	MOVQ run+144(FP), R14
@@ -580,6 +629,7 @@ loop52:
 	JGE  done53
 
 loop54:
+	PREFETCHT0   (BX)(R12*4)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R11*1), BX
@@ -659,9 +709,9 @@ loop56:
 	JLT          loop56
 
 done55:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
 	JLT  loop52
 
 done51:
@@ -688,7 +738,7 @@ done9:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done58
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -722,14 +772,23 @@ done58:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x02, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done59
+	CMPQ   R14, $+0
+	JEQ    done59
+	MOVQ   $+0, R14
 
 loop60:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*4), R14
 	MOVQ run+144(FP), R15
@@ -738,6 +797,7 @@ loop60:
 	JGE  done61
 
 loop62:
+	PREFETCHT0   (BX)(R13*4)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R12*1), BX
@@ -827,9 +887,9 @@ loop64:
 	JLT          loop64
 
 done63:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
 	JLT  loop60
 
 done59:
@@ -852,10 +912,10 @@ done59:
 
 done65:
 done8:
-	MOVLQZX      alpha+192(FP), BX
+	MOVLQZX      alpha+200(FP), BX
 	CMPQ         BX, $+1065353216
 	JEQ          done66
-	VBROADCASTSS alpha+192(FP), Y7
+	VBROADCASTSS alpha+200(FP), Y7
 	VMULPS       Y1, Y7, Y1
 	VMULPS       Y2, Y7, Y2
 	VMULPS       Y3, Y7, Y3
@@ -864,14 +924,14 @@ done8:
 	VMULPS       Y6, Y7, Y6
 
 done66:
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
 	JLT     done67
-	MOVQ    bias_len+208(FP), BX
+	MOVQ    bias_len+216(FP), BX
 	CMPQ    BX, $+0
 	JEQ     done68
-	MOVQ    bias_base+200(FP), BX
+	MOVQ    bias_base+208(FP), BX
 	VMOVUPS (BX)(DX*4), Y7
 	VADDPS  Y7, Y1, Y1
 	VADDPS  Y7, Y2, Y2
@@ -881,12 +941,12 @@ done66:
 	VADDPS  Y7, Y6, Y6
 
 done68:
-	MOVQ         residual_len+240(FP), BX
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done69
-	VBROADCASTSS beta+224(FP), Y7
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	VBROADCASTSS beta+232(FP), Y7
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -894,7 +954,7 @@ done68:
 	SHLQ         $0x02, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         32(AX), R9
 	VFMADD231PS  (SI), Y7, Y1
 	CMPQ         R9, $+1
 	JEQ          done70
@@ -914,19 +974,19 @@ done68:
 
 done70:
 done69:
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
 	JGT          done71
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done72
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
 	JGT          done74
 	CMPQ         BX, $+1
 	JGT          done76
-	VBROADCASTSS p+272(FP), Y7
-	VBROADCASTSS q+276(FP), Y8
+	VBROADCASTSS p+280(FP), Y7
+	VBROADCASTSS q+284(FP), Y8
 	VMAXPS       Y1, Y7, Y1
 	VMINPS       Y1, Y8, Y1
 	VMAXPS       Y2, Y7, Y2
@@ -942,7 +1002,7 @@ done69:
 	JMP          done75
 
 done76:
-	VBROADCASTSS p+272(FP), Y7
+	VBROADCASTSS p+280(FP), Y7
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x11, Y8, Y1, Y8
 	VMULPS       Y7, Y1, Y9
@@ -974,8 +1034,8 @@ done75:
 done74:
 	CMPQ         BX, $+3
 	JGT          done78
-	VBROADCASTSS p+272(FP), Y7
-	VBROADCASTSS q+276(FP), Y8
+	VBROADCASTSS p+280(FP), Y7
+	VBROADCASTSS q+284(FP), Y8
 	VFMADD213PS  Y8, Y7, Y1
 	VXORPS       X9, X9, X9
 	VMAXPS       Y1, Y9, Y1
@@ -1055,7 +1115,7 @@ done78:
 done77:
 done73:
 done72:
-	MOVQ    dstStride+184(FP), BX
+	MOVQ    dstStride+192(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -1064,7 +1124,7 @@ done72:
 	SHLQ    $0x02, BX
 	IMUL3Q  $+3, BX, DI
 	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
+	MOVQ    32(AX), R9
 	VMOVUPS Y1, (SI)
 	CMPQ    R9, $+1
 	JEQ     done79
@@ -1087,12 +1147,12 @@ done79:
 
 done71:
 done67:
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y3, 128(AX)
+	VMOVUPS Y4, 160(AX)
+	VMOVUPS Y5, 192(AX)
+	VMOVUPS Y6, 224(AX)
 	JMP     done6
 
 done7:
@@ -1108,7 +1168,7 @@ done7:
 	VXORPS     X10, X10, X10
 	VXORPS     X11, X11, X11
 	VXORPS     X12, X12, X12
-	MOVQ       (AX), BX
+	MOVQ       32(AX), BX
 	CMPQ       BX, $+5
 	JGT        done81
 	CMPQ       BX, $+4
@@ -1122,7 +1182,7 @@ done7:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done90
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1143,14 +1203,23 @@ done90:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done91
+	CMPQ   R9, $+0
+	JEQ    done91
+	MOVQ   $+0, R9
 
 loop92:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*4), R9
 	MOVQ run+144(FP), R10
@@ -1159,6 +1228,7 @@ loop92:
 	JGE  done93
 
 loop94:
+	PREFETCHT0   (BX)(R8*4)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -1208,9 +1278,9 @@ loop96:
 	JLT          loop96
 
 done95:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
 	JLT  loop92
 
 done91:
@@ -1229,7 +1299,7 @@ done89:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done98
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1253,14 +1323,23 @@ done98:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done99
+	CMPQ   R10, $+0
+	JEQ    done99
+	MOVQ   $+0, R10
 
 loop100:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*4), R10
 	MOVQ run+144(FP), R11
@@ -1269,6 +1348,7 @@ loop100:
 	JGE  done101
 
 loop102:
+	PREFETCHT0   (BX)(R9*4)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -1333,9 +1413,9 @@ loop104:
 	JLT          loop104
 
 done103:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
 	JLT  loop100
 
 done99:
@@ -1358,7 +1438,7 @@ done87:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done106
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1384,14 +1464,23 @@ done106:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done107
+	CMPQ   R11, $+0
+	JEQ    done107
+	MOVQ   $+0, R11
 
 loop108:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*4), R11
 	MOVQ run+144(FP), R12
@@ -1400,6 +1489,7 @@ loop108:
 	JGE  done109
 
 loop110:
+	PREFETCHT0   (BX)(R10*4)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -1479,9 +1569,9 @@ loop112:
 	JLT          loop112
 
 done111:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
 	JLT  loop108
 
 done107:
@@ -1507,7 +1597,7 @@ done85:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done114
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1536,14 +1626,23 @@ done114:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done115
+	CMPQ   R12, $+0
+	JEQ    done115
+	MOVQ   $+0, R12
 
 loop116:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*4), R12
 	MOVQ run+144(FP), R13
@@ -1552,6 +1651,7 @@ loop116:
 	JGE  done117
 
 loop118:
+	PREFETCHT0   (BX)(R11*4)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -1646,9 +1746,9 @@ loop120:
 	JLT          loop120
 
 done119:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
 	JLT  loop116
 
 done115:
@@ -1677,7 +1777,7 @@ done83:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done122
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1708,14 +1808,23 @@ done122:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done123
+	CMPQ   R13, $+0
+	JEQ    done123
+	MOVQ   $+0, R13
 
 loop124:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*4), R13
 	MOVQ run+144(FP), R14
@@ -1724,6 +1833,7 @@ loop124:
 	JGE  done125
 
 loop126:
+	PREFETCHT0   (BX)(R12*4)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -1833,9 +1943,9 @@ loop128:
 	JLT          loop128
 
 done127:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
 	JLT  loop124
 
 done123:
@@ -1867,7 +1977,7 @@ done81:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done130
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1901,14 +2011,23 @@ done130:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x02, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done131
+	CMPQ   R14, $+0
+	JEQ    done131
+	MOVQ   $+0, R14
 
 loop132:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*4), R14
 	MOVQ run+144(FP), R15
@@ -1917,6 +2036,7 @@ loop132:
 	JGE  done133
 
 loop134:
+	PREFETCHT0   (BX)(R13*4)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -2041,9 +2161,9 @@ loop136:
 	JLT          loop136
 
 done135:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
 	JLT  loop132
 
 done131:
@@ -2072,10 +2192,10 @@ done131:
 
 done137:
 done80:
-	MOVLQZX      alpha+192(FP), BX
+	MOVLQZX      alpha+200(FP), BX
 	CMPQ         BX, $+1065353216
 	JEQ          done138
-	VBROADCASTSS alpha+192(FP), Y13
+	VBROADCASTSS alpha+200(FP), Y13
 	VMULPS       Y1, Y13, Y1
 	VMULPS       Y2, Y13, Y2
 	VMULPS       Y3, Y13, Y3
@@ -2090,14 +2210,14 @@ done80:
 	VMULPS       Y12, Y13, Y12
 
 done138:
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
 	JLT     done139
-	MOVQ    bias_len+208(FP), BX
+	MOVQ    bias_len+216(FP), BX
 	CMPQ    BX, $+0
 	JEQ     done140
-	MOVQ    bias_base+200(FP), BX
+	MOVQ    bias_base+208(FP), BX
 	VMOVUPS (BX)(DX*4), Y13
 	VADDPS  Y13, Y1, Y1
 	VADDPS  Y13, Y3, Y3
@@ -2114,12 +2234,12 @@ done138:
 	VADDPS  Y13, Y12, Y12
 
 done140:
-	MOVQ         residual_len+240(FP), BX
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done141
-	VBROADCASTSS beta+224(FP), Y13
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	VBROADCASTSS beta+232(FP), Y13
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -2127,7 +2247,7 @@ done140:
 	SHLQ         $0x02, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         32(AX), R9
 	VFMADD231PS  (SI), Y13, Y1
 	VFMADD231PS  32(SI), Y13, Y2
 	CMPQ         R9, $+1
@@ -2153,19 +2273,19 @@ done140:
 
 done142:
 done141:
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
 	JGT          done143
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done144
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
 	JGT          done146
 	CMPQ         BX, $+1
 	JGT          done148
-	VBROADCASTSS p+272(FP), Y13
-	VBROADCASTSS q+276(FP), Y14
+	VBROADCASTSS p+280(FP), Y13
+	VBROADCASTSS q+284(FP), Y14
 	VMAXPS       Y1, Y13, Y1
 	VMINPS       Y1, Y14, Y1
 	VMAXPS       Y2, Y13, Y2
@@ -2193,7 +2313,7 @@ done141:
 	JMP          done147
 
 done148:
-	VBROADCASTSS p+272(FP), Y13
+	VBROADCASTSS p+280(FP), Y13
 	VXORPS       X14, X14, X14
 	VCMPPS       $0x11, Y14, Y1, Y14
 	VMULPS       Y13, Y1, Y15
@@ -2249,8 +2369,8 @@ done147:
 done146:
 	CMPQ         BX, $+3
 	JGT          done150
-	VBROADCASTSS p+272(FP), Y13
-	VBROADCASTSS q+276(FP), Y14
+	VBROADCASTSS p+280(FP), Y13
+	VBROADCASTSS q+284(FP), Y14
 	VFMADD213PS  Y14, Y13, Y1
 	VXORPS       X15, X15, X15
 	VMAXPS       Y1, Y15, Y1
@@ -2402,7 +2522,7 @@ done150:
 done149:
 done145:
 done144:
-	MOVQ    dstStride+184(FP), BX
+	MOVQ    dstStride+192(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -2411,7 +2531,7 @@ done144:
 	SHLQ    $0x02, BX
 	IMUL3Q  $+3, BX, DI
 	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
+	MOVQ    32(AX), R9
 	VMOVUPS Y1, (SI)
 	VMOVUPS Y2, 32(SI)
 	CMPQ    R9, $+1
@@ -2440,39 +2560,39 @@ done151:
 
 done143:
 done139:
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
-	VMOVUPS Y10, 320(AX)
-	VMOVUPS Y11, 352(AX)
-	VMOVUPS Y12, 384(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y3, 128(AX)
+	VMOVUPS Y4, 160(AX)
+	VMOVUPS Y5, 192(AX)
+	VMOVUPS Y6, 224(AX)
+	VMOVUPS Y7, 256(AX)
+	VMOVUPS Y8, 288(AX)
+	VMOVUPS Y9, 320(AX)
+	VMOVUPS Y10, 352(AX)
+	VMOVUPS Y11, 384(AX)
+	VMOVUPS Y12, 416(AX)
 
 done6:
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+16, SI
 	CMPQ    BX, $+16
 	CMOVQLT BX, SI
 	LEAQ    7(SI), BX
 	ANDQ    $-8, BX
-	MOVQ    cols+176(FP), SI
+	MOVQ    cols+184(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+16, DI
 	CMPQ    SI, $+16
 	CMOVQLT SI, DI
 	TESTQ   $+7, DI
 	JEQ     done152
-	MOVQ    bias_len+208(FP), SI
+	MOVQ    bias_len+216(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done153
-	MOVQ    bias_base+200(FP), SI
-	MOVQ    cols+176(FP), DI
+	MOVQ    bias_base+208(FP), SI
+	MOVQ    cols+184(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+16, R8
 	CMPQ    DI, $+16
@@ -2483,8 +2603,8 @@ done6:
 	JGT     done154
 
 loop155:
-	MOVQ (AX), R10
-	LEAQ 32(AX)(DI*4), R11
+	MOVQ 32(AX), R10
+	LEAQ 64(AX)(DI*4), R11
 	LEAQ (SI)(DX*4), R12
 	LEAQ (R12)(DI*4), R12
 
@@ -2507,8 +2627,8 @@ done154:
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         (AX), R8
-	LEAQ         32(AX)(DI*4), R9
+	MOVQ         32(AX), R8
+	LEAQ         64(AX)(DI*4), R9
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (SI)(DI*4), SI
 
@@ -2524,16 +2644,16 @@ loop158:
 
 done157:
 done153:
-	MOVQ    residual_len+240(FP), SI
+	MOVQ    residual_len+248(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done159
-	MOVQ    residualStride+256(FP), SI
-	MOVQ    residual_base+232(FP), DI
+	MOVQ    residualStride+264(FP), SI
+	MOVQ    residual_base+240(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+176(FP), R8
+	MOVQ    cols+184(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+16, R9
 	CMPQ    R8, $+16
@@ -2544,13 +2664,13 @@ done153:
 	JGT     done160
 
 loop161:
-	MOVQ (AX), R11
-	LEAQ 32(AX)(R8*4), R12
+	MOVQ 32(AX), R11
+	LEAQ 64(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
 loop162:
 	VMOVUPS      (R12), Y1
-	VBROADCASTSS beta+224(FP), Y2
+	VBROADCASTSS beta+232(FP), Y2
 	VFMADD231PS  (R13), Y2, Y1
 	VMOVUPS      Y1, (R12)
 	LEAQ         (R12)(BX*4), R12
@@ -2569,13 +2689,13 @@ done160:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
-	MOVQ         (AX), R9
-	LEAQ         32(AX)(R8*4), R10
+	MOVQ         32(AX), R9
+	LEAQ         64(AX)(R8*4), R10
 	LEAQ         (DI)(R8*4), DI
 
 loop164:
 	VMOVUPS      (R10), Y2
-	VBROADCASTSS beta+224(FP), Y3
+	VBROADCASTSS beta+232(FP), Y3
 	VMASKMOVPS   (DI), Y1, Y4
 	VFMADD231PS  Y4, Y3, Y2
 	VMOVUPS      Y2, (R10)
@@ -2588,19 +2708,19 @@ loop164:
 done163:
 done159:
 done152:
-	MOVQ         activation+264(FP), SI
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done165
-	MOVQ         (AX), SI
+	MOVQ         32(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	VXORPS       X1, X1, X1
-	VMOVUPS      Y1, 32(AX)(DI*4)
 	VXORPS       X1, X1, X1
 	VMOVUPS      Y1, 64(AX)(DI*4)
 	VXORPS       X1, X1, X1
 	VMOVUPS      Y1, 96(AX)(DI*4)
-	MOVQ         activation+264(FP), SI
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 128(AX)(DI*4)
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
 	JGT          done167
 	CMPQ         SI, $+3
@@ -2609,19 +2729,19 @@ done152:
 	JGT          done171
 	CMPQ         SI, $+1
 	JGT          done173
-	VBROADCASTSS p+272(FP), Y1
-	VBROADCASTSS q+276(FP), Y2
+	VBROADCASTSS p+280(FP), Y1
+	VBROADCASTSS q+284(FP), Y2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done174
 
 loop175:
-	VMAXPS  32(AX)(SI*4), Y1, Y3
-	VMAXPS  64(AX)(SI*4), Y1, Y4
+	VMAXPS  64(AX)(SI*4), Y1, Y3
+	VMAXPS  96(AX)(SI*4), Y1, Y4
 	VMINPS  Y3, Y2, Y3
 	VMINPS  Y4, Y2, Y4
-	VMOVUPS Y3, 32(AX)(SI*4)
-	VMOVUPS Y4, 64(AX)(SI*4)
+	VMOVUPS Y3, 64(AX)(SI*4)
+	VMOVUPS Y4, 96(AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
 	JLT     loop175
@@ -2630,14 +2750,14 @@ done174:
 	JMP done172
 
 done173:
-	VBROADCASTSS p+272(FP), Y1
+	VBROADCASTSS p+280(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done176
 
 loop177:
-	VMOVUPS   32(AX)(SI*4), Y2
-	VMOVUPS   64(AX)(SI*4), Y3
+	VMOVUPS   64(AX)(SI*4), Y2
+	VMOVUPS   96(AX)(SI*4), Y3
 	VXORPS    X4, X4, X4
 	VCMPPS    $0x11, Y4, Y2, Y5
 	VMULPS    Y1, Y2, Y6
@@ -2645,8 +2765,8 @@ loop177:
 	VMULPS    Y1, Y3, Y7
 	VBLENDVPS Y5, Y6, Y2, Y2
 	VBLENDVPS Y4, Y7, Y3, Y3
-	VMOVUPS   Y2, 32(AX)(SI*4)
-	VMOVUPS   Y3, 64(AX)(SI*4)
+	VMOVUPS   Y2, 64(AX)(SI*4)
+	VMOVUPS   Y3, 96(AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
 	JLT       loop177
@@ -2656,15 +2776,15 @@ done172:
 	JMP done170
 
 done171:
-	VBROADCASTSS p+272(FP), Y1
-	VBROADCASTSS q+276(FP), Y2
+	VBROADCASTSS p+280(FP), Y1
+	VBROADCASTSS q+284(FP), Y2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done178
 
 loop179:
-	VMOVUPS     32(AX)(SI*4), Y3
-	VMOVUPS     64(AX)(SI*4), Y4
+	VMOVUPS     64(AX)(SI*4), Y3
+	VMOVUPS     96(AX)(SI*4), Y4
 	VFMADD213PS Y2, Y1, Y3
 	VFMADD213PS Y2, Y1, Y4
 	VXORPS      X5, X5, X5
@@ -2672,8 +2792,8 @@ loop179:
 	VMAXPS      Y4, Y5, Y4
 	VMINPS      Y3, Y0, Y3
 	VMINPS      Y4, Y0, Y4
-	VMOVUPS     Y3, 32(AX)(SI*4)
-	VMOVUPS     Y4, 64(AX)(SI*4)
+	VMOVUPS     Y3, 64(AX)(SI*4)
+	VMOVUPS     Y4, 96(AX)(SI*4)
 	LEAQ        16(SI), SI
 	CMPQ        SI, DI
 	JLT         loop179
@@ -2692,8 +2812,8 @@ done169:
 	JGE  done184
 
 loop185:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
 	VBROADCASTSS const_3f000000<>+0(SB), Y4
 	VMOVAPS      Y1, Y5
@@ -2707,8 +2827,8 @@ loop185:
 	VMINPS       Y3, Y0, Y3
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y1, 64(AX)(SI*4)
+	VMOVUPS      Y2, 96(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLT          loop185
@@ -2723,10 +2843,10 @@ done183:
 
 loop187:
 	VBROADCASTSS const_80000000<>+0(SB), Y5
-	VXORPS       32(AX)(SI*4), Y5, Y1
-	VXORPS       64(AX)(SI*4), Y5, Y2
-	VXORPS       96(AX)(SI*4), Y5, Y3
-	VXORPS       128(AX)(SI*4), Y5, Y4
+	VXORPS       64(AX)(SI*4), Y5, Y1
+	VXORPS       96(AX)(SI*4), Y5, Y2
+	VXORPS       128(AX)(SI*4), Y5, Y3
+	VXORPS       160(AX)(SI*4), Y5, Y4
 	VBROADCASTSS const_42b17218<>+0(SB), Y5
 	VMINPS       Y1, Y5, Y1
 	VMINPS       Y2, Y5, Y2
@@ -2792,18 +2912,18 @@ loop187:
 	VFMADD213PS  Y0, Y5, Y4
 	VFMADD213PS  Y0, Y6, Y13
 	VFMADD213PS  Y0, Y7, Y1
-	VMOVUPS      32(AX)(SI*4), Y2
-	VMOVUPS      64(AX)(SI*4), Y5
-	VMOVUPS      96(AX)(SI*4), Y6
-	VMOVUPS      128(AX)(SI*4), Y7
+	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      96(AX)(SI*4), Y5
+	VMOVUPS      128(AX)(SI*4), Y6
+	VMOVUPS      160(AX)(SI*4), Y7
 	VDIVPS       Y3, Y2, Y2
 	VDIVPS       Y4, Y5, Y3
 	VDIVPS       Y13, Y6, Y4
 	VDIVPS       Y1, Y7, Y1
-	VMOVUPS      Y2, 32(AX)(SI*4)
-	VMOVUPS      Y3, 64(AX)(SI*4)
-	VMOVUPS      Y4, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y3, 96(AX)(SI*4)
+	VMOVUPS      Y4, 128(AX)(SI*4)
+	VMOVUPS      Y1, 160(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
 	JLT          loop187
@@ -2818,8 +2938,8 @@ done181:
 	JGE  done188
 
 loop189:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
 	VBROADCASTSS const_80000000<>+0(SB), Y3
 	VORPS        Y3, Y1, Y4
 	VORPS        Y3, Y2, Y3
@@ -2882,8 +3002,8 @@ loop189:
 	VADDPS       Y4, Y0, Y4
 	VDIVPS       Y3, Y1, Y1
 	VDIVPS       Y4, Y2, Y2
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y1, 64(AX)(SI*4)
+	VMOVUPS      Y2, 96(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLT          loop189
@@ -2905,8 +3025,8 @@ done167:
 	JGE  done196
 
 loop197:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
 	VBROADCASTSS const_411b43d5<>+0(SB), Y3
 	VBROADCASTSS const_7fffffff<>+0(SB), Y4
 	VANDPS       Y4, Y1, Y5
@@ -2951,8 +3071,8 @@ loop197:
 	VANDPS       Y5, Y2, Y2
 	VORPS        Y1, Y4, Y1
 	VORPS        Y2, Y3, Y2
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y1, 64(AX)(SI*4)
+	VMOVUPS      Y2, 96(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLT          loop197
@@ -2966,9 +3086,9 @@ done195:
 	JGE  done198
 
 loop199:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
-	VMOVUPS      96(AX)(SI*4), Y3
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
+	VMOVUPS      128(AX)(SI*4), Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
@@ -3071,9 +3191,9 @@ loop199:
 	VFMADD231PS  Y9, Y1, Y4
 	VFMADD231PS  Y10, Y2, Y5
 	VFMADD231PS  Y7, Y3, Y6
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
-	VMOVUPS      96(AX)(SI*4), Y3
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
+	VMOVUPS      128(AX)(SI*4), Y3
 	VBROADCASTSS const_3f000000<>+0(SB), Y7
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
@@ -3085,9 +3205,9 @@ loop199:
 	VFNMADD231PS Y4, Y8, Y1
 	VFNMADD231PS Y5, Y9, Y2
 	VFNMADD231PS Y6, Y7, Y3
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
-	VMOVUPS      Y3, 96(AX)(SI*4)
+	VMOVUPS      Y1, 64(AX)(SI*4)
+	VMOVUPS      Y2, 96(AX)(SI*4)
+	VMOVUPS      Y3, 128(AX)(SI*4)
 	LEAQ         24(SI), SI
 	CMPQ         SI, DI
 	JLT          loop199
@@ -3102,10 +3222,10 @@ done193:
 	JGE  done200
 
 loop201:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
-	VMOVUPS      96(AX)(SI*4), Y3
-	VMOVUPS      128(AX)(SI*4), Y4
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
+	VMOVUPS      128(AX)(SI*4), Y3
+	VMOVUPS      160(AX)(SI*4), Y4
 	VMULPS       Y1, Y1, Y5
 	VMULPS       Y2, Y2, Y6
 	VMULPS       Y3, Y3, Y7
@@ -3188,18 +3308,18 @@ loop201:
 	VFMADD213PS  Y0, Y5, Y4
 	VFMADD213PS  Y0, Y6, Y13
 	VFMADD213PS  Y0, Y7, Y1
-	VMOVUPS      32(AX)(SI*4), Y2
-	VMOVUPS      64(AX)(SI*4), Y5
-	VMOVUPS      96(AX)(SI*4), Y6
-	VMOVUPS      128(AX)(SI*4), Y7
+	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      96(AX)(SI*4), Y5
+	VMOVUPS      128(AX)(SI*4), Y6
+	VMOVUPS      160(AX)(SI*4), Y7
 	VDIVPS       Y3, Y2, Y2
 	VDIVPS       Y4, Y5, Y3
 	VDIVPS       Y13, Y6, Y4
 	VDIVPS       Y1, Y7, Y1
-	VMOVUPS      Y2, 32(AX)(SI*4)
-	VMOVUPS      Y3, 64(AX)(SI*4)
-	VMOVUPS      Y4, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y3, 96(AX)(SI*4)
+	VMOVUPS      Y4, 128(AX)(SI*4)
+	VMOVUPS      Y1, 160(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
 	JLT          loop201
@@ -3213,14 +3333,14 @@ done191:
 	JGT          done203
 	CMPQ         SI, $+10
 	JGT          done205
-	VBROADCASTSS p+272(FP), Y1
+	VBROADCASTSS p+280(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done206
 
 loop207:
-	VMOVUPS      32(AX)(SI*4), Y2
-	VMOVUPS      64(AX)(SI*4), Y3
+	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      96(AX)(SI*4), Y3
 	VXORPS       X4, X4, X4
 	VCMPPS       $0x1e, Y4, Y2, Y5
 	VBROADCASTSS const_42b1cad1<>+0(SB), Y6
@@ -3285,8 +3405,8 @@ loop207:
 	VMULPS       Y1, Y6, Y6
 	VBLENDVPS    Y5, Y2, Y7, Y2
 	VBLENDVPS    Y4, Y3, Y6, Y3
-	VMOVUPS      Y2, 32(AX)(SI*4)
-	VMOVUPS      Y3, 64(AX)(SI*4)
+	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y3, 96(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLT          loop207
@@ -3300,8 +3420,8 @@ done205:
 	JGE  done208
 
 loop209:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
 	VBROADCASTSS const_7fffffff<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y4
 	VANDPS       Y3, Y2, Y3
@@ -3422,8 +3542,8 @@ loop209:
 	VMAXPS       Y2, Y5, Y2
 	VADDPS       Y1, Y4, Y1
 	VADDPS       Y2, Y3, Y2
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y1, 64(AX)(SI*4)
+	VMOVUPS      Y2, 96(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLT          loop209
@@ -3438,8 +3558,8 @@ done203:
 	JGE  done210
 
 loop211:
-	VMOVUPS      32(AX)(SI*4), Y1
-	VMOVUPS      64(AX)(SI*4), Y2
+	VMOVUPS      64(AX)(SI*4), Y1
+	VMOVUPS      96(AX)(SI*4), Y2
 	VBROADCASTSS const_41a00000<>+0(SB), Y3
 	VMINPS       Y1, Y3, Y4
 	VMINPS       Y2, Y3, Y3
@@ -3505,8 +3625,8 @@ loop211:
 	VDIVPS       Y5, Y4, Y4
 	VMULPS       Y1, Y3, Y1
 	VMULPS       Y2, Y4, Y2
-	VMOVUPS      Y1, 32(AX)(SI*4)
-	VMOVUPS      Y2, 64(AX)(SI*4)
+	VMOVUPS      Y1, 64(AX)(SI*4)
+	VMOVUPS      Y2, 96(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
 	JLT          loop211
@@ -3516,13 +3636,13 @@ done202:
 done190:
 done166:
 done165:
-	MOVQ    dstStride+184(FP), SI
+	MOVQ    dstStride+192(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+176(FP), R8
+	MOVQ    cols+184(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+16, R9
 	CMPQ    R8, $+16
@@ -3533,8 +3653,8 @@ done165:
 	JGT     done212
 
 loop213:
-	MOVQ (AX), R11
-	LEAQ 32(AX)(R8*4), R12
+	MOVQ 32(AX), R11
+	LEAQ 64(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
 loop214:
@@ -3553,8 +3673,8 @@ done212:
 	CMPQ R8, R9
 	JGE  done215
 	SUBQ R8, R9
-	MOVQ (AX), R10
-	LEAQ 32(AX)(R8*4), R11
+	MOVQ 32(AX), R10
+	LEAQ 64(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
 loop216:
@@ -3588,12 +3708,12 @@ done219:
 done215:
 done5:
 	LEAQ 16(DX), DX
-	MOVQ cols+176(FP), BX
+	MOVQ cols+184(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ (AX), DX
+	MOVQ 32(AX), DX
 	LEAQ (CX)(DX*1), CX
 	MOVQ starts_len+56(FP), DX
 	CMPQ CX, DX
@@ -3603,9 +3723,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func ProductF64AVX2(dst []float64, a []float64, starts []int, taps []int, b []float64, rowTerms []float64, run int, bStride int, strip int, stripGap int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
+// func ProductF64AVX2(dst []float64, a []float64, starts []int, taps []int, b []float64, rowTerms []float64, run int, bStride int, strip int, stripGap int, ahead int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, FMA3, MMX+
-TEXT ·ProductF64AVX2(SB), $544-288
+TEXT ·ProductF64AVX2(SB), $576-296
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -3625,14 +3745,14 @@ loop2:
 	CMOVQLT BX, SI
 	CMPQ    DX, $+6
 	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	MOVQ    SI, 32(AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ       cols+176(FP), BX
+	MOVQ       cols+184(FP), BX
 	SUBQ       DX, BX
 	CMPQ       BX, $+4
 	JGT        done7
@@ -3642,7 +3762,7 @@ loop4:
 	VXORPS     X4, X4, X4
 	VXORPS     X5, X5, X5
 	VXORPS     X6, X6, X6
-	MOVQ       (AX), BX
+	MOVQ       32(AX), BX
 	CMPQ       BX, $+5
 	JGT        done9
 	CMPQ       BX, $+4
@@ -3656,7 +3776,7 @@ loop4:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done18
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -3677,14 +3797,23 @@ done18:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done19
+	CMPQ   R9, $+0
+	JEQ    done19
+	MOVQ   $+0, R9
 
 loop20:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*8), R9
 	MOVQ run+144(FP), R10
@@ -3693,6 +3822,7 @@ loop20:
 	JGE  done21
 
 loop22:
+	PREFETCHT0   (BX)(R8*8)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(DI*1), BX
@@ -3732,9 +3862,9 @@ loop24:
 	JLT          loop24
 
 done23:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
 	JLT  loop20
 
 done19:
@@ -3752,7 +3882,7 @@ done17:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done26
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -3776,14 +3906,23 @@ done26:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done27
+	CMPQ   R10, $+0
+	JEQ    done27
+	MOVQ   $+0, R10
 
 loop28:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*8), R10
 	MOVQ run+144(FP), R11
@@ -3792,6 +3931,7 @@ loop28:
 	JGE  done29
 
 loop30:
+	PREFETCHT0   (BX)(R9*8)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R8*1), BX
@@ -3841,9 +3981,9 @@ loop32:
 	JLT          loop32
 
 done31:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
 	JLT  loop28
 
 done27:
@@ -3864,7 +4004,7 @@ done15:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done34
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -3890,14 +4030,23 @@ done34:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done35
+	CMPQ   R11, $+0
+	JEQ    done35
+	MOVQ   $+0, R11
 
 loop36:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*8), R11
 	MOVQ run+144(FP), R12
@@ -3906,6 +4055,7 @@ loop36:
 	JGE  done37
 
 loop38:
+	PREFETCHT0   (BX)(R10*8)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R9*1), BX
@@ -3965,9 +4115,9 @@ loop40:
 	JLT          loop40
 
 done39:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
 	JLT  loop36
 
 done35:
@@ -3990,7 +4140,7 @@ done13:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done42
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4019,14 +4169,23 @@ done42:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done43
+	CMPQ   R12, $+0
+	JEQ    done43
+	MOVQ   $+0, R12
 
 loop44:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*8), R12
 	MOVQ run+144(FP), R13
@@ -4035,6 +4194,7 @@ loop44:
 	JGE  done45
 
 loop46:
+	PREFETCHT0   (BX)(R11*8)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R10*1), BX
@@ -4104,9 +4264,9 @@ loop48:
 	JLT          loop48
 
 done47:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
 	JLT  loop44
 
 done43:
@@ -4131,7 +4291,7 @@ done11:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done50
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4162,14 +4322,23 @@ done50:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done51
+	CMPQ   R13, $+0
+	JEQ    done51
+	MOVQ   $+0, R13
 
 loop52:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*8), R13
 	MOVQ run+144(FP), R14
@@ -4178,6 +4347,7 @@ loop52:
 	JGE  done53
 
 loop54:
+	PREFETCHT0   (BX)(R12*8)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R11*1), BX
@@ -4257,9 +4427,9 @@ loop56:
 	JLT          loop56
 
 done55:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
 	JLT  loop52
 
 done51:
@@ -4286,7 +4456,7 @@ done9:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done58
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4320,14 +4490,23 @@ done58:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x03, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done59
+	CMPQ   R14, $+0
+	JEQ    done59
+	MOVQ   $+0, R14
 
 loop60:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*8), R14
 	MOVQ run+144(FP), R15
@@ -4336,6 +4515,7 @@ loop60:
 	JGE  done61
 
 loop62:
+	PREFETCHT0   (BX)(R13*8)
 	VMOVUPS      (BX), Y7
 	PREFETCHT0   512(BX)
 	LEAQ         (BX)(R12*1), BX
@@ -4425,9 +4605,9 @@ loop64:
 	JLT          loop64
 
 done63:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
 	JLT  loop60
 
 done59:
@@ -4450,11 +4630,11 @@ done59:
 
 done65:
 done8:
-	MOVQ         alpha+192(FP), BX
+	MOVQ         alpha+200(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
 	JEQ          done66
-	VBROADCASTSD alpha+192(FP), Y7
+	VBROADCASTSD alpha+200(FP), Y7
 	VMULPD       Y1, Y7, Y1
 	VMULPD       Y2, Y7, Y2
 	VMULPD       Y3, Y7, Y3
@@ -4463,14 +4643,14 @@ done8:
 	VMULPD       Y6, Y7, Y6
 
 done66:
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+4
 	JLT     done67
-	MOVQ    bias_len+208(FP), BX
+	MOVQ    bias_len+216(FP), BX
 	CMPQ    BX, $+0
 	JEQ     done68
-	MOVQ    bias_base+200(FP), BX
+	MOVQ    bias_base+208(FP), BX
 	VMOVUPS (BX)(DX*8), Y7
 	VADDPD  Y7, Y1, Y1
 	VADDPD  Y7, Y2, Y2
@@ -4480,12 +4660,12 @@ done66:
 	VADDPD  Y7, Y6, Y6
 
 done68:
-	MOVQ         residual_len+240(FP), BX
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done69
-	VBROADCASTSD beta+224(FP), Y7
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	VBROADCASTSD beta+232(FP), Y7
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -4493,7 +4673,7 @@ done68:
 	SHLQ         $0x03, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         32(AX), R9
 	VFMADD231PD  (SI), Y7, Y1
 	CMPQ         R9, $+1
 	JEQ          done70
@@ -4513,19 +4693,19 @@ done68:
 
 done70:
 done69:
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
 	JGT          done71
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done72
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
 	JGT          done74
 	CMPQ         BX, $+1
 	JGT          done76
-	VBROADCASTSD p+272(FP), Y7
-	VBROADCASTSD q+280(FP), Y8
+	VBROADCASTSD p+280(FP), Y7
+	VBROADCASTSD q+288(FP), Y8
 	VMAXPD       Y1, Y7, Y1
 	VMINPD       Y1, Y8, Y1
 	VMAXPD       Y2, Y7, Y2
@@ -4541,7 +4721,7 @@ done69:
 	JMP          done75
 
 done76:
-	VBROADCASTSD p+272(FP), Y7
+	VBROADCASTSD p+280(FP), Y7
 	VXORPS       X8, X8, X8
 	VCMPPD       $0x11, Y8, Y1, Y8
 	VMULPD       Y7, Y1, Y9
@@ -4573,8 +4753,8 @@ done75:
 done74:
 	CMPQ         BX, $+3
 	JGT          done78
-	VBROADCASTSD p+272(FP), Y7
-	VBROADCASTSD q+280(FP), Y8
+	VBROADCASTSD p+280(FP), Y7
+	VBROADCASTSD q+288(FP), Y8
 	VFMADD213PD  Y8, Y7, Y1
 	VXORPS       X9, X9, X9
 	VMAXPD       Y1, Y9, Y1
@@ -4654,7 +4834,7 @@ done78:
 done77:
 done73:
 done72:
-	MOVQ    dstStride+184(FP), BX
+	MOVQ    dstStride+192(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -4663,7 +4843,7 @@ done72:
 	SHLQ    $0x03, BX
 	IMUL3Q  $+3, BX, DI
 	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
+	MOVQ    32(AX), R9
 	VMOVUPS Y1, (SI)
 	CMPQ    R9, $+1
 	JEQ     done79
@@ -4686,12 +4866,12 @@ done79:
 
 done71:
 done67:
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y3, 128(AX)
+	VMOVUPS Y4, 160(AX)
+	VMOVUPS Y5, 192(AX)
+	VMOVUPS Y6, 224(AX)
 	JMP     done6
 
 done7:
@@ -4707,7 +4887,7 @@ done7:
 	VXORPS     X10, X10, X10
 	VXORPS     X11, X11, X11
 	VXORPS     X12, X12, X12
-	MOVQ       (AX), BX
+	MOVQ       32(AX), BX
 	CMPQ       BX, $+5
 	JGT        done81
 	CMPQ       BX, $+4
@@ -4721,7 +4901,7 @@ done7:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done90
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4742,14 +4922,23 @@ done90:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done91
+	CMPQ   R9, $+0
+	JEQ    done91
+	MOVQ   $+0, R9
 
 loop92:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*8), R9
 	MOVQ run+144(FP), R10
@@ -4758,6 +4947,7 @@ loop92:
 	JGE  done93
 
 loop94:
+	PREFETCHT0   (BX)(R8*8)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -4807,9 +4997,9 @@ loop96:
 	JLT          loop96
 
 done95:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
 	JLT  loop92
 
 done91:
@@ -4828,7 +5018,7 @@ done89:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done98
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4852,14 +5042,23 @@ done98:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done99
+	CMPQ   R10, $+0
+	JEQ    done99
+	MOVQ   $+0, R10
 
 loop100:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*8), R10
 	MOVQ run+144(FP), R11
@@ -4868,6 +5067,7 @@ loop100:
 	JGE  done101
 
 loop102:
+	PREFETCHT0   (BX)(R9*8)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -4932,9 +5132,9 @@ loop104:
 	JLT          loop104
 
 done103:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
 	JLT  loop100
 
 done99:
@@ -4957,7 +5157,7 @@ done87:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done106
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4983,14 +5183,23 @@ done106:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done107
+	CMPQ   R11, $+0
+	JEQ    done107
+	MOVQ   $+0, R11
 
 loop108:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*8), R11
 	MOVQ run+144(FP), R12
@@ -4999,6 +5208,7 @@ loop108:
 	JGE  done109
 
 loop110:
+	PREFETCHT0   (BX)(R10*8)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -5078,9 +5288,9 @@ loop112:
 	JLT          loop112
 
 done111:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
 	JLT  loop108
 
 done107:
@@ -5106,7 +5316,7 @@ done85:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done114
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -5135,14 +5345,23 @@ done114:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done115
+	CMPQ   R12, $+0
+	JEQ    done115
+	MOVQ   $+0, R12
 
 loop116:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*8), R12
 	MOVQ run+144(FP), R13
@@ -5151,6 +5370,7 @@ loop116:
 	JGE  done117
 
 loop118:
+	PREFETCHT0   (BX)(R11*8)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -5245,9 +5465,9 @@ loop120:
 	JLT          loop120
 
 done119:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
 	JLT  loop116
 
 done115:
@@ -5276,7 +5496,7 @@ done83:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done122
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -5307,14 +5527,23 @@ done122:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done123
+	CMPQ   R13, $+0
+	JEQ    done123
+	MOVQ   $+0, R13
 
 loop124:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*8), R13
 	MOVQ run+144(FP), R14
@@ -5323,6 +5552,7 @@ loop124:
 	JGE  done125
 
 loop126:
+	PREFETCHT0   (BX)(R12*8)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -5432,9 +5662,9 @@ loop128:
 	JLT          loop128
 
 done127:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
 	JLT  loop124
 
 done123:
@@ -5466,7 +5696,7 @@ done81:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done130
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -5500,14 +5730,23 @@ done130:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x03, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done131
+	CMPQ   R14, $+0
+	JEQ    done131
+	MOVQ   $+0, R14
 
 loop132:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*8), R14
 	MOVQ run+144(FP), R15
@@ -5516,6 +5755,7 @@ loop132:
 	JGE  done133
 
 loop134:
+	PREFETCHT0   (BX)(R13*8)
 	VMOVUPS      (BX), Y13
 	VMOVUPS      32(BX), Y14
 	PREFETCHT0   1024(BX)
@@ -5640,9 +5880,9 @@ loop136:
 	JLT          loop136
 
 done135:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
 	JLT  loop132
 
 done131:
@@ -5671,11 +5911,11 @@ done131:
 
 done137:
 done80:
-	MOVQ         alpha+192(FP), BX
+	MOVQ         alpha+200(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
 	JEQ          done138
-	VBROADCASTSD alpha+192(FP), Y13
+	VBROADCASTSD alpha+200(FP), Y13
 	VMULPD       Y1, Y13, Y1
 	VMULPD       Y2, Y13, Y2
 	VMULPD       Y3, Y13, Y3
@@ -5690,14 +5930,14 @@ done80:
 	VMULPD       Y12, Y13, Y12
 
 done138:
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
 	JLT     done139
-	MOVQ    bias_len+208(FP), BX
+	MOVQ    bias_len+216(FP), BX
 	CMPQ    BX, $+0
 	JEQ     done140
-	MOVQ    bias_base+200(FP), BX
+	MOVQ    bias_base+208(FP), BX
 	VMOVUPS (BX)(DX*8), Y13
 	VADDPD  Y13, Y1, Y1
 	VADDPD  Y13, Y3, Y3
@@ -5714,12 +5954,12 @@ done138:
 	VADDPD  Y13, Y12, Y12
 
 done140:
-	MOVQ         residual_len+240(FP), BX
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done141
-	VBROADCASTSD beta+224(FP), Y13
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	VBROADCASTSD beta+232(FP), Y13
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -5727,7 +5967,7 @@ done140:
 	SHLQ         $0x03, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         32(AX), R9
 	VFMADD231PD  (SI), Y13, Y1
 	VFMADD231PD  32(SI), Y13, Y2
 	CMPQ         R9, $+1
@@ -5753,19 +5993,19 @@ done140:
 
 done142:
 done141:
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
 	JGT          done143
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done144
-	MOVQ         activation+264(FP), BX
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
 	JGT          done146
 	CMPQ         BX, $+1
 	JGT          done148
-	VBROADCASTSD p+272(FP), Y13
-	VBROADCASTSD q+280(FP), Y14
+	VBROADCASTSD p+280(FP), Y13
+	VBROADCASTSD q+288(FP), Y14
 	VMAXPD       Y1, Y13, Y1
 	VMINPD       Y1, Y14, Y1
 	VMAXPD       Y2, Y13, Y2
@@ -5793,7 +6033,7 @@ done141:
 	JMP          done147
 
 done148:
-	VBROADCASTSD p+272(FP), Y13
+	VBROADCASTSD p+280(FP), Y13
 	VXORPS       X14, X14, X14
 	VCMPPD       $0x11, Y14, Y1, Y14
 	VMULPD       Y13, Y1, Y15
@@ -5849,8 +6089,8 @@ done147:
 done146:
 	CMPQ         BX, $+3
 	JGT          done150
-	VBROADCASTSD p+272(FP), Y13
-	VBROADCASTSD q+280(FP), Y14
+	VBROADCASTSD p+280(FP), Y13
+	VBROADCASTSD q+288(FP), Y14
 	VFMADD213PD  Y14, Y13, Y1
 	VXORPS       X15, X15, X15
 	VMAXPD       Y1, Y15, Y1
@@ -6002,7 +6242,7 @@ done150:
 done149:
 done145:
 done144:
-	MOVQ    dstStride+184(FP), BX
+	MOVQ    dstStride+192(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
 	IMULQ   BX, DI
@@ -6011,7 +6251,7 @@ done144:
 	SHLQ    $0x03, BX
 	IMUL3Q  $+3, BX, DI
 	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
+	MOVQ    32(AX), R9
 	VMOVUPS Y1, (SI)
 	VMOVUPS Y2, 32(SI)
 	CMPQ    R9, $+1
@@ -6040,39 +6280,39 @@ done151:
 
 done143:
 done139:
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
-	VMOVUPS Y10, 320(AX)
-	VMOVUPS Y11, 352(AX)
-	VMOVUPS Y12, 384(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y3, 128(AX)
+	VMOVUPS Y4, 160(AX)
+	VMOVUPS Y5, 192(AX)
+	VMOVUPS Y6, 224(AX)
+	VMOVUPS Y7, 256(AX)
+	VMOVUPS Y8, 288(AX)
+	VMOVUPS Y9, 320(AX)
+	VMOVUPS Y10, 352(AX)
+	VMOVUPS Y11, 384(AX)
+	VMOVUPS Y12, 416(AX)
 
 done6:
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	SUBQ    DX, BX
 	MOVQ    $+8, SI
 	CMPQ    BX, $+8
 	CMOVQLT BX, SI
 	LEAQ    3(SI), BX
 	ANDQ    $-4, BX
-	MOVQ    cols+176(FP), SI
+	MOVQ    cols+184(FP), SI
 	SUBQ    DX, SI
 	MOVQ    $+8, DI
 	CMPQ    SI, $+8
 	CMOVQLT SI, DI
 	TESTQ   $+3, DI
 	JEQ     done152
-	MOVQ    bias_len+208(FP), SI
+	MOVQ    bias_len+216(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done153
-	MOVQ    bias_base+200(FP), SI
-	MOVQ    cols+176(FP), DI
+	MOVQ    bias_base+208(FP), SI
+	MOVQ    cols+184(FP), DI
 	SUBQ    DX, DI
 	MOVQ    $+8, R8
 	CMPQ    DI, $+8
@@ -6083,8 +6323,8 @@ done6:
 	JGT     done154
 
 loop155:
-	MOVQ (AX), R10
-	LEAQ 32(AX)(DI*8), R11
+	MOVQ 32(AX), R10
+	LEAQ 64(AX)(DI*8), R11
 	LEAQ (SI)(DX*8), R12
 	LEAQ (R12)(DI*8), R12
 
@@ -6107,8 +6347,8 @@ done154:
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         (AX), R8
-	LEAQ         32(AX)(DI*8), R9
+	MOVQ         32(AX), R8
+	LEAQ         64(AX)(DI*8), R9
 	LEAQ         (SI)(DX*8), SI
 	LEAQ         (SI)(DI*8), SI
 
@@ -6124,16 +6364,16 @@ loop158:
 
 done157:
 done153:
-	MOVQ    residual_len+240(FP), SI
+	MOVQ    residual_len+248(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done159
-	MOVQ    residualStride+256(FP), SI
-	MOVQ    residual_base+232(FP), DI
+	MOVQ    residualStride+264(FP), SI
+	MOVQ    residual_base+240(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+176(FP), R8
+	MOVQ    cols+184(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+8, R9
 	CMPQ    R8, $+8
@@ -6144,13 +6384,13 @@ done153:
 	JGT     done160
 
 loop161:
-	MOVQ (AX), R11
-	LEAQ 32(AX)(R8*8), R12
+	MOVQ 32(AX), R11
+	LEAQ 64(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
 loop162:
 	VMOVUPS      (R12), Y1
-	VBROADCASTSD beta+224(FP), Y2
+	VBROADCASTSD beta+232(FP), Y2
 	VFMADD231PD  (R13), Y2, Y1
 	VMOVUPS      Y1, (R12)
 	LEAQ         (R12)(BX*8), R12
@@ -6169,13 +6409,13 @@ done160:
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
-	MOVQ         (AX), R9
-	LEAQ         32(AX)(R8*8), R10
+	MOVQ         32(AX), R9
+	LEAQ         64(AX)(R8*8), R10
 	LEAQ         (DI)(R8*8), DI
 
 loop164:
 	VMOVUPS      (R10), Y2
-	VBROADCASTSD beta+224(FP), Y3
+	VBROADCASTSD beta+232(FP), Y3
 	VMASKMOVPD   (DI), Y1, Y4
 	VFMADD231PD  Y4, Y3, Y2
 	VMOVUPS      Y2, (R10)
@@ -6188,19 +6428,19 @@ loop164:
 done163:
 done159:
 done152:
-	MOVQ         activation+264(FP), SI
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done165
-	MOVQ         (AX), SI
+	MOVQ         32(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	VXORPS       X1, X1, X1
-	VMOVUPS      Y1, 32(AX)(DI*8)
 	VXORPS       X1, X1, X1
 	VMOVUPS      Y1, 64(AX)(DI*8)
 	VXORPS       X1, X1, X1
 	VMOVUPS      Y1, 96(AX)(DI*8)
-	MOVQ         activation+264(FP), SI
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 128(AX)(DI*8)
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
 	JGT          done167
 	CMPQ         SI, $+3
@@ -6209,16 +6449,16 @@ done152:
 	JGT          done171
 	CMPQ         SI, $+1
 	JGT          done173
-	VBROADCASTSD p+272(FP), Y1
-	VBROADCASTSD q+280(FP), Y2
+	VBROADCASTSD p+280(FP), Y1
+	VBROADCASTSD q+288(FP), Y2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done174
 
 loop175:
-	VMAXPD  32(AX)(SI*8), Y1, Y3
+	VMAXPD  64(AX)(SI*8), Y1, Y3
 	VMINPD  Y3, Y2, Y3
-	VMOVUPS Y3, 32(AX)(SI*8)
+	VMOVUPS Y3, 64(AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
 	JLT     loop175
@@ -6227,18 +6467,18 @@ done174:
 	JMP done172
 
 done173:
-	VBROADCASTSD p+272(FP), Y1
+	VBROADCASTSD p+280(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done176
 
 loop177:
-	VMOVUPS   32(AX)(SI*8), Y2
+	VMOVUPS   64(AX)(SI*8), Y2
 	VXORPS    X3, X3, X3
 	VCMPPD    $0x11, Y3, Y2, Y3
 	VMULPD    Y1, Y2, Y4
 	VBLENDVPD Y3, Y4, Y2, Y2
-	VMOVUPS   Y2, 32(AX)(SI*8)
+	VMOVUPS   Y2, 64(AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
 	JLT       loop177
@@ -6248,19 +6488,19 @@ done172:
 	JMP done170
 
 done171:
-	VBROADCASTSD p+272(FP), Y1
-	VBROADCASTSD q+280(FP), Y2
+	VBROADCASTSD p+280(FP), Y1
+	VBROADCASTSD q+288(FP), Y2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done178
 
 loop179:
-	VMOVUPS     32(AX)(SI*8), Y3
+	VMOVUPS     64(AX)(SI*8), Y3
 	VFMADD213PD Y2, Y1, Y3
 	VXORPS      X4, X4, X4
 	VMAXPD      Y3, Y4, Y3
 	VMINPD      Y3, Y0, Y3
-	VMOVUPS     Y3, 32(AX)(SI*8)
+	VMOVUPS     Y3, 64(AX)(SI*8)
 	LEAQ        4(SI), SI
 	CMPQ        SI, DI
 	JLT         loop179
@@ -6279,7 +6519,7 @@ done169:
 	JGE  done184
 
 loop185:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y2
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
 	VMOVAPS      Y1, Y4
@@ -6288,7 +6528,7 @@ loop185:
 	VMAXPD       Y4, Y2, Y2
 	VMINPD       Y2, Y0, Y2
 	VMULPD       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop185
@@ -6303,7 +6543,7 @@ done183:
 
 loop187:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
-	VXORPS       32(AX)(SI*8), Y2, Y1
+	VXORPS       64(AX)(SI*8), Y2, Y1
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
@@ -6344,9 +6584,9 @@ loop187:
 	VFMADD213PD  Y0, Y1, Y2
 	VPSLLQ       $0x34, Y4, Y1
 	VFMADD213PD  Y0, Y1, Y2
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop187
@@ -6361,7 +6601,7 @@ done181:
 	JGE  done188
 
 loop189:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
 	VORPS        Y2, Y1, Y2
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y3
@@ -6413,7 +6653,7 @@ loop189:
 	VBLENDVPD    Y1, Y2, Y0, Y1
 	VADDPD       Y2, Y0, Y2
 	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop189
@@ -6435,7 +6675,7 @@ done167:
 	JGE  done196
 
 loop197:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Y2
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y3
@@ -6470,7 +6710,7 @@ loop197:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y1
 	VORPS        Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop197
@@ -6484,7 +6724,7 @@ done195:
 	JGE  done198
 
 loop199:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
 	VMULPD       Y2, Y1, Y1
 	VBROADCASTSD const_c018000000000000<>+0(SB), Y2
@@ -6575,13 +6815,13 @@ loop199:
 	VADDPD       Y4, Y2, Y2
 	VMULPD       Y1, Y4, Y1
 	VFMADD231PD  Y3, Y1, Y2
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
 	VMULPD       Y3, Y1, Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y3
 	VANDPS       Y3, Y1, Y3
 	VFNMADD231PD Y2, Y3, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop199
@@ -6596,7 +6836,7 @@ done193:
 	JGE  done200
 
 loop201:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VMULPD       Y1, Y1, Y2
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Y3
 	VBROADCASTSD const_bff9884533d43651<>+0(SB), Y4
@@ -6642,9 +6882,9 @@ loop201:
 	VFMADD213PD  Y0, Y1, Y2
 	VPSLLQ       $0x34, Y4, Y1
 	VFMADD213PD  Y0, Y1, Y2
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VDIVPD       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop201
@@ -6658,13 +6898,13 @@ done191:
 	JGT          done203
 	CMPQ         SI, $+10
 	JGT          done205
-	VBROADCASTSD p+272(FP), Y1
+	VBROADCASTSD p+280(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
 	JGE          done206
 
 loop207:
-	VMOVUPS      32(AX)(SI*8), Y2
+	VMOVUPS      64(AX)(SI*8), Y2
 	VXORPS       X3, X3, X3
 	VCMPPD       $0x1e, Y3, Y2, Y3
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Y4
@@ -6716,7 +6956,7 @@ loop207:
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VMULPD       Y1, Y4, Y4
 	VBLENDVPD    Y3, Y2, Y4, Y2
-	VMOVUPS      Y2, 32(AX)(SI*8)
+	VMOVUPS      Y2, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop207
@@ -6730,7 +6970,7 @@ done205:
 	JGE  done208
 
 loop209:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y3
@@ -6829,7 +7069,7 @@ loop209:
 	VXORPS       X3, X3, X3
 	VMAXPD       Y1, Y3, Y1
 	VADDPD       Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop209
@@ -6844,7 +7084,7 @@ done203:
 	JGE  done210
 
 loop211:
-	VMOVUPS      32(AX)(SI*8), Y1
+	VMOVUPS      64(AX)(SI*8), Y1
 	VBROADCASTSD const_4034000000000000<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y3
@@ -6898,7 +7138,7 @@ loop211:
 	VADDPD       Y3, Y2, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y1, Y2, Y1
-	VMOVUPS      Y1, 32(AX)(SI*8)
+	VMOVUPS      Y1, 64(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop211
@@ -6908,13 +7148,13 @@ done202:
 done190:
 done166:
 done165:
-	MOVQ    dstStride+184(FP), SI
+	MOVQ    dstStride+192(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+176(FP), R8
+	MOVQ    cols+184(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+8, R9
 	CMPQ    R8, $+8
@@ -6925,8 +7165,8 @@ done165:
 	JGT     done212
 
 loop213:
-	MOVQ (AX), R11
-	LEAQ 32(AX)(R8*8), R12
+	MOVQ 32(AX), R11
+	LEAQ 64(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
 loop214:
@@ -6945,8 +7185,8 @@ done212:
 	CMPQ R8, R9
 	JGE  done215
 	SUBQ R8, R9
-	MOVQ (AX), R10
-	LEAQ 32(AX)(R8*8), R11
+	MOVQ 32(AX), R10
+	LEAQ 64(AX)(R8*8), R11
 	LEAQ (DI)(R8*8), DI
 
 loop216:
@@ -6973,12 +7213,12 @@ done218:
 done215:
 done5:
 	LEAQ 8(DX), DX
-	MOVQ cols+176(FP), BX
+	MOVQ cols+184(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ (AX), DX
+	MOVQ 32(AX), DX
 	LEAQ (CX)(DX*1), CX
 	MOVQ starts_len+56(FP), DX
 	CMPQ CX, DX

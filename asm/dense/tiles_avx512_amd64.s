@@ -5,9 +5,9 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32AVX512(dst []float32, a []float32, starts []int, taps []int, b []float32, rowTerms []float32, run int, bStride int, strip int, stripGap int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
+// func ProductF32AVX512(dst []float32, a []float32, starts []int, taps []int, b []float32, rowTerms []float32, run int, bStride int, strip int, stripGap int, ahead int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, BMI2, CMOV, MMX+
-TEXT ·ProductF32AVX512(SB), $1856-280
+TEXT ·ProductF32AVX512(SB), $1920-288
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -29,14 +29,14 @@ loop2:
 	CMOVQLT BX, SI
 	CMPQ    DX, $+6
 	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	MOVQ    SI, 64(AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ       cols+176(FP), BX
+	MOVQ       cols+184(FP), BX
 	SUBQ       DX, BX
 	CMPQ       BX, $+48
 	JGT        done7
@@ -50,7 +50,7 @@ loop4:
 	VMOVAPS    Z1, Z6
 	VMOVAPS    Z1, Z7
 	VMOVAPS    Z1, Z8
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
 	JGT        done13
 	CMPQ       BX, $+4
@@ -64,7 +64,7 @@ loop4:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done22
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -85,14 +85,23 @@ done22:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done23
+	CMPQ   R9, $+0
+	JEQ    done23
+	MOVQ   $+0, R9
 
 loop24:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*4), R9
 	MOVQ run+144(FP), R10
@@ -101,6 +110,7 @@ loop24:
 	JGE  done25
 
 loop26:
+	PREFETCHT0   (BX)(R8*4)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(DI*1), BX
@@ -140,9 +150,9 @@ loop28:
 	JLT          loop28
 
 done27:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
 	JLT  loop24
 
 done23:
@@ -160,7 +170,7 @@ done21:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done30
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -184,14 +194,23 @@ done30:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done31
+	CMPQ   R10, $+0
+	JEQ    done31
+	MOVQ   $+0, R10
 
 loop32:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*4), R10
 	MOVQ run+144(FP), R11
@@ -200,6 +219,7 @@ loop32:
 	JGE  done33
 
 loop34:
+	PREFETCHT0   (BX)(R9*4)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R8*1), BX
@@ -249,9 +269,9 @@ loop36:
 	JLT          loop36
 
 done35:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
 	JLT  loop32
 
 done31:
@@ -272,7 +292,7 @@ done19:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done38
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -298,14 +318,23 @@ done38:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done39
+	CMPQ   R11, $+0
+	JEQ    done39
+	MOVQ   $+0, R11
 
 loop40:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*4), R11
 	MOVQ run+144(FP), R12
@@ -314,6 +343,7 @@ loop40:
 	JGE  done41
 
 loop42:
+	PREFETCHT0   (BX)(R10*4)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R9*1), BX
@@ -373,9 +403,9 @@ loop44:
 	JLT          loop44
 
 done43:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
 	JLT  loop40
 
 done39:
@@ -398,7 +428,7 @@ done17:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done46
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -427,14 +457,23 @@ done46:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done47
+	CMPQ   R12, $+0
+	JEQ    done47
+	MOVQ   $+0, R12
 
 loop48:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*4), R12
 	MOVQ run+144(FP), R13
@@ -443,6 +482,7 @@ loop48:
 	JGE  done49
 
 loop50:
+	PREFETCHT0   (BX)(R11*4)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R10*1), BX
@@ -512,9 +552,9 @@ loop52:
 	JLT          loop52
 
 done51:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
 	JLT  loop48
 
 done47:
@@ -539,7 +579,7 @@ done15:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done54
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -570,14 +610,23 @@ done54:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done55
+	CMPQ   R13, $+0
+	JEQ    done55
+	MOVQ   $+0, R13
 
 loop56:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*4), R13
 	MOVQ run+144(FP), R14
@@ -586,6 +635,7 @@ loop56:
 	JGE  done57
 
 loop58:
+	PREFETCHT0   (BX)(R12*4)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R11*1), BX
@@ -665,9 +715,9 @@ loop60:
 	JLT          loop60
 
 done59:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
 	JLT  loop56
 
 done55:
@@ -694,7 +744,7 @@ done13:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done62
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -728,14 +778,23 @@ done62:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x02, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done63
+	CMPQ   R14, $+0
+	JEQ    done63
+	MOVQ   $+0, R14
 
 loop64:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*4), R14
 	MOVQ run+144(FP), R15
@@ -744,6 +803,7 @@ loop64:
 	JGE  done65
 
 loop66:
+	PREFETCHT0   (BX)(R13*4)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R12*1), BX
@@ -833,9 +893,9 @@ loop68:
 	JLT          loop68
 
 done67:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
 	JLT  loop64
 
 done63:
@@ -858,10 +918,10 @@ done63:
 
 done69:
 done12:
-	MOVLQZX      alpha+192(FP), BX
+	MOVLQZX      alpha+200(FP), BX
 	CMPQ         BX, $+1065353216
 	JEQ          done70
-	VBROADCASTSS alpha+192(FP), Z9
+	VBROADCASTSS alpha+200(FP), Z9
 	VMULPS       Z3, Z9, Z3
 	VMULPS       Z4, Z9, Z4
 	VMULPS       Z5, Z9, Z5
@@ -870,29 +930,33 @@ done12:
 	VMULPS       Z8, Z9, Z8
 
 done70:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+16
-	JLT     done71
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done72
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*4), Z9
-	VADDPS  Z9, Z3, Z3
-	VADDPS  Z9, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	VADDPS  Z9, Z6, Z6
-	VADDPS  Z9, Z7, Z7
-	VADDPS  Z9, Z8, Z8
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done71
+	MOVQ        bias_base+208(FP), BX
+	VMOVDQU32.Z (BX)(DX*4), K1, Z9
+	VADDPS      Z9, Z3, Z3
+	VADDPS      Z9, Z4, Z4
+	VADDPS      Z9, Z5, Z5
+	VADDPS      Z9, Z6, Z6
+	VADDPS      Z9, Z7, Z7
+	VADDPS      Z9, Z8, Z8
 
-done72:
-	MOVQ         residual_len+240(FP), BX
+done71:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done73
-	VBROADCASTSS beta+224(FP), Z9
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done72
+	VBROADCASTSS beta+232(FP), Z9
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -900,39 +964,45 @@ done72:
 	SHLQ         $0x02, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
-	VFMADD231PS  (SI), Z9, Z3
+	MOVQ         64(AX), R9
+	VMOVDQU32.Z  (SI), K1, Z10
+	VFMADD231PS  Z10, Z9, Z3
 	CMPQ         R9, $+1
-	JEQ          done74
-	VFMADD231PS  (SI)(BX*1), Z9, Z4
+	JEQ          done73
+	VMOVDQU32.Z  (SI)(BX*1), K1, Z10
+	VFMADD231PS  Z10, Z9, Z4
 	CMPQ         R9, $+2
-	JEQ          done74
-	VFMADD231PS  (SI)(BX*2), Z9, Z5
+	JEQ          done73
+	VMOVDQU32.Z  (SI)(BX*2), K1, Z10
+	VFMADD231PS  Z10, Z9, Z5
 	CMPQ         R9, $+3
-	JEQ          done74
-	VFMADD231PS  (SI)(DI*1), Z9, Z6
+	JEQ          done73
+	VMOVDQU32.Z  (SI)(DI*1), K1, Z10
+	VFMADD231PS  Z10, Z9, Z6
 	CMPQ         R9, $+4
-	JEQ          done74
-	VFMADD231PS  (SI)(BX*4), Z9, Z7
+	JEQ          done73
+	VMOVDQU32.Z  (SI)(BX*4), K1, Z10
+	VFMADD231PS  Z10, Z9, Z7
 	CMPQ         R9, $+5
-	JEQ          done74
-	VFMADD231PS  (SI)(R8*1), Z9, Z8
+	JEQ          done73
+	VMOVDQU32.Z  (SI)(R8*1), K1, Z10
+	VFMADD231PS  Z10, Z9, Z8
 
-done74:
 done73:
-	MOVQ         activation+264(FP), BX
+done72:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done75
-	MOVQ         activation+264(FP), BX
+	JGT          done74
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done76
-	MOVQ         activation+264(FP), BX
+	JEQ          done75
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done78
+	JGT          done77
 	CMPQ         BX, $+1
-	JGT          done80
-	VBROADCASTSS p+272(FP), Z9
-	VBROADCASTSS q+276(FP), Z10
+	JGT          done79
+	VBROADCASTSS p+280(FP), Z9
+	VBROADCASTSS q+284(FP), Z10
 	VMAXPS       Z3, Z9, Z3
 	VMINPS       Z3, Z10, Z3
 	VMAXPS       Z4, Z9, Z4
@@ -945,37 +1015,37 @@ done73:
 	VMINPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
-	JMP          done79
-
-done80:
-	VBROADCASTSS p+272(FP), Z9
-	VCMPPS       $0x11, Z1, Z3, K1
-	VMULPS       Z9, Z3, Z10
-	VPBLENDMD    Z10, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z9, Z4, Z10
-	VPBLENDMD    Z10, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z9, Z5, Z10
-	VPBLENDMD    Z10, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z9, Z6, Z10
-	VPBLENDMD    Z10, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z9, Z7, Z10
-	VPBLENDMD    Z10, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z9, Z8, Z9
-	VPBLENDMD    Z9, Z8, K1, Z8
+	JMP          done78
 
 done79:
-	JMP done77
+	VBROADCASTSS p+280(FP), Z9
+	VCMPPS       $0x11, Z1, Z3, K2
+	VMULPS       Z9, Z3, Z10
+	VPBLENDMD    Z10, Z3, K2, Z3
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z9, Z4, Z10
+	VPBLENDMD    Z10, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z9, Z5, Z10
+	VPBLENDMD    Z10, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z9, Z6, Z10
+	VPBLENDMD    Z10, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z9, Z7, Z10
+	VPBLENDMD    Z10, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z9, Z8, Z9
+	VPBLENDMD    Z9, Z8, K2, Z8
 
 done78:
+	JMP done76
+
+done77:
 	CMPQ         BX, $+3
-	JGT          done82
-	VBROADCASTSS p+272(FP), Z9
-	VBROADCASTSS q+276(FP), Z10
+	JGT          done81
+	VBROADCASTSS p+280(FP), Z9
+	VBROADCASTSS q+284(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -994,9 +1064,9 @@ done78:
 	VFMADD213PS  Z10, Z9, Z8
 	VMAXPS       Z8, Z1, Z8
 	VMINPS       Z8, Z0, Z8
-	JMP          done81
+	JMP          done80
 
-done82:
+done81:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
 	VBROADCASTSS const_3f000000<>+0(SB), Z10
 	VMOVAPS      Z3, Z11
@@ -1040,47 +1110,46 @@ done82:
 	VMINPS       Z9, Z0, Z9
 	VMULPS       Z9, Z8, Z8
 
-done81:
-done77:
+done80:
 done76:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	CMPQ    R9, $+1
-	JEQ     done83
-	VMOVUPS Z4, (SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done83
-	VMOVUPS Z5, (SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done83
-	VMOVUPS Z6, (SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done83
-	VMOVUPS Z7, (SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done83
-	VMOVUPS Z8, (SI)(R8*1)
+done75:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVDQU32 Z3, K1, (SI)
+	CMPQ      R9, $+1
+	JEQ       done82
+	VMOVDQU32 Z4, K1, (SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done82
+	VMOVDQU32 Z5, K1, (SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done82
+	VMOVDQU32 Z6, K1, (SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done82
+	VMOVDQU32 Z7, K1, (SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done82
+	VMOVDQU32 Z8, K1, (SI)(R8*1)
 
-done83:
+done82:
 	JMP done5
 
-done75:
-done71:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
+done74:
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
 	JMP     done10
 
 done11:
@@ -1096,21 +1165,21 @@ done11:
 	VMOVAPS    Z1, Z12
 	VMOVAPS    Z1, Z13
 	VMOVAPS    Z1, Z14
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
-	JGT        done85
+	JGT        done84
 	CMPQ       BX, $+4
-	JGT        done87
+	JGT        done86
 	CMPQ       BX, $+3
-	JGT        done89
+	JGT        done88
 	CMPQ       BX, $+2
-	JGT        done91
+	JGT        done90
 	CMPQ       BX, $+1
-	JGT        done93
+	JGT        done92
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done94
-	MOVQ       dstStride+184(FP), BX
+	JLT        done93
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1119,7 +1188,7 @@ done11:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-done94:
+done93:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -1132,22 +1201,33 @@ done94:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done95
+	CMPQ   R9, $+0
+	JEQ    done94
+	MOVQ   $+0, R9
 
-loop96:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+loop95:
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*4), R9
 	MOVQ run+144(FP), R10
 	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done97
+	JGE  done96
 
-loop98:
+loop97:
+	PREFETCHT0   (BX)(R8*4)
+	PREFETCHT0   64(BX)(R8*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -1182,14 +1262,14 @@ loop98:
 	VFMADD231PS  Z16, Z17, Z4
 	LEAQ         16(R9), R9
 	CMPQ         R9, R10
-	JLT          loop98
+	JLT          loop97
 
-done97:
+done96:
 	LEAQ 12(R10), R10
 	CMPQ R9, R10
-	JGE  done99
+	JGE  done98
 
-loop100:
+loop99:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(DI*1), BX
@@ -1198,31 +1278,31 @@ loop100:
 	VFMADD231PS  Z16, Z17, Z4
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop100
+	JLT          loop99
 
-done99:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop96
+done98:
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop95
 
-done95:
+done94:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done101
+	JEQ          done100
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z15
 	VADDPS       Z3, Z15, Z3
 	VADDPS       Z4, Z15, Z4
 
-done101:
-	JMP done92
+done100:
+	JMP done91
 
-done93:
+done92:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done102
-	MOVQ       dstStride+184(FP), BX
+	JLT        done101
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1234,7 +1314,7 @@ done93:
 	PREFETCHT0 (SI)(BX*1)
 	PREFETCHT0 64(SI)(BX*1)
 
-done102:
+done101:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -1248,22 +1328,33 @@ done102:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done103
+	CMPQ   R10, $+0
+	JEQ    done102
+	MOVQ   $+0, R10
 
-loop104:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+loop103:
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*4), R10
 	MOVQ run+144(FP), R11
 	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done105
+	JGE  done104
 
-loop106:
+loop105:
+	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   64(BX)(R9*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -1310,14 +1401,14 @@ loop106:
 	VFMADD231PS  Z16, Z17, Z6
 	LEAQ         16(R10), R10
 	CMPQ         R10, R11
-	JLT          loop106
+	JLT          loop105
 
-done105:
+done104:
 	LEAQ 12(R11), R11
 	CMPQ R10, R11
-	JGE  done107
+	JGE  done106
 
-loop108:
+loop107:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R8*1), BX
@@ -1329,18 +1420,18 @@ loop108:
 	VFMADD231PS  Z16, Z17, Z6
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop108
+	JLT          loop107
 
-done107:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop104
+done106:
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop103
 
-done103:
+done102:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done109
+	JEQ          done108
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z15
 	VADDPS       Z3, Z15, Z3
@@ -1349,15 +1440,15 @@ done103:
 	VADDPS       Z5, Z15, Z5
 	VADDPS       Z6, Z15, Z6
 
-done109:
-done92:
-	JMP done90
-
+done108:
 done91:
+	JMP done89
+
+done90:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done110
-	MOVQ       dstStride+184(FP), BX
+	JLT        done109
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1371,7 +1462,7 @@ done91:
 	PREFETCHT0 (SI)(BX*2)
 	PREFETCHT0 64(SI)(BX*2)
 
-done110:
+done109:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -1386,22 +1477,33 @@ done110:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done111
+	CMPQ   R11, $+0
+	JEQ    done110
+	MOVQ   $+0, R11
 
-loop112:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+loop111:
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*4), R11
 	MOVQ run+144(FP), R12
 	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done113
+	JGE  done112
 
-loop114:
+loop113:
+	PREFETCHT0   (BX)(R10*4)
+	PREFETCHT0   64(BX)(R10*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -1460,14 +1562,14 @@ loop114:
 	VFMADD231PS  Z16, Z17, Z8
 	LEAQ         16(R11), R11
 	CMPQ         R11, R12
-	JLT          loop114
+	JLT          loop113
 
-done113:
+done112:
 	LEAQ 12(R12), R12
 	CMPQ R11, R12
-	JGE  done115
+	JGE  done114
 
-loop116:
+loop115:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R9*1), BX
@@ -1482,18 +1584,18 @@ loop116:
 	VFMADD231PS  Z16, Z17, Z8
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop116
+	JLT          loop115
 
-done115:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop112
+done114:
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop111
 
-done111:
+done110:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
+	JEQ          done116
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z15
 	VADDPS       Z3, Z15, Z3
@@ -1505,15 +1607,15 @@ done111:
 	VADDPS       Z7, Z15, Z7
 	VADDPS       Z8, Z15, Z8
 
-done117:
-done90:
-	JMP done88
-
+done116:
 done89:
+	JMP done87
+
+done88:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done118
-	MOVQ       dstStride+184(FP), BX
+	JLT        done117
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1530,7 +1632,7 @@ done89:
 	PREFETCHT0 (SI)(DI*1)
 	PREFETCHT0 64(SI)(DI*1)
 
-done118:
+done117:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -1546,22 +1648,33 @@ done118:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done119
+	CMPQ   R12, $+0
+	JEQ    done118
+	MOVQ   $+0, R12
 
-loop120:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+loop119:
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*4), R12
 	MOVQ run+144(FP), R13
 	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done121
+	JGE  done120
 
-loop122:
+loop121:
+	PREFETCHT0   (BX)(R11*4)
+	PREFETCHT0   64(BX)(R11*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -1632,14 +1745,14 @@ loop122:
 	VFMADD231PS  Z16, Z17, Z10
 	LEAQ         16(R12), R12
 	CMPQ         R12, R13
-	JLT          loop122
+	JLT          loop121
 
-done121:
+done120:
 	LEAQ 12(R13), R13
 	CMPQ R12, R13
-	JGE  done123
+	JGE  done122
 
-loop124:
+loop123:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R10*1), BX
@@ -1657,18 +1770,18 @@ loop124:
 	VFMADD231PS  Z16, Z17, Z10
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop124
+	JLT          loop123
 
-done123:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop120
+done122:
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop119
 
-done119:
+done118:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done125
+	JEQ          done124
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z15
 	VADDPS       Z3, Z15, Z3
@@ -1683,15 +1796,15 @@ done119:
 	VADDPS       Z9, Z15, Z9
 	VADDPS       Z10, Z15, Z10
 
-done125:
-done88:
-	JMP done86
-
+done124:
 done87:
+	JMP done85
+
+done86:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done126
-	MOVQ       dstStride+184(FP), BX
+	JLT        done125
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1710,7 +1823,7 @@ done87:
 	PREFETCHT0 (SI)(BX*4)
 	PREFETCHT0 64(SI)(BX*4)
 
-done126:
+done125:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -1727,22 +1840,33 @@ done126:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done127
+	CMPQ   R13, $+0
+	JEQ    done126
+	MOVQ   $+0, R13
 
-loop128:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+loop127:
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*4), R13
 	MOVQ run+144(FP), R14
 	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done129
+	JGE  done128
 
-loop130:
+loop129:
+	PREFETCHT0   (BX)(R12*4)
+	PREFETCHT0   64(BX)(R12*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -1825,14 +1949,14 @@ loop130:
 	VFMADD231PS  Z16, Z17, Z12
 	LEAQ         16(R13), R13
 	CMPQ         R13, R14
-	JLT          loop130
+	JLT          loop129
 
-done129:
+done128:
 	LEAQ 12(R14), R14
 	CMPQ R13, R14
-	JGE  done131
+	JGE  done130
 
-loop132:
+loop131:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R11*1), BX
@@ -1853,18 +1977,18 @@ loop132:
 	VFMADD231PS  Z16, Z17, Z12
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop132
+	JLT          loop131
 
-done131:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop128
+done130:
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop127
 
-done127:
+done126:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done133
+	JEQ          done132
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z15
 	VADDPS       Z3, Z15, Z3
@@ -1882,15 +2006,15 @@ done127:
 	VADDPS       Z11, Z15, Z11
 	VADDPS       Z12, Z15, Z12
 
-done133:
-done86:
-	JMP done84
-
+done132:
 done85:
+	JMP done83
+
+done84:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done134
-	MOVQ       dstStride+184(FP), BX
+	JLT        done133
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -1912,7 +2036,7 @@ done85:
 	PREFETCHT0 (SI)(R8*1)
 	PREFETCHT0 64(SI)(R8*1)
 
-done134:
+done133:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -1930,22 +2054,33 @@ done134:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x02, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done135
+	CMPQ   R14, $+0
+	JEQ    done134
+	MOVQ   $+0, R14
 
-loop136:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+loop135:
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*4), R14
 	MOVQ run+144(FP), R15
 	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done137
+	JGE  done136
 
-loop138:
+loop137:
+	PREFETCHT0   (BX)(R13*4)
+	PREFETCHT0   64(BX)(R13*4)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -2040,14 +2175,14 @@ loop138:
 	VFMADD231PS  Z16, Z17, Z14
 	LEAQ         16(R14), R14
 	CMPQ         R14, R15
-	JLT          loop138
+	JLT          loop137
 
-done137:
+done136:
 	LEAQ 12(R15), R15
 	CMPQ R14, R15
-	JGE  done139
+	JGE  done138
 
-loop140:
+loop139:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R12*1), BX
@@ -2071,18 +2206,18 @@ loop140:
 	VFMADD231PS  Z16, Z17, Z14
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop140
+	JLT          loop139
 
-done139:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop136
+done138:
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
+	JLT  loop135
 
-done135:
+done134:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done141
+	JEQ          done140
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z15
 	VADDPS       Z3, Z15, Z3
@@ -2103,12 +2238,12 @@ done135:
 	VADDPS       Z13, Z15, Z13
 	VADDPS       Z14, Z15, Z14
 
-done141:
-done84:
-	MOVLQZX      alpha+192(FP), BX
+done140:
+done83:
+	MOVLQZX      alpha+200(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done142
-	VBROADCASTSS alpha+192(FP), Z15
+	JEQ          done141
+	VBROADCASTSS alpha+200(FP), Z15
 	VMULPS       Z3, Z15, Z3
 	VMULPS       Z4, Z15, Z4
 	VMULPS       Z5, Z15, Z5
@@ -2122,37 +2257,42 @@ done84:
 	VMULPS       Z13, Z15, Z13
 	VMULPS       Z14, Z15, Z14
 
-done142:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+32
-	JLT     done143
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done144
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*4), Z15
-	VADDPS  Z15, Z3, Z3
-	VADDPS  Z15, Z5, Z5
-	VADDPS  Z15, Z7, Z7
-	VADDPS  Z15, Z9, Z9
-	VADDPS  Z15, Z11, Z11
-	VADDPS  Z15, Z13, Z13
-	VMOVUPS 64(BX)(DX*4), Z15
-	VADDPS  Z15, Z4, Z4
-	VADDPS  Z15, Z6, Z6
-	VADDPS  Z15, Z8, Z8
-	VADDPS  Z15, Z10, Z10
-	VADDPS  Z15, Z12, Z12
-	VADDPS  Z15, Z14, Z14
+done141:
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -16(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done142
+	MOVQ        bias_base+208(FP), BX
+	VMOVUPS     (BX)(DX*4), Z15
+	VADDPS      Z15, Z3, Z3
+	VADDPS      Z15, Z5, Z5
+	VADDPS      Z15, Z7, Z7
+	VADDPS      Z15, Z9, Z9
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z15, Z13, Z13
+	VMOVDQU32.Z 64(BX)(DX*4), K1, Z15
+	VADDPS      Z15, Z4, Z4
+	VADDPS      Z15, Z6, Z6
+	VADDPS      Z15, Z8, Z8
+	VADDPS      Z15, Z10, Z10
+	VADDPS      Z15, Z12, Z12
+	VADDPS      Z15, Z14, Z14
 
-done144:
-	MOVQ         residual_len+240(FP), BX
+done142:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done145
-	VBROADCASTSS beta+224(FP), Z15
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done143
+	VBROADCASTSS beta+232(FP), Z15
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -2160,45 +2300,51 @@ done144:
 	SHLQ         $0x02, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         64(AX), R9
 	VFMADD231PS  (SI), Z15, Z3
-	VFMADD231PS  64(SI), Z15, Z4
+	VMOVDQU32.Z  64(SI), K1, Z16
+	VFMADD231PS  Z16, Z15, Z4
 	CMPQ         R9, $+1
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PS  (SI)(BX*1), Z15, Z5
-	VFMADD231PS  64(SI)(BX*1), Z15, Z6
+	VMOVDQU32.Z  64(SI)(BX*1), K1, Z16
+	VFMADD231PS  Z16, Z15, Z6
 	CMPQ         R9, $+2
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PS  (SI)(BX*2), Z15, Z7
-	VFMADD231PS  64(SI)(BX*2), Z15, Z8
+	VMOVDQU32.Z  64(SI)(BX*2), K1, Z16
+	VFMADD231PS  Z16, Z15, Z8
 	CMPQ         R9, $+3
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PS  (SI)(DI*1), Z15, Z9
-	VFMADD231PS  64(SI)(DI*1), Z15, Z10
+	VMOVDQU32.Z  64(SI)(DI*1), K1, Z16
+	VFMADD231PS  Z16, Z15, Z10
 	CMPQ         R9, $+4
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PS  (SI)(BX*4), Z15, Z11
-	VFMADD231PS  64(SI)(BX*4), Z15, Z12
+	VMOVDQU32.Z  64(SI)(BX*4), K1, Z16
+	VFMADD231PS  Z16, Z15, Z12
 	CMPQ         R9, $+5
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PS  (SI)(R8*1), Z15, Z13
-	VFMADD231PS  64(SI)(R8*1), Z15, Z14
+	VMOVDQU32.Z  64(SI)(R8*1), K1, Z16
+	VFMADD231PS  Z16, Z15, Z14
 
-done146:
-done145:
-	MOVQ         activation+264(FP), BX
+done144:
+done143:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done147
-	MOVQ         activation+264(FP), BX
+	JGT          done145
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done148
-	MOVQ         activation+264(FP), BX
+	JEQ          done146
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done150
+	JGT          done148
 	CMPQ         BX, $+1
-	JGT          done152
-	VBROADCASTSS p+272(FP), Z15
-	VBROADCASTSS q+276(FP), Z16
+	JGT          done150
+	VBROADCASTSS p+280(FP), Z15
+	VBROADCASTSS q+284(FP), Z16
 	VMAXPS       Z3, Z15, Z3
 	VMINPS       Z3, Z16, Z3
 	VMAXPS       Z4, Z15, Z4
@@ -2223,55 +2369,55 @@ done145:
 	VMINPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
-	JMP          done151
-
-done152:
-	VBROADCASTSS p+272(FP), Z15
-	VCMPPS       $0x11, Z1, Z3, K1
-	VMULPS       Z15, Z3, Z16
-	VPBLENDMD    Z16, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z15, Z4, Z16
-	VPBLENDMD    Z16, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z15, Z5, Z16
-	VPBLENDMD    Z16, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z15, Z6, Z16
-	VPBLENDMD    Z16, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z15, Z7, Z16
-	VPBLENDMD    Z16, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z15, Z8, Z16
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z15, Z9, Z16
-	VPBLENDMD    Z16, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z15, Z10, Z16
-	VPBLENDMD    Z16, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z15, Z11, Z16
-	VPBLENDMD    Z16, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z15, Z12, Z16
-	VPBLENDMD    Z16, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z15, Z13, Z16
-	VPBLENDMD    Z16, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z15, Z14, Z15
-	VPBLENDMD    Z15, Z14, K1, Z14
-
-done151:
-	JMP done149
+	JMP          done149
 
 done150:
+	VBROADCASTSS p+280(FP), Z15
+	VCMPPS       $0x11, Z1, Z3, K2
+	VMULPS       Z15, Z3, Z16
+	VPBLENDMD    Z16, Z3, K2, Z3
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z15, Z4, Z16
+	VPBLENDMD    Z16, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z15, Z5, Z16
+	VPBLENDMD    Z16, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z15, Z6, Z16
+	VPBLENDMD    Z16, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z15, Z7, Z16
+	VPBLENDMD    Z16, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z15, Z8, Z16
+	VPBLENDMD    Z16, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z15, Z9, Z16
+	VPBLENDMD    Z16, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
+	VMULPS       Z15, Z10, Z16
+	VPBLENDMD    Z16, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
+	VMULPS       Z15, Z11, Z16
+	VPBLENDMD    Z16, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
+	VMULPS       Z15, Z12, Z16
+	VPBLENDMD    Z16, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMULPS       Z15, Z13, Z16
+	VPBLENDMD    Z16, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
+	VMULPS       Z15, Z14, Z15
+	VPBLENDMD    Z15, Z14, K2, Z14
+
+done149:
+	JMP done147
+
+done148:
 	CMPQ         BX, $+3
-	JGT          done154
-	VBROADCASTSS p+272(FP), Z15
-	VBROADCASTSS q+276(FP), Z16
+	JGT          done152
+	VBROADCASTSS p+280(FP), Z15
+	VBROADCASTSS q+284(FP), Z16
 	VFMADD213PS  Z16, Z15, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -2308,9 +2454,9 @@ done150:
 	VFMADD213PS  Z16, Z15, Z14
 	VMAXPS       Z14, Z1, Z14
 	VMINPS       Z14, Z0, Z14
-	JMP          done153
+	JMP          done151
 
-done154:
+done152:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
 	VBROADCASTSS const_3f000000<>+0(SB), Z16
 	VMOVAPS      Z3, Z17
@@ -2396,59 +2542,58 @@ done154:
 	VMINPS       Z15, Z0, Z15
 	VMULPS       Z15, Z14, Z14
 
-done153:
-done149:
-done148:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, 64(SI)
-	CMPQ    R9, $+1
-	JEQ     done155
-	VMOVUPS Z5, (SI)(BX*1)
-	VMOVUPS Z6, 64(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done155
-	VMOVUPS Z7, (SI)(BX*2)
-	VMOVUPS Z8, 64(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done155
-	VMOVUPS Z9, (SI)(DI*1)
-	VMOVUPS Z10, 64(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done155
-	VMOVUPS Z11, (SI)(BX*4)
-	VMOVUPS Z12, 64(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done155
-	VMOVUPS Z13, (SI)(R8*1)
-	VMOVUPS Z14, 64(SI)(R8*1)
+done151:
+done147:
+done146:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVUPS   Z3, (SI)
+	VMOVDQU32 Z4, K1, 64(SI)
+	CMPQ      R9, $+1
+	JEQ       done153
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVDQU32 Z6, K1, 64(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done153
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVDQU32 Z8, K1, 64(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done153
+	VMOVUPS   Z9, (SI)(DI*1)
+	VMOVDQU32 Z10, K1, 64(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done153
+	VMOVUPS   Z11, (SI)(BX*4)
+	VMOVDQU32 Z12, K1, 64(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done153
+	VMOVUPS   Z13, (SI)(R8*1)
+	VMOVDQU32 Z14, K1, 64(SI)(R8*1)
 
-done155:
+done153:
 	JMP done5
 
-done147:
-done143:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
-	VMOVUPS Z9, 448(AX)
-	VMOVUPS Z10, 512(AX)
-	VMOVUPS Z11, 576(AX)
-	VMOVUPS Z12, 640(AX)
-	VMOVUPS Z13, 704(AX)
-	VMOVUPS Z14, 768(AX)
+done145:
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
 
 done10:
 	JMP done8
@@ -2472,21 +2617,21 @@ done9:
 	VMOVAPS    Z1, Z18
 	VMOVAPS    Z1, Z19
 	VMOVAPS    Z1, Z20
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
-	JGT        done157
+	JGT        done155
 	CMPQ       BX, $+4
-	JGT        done159
+	JGT        done157
 	CMPQ       BX, $+3
-	JGT        done161
+	JGT        done159
 	CMPQ       BX, $+2
-	JGT        done163
+	JGT        done161
 	CMPQ       BX, $+1
-	JGT        done165
+	JGT        done163
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done166
-	MOVQ       dstStride+184(FP), BX
+	JLT        done164
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -2496,7 +2641,7 @@ done9:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-done166:
+done164:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -2509,22 +2654,34 @@ done166:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done167
+	CMPQ   R9, $+0
+	JEQ    done165
+	MOVQ   $+0, R9
 
-loop168:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+loop166:
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*4), R9
 	MOVQ run+144(FP), R10
 	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done169
+	JGE  done167
 
-loop170:
+loop168:
+	PREFETCHT0   (BX)(R8*4)
+	PREFETCHT0   64(BX)(R8*4)
+	PREFETCHT0   128(BX)(R8*4)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -2571,14 +2728,14 @@ loop170:
 	VFMADD231PS  Z23, Z24, Z5
 	LEAQ         16(R9), R9
 	CMPQ         R9, R10
-	JLT          loop170
+	JLT          loop168
 
-done169:
+done167:
 	LEAQ 12(R10), R10
 	CMPQ R9, R10
-	JGE  done171
+	JGE  done169
 
-loop172:
+loop170:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -2589,32 +2746,32 @@ loop172:
 	VFMADD231PS  Z23, Z24, Z5
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop172
+	JLT          loop170
 
-done171:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop168
+done169:
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop166
 
-done167:
+done165:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done173
+	JEQ          done171
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z21
 	VADDPS       Z3, Z21, Z3
 	VADDPS       Z4, Z21, Z4
 	VADDPS       Z5, Z21, Z5
 
-done173:
-	JMP done164
+done171:
+	JMP done162
 
-done165:
+done163:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done174
-	MOVQ       dstStride+184(FP), BX
+	JLT        done172
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -2628,7 +2785,7 @@ done165:
 	PREFETCHT0 64(SI)(BX*1)
 	PREFETCHT0 128(SI)(BX*1)
 
-done174:
+done172:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -2642,22 +2799,34 @@ done174:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done175
+	CMPQ   R10, $+0
+	JEQ    done173
+	MOVQ   $+0, R10
 
-loop176:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+loop174:
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*4), R10
 	MOVQ run+144(FP), R11
 	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done177
+	JGE  done175
 
-loop178:
+loop176:
+	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   64(BX)(R9*4)
+	PREFETCHT0   128(BX)(R9*4)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -2720,14 +2889,14 @@ loop178:
 	VFMADD231PS  Z23, Z24, Z8
 	LEAQ         16(R10), R10
 	CMPQ         R10, R11
-	JLT          loop178
+	JLT          loop176
 
-done177:
+done175:
 	LEAQ 12(R11), R11
 	CMPQ R10, R11
-	JGE  done179
+	JGE  done177
 
-loop180:
+loop178:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -2742,18 +2911,18 @@ loop180:
 	VFMADD231PS  Z23, Z24, Z8
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop180
+	JLT          loop178
 
-done179:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop176
+done177:
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop174
 
-done175:
+done173:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done181
+	JEQ          done179
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z21
 	VADDPS       Z3, Z21, Z3
@@ -2764,15 +2933,15 @@ done175:
 	VADDPS       Z7, Z21, Z7
 	VADDPS       Z8, Z21, Z8
 
-done181:
-done164:
-	JMP done162
+done179:
+done162:
+	JMP done160
 
-done163:
+done161:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done182
-	MOVQ       dstStride+184(FP), BX
+	JLT        done180
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -2789,7 +2958,7 @@ done163:
 	PREFETCHT0 64(SI)(BX*2)
 	PREFETCHT0 128(SI)(BX*2)
 
-done182:
+done180:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -2804,22 +2973,34 @@ done182:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done183
+	CMPQ   R11, $+0
+	JEQ    done181
+	MOVQ   $+0, R11
 
-loop184:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+loop182:
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*4), R11
 	MOVQ run+144(FP), R12
 	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done185
+	JGE  done183
 
-loop186:
+loop184:
+	PREFETCHT0   (BX)(R10*4)
+	PREFETCHT0   64(BX)(R10*4)
+	PREFETCHT0   128(BX)(R10*4)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -2898,14 +3079,14 @@ loop186:
 	VFMADD231PS  Z23, Z24, Z11
 	LEAQ         16(R11), R11
 	CMPQ         R11, R12
-	JLT          loop186
+	JLT          loop184
 
-done185:
+done183:
 	LEAQ 12(R12), R12
 	CMPQ R11, R12
-	JGE  done187
+	JGE  done185
 
-loop188:
+loop186:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -2924,18 +3105,18 @@ loop188:
 	VFMADD231PS  Z23, Z24, Z11
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop188
+	JLT          loop186
 
-done187:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop184
+done185:
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop182
 
-done183:
+done181:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done189
+	JEQ          done187
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z21
 	VADDPS       Z3, Z21, Z3
@@ -2950,15 +3131,15 @@ done183:
 	VADDPS       Z10, Z21, Z10
 	VADDPS       Z11, Z21, Z11
 
-done189:
-done162:
-	JMP done160
+done187:
+done160:
+	JMP done158
 
-done161:
+done159:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done190
-	MOVQ       dstStride+184(FP), BX
+	JLT        done188
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -2979,7 +3160,7 @@ done161:
 	PREFETCHT0 64(SI)(DI*1)
 	PREFETCHT0 128(SI)(DI*1)
 
-done190:
+done188:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -2995,22 +3176,34 @@ done190:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done191
+	CMPQ   R12, $+0
+	JEQ    done189
+	MOVQ   $+0, R12
 
-loop192:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+loop190:
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*4), R12
 	MOVQ run+144(FP), R13
 	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done193
+	JGE  done191
 
-loop194:
+loop192:
+	PREFETCHT0   (BX)(R11*4)
+	PREFETCHT0   64(BX)(R11*4)
+	PREFETCHT0   128(BX)(R11*4)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -3105,14 +3298,14 @@ loop194:
 	VFMADD231PS  Z23, Z24, Z14
 	LEAQ         16(R12), R12
 	CMPQ         R12, R13
-	JLT          loop194
+	JLT          loop192
 
-done193:
+done191:
 	LEAQ 12(R13), R13
 	CMPQ R12, R13
-	JGE  done195
+	JGE  done193
 
-loop196:
+loop194:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -3135,18 +3328,18 @@ loop196:
 	VFMADD231PS  Z23, Z24, Z14
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop196
+	JLT          loop194
 
-done195:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop192
+done193:
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop190
 
-done191:
+done189:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done197
+	JEQ          done195
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z21
 	VADDPS       Z3, Z21, Z3
@@ -3165,15 +3358,15 @@ done191:
 	VADDPS       Z13, Z21, Z13
 	VADDPS       Z14, Z21, Z14
 
-done197:
-done160:
-	JMP done158
+done195:
+done158:
+	JMP done156
 
-done159:
+done157:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done198
-	MOVQ       dstStride+184(FP), BX
+	JLT        done196
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -3197,7 +3390,7 @@ done159:
 	PREFETCHT0 64(SI)(BX*4)
 	PREFETCHT0 128(SI)(BX*4)
 
-done198:
+done196:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -3214,22 +3407,34 @@ done198:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done199
+	CMPQ   R13, $+0
+	JEQ    done197
+	MOVQ   $+0, R13
 
-loop200:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+loop198:
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*4), R13
 	MOVQ run+144(FP), R14
 	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done201
+	JGE  done199
 
-loop202:
+loop200:
+	PREFETCHT0   (BX)(R12*4)
+	PREFETCHT0   64(BX)(R12*4)
+	PREFETCHT0   128(BX)(R12*4)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -3340,14 +3545,14 @@ loop202:
 	VFMADD231PS  Z23, Z24, Z17
 	LEAQ         16(R13), R13
 	CMPQ         R13, R14
-	JLT          loop202
+	JLT          loop200
 
-done201:
+done199:
 	LEAQ 12(R14), R14
 	CMPQ R13, R14
-	JGE  done203
+	JGE  done201
 
-loop204:
+loop202:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -3374,18 +3579,18 @@ loop204:
 	VFMADD231PS  Z23, Z24, Z17
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop204
+	JLT          loop202
 
-done203:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop200
+done201:
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop198
 
-done199:
+done197:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done205
+	JEQ          done203
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z21
 	VADDPS       Z3, Z21, Z3
@@ -3408,15 +3613,15 @@ done199:
 	VADDPS       Z16, Z21, Z16
 	VADDPS       Z17, Z21, Z17
 
-done205:
-done158:
-	JMP done156
+done203:
+done156:
+	JMP done154
 
-done157:
+done155:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done206
-	MOVQ       dstStride+184(FP), BX
+	JLT        done204
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -3444,7 +3649,7 @@ done157:
 	PREFETCHT0 64(SI)(R8*1)
 	PREFETCHT0 128(SI)(R8*1)
 
-done206:
+done204:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -3462,22 +3667,34 @@ done206:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x02, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done207
+	CMPQ   R14, $+0
+	JEQ    done205
+	MOVQ   $+0, R14
 
-loop208:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+loop206:
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*4), R14
 	MOVQ run+144(FP), R15
 	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done209
+	JGE  done207
 
-loop210:
+loop208:
+	PREFETCHT0   (BX)(R13*4)
+	PREFETCHT0   64(BX)(R13*4)
+	PREFETCHT0   128(BX)(R13*4)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -3604,14 +3821,14 @@ loop210:
 	VFMADD231PS  Z23, Z24, Z20
 	LEAQ         16(R14), R14
 	CMPQ         R14, R15
-	JLT          loop210
+	JLT          loop208
 
-done209:
+done207:
 	LEAQ 12(R15), R15
 	CMPQ R14, R15
-	JGE  done211
+	JGE  done209
 
-loop212:
+loop210:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -3642,18 +3859,18 @@ loop212:
 	VFMADD231PS  Z23, Z24, Z20
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop212
+	JLT          loop210
 
-done211:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop208
+done209:
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
+	JLT  loop206
 
-done207:
+done205:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done213
+	JEQ          done211
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z21
 	VADDPS       Z3, Z21, Z3
@@ -3680,12 +3897,12 @@ done207:
 	VADDPS       Z19, Z21, Z19
 	VADDPS       Z20, Z21, Z20
 
-done213:
-done156:
-	MOVLQZX      alpha+192(FP), BX
+done211:
+done154:
+	MOVLQZX      alpha+200(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done214
-	VBROADCASTSS alpha+192(FP), Z21
+	JEQ          done212
+	VBROADCASTSS alpha+200(FP), Z21
 	VMULPS       Z3, Z21, Z3
 	VMULPS       Z4, Z21, Z4
 	VMULPS       Z5, Z21, Z5
@@ -3705,44 +3922,49 @@ done156:
 	VMULPS       Z19, Z21, Z19
 	VMULPS       Z20, Z21, Z20
 
-done214:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+48
-	JLT     done215
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done216
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*4), Z21
-	VADDPS  Z21, Z3, Z3
-	VADDPS  Z21, Z6, Z6
-	VADDPS  Z21, Z9, Z9
-	VADDPS  Z21, Z12, Z12
-	VADDPS  Z21, Z15, Z15
-	VADDPS  Z21, Z18, Z18
-	VMOVUPS 64(BX)(DX*4), Z21
-	VADDPS  Z21, Z4, Z4
-	VADDPS  Z21, Z7, Z7
-	VADDPS  Z21, Z10, Z10
-	VADDPS  Z21, Z13, Z13
-	VADDPS  Z21, Z16, Z16
-	VADDPS  Z21, Z19, Z19
-	VMOVUPS 128(BX)(DX*4), Z21
-	VADDPS  Z21, Z5, Z5
-	VADDPS  Z21, Z8, Z8
-	VADDPS  Z21, Z11, Z11
-	VADDPS  Z21, Z14, Z14
-	VADDPS  Z21, Z17, Z17
-	VADDPS  Z21, Z20, Z20
+done212:
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -32(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done213
+	MOVQ        bias_base+208(FP), BX
+	VMOVUPS     (BX)(DX*4), Z21
+	VADDPS      Z21, Z3, Z3
+	VADDPS      Z21, Z6, Z6
+	VADDPS      Z21, Z9, Z9
+	VADDPS      Z21, Z12, Z12
+	VADDPS      Z21, Z15, Z15
+	VADDPS      Z21, Z18, Z18
+	VMOVUPS     64(BX)(DX*4), Z21
+	VADDPS      Z21, Z4, Z4
+	VADDPS      Z21, Z7, Z7
+	VADDPS      Z21, Z10, Z10
+	VADDPS      Z21, Z13, Z13
+	VADDPS      Z21, Z16, Z16
+	VADDPS      Z21, Z19, Z19
+	VMOVDQU32.Z 128(BX)(DX*4), K1, Z21
+	VADDPS      Z21, Z5, Z5
+	VADDPS      Z21, Z8, Z8
+	VADDPS      Z21, Z11, Z11
+	VADDPS      Z21, Z14, Z14
+	VADDPS      Z21, Z17, Z17
+	VADDPS      Z21, Z20, Z20
 
-done216:
-	MOVQ         residual_len+240(FP), BX
+done213:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done217
-	VBROADCASTSS beta+224(FP), Z21
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done214
+	VBROADCASTSS beta+232(FP), Z21
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -3750,51 +3972,57 @@ done216:
 	SHLQ         $0x02, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         64(AX), R9
 	VFMADD231PS  (SI), Z21, Z3
 	VFMADD231PS  64(SI), Z21, Z4
-	VFMADD231PS  128(SI), Z21, Z5
+	VMOVDQU32.Z  128(SI), K1, Z22
+	VFMADD231PS  Z22, Z21, Z5
 	CMPQ         R9, $+1
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PS  (SI)(BX*1), Z21, Z6
 	VFMADD231PS  64(SI)(BX*1), Z21, Z7
-	VFMADD231PS  128(SI)(BX*1), Z21, Z8
+	VMOVDQU32.Z  128(SI)(BX*1), K1, Z22
+	VFMADD231PS  Z22, Z21, Z8
 	CMPQ         R9, $+2
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PS  (SI)(BX*2), Z21, Z9
 	VFMADD231PS  64(SI)(BX*2), Z21, Z10
-	VFMADD231PS  128(SI)(BX*2), Z21, Z11
+	VMOVDQU32.Z  128(SI)(BX*2), K1, Z22
+	VFMADD231PS  Z22, Z21, Z11
 	CMPQ         R9, $+3
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PS  (SI)(DI*1), Z21, Z12
 	VFMADD231PS  64(SI)(DI*1), Z21, Z13
-	VFMADD231PS  128(SI)(DI*1), Z21, Z14
+	VMOVDQU32.Z  128(SI)(DI*1), K1, Z22
+	VFMADD231PS  Z22, Z21, Z14
 	CMPQ         R9, $+4
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PS  (SI)(BX*4), Z21, Z15
 	VFMADD231PS  64(SI)(BX*4), Z21, Z16
-	VFMADD231PS  128(SI)(BX*4), Z21, Z17
+	VMOVDQU32.Z  128(SI)(BX*4), K1, Z22
+	VFMADD231PS  Z22, Z21, Z17
 	CMPQ         R9, $+5
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PS  (SI)(R8*1), Z21, Z18
 	VFMADD231PS  64(SI)(R8*1), Z21, Z19
-	VFMADD231PS  128(SI)(R8*1), Z21, Z20
+	VMOVDQU32.Z  128(SI)(R8*1), K1, Z22
+	VFMADD231PS  Z22, Z21, Z20
 
-done218:
-done217:
-	MOVQ         activation+264(FP), BX
+done215:
+done214:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done219
-	MOVQ         activation+264(FP), BX
+	JGT          done216
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done220
-	MOVQ         activation+264(FP), BX
+	JEQ          done217
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done222
+	JGT          done219
 	CMPQ         BX, $+1
-	JGT          done224
-	VBROADCASTSS p+272(FP), Z21
-	VBROADCASTSS q+276(FP), Z22
+	JGT          done221
+	VBROADCASTSS p+280(FP), Z21
+	VBROADCASTSS q+284(FP), Z22
 	VMAXPS       Z3, Z21, Z3
 	VMINPS       Z3, Z22, Z3
 	VMAXPS       Z4, Z21, Z4
@@ -3831,73 +4059,73 @@ done217:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done223
+	JMP          done220
 
-done224:
-	VBROADCASTSS p+272(FP), Z21
-	VCMPPS       $0x11, Z1, Z3, K1
+done221:
+	VBROADCASTSS p+280(FP), Z21
+	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z21, Z3, Z22
-	VPBLENDMD    Z22, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
+	VPBLENDMD    Z22, Z3, K2, Z3
+	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z21, Z4, Z22
-	VPBLENDMD    Z22, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
+	VPBLENDMD    Z22, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
 	VMULPS       Z21, Z5, Z22
-	VPBLENDMD    Z22, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
+	VPBLENDMD    Z22, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
 	VMULPS       Z21, Z6, Z22
-	VPBLENDMD    Z22, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
+	VPBLENDMD    Z22, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
 	VMULPS       Z21, Z7, Z22
-	VPBLENDMD    Z22, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
+	VPBLENDMD    Z22, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
 	VMULPS       Z21, Z8, Z22
-	VPBLENDMD    Z22, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
+	VPBLENDMD    Z22, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
 	VMULPS       Z21, Z9, Z22
-	VPBLENDMD    Z22, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
+	VPBLENDMD    Z22, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
 	VMULPS       Z21, Z10, Z22
-	VPBLENDMD    Z22, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
+	VPBLENDMD    Z22, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
 	VMULPS       Z21, Z11, Z22
-	VPBLENDMD    Z22, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
+	VPBLENDMD    Z22, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
 	VMULPS       Z21, Z12, Z22
-	VPBLENDMD    Z22, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
+	VPBLENDMD    Z22, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
 	VMULPS       Z21, Z13, Z22
-	VPBLENDMD    Z22, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
+	VPBLENDMD    Z22, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
 	VMULPS       Z21, Z14, Z22
-	VPBLENDMD    Z22, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
+	VPBLENDMD    Z22, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
 	VMULPS       Z21, Z15, Z22
-	VPBLENDMD    Z22, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
+	VPBLENDMD    Z22, Z15, K2, Z15
+	VCMPPS       $0x11, Z1, Z16, K2
 	VMULPS       Z21, Z16, Z22
-	VPBLENDMD    Z22, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
+	VPBLENDMD    Z22, Z16, K2, Z16
+	VCMPPS       $0x11, Z1, Z17, K2
 	VMULPS       Z21, Z17, Z22
-	VPBLENDMD    Z22, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
+	VPBLENDMD    Z22, Z17, K2, Z17
+	VCMPPS       $0x11, Z1, Z18, K2
 	VMULPS       Z21, Z18, Z22
-	VPBLENDMD    Z22, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
+	VPBLENDMD    Z22, Z18, K2, Z18
+	VCMPPS       $0x11, Z1, Z19, K2
 	VMULPS       Z21, Z19, Z22
-	VPBLENDMD    Z22, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
+	VPBLENDMD    Z22, Z19, K2, Z19
+	VCMPPS       $0x11, Z1, Z20, K2
 	VMULPS       Z21, Z20, Z21
-	VPBLENDMD    Z21, Z20, K1, Z20
+	VPBLENDMD    Z21, Z20, K2, Z20
 
-done223:
-	JMP done221
+done220:
+	JMP done218
 
-done222:
+done219:
 	CMPQ         BX, $+3
-	JGT          done226
-	VBROADCASTSS p+272(FP), Z21
-	VBROADCASTSS q+276(FP), Z22
+	JGT          done223
+	VBROADCASTSS p+280(FP), Z21
+	VBROADCASTSS q+284(FP), Z22
 	VFMADD213PS  Z22, Z21, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -3952,9 +4180,9 @@ done222:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z1, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done225
+	JMP          done222
 
-done226:
+done223:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VBROADCASTSS const_3f000000<>+0(SB), Z22
 	VMOVAPS      Z3, Z23
@@ -4082,71 +4310,70 @@ done226:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done225:
-done221:
-done220:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, 64(SI)
-	VMOVUPS Z5, 128(SI)
-	CMPQ    R9, $+1
-	JEQ     done227
-	VMOVUPS Z6, (SI)(BX*1)
-	VMOVUPS Z7, 64(SI)(BX*1)
-	VMOVUPS Z8, 128(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done227
-	VMOVUPS Z9, (SI)(BX*2)
-	VMOVUPS Z10, 64(SI)(BX*2)
-	VMOVUPS Z11, 128(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done227
-	VMOVUPS Z12, (SI)(DI*1)
-	VMOVUPS Z13, 64(SI)(DI*1)
-	VMOVUPS Z14, 128(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done227
-	VMOVUPS Z15, (SI)(BX*4)
-	VMOVUPS Z16, 64(SI)(BX*4)
-	VMOVUPS Z17, 128(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done227
-	VMOVUPS Z18, (SI)(R8*1)
-	VMOVUPS Z19, 64(SI)(R8*1)
-	VMOVUPS Z20, 128(SI)(R8*1)
+done222:
+done218:
+done217:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVUPS   Z3, (SI)
+	VMOVUPS   Z4, 64(SI)
+	VMOVDQU32 Z5, K1, 128(SI)
+	CMPQ      R9, $+1
+	JEQ       done224
+	VMOVUPS   Z6, (SI)(BX*1)
+	VMOVUPS   Z7, 64(SI)(BX*1)
+	VMOVDQU32 Z8, K1, 128(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done224
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVDQU32 Z11, K1, 128(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done224
+	VMOVUPS   Z12, (SI)(DI*1)
+	VMOVUPS   Z13, 64(SI)(DI*1)
+	VMOVDQU32 Z14, K1, 128(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done224
+	VMOVUPS   Z15, (SI)(BX*4)
+	VMOVUPS   Z16, 64(SI)(BX*4)
+	VMOVDQU32 Z17, K1, 128(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done224
+	VMOVUPS   Z18, (SI)(R8*1)
+	VMOVUPS   Z19, 64(SI)(R8*1)
+	VMOVDQU32 Z20, K1, 128(SI)(R8*1)
 
-done227:
+done224:
 	JMP done5
 
-done219:
-done215:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
-	VMOVUPS Z9, 448(AX)
-	VMOVUPS Z10, 512(AX)
-	VMOVUPS Z11, 576(AX)
-	VMOVUPS Z12, 640(AX)
-	VMOVUPS Z13, 704(AX)
-	VMOVUPS Z14, 768(AX)
-	VMOVUPS Z15, 832(AX)
-	VMOVUPS Z16, 896(AX)
-	VMOVUPS Z17, 960(AX)
-	VMOVUPS Z18, 1024(AX)
-	VMOVUPS Z19, 1088(AX)
-	VMOVUPS Z20, 1152(AX)
+done216:
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+	VMOVUPS Z16, 960(AX)
+	VMOVUPS Z17, 1024(AX)
+	VMOVUPS Z18, 1088(AX)
+	VMOVUPS Z19, 1152(AX)
+	VMOVUPS Z20, 1216(AX)
 
 done8:
 	JMP done6
@@ -4176,21 +4403,21 @@ done7:
 	VMOVAPS    Z1, Z24
 	VMOVAPS    Z1, Z25
 	VMOVAPS    Z1, Z26
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
-	JGT        done229
+	JGT        done226
 	CMPQ       BX, $+4
-	JGT        done231
+	JGT        done228
 	CMPQ       BX, $+3
-	JGT        done233
+	JGT        done230
 	CMPQ       BX, $+2
-	JGT        done235
+	JGT        done232
 	CMPQ       BX, $+1
-	JGT        done237
+	JGT        done234
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done238
-	MOVQ       dstStride+184(FP), BX
+	JLT        done235
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4201,7 +4428,7 @@ done7:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-done238:
+done235:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -4214,22 +4441,35 @@ done238:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done239
+	CMPQ   R9, $+0
+	JEQ    done236
+	MOVQ   $+0, R9
 
-loop240:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+loop237:
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*4), R9
 	MOVQ run+144(FP), R10
 	LEAQ -12(R9)(R10*4), R10
 	CMPQ R9, R10
-	JGE  done241
+	JGE  done238
 
-loop242:
+loop239:
+	PREFETCHT0   (BX)(R8*4)
+	PREFETCHT0   64(BX)(R8*4)
+	PREFETCHT0   128(BX)(R8*4)
+	PREFETCHT0   192(BX)(R8*4)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4288,14 +4528,14 @@ loop242:
 	VFMADD231PS  Z30, Z31, Z6
 	LEAQ         16(R9), R9
 	CMPQ         R9, R10
-	JLT          loop242
+	JLT          loop239
 
-done241:
+done238:
 	LEAQ 12(R10), R10
 	CMPQ R9, R10
-	JGE  done243
+	JGE  done240
 
-loop244:
+loop241:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4308,18 +4548,18 @@ loop244:
 	VFMADD231PS  Z30, Z31, Z6
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop244
+	JLT          loop241
 
-done243:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop240
+done240:
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop237
 
-done239:
+done236:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done245
+	JEQ          done242
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z27
 	VADDPS       Z3, Z27, Z3
@@ -4327,14 +4567,14 @@ done239:
 	VADDPS       Z5, Z27, Z5
 	VADDPS       Z6, Z27, Z6
 
-done245:
-	JMP done236
+done242:
+	JMP done233
 
-done237:
+done234:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done246
-	MOVQ       dstStride+184(FP), BX
+	JLT        done243
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4350,7 +4590,7 @@ done237:
 	PREFETCHT0 128(SI)(BX*1)
 	PREFETCHT0 192(SI)(BX*1)
 
-done246:
+done243:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -4364,22 +4604,35 @@ done246:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x02, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done247
+	CMPQ   R10, $+0
+	JEQ    done244
+	MOVQ   $+0, R10
 
-loop248:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+loop245:
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*4), R10
 	MOVQ run+144(FP), R11
 	LEAQ -12(R10)(R11*4), R11
 	CMPQ R10, R11
-	JGE  done249
+	JGE  done246
 
-loop250:
+loop247:
+	PREFETCHT0   (BX)(R9*4)
+	PREFETCHT0   64(BX)(R9*4)
+	PREFETCHT0   128(BX)(R9*4)
+	PREFETCHT0   192(BX)(R9*4)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4458,14 +4711,14 @@ loop250:
 	VFMADD231PS  Z30, Z31, Z10
 	LEAQ         16(R10), R10
 	CMPQ         R10, R11
-	JLT          loop250
+	JLT          loop247
 
-done249:
+done246:
 	LEAQ 12(R11), R11
 	CMPQ R10, R11
-	JGE  done251
+	JGE  done248
 
-loop252:
+loop249:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4483,18 +4736,18 @@ loop252:
 	VFMADD231PS  Z30, Z31, Z10
 	LEAQ         4(R10), R10
 	CMPQ         R10, R11
-	JLT          loop252
+	JLT          loop249
 
-done251:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop248
+done248:
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop245
 
-done247:
+done244:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done253
+	JEQ          done250
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z27
 	VADDPS       Z3, Z27, Z3
@@ -4507,15 +4760,15 @@ done247:
 	VADDPS       Z9, Z27, Z9
 	VADDPS       Z10, Z27, Z10
 
-done253:
-done236:
-	JMP done234
+done250:
+done233:
+	JMP done231
 
-done235:
+done232:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done254
-	MOVQ       dstStride+184(FP), BX
+	JLT        done251
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4535,7 +4788,7 @@ done235:
 	PREFETCHT0 128(SI)(BX*2)
 	PREFETCHT0 192(SI)(BX*2)
 
-done254:
+done251:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -4550,22 +4803,35 @@ done254:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x02, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done255
+	CMPQ   R11, $+0
+	JEQ    done252
+	MOVQ   $+0, R11
 
-loop256:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+loop253:
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*4), R11
 	MOVQ run+144(FP), R12
 	LEAQ -12(R11)(R12*4), R12
 	CMPQ R11, R12
-	JGE  done257
+	JGE  done254
 
-loop258:
+loop255:
+	PREFETCHT0   (BX)(R10*4)
+	PREFETCHT0   64(BX)(R10*4)
+	PREFETCHT0   128(BX)(R10*4)
+	PREFETCHT0   192(BX)(R10*4)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4664,14 +4930,14 @@ loop258:
 	VFMADD231PS  Z30, Z31, Z14
 	LEAQ         16(R11), R11
 	CMPQ         R11, R12
-	JLT          loop258
+	JLT          loop255
 
-done257:
+done254:
 	LEAQ 12(R12), R12
 	CMPQ R11, R12
-	JGE  done259
+	JGE  done256
 
-loop260:
+loop257:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4694,18 +4960,18 @@ loop260:
 	VFMADD231PS  Z30, Z31, Z14
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
-	JLT          loop260
+	JLT          loop257
 
-done259:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop256
+done256:
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop253
 
-done255:
+done252:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done261
+	JEQ          done258
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z27
 	VADDPS       Z3, Z27, Z3
@@ -4723,15 +4989,15 @@ done255:
 	VADDPS       Z13, Z27, Z13
 	VADDPS       Z14, Z27, Z14
 
-done261:
-done234:
-	JMP done232
+done258:
+done231:
+	JMP done229
 
-done233:
+done230:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done262
-	MOVQ       dstStride+184(FP), BX
+	JLT        done259
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -4756,7 +5022,7 @@ done233:
 	PREFETCHT0 128(SI)(DI*1)
 	PREFETCHT0 192(SI)(DI*1)
 
-done262:
+done259:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -4772,22 +5038,35 @@ done262:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x02, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done263
+	CMPQ   R12, $+0
+	JEQ    done260
+	MOVQ   $+0, R12
 
-loop264:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+loop261:
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*4), R12
 	MOVQ run+144(FP), R13
 	LEAQ -12(R12)(R13*4), R13
 	CMPQ R12, R13
-	JGE  done265
+	JGE  done262
 
-loop266:
+loop263:
+	PREFETCHT0   (BX)(R11*4)
+	PREFETCHT0   64(BX)(R11*4)
+	PREFETCHT0   128(BX)(R11*4)
+	PREFETCHT0   192(BX)(R11*4)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4906,14 +5185,14 @@ loop266:
 	VFMADD231PS  Z30, Z31, Z18
 	LEAQ         16(R12), R12
 	CMPQ         R12, R13
-	JLT          loop266
+	JLT          loop263
 
-done265:
+done262:
 	LEAQ 12(R13), R13
 	CMPQ R12, R13
-	JGE  done267
+	JGE  done264
 
-loop268:
+loop265:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -4941,18 +5220,18 @@ loop268:
 	VFMADD231PS  Z30, Z31, Z18
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
-	JLT          loop268
+	JLT          loop265
 
-done267:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop264
+done264:
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop261
 
-done263:
+done260:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done269
+	JEQ          done266
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z27
 	VADDPS       Z3, Z27, Z3
@@ -4975,15 +5254,15 @@ done263:
 	VADDPS       Z17, Z27, Z17
 	VADDPS       Z18, Z27, Z18
 
-done269:
-done232:
-	JMP done230
+done266:
+done229:
+	JMP done227
 
-done231:
+done228:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done270
-	MOVQ       dstStride+184(FP), BX
+	JLT        done267
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -5012,7 +5291,7 @@ done231:
 	PREFETCHT0 128(SI)(BX*4)
 	PREFETCHT0 192(SI)(BX*4)
 
-done270:
+done267:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -5029,22 +5308,35 @@ done270:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x02, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done271
+	CMPQ   R13, $+0
+	JEQ    done268
+	MOVQ   $+0, R13
 
-loop272:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+loop269:
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*4), R13
 	MOVQ run+144(FP), R14
 	LEAQ -12(R13)(R14*4), R14
 	CMPQ R13, R14
-	JGE  done273
+	JGE  done270
 
-loop274:
+loop271:
+	PREFETCHT0   (BX)(R12*4)
+	PREFETCHT0   64(BX)(R12*4)
+	PREFETCHT0   128(BX)(R12*4)
+	PREFETCHT0   192(BX)(R12*4)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -5183,14 +5475,14 @@ loop274:
 	VFMADD231PS  Z30, Z31, Z22
 	LEAQ         16(R13), R13
 	CMPQ         R13, R14
-	JLT          loop274
+	JLT          loop271
 
-done273:
+done270:
 	LEAQ 12(R14), R14
 	CMPQ R13, R14
-	JGE  done275
+	JGE  done272
 
-loop276:
+loop273:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -5223,18 +5515,18 @@ loop276:
 	VFMADD231PS  Z30, Z31, Z22
 	LEAQ         4(R13), R13
 	CMPQ         R13, R14
-	JLT          loop276
+	JLT          loop273
 
-done275:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop272
+done272:
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop269
 
-done271:
+done268:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done277
+	JEQ          done274
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z27
 	VADDPS       Z3, Z27, Z3
@@ -5262,15 +5554,15 @@ done271:
 	VADDPS       Z21, Z27, Z21
 	VADDPS       Z22, Z27, Z22
 
-done277:
-done230:
-	JMP done228
+done274:
+done227:
+	JMP done225
 
-done229:
+done226:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done278
-	MOVQ       dstStride+184(FP), BX
+	JLT        done275
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -5304,7 +5596,7 @@ done229:
 	PREFETCHT0 128(SI)(R8*1)
 	PREFETCHT0 192(SI)(R8*1)
 
-done278:
+done275:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -5322,22 +5614,35 @@ done278:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x02, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done279
+	CMPQ   R14, $+0
+	JEQ    done276
+	MOVQ   $+0, R14
 
-loop280:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+loop277:
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*4), R14
 	MOVQ run+144(FP), R15
 	LEAQ -12(R14)(R15*4), R15
 	CMPQ R14, R15
-	JGE  done281
+	JGE  done278
 
-loop282:
+loop279:
+	PREFETCHT0   (BX)(R13*4)
+	PREFETCHT0   64(BX)(R13*4)
+	PREFETCHT0   128(BX)(R13*4)
+	PREFETCHT0   192(BX)(R13*4)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -5496,14 +5801,14 @@ loop282:
 	VFMADD231PS  Z30, Z31, Z26
 	LEAQ         16(R14), R14
 	CMPQ         R14, R15
-	JLT          loop282
+	JLT          loop279
 
-done281:
+done278:
 	LEAQ 12(R15), R15
 	CMPQ R14, R15
-	JGE  done283
+	JGE  done280
 
-loop284:
+loop281:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -5541,18 +5846,18 @@ loop284:
 	VFMADD231PS  Z30, Z31, Z26
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
-	JLT          loop284
+	JLT          loop281
 
-done283:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop280
+done280:
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
+	JLT  loop277
 
-done279:
+done276:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done285
+	JEQ          done282
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSS (BX)(CX*4), Z27
 	VADDPS       Z3, Z27, Z3
@@ -5585,12 +5890,12 @@ done279:
 	VADDPS       Z25, Z27, Z25
 	VADDPS       Z26, Z27, Z26
 
-done285:
-done228:
-	MOVLQZX      alpha+192(FP), BX
+done282:
+done225:
+	MOVLQZX      alpha+200(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done286
-	VBROADCASTSS alpha+192(FP), Z27
+	JEQ          done283
+	VBROADCASTSS alpha+200(FP), Z27
 	VMULPS       Z3, Z27, Z3
 	VMULPS       Z4, Z27, Z4
 	VMULPS       Z5, Z27, Z5
@@ -5616,51 +5921,56 @@ done228:
 	VMULPS       Z25, Z27, Z25
 	VMULPS       Z26, Z27, Z26
 
-done286:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+64
-	JLT     done287
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done288
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*4), Z27
-	VADDPS  Z27, Z3, Z3
-	VADDPS  Z27, Z7, Z7
-	VADDPS  Z27, Z11, Z11
-	VADDPS  Z27, Z15, Z15
-	VADDPS  Z27, Z19, Z19
-	VADDPS  Z27, Z23, Z23
-	VMOVUPS 64(BX)(DX*4), Z27
-	VADDPS  Z27, Z4, Z4
-	VADDPS  Z27, Z8, Z8
-	VADDPS  Z27, Z12, Z12
-	VADDPS  Z27, Z16, Z16
-	VADDPS  Z27, Z20, Z20
-	VADDPS  Z27, Z24, Z24
-	VMOVUPS 128(BX)(DX*4), Z27
-	VADDPS  Z27, Z5, Z5
-	VADDPS  Z27, Z9, Z9
-	VADDPS  Z27, Z13, Z13
-	VADDPS  Z27, Z17, Z17
-	VADDPS  Z27, Z21, Z21
-	VADDPS  Z27, Z25, Z25
-	VMOVUPS 192(BX)(DX*4), Z27
-	VADDPS  Z27, Z6, Z6
-	VADDPS  Z27, Z10, Z10
-	VADDPS  Z27, Z14, Z14
-	VADDPS  Z27, Z18, Z18
-	VADDPS  Z27, Z22, Z22
-	VADDPS  Z27, Z26, Z26
+done283:
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -48(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done284
+	MOVQ        bias_base+208(FP), BX
+	VMOVUPS     (BX)(DX*4), Z27
+	VADDPS      Z27, Z3, Z3
+	VADDPS      Z27, Z7, Z7
+	VADDPS      Z27, Z11, Z11
+	VADDPS      Z27, Z15, Z15
+	VADDPS      Z27, Z19, Z19
+	VADDPS      Z27, Z23, Z23
+	VMOVUPS     64(BX)(DX*4), Z27
+	VADDPS      Z27, Z4, Z4
+	VADDPS      Z27, Z8, Z8
+	VADDPS      Z27, Z12, Z12
+	VADDPS      Z27, Z16, Z16
+	VADDPS      Z27, Z20, Z20
+	VADDPS      Z27, Z24, Z24
+	VMOVUPS     128(BX)(DX*4), Z27
+	VADDPS      Z27, Z5, Z5
+	VADDPS      Z27, Z9, Z9
+	VADDPS      Z27, Z13, Z13
+	VADDPS      Z27, Z17, Z17
+	VADDPS      Z27, Z21, Z21
+	VADDPS      Z27, Z25, Z25
+	VMOVDQU32.Z 192(BX)(DX*4), K1, Z27
+	VADDPS      Z27, Z6, Z6
+	VADDPS      Z27, Z10, Z10
+	VADDPS      Z27, Z14, Z14
+	VADDPS      Z27, Z18, Z18
+	VADDPS      Z27, Z22, Z22
+	VADDPS      Z27, Z26, Z26
 
-done288:
-	MOVQ         residual_len+240(FP), BX
+done284:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done289
-	VBROADCASTSS beta+224(FP), Z27
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done285
+	VBROADCASTSS beta+232(FP), Z27
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -5668,57 +5978,63 @@ done288:
 	SHLQ         $0x02, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         64(AX), R9
 	VFMADD231PS  (SI), Z27, Z3
 	VFMADD231PS  64(SI), Z27, Z4
 	VFMADD231PS  128(SI), Z27, Z5
-	VFMADD231PS  192(SI), Z27, Z6
+	VMOVDQU32.Z  192(SI), K1, Z28
+	VFMADD231PS  Z28, Z27, Z6
 	CMPQ         R9, $+1
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PS  (SI)(BX*1), Z27, Z7
 	VFMADD231PS  64(SI)(BX*1), Z27, Z8
 	VFMADD231PS  128(SI)(BX*1), Z27, Z9
-	VFMADD231PS  192(SI)(BX*1), Z27, Z10
+	VMOVDQU32.Z  192(SI)(BX*1), K1, Z28
+	VFMADD231PS  Z28, Z27, Z10
 	CMPQ         R9, $+2
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PS  (SI)(BX*2), Z27, Z11
 	VFMADD231PS  64(SI)(BX*2), Z27, Z12
 	VFMADD231PS  128(SI)(BX*2), Z27, Z13
-	VFMADD231PS  192(SI)(BX*2), Z27, Z14
+	VMOVDQU32.Z  192(SI)(BX*2), K1, Z28
+	VFMADD231PS  Z28, Z27, Z14
 	CMPQ         R9, $+3
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PS  (SI)(DI*1), Z27, Z15
 	VFMADD231PS  64(SI)(DI*1), Z27, Z16
 	VFMADD231PS  128(SI)(DI*1), Z27, Z17
-	VFMADD231PS  192(SI)(DI*1), Z27, Z18
+	VMOVDQU32.Z  192(SI)(DI*1), K1, Z28
+	VFMADD231PS  Z28, Z27, Z18
 	CMPQ         R9, $+4
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PS  (SI)(BX*4), Z27, Z19
 	VFMADD231PS  64(SI)(BX*4), Z27, Z20
 	VFMADD231PS  128(SI)(BX*4), Z27, Z21
-	VFMADD231PS  192(SI)(BX*4), Z27, Z22
+	VMOVDQU32.Z  192(SI)(BX*4), K1, Z28
+	VFMADD231PS  Z28, Z27, Z22
 	CMPQ         R9, $+5
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PS  (SI)(R8*1), Z27, Z23
 	VFMADD231PS  64(SI)(R8*1), Z27, Z24
 	VFMADD231PS  128(SI)(R8*1), Z27, Z25
-	VFMADD231PS  192(SI)(R8*1), Z27, Z26
+	VMOVDQU32.Z  192(SI)(R8*1), K1, Z28
+	VFMADD231PS  Z28, Z27, Z26
 
-done290:
-done289:
-	MOVQ         activation+264(FP), BX
+done286:
+done285:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done291
-	MOVQ         activation+264(FP), BX
+	JGT          done287
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done292
-	MOVQ         activation+264(FP), BX
+	JEQ          done288
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done294
+	JGT          done290
 	CMPQ         BX, $+1
-	JGT          done296
-	VBROADCASTSS p+272(FP), Z27
-	VBROADCASTSS q+276(FP), Z28
+	JGT          done292
+	VBROADCASTSS p+280(FP), Z27
+	VBROADCASTSS q+284(FP), Z28
 	VMAXPS       Z3, Z27, Z3
 	VMINPS       Z3, Z28, Z3
 	VMAXPS       Z4, Z27, Z4
@@ -5767,91 +6083,91 @@ done289:
 	VMINPS       Z25, Z28, Z25
 	VMAXPS       Z26, Z27, Z26
 	VMINPS       Z26, Z28, Z26
-	JMP          done295
+	JMP          done291
 
-done296:
-	VBROADCASTSS p+272(FP), Z27
-	VCMPPS       $0x11, Z1, Z3, K1
+done292:
+	VBROADCASTSS p+280(FP), Z27
+	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z27, Z3, Z28
-	VPBLENDMD    Z28, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
+	VPBLENDMD    Z28, Z3, K2, Z3
+	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z27, Z4, Z28
-	VPBLENDMD    Z28, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
+	VPBLENDMD    Z28, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
 	VMULPS       Z27, Z5, Z28
-	VPBLENDMD    Z28, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
+	VPBLENDMD    Z28, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
 	VMULPS       Z27, Z6, Z28
-	VPBLENDMD    Z28, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
+	VPBLENDMD    Z28, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
 	VMULPS       Z27, Z7, Z28
-	VPBLENDMD    Z28, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
+	VPBLENDMD    Z28, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
 	VMULPS       Z27, Z8, Z28
-	VPBLENDMD    Z28, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
+	VPBLENDMD    Z28, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
 	VMULPS       Z27, Z9, Z28
-	VPBLENDMD    Z28, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
+	VPBLENDMD    Z28, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
 	VMULPS       Z27, Z10, Z28
-	VPBLENDMD    Z28, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
+	VPBLENDMD    Z28, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
 	VMULPS       Z27, Z11, Z28
-	VPBLENDMD    Z28, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
+	VPBLENDMD    Z28, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
 	VMULPS       Z27, Z12, Z28
-	VPBLENDMD    Z28, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
+	VPBLENDMD    Z28, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
 	VMULPS       Z27, Z13, Z28
-	VPBLENDMD    Z28, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
+	VPBLENDMD    Z28, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
 	VMULPS       Z27, Z14, Z28
-	VPBLENDMD    Z28, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
+	VPBLENDMD    Z28, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
 	VMULPS       Z27, Z15, Z28
-	VPBLENDMD    Z28, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
+	VPBLENDMD    Z28, Z15, K2, Z15
+	VCMPPS       $0x11, Z1, Z16, K2
 	VMULPS       Z27, Z16, Z28
-	VPBLENDMD    Z28, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
+	VPBLENDMD    Z28, Z16, K2, Z16
+	VCMPPS       $0x11, Z1, Z17, K2
 	VMULPS       Z27, Z17, Z28
-	VPBLENDMD    Z28, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
+	VPBLENDMD    Z28, Z17, K2, Z17
+	VCMPPS       $0x11, Z1, Z18, K2
 	VMULPS       Z27, Z18, Z28
-	VPBLENDMD    Z28, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
+	VPBLENDMD    Z28, Z18, K2, Z18
+	VCMPPS       $0x11, Z1, Z19, K2
 	VMULPS       Z27, Z19, Z28
-	VPBLENDMD    Z28, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
+	VPBLENDMD    Z28, Z19, K2, Z19
+	VCMPPS       $0x11, Z1, Z20, K2
 	VMULPS       Z27, Z20, Z28
-	VPBLENDMD    Z28, Z20, K1, Z20
-	VCMPPS       $0x11, Z1, Z21, K1
+	VPBLENDMD    Z28, Z20, K2, Z20
+	VCMPPS       $0x11, Z1, Z21, K2
 	VMULPS       Z27, Z21, Z28
-	VPBLENDMD    Z28, Z21, K1, Z21
-	VCMPPS       $0x11, Z1, Z22, K1
+	VPBLENDMD    Z28, Z21, K2, Z21
+	VCMPPS       $0x11, Z1, Z22, K2
 	VMULPS       Z27, Z22, Z28
-	VPBLENDMD    Z28, Z22, K1, Z22
-	VCMPPS       $0x11, Z1, Z23, K1
+	VPBLENDMD    Z28, Z22, K2, Z22
+	VCMPPS       $0x11, Z1, Z23, K2
 	VMULPS       Z27, Z23, Z28
-	VPBLENDMD    Z28, Z23, K1, Z23
-	VCMPPS       $0x11, Z1, Z24, K1
+	VPBLENDMD    Z28, Z23, K2, Z23
+	VCMPPS       $0x11, Z1, Z24, K2
 	VMULPS       Z27, Z24, Z28
-	VPBLENDMD    Z28, Z24, K1, Z24
-	VCMPPS       $0x11, Z1, Z25, K1
+	VPBLENDMD    Z28, Z24, K2, Z24
+	VCMPPS       $0x11, Z1, Z25, K2
 	VMULPS       Z27, Z25, Z28
-	VPBLENDMD    Z28, Z25, K1, Z25
-	VCMPPS       $0x11, Z1, Z26, K1
+	VPBLENDMD    Z28, Z25, K2, Z25
+	VCMPPS       $0x11, Z1, Z26, K2
 	VMULPS       Z27, Z26, Z27
-	VPBLENDMD    Z27, Z26, K1, Z26
+	VPBLENDMD    Z27, Z26, K2, Z26
 
-done295:
-	JMP done293
+done291:
+	JMP done289
 
-done294:
+done290:
 	CMPQ         BX, $+3
-	JGT          done298
-	VBROADCASTSS p+272(FP), Z27
-	VBROADCASTSS q+276(FP), Z28
+	JGT          done294
+	VBROADCASTSS p+280(FP), Z27
+	VBROADCASTSS q+284(FP), Z28
 	VFMADD213PS  Z28, Z27, Z3
 	VMAXPS       Z3, Z1, Z3
 	VMINPS       Z3, Z0, Z3
@@ -5924,9 +6240,9 @@ done294:
 	VFMADD213PS  Z28, Z27, Z26
 	VMAXPS       Z26, Z1, Z26
 	VMINPS       Z26, Z0, Z26
-	JMP          done297
+	JMP          done293
 
-done298:
+done294:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
 	VBROADCASTSS const_3f000000<>+0(SB), Z28
 	VMOVAPS      Z3, Z29
@@ -6096,320 +6412,192 @@ done298:
 	VMINPS       Z27, Z0, Z27
 	VMULPS       Z27, Z26, Z26
 
-done297:
 done293:
-done292:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, 64(SI)
-	VMOVUPS Z5, 128(SI)
-	VMOVUPS Z6, 192(SI)
-	CMPQ    R9, $+1
-	JEQ     done299
-	VMOVUPS Z7, (SI)(BX*1)
-	VMOVUPS Z8, 64(SI)(BX*1)
-	VMOVUPS Z9, 128(SI)(BX*1)
-	VMOVUPS Z10, 192(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done299
-	VMOVUPS Z11, (SI)(BX*2)
-	VMOVUPS Z12, 64(SI)(BX*2)
-	VMOVUPS Z13, 128(SI)(BX*2)
-	VMOVUPS Z14, 192(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done299
-	VMOVUPS Z15, (SI)(DI*1)
-	VMOVUPS Z16, 64(SI)(DI*1)
-	VMOVUPS Z17, 128(SI)(DI*1)
-	VMOVUPS Z18, 192(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done299
-	VMOVUPS Z19, (SI)(BX*4)
-	VMOVUPS Z20, 64(SI)(BX*4)
-	VMOVUPS Z21, 128(SI)(BX*4)
-	VMOVUPS Z22, 192(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done299
-	VMOVUPS Z23, (SI)(R8*1)
-	VMOVUPS Z24, 64(SI)(R8*1)
-	VMOVUPS Z25, 128(SI)(R8*1)
-	VMOVUPS Z26, 192(SI)(R8*1)
+done289:
+done288:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVUPS   Z3, (SI)
+	VMOVUPS   Z4, 64(SI)
+	VMOVUPS   Z5, 128(SI)
+	VMOVDQU32 Z6, K1, 192(SI)
+	CMPQ      R9, $+1
+	JEQ       done295
+	VMOVUPS   Z7, (SI)(BX*1)
+	VMOVUPS   Z8, 64(SI)(BX*1)
+	VMOVUPS   Z9, 128(SI)(BX*1)
+	VMOVDQU32 Z10, K1, 192(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done295
+	VMOVUPS   Z11, (SI)(BX*2)
+	VMOVUPS   Z12, 64(SI)(BX*2)
+	VMOVUPS   Z13, 128(SI)(BX*2)
+	VMOVDQU32 Z14, K1, 192(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done295
+	VMOVUPS   Z15, (SI)(DI*1)
+	VMOVUPS   Z16, 64(SI)(DI*1)
+	VMOVUPS   Z17, 128(SI)(DI*1)
+	VMOVDQU32 Z18, K1, 192(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done295
+	VMOVUPS   Z19, (SI)(BX*4)
+	VMOVUPS   Z20, 64(SI)(BX*4)
+	VMOVUPS   Z21, 128(SI)(BX*4)
+	VMOVDQU32 Z22, K1, 192(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done295
+	VMOVUPS   Z23, (SI)(R8*1)
+	VMOVUPS   Z24, 64(SI)(R8*1)
+	VMOVUPS   Z25, 128(SI)(R8*1)
+	VMOVDQU32 Z26, K1, 192(SI)(R8*1)
 
-done299:
+done295:
 	JMP done5
 
-done291:
 done287:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
-	VMOVUPS Z9, 448(AX)
-	VMOVUPS Z10, 512(AX)
-	VMOVUPS Z11, 576(AX)
-	VMOVUPS Z12, 640(AX)
-	VMOVUPS Z13, 704(AX)
-	VMOVUPS Z14, 768(AX)
-	VMOVUPS Z15, 832(AX)
-	VMOVUPS Z16, 896(AX)
-	VMOVUPS Z17, 960(AX)
-	VMOVUPS Z18, 1024(AX)
-	VMOVUPS Z19, 1088(AX)
-	VMOVUPS Z20, 1152(AX)
-	VMOVUPS Z21, 1216(AX)
-	VMOVUPS Z22, 1280(AX)
-	VMOVUPS Z23, 1344(AX)
-	VMOVUPS Z24, 1408(AX)
-	VMOVUPS Z25, 1472(AX)
-	VMOVUPS Z26, 1536(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+	VMOVUPS Z16, 960(AX)
+	VMOVUPS Z17, 1024(AX)
+	VMOVUPS Z18, 1088(AX)
+	VMOVUPS Z19, 1152(AX)
+	VMOVUPS Z20, 1216(AX)
+	VMOVUPS Z21, 1280(AX)
+	VMOVUPS Z22, 1344(AX)
+	VMOVUPS Z23, 1408(AX)
+	VMOVUPS Z24, 1472(AX)
+	VMOVUPS Z25, 1536(AX)
+	VMOVUPS Z26, 1600(AX)
 
 done6:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	ANDQ    $-16, BX
-	MOVQ    cols+176(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+64, DI
-	CMPQ    SI, $+64
-	CMOVQLT SI, DI
-	TESTQ   $+15, DI
-	JEQ     done300
-	MOVQ    bias_len+208(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done301
-	MOVQ    bias_base+200(FP), SI
-	MOVQ    cols+176(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+64, R8
-	CMPQ    DI, $+64
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -16(R8), R9
-	CMPQ    DI, R9
-	JGT     done302
-
-loop303:
-	MOVQ (AX), R10
-	LEAQ 64(AX)(DI*4), R11
-	LEAQ (SI)(DX*4), R12
-	LEAQ (R12)(DI*4), R12
-
-loop304:
-	VMOVUPS (R11), Z3
-	VADDPS  (R12), Z3, Z3
-	VMOVUPS Z3, (R11)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop304
-	LEAQ    16(DI), DI
-	CMPQ    DI, R9
-	JLE     loop303
-
-done302:
-	CMPQ  DI, R8
-	JGE   done305
-	SUBQ  DI, R8
-	MOVQ  $-1, R9
-	BZHIQ R8, R9, R8
-	KMOVQ R8, K1
-	MOVQ  (AX), R8
-	LEAQ  64(AX)(DI*4), R9
-	LEAQ  (SI)(DX*4), SI
-	LEAQ  (SI)(DI*4), SI
-
-loop306:
-	VMOVUPS     (R9), Z3
-	VMOVDQU32.Z (SI), K1, Z4
-	VADDPS      Z4, Z3, Z3
-	VMOVUPS     Z3, (R9)
-	LEAQ        (R9)(BX*4), R9
-	LEAQ        -1(R8), R8
-	CMPQ        R8, $+0
-	JNE         loop306
-
-done305:
-done301:
-	MOVQ    residual_len+240(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done307
-	MOVQ    residualStride+256(FP), SI
-	MOVQ    residual_base+232(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+176(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done308
-
-loop309:
-	MOVQ (AX), R11
-	LEAQ 64(AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop310:
-	VMOVUPS      (R12), Z3
-	VBROADCASTSS beta+224(FP), Z4
-	VFMADD231PS  (R13), Z4, Z3
-	VMOVUPS      Z3, (R12)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*4), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop310
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop309
-
-done308:
-	CMPQ  R8, R9
-	JGE   done311
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  (AX), R9
-	LEAQ  64(AX)(R8*4), R10
-	LEAQ  (DI)(R8*4), DI
-
-loop312:
-	VMOVUPS      (R10), Z3
-	VBROADCASTSS beta+224(FP), Z4
-	VMOVDQU32.Z  (DI), K1, Z5
-	VFMADD231PS  Z5, Z4, Z3
-	VMOVUPS      Z3, (R10)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (DI)(SI*4), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop312
-
-done311:
-done307:
-done300:
-	MOVQ         activation+264(FP), SI
+	MOVQ         cols+184(FP), BX
+	SUBQ         DX, BX
+	MOVQ         $+64, SI
+	CMPQ         BX, $+64
+	CMOVQLT      BX, SI
+	LEAQ         15(SI), BX
+	ANDQ         $-16, BX
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done313
-	MOVQ         (AX), SI
+	JEQ          done296
+	MOVQ         64(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	VMOVUPS      Z1, 64(AX)(DI*4)
 	VMOVUPS      Z1, 128(AX)(DI*4)
 	VMOVUPS      Z1, 192(AX)(DI*4)
-	MOVQ         activation+264(FP), SI
+	VMOVUPS      Z1, 256(AX)(DI*4)
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
-	JGT          done315
+	JGT          done298
 	CMPQ         SI, $+3
-	JGT          done317
+	JGT          done300
 	CMPQ         SI, $+2
-	JGT          done319
+	JGT          done302
 	CMPQ         SI, $+1
-	JGT          done321
-	VBROADCASTSS p+272(FP), Z3
-	VBROADCASTSS q+276(FP), Z4
+	JGT          done304
+	VBROADCASTSS p+280(FP), Z3
+	VBROADCASTSS q+284(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done322
+	JGE          done305
 
-loop323:
-	VMAXPS  64(AX)(SI*4), Z3, Z5
-	VMAXPS  128(AX)(SI*4), Z3, Z6
+loop306:
+	VMAXPS  128(AX)(SI*4), Z3, Z5
+	VMAXPS  192(AX)(SI*4), Z3, Z6
 	VMINPS  Z5, Z4, Z5
 	VMINPS  Z6, Z4, Z6
-	VMOVUPS Z5, 64(AX)(SI*4)
-	VMOVUPS Z6, 128(AX)(SI*4)
+	VMOVUPS Z5, 128(AX)(SI*4)
+	VMOVUPS Z6, 192(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop323
+	JLT     loop306
 
-done322:
-	JMP done320
+done305:
+	JMP done303
 
-done321:
-	VBROADCASTSS p+272(FP), Z3
+done304:
+	VBROADCASTSS p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done324
+	JGE          done307
 
-loop325:
-	VMOVUPS   64(AX)(SI*4), Z4
-	VMOVUPS   128(AX)(SI*4), Z5
+loop308:
+	VMOVUPS   128(AX)(SI*4), Z4
+	VMOVUPS   192(AX)(SI*4), Z5
 	VCMPPS    $0x11, Z1, Z4, K1
 	VMULPS    Z3, Z4, Z6
 	VCMPPS    $0x11, Z1, Z5, K2
 	VMULPS    Z3, Z5, Z7
 	VPBLENDMD Z6, Z4, K1, Z4
 	VPBLENDMD Z7, Z5, K2, Z5
-	VMOVUPS   Z4, 64(AX)(SI*4)
-	VMOVUPS   Z5, 128(AX)(SI*4)
+	VMOVUPS   Z4, 128(AX)(SI*4)
+	VMOVUPS   Z5, 192(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop325
+	JLT       loop308
 
-done324:
-done320:
-	JMP done318
+done307:
+done303:
+	JMP done301
 
-done319:
-	VBROADCASTSS p+272(FP), Z3
-	VBROADCASTSS q+276(FP), Z4
+done302:
+	VBROADCASTSS p+280(FP), Z3
+	VBROADCASTSS q+284(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done326
+	JGE          done309
 
-loop327:
-	VMOVUPS     64(AX)(SI*4), Z5
-	VMOVUPS     128(AX)(SI*4), Z6
+loop310:
+	VMOVUPS     128(AX)(SI*4), Z5
+	VMOVUPS     192(AX)(SI*4), Z6
 	VFMADD213PS Z4, Z3, Z5
 	VFMADD213PS Z4, Z3, Z6
 	VMAXPS      Z5, Z1, Z5
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z5, Z0, Z5
 	VMINPS      Z6, Z0, Z6
-	VMOVUPS     Z5, 64(AX)(SI*4)
-	VMOVUPS     Z6, 128(AX)(SI*4)
+	VMOVUPS     Z5, 128(AX)(SI*4)
+	VMOVUPS     Z6, 192(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop327
+	JLT         loop310
 
-done326:
-done318:
-	JMP done316
+done309:
+done301:
+	JMP done299
 
-done317:
+done300:
 	CMPQ SI, $+5
-	JGT  done329
+	JGT  done312
 	CMPQ SI, $+4
-	JGT  done331
+	JGT  done314
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done332
+	JGE  done315
 
-loop333:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
+loop316:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
 	VBROADCASTSS const_3f000000<>+0(SB), Z6
 	VMOVAPS      Z3, Z7
@@ -6422,26 +6610,26 @@ loop333:
 	VMINPS       Z6, Z0, Z6
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z6, Z4, Z4
-	VMOVUPS      Z3, 64(AX)(SI*4)
-	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z3, 128(AX)(SI*4)
+	VMOVUPS      Z4, 192(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop333
+	JLT          loop316
 
-done332:
-	JMP done330
+done315:
+	JMP done313
 
-done331:
+done314:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done334
+	JGE  done317
 
-loop335:
+loop318:
 	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VXORPS       64(AX)(SI*4), Z7, Z3
-	VXORPS       128(AX)(SI*4), Z7, Z4
-	VXORPS       192(AX)(SI*4), Z7, Z5
-	VXORPS       256(AX)(SI*4), Z7, Z6
+	VXORPS       128(AX)(SI*4), Z7, Z3
+	VXORPS       192(AX)(SI*4), Z7, Z4
+	VXORPS       256(AX)(SI*4), Z7, Z5
+	VXORPS       320(AX)(SI*4), Z7, Z6
 	VBROADCASTSS const_42b17218<>+0(SB), Z7
 	VMINPS       Z3, Z7, Z3
 	VMINPS       Z4, Z7, Z4
@@ -6505,34 +6693,34 @@ loop335:
 	VFMADD213PS  Z0, Z7, Z6
 	VFMADD213PS  Z0, Z8, Z15
 	VFMADD213PS  Z0, Z9, Z3
-	VMOVUPS      64(AX)(SI*4), Z4
-	VMOVUPS      128(AX)(SI*4), Z7
-	VMOVUPS      192(AX)(SI*4), Z8
-	VMOVUPS      256(AX)(SI*4), Z9
+	VMOVUPS      128(AX)(SI*4), Z4
+	VMOVUPS      192(AX)(SI*4), Z7
+	VMOVUPS      256(AX)(SI*4), Z8
+	VMOVUPS      320(AX)(SI*4), Z9
 	VDIVPS       Z5, Z4, Z4
 	VDIVPS       Z6, Z7, Z5
 	VDIVPS       Z15, Z8, Z6
 	VDIVPS       Z3, Z9, Z3
-	VMOVUPS      Z4, 64(AX)(SI*4)
-	VMOVUPS      Z5, 128(AX)(SI*4)
-	VMOVUPS      Z6, 192(AX)(SI*4)
-	VMOVUPS      Z3, 256(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z5, 192(AX)(SI*4)
+	VMOVUPS      Z6, 256(AX)(SI*4)
+	VMOVUPS      Z3, 320(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop335
+	JLT          loop318
 
-done334:
-done330:
-	JMP done328
+done317:
+done313:
+	JMP done311
 
-done329:
+done312:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done336
+	JGE  done319
 
-loop337:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
+loop320:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
 	VORPS        Z5, Z3, Z6
 	VORPS        Z5, Z4, Z5
@@ -6593,31 +6781,31 @@ loop337:
 	VADDPS       Z6, Z0, Z6
 	VDIVPS       Z5, Z3, Z3
 	VDIVPS       Z6, Z4, Z4
-	VMOVUPS      Z3, 64(AX)(SI*4)
-	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z3, 128(AX)(SI*4)
+	VMOVUPS      Z4, 192(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop337
+	JLT          loop320
 
-done336:
-done328:
-done316:
-	JMP done314
+done319:
+done311:
+done299:
+	JMP done297
 
-done315:
+done298:
 	CMPQ SI, $+9
-	JGT  done339
+	JGT  done322
 	CMPQ SI, $+8
-	JGT  done341
+	JGT  done324
 	CMPQ SI, $+7
-	JGT  done343
+	JGT  done326
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done344
+	JGE  done327
 
-loop345:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
+loop328:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
 	VBROADCASTSS const_411b43d5<>+0(SB), Z5
 	VBROADCASTSS const_7fffffff<>+0(SB), Z6
 	VANDPS       Z6, Z3, Z7
@@ -6662,24 +6850,24 @@ loop345:
 	VANDPS       Z7, Z4, Z4
 	VORPS        Z3, Z6, Z3
 	VORPS        Z4, Z5, Z4
-	VMOVUPS      Z3, 64(AX)(SI*4)
-	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z3, 128(AX)(SI*4)
+	VMOVUPS      Z4, 192(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop345
+	JLT          loop328
 
-done344:
-	JMP done342
+done327:
+	JMP done325
 
-done343:
+done326:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done346
+	JGE  done329
 
-loop347:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
-	VMOVUPS      192(AX)(SI*4), Z5
+loop330:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z6
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
@@ -6781,9 +6969,9 @@ loop347:
 	VFMADD231PS  Z11, Z3, Z6
 	VFMADD231PS  Z12, Z4, Z7
 	VFMADD231PS  Z9, Z5, Z8
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
-	VMOVUPS      192(AX)(SI*4), Z5
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
 	VBROADCASTSS const_3f000000<>+0(SB), Z9
 	VMULPS       Z9, Z3, Z3
 	VMULPS       Z9, Z4, Z4
@@ -6795,27 +6983,27 @@ loop347:
 	VFNMADD231PS Z6, Z10, Z3
 	VFNMADD231PS Z7, Z11, Z4
 	VFNMADD231PS Z8, Z9, Z5
-	VMOVUPS      Z3, 64(AX)(SI*4)
-	VMOVUPS      Z4, 128(AX)(SI*4)
-	VMOVUPS      Z5, 192(AX)(SI*4)
+	VMOVUPS      Z3, 128(AX)(SI*4)
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop347
+	JLT          loop330
 
-done346:
-done342:
-	JMP done340
+done329:
+done325:
+	JMP done323
 
-done341:
+done324:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done348
+	JGE  done331
 
-loop349:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
-	VMOVUPS      192(AX)(SI*4), Z5
-	VMOVUPS      256(AX)(SI*4), Z6
+loop332:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VMOVUPS      320(AX)(SI*4), Z6
 	VMULPS       Z3, Z3, Z7
 	VMULPS       Z4, Z4, Z8
 	VMULPS       Z5, Z5, Z9
@@ -6896,39 +7084,39 @@ loop349:
 	VFMADD213PS  Z0, Z7, Z6
 	VFMADD213PS  Z0, Z8, Z15
 	VFMADD213PS  Z0, Z9, Z3
-	VMOVUPS      64(AX)(SI*4), Z4
-	VMOVUPS      128(AX)(SI*4), Z7
-	VMOVUPS      192(AX)(SI*4), Z8
-	VMOVUPS      256(AX)(SI*4), Z9
+	VMOVUPS      128(AX)(SI*4), Z4
+	VMOVUPS      192(AX)(SI*4), Z7
+	VMOVUPS      256(AX)(SI*4), Z8
+	VMOVUPS      320(AX)(SI*4), Z9
 	VDIVPS       Z5, Z4, Z4
 	VDIVPS       Z6, Z7, Z5
 	VDIVPS       Z15, Z8, Z6
 	VDIVPS       Z3, Z9, Z3
-	VMOVUPS      Z4, 64(AX)(SI*4)
-	VMOVUPS      Z5, 128(AX)(SI*4)
-	VMOVUPS      Z6, 192(AX)(SI*4)
-	VMOVUPS      Z3, 256(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z5, 192(AX)(SI*4)
+	VMOVUPS      Z6, 256(AX)(SI*4)
+	VMOVUPS      Z3, 320(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop349
+	JLT          loop332
 
-done348:
-done340:
-	JMP done338
+done331:
+done323:
+	JMP done321
 
-done339:
+done322:
 	CMPQ         SI, $+11
-	JGT          done351
+	JGT          done334
 	CMPQ         SI, $+10
-	JGT          done353
-	VBROADCASTSS p+272(FP), Z3
+	JGT          done336
+	VBROADCASTSS p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done354
+	JGE          done337
 
-loop355:
-	VMOVUPS      64(AX)(SI*4), Z4
-	VMOVUPS      128(AX)(SI*4), Z5
+loop338:
+	VMOVUPS      128(AX)(SI*4), Z4
+	VMOVUPS      192(AX)(SI*4), Z5
 	VCMPPS       $0x1e, Z1, Z4, K1
 	VBROADCASTSS const_42b1cad1<>+0(SB), Z6
 	VCMPPS       $0x1e, Z1, Z5, K2
@@ -6991,23 +7179,23 @@ loop355:
 	VMULPS       Z3, Z6, Z6
 	VPBLENDMD    Z4, Z7, K1, Z4
 	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      Z4, 64(AX)(SI*4)
-	VMOVUPS      Z5, 128(AX)(SI*4)
+	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z5, 192(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop355
+	JLT          loop338
 
-done354:
-	JMP done352
+done337:
+	JMP done335
 
-done353:
+done336:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done356
+	JGE  done339
 
-loop357:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
+loop340:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
 	VBROADCASTSS const_7fffffff<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z6
 	VANDPS       Z5, Z4, Z5
@@ -7124,24 +7312,24 @@ loop357:
 	VMAXPS       Z4, Z1, Z4
 	VADDPS       Z3, Z6, Z3
 	VADDPS       Z4, Z5, Z4
-	VMOVUPS      Z3, 64(AX)(SI*4)
-	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z3, 128(AX)(SI*4)
+	VMOVUPS      Z4, 192(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop357
+	JLT          loop340
 
-done356:
-done352:
-	JMP done350
+done339:
+done335:
+	JMP done333
 
-done351:
+done334:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done358
+	JGE  done341
 
-loop359:
-	VMOVUPS      64(AX)(SI*4), Z3
-	VMOVUPS      128(AX)(SI*4), Z4
+loop342:
+	VMOVUPS      128(AX)(SI*4), Z3
+	VMOVUPS      192(AX)(SI*4), Z4
 	VBROADCASTSS const_41a00000<>+0(SB), Z5
 	VMINPS       Z3, Z5, Z6
 	VMINPS       Z4, Z5, Z5
@@ -7206,24 +7394,24 @@ loop359:
 	VDIVPS       Z7, Z6, Z6
 	VMULPS       Z3, Z5, Z3
 	VMULPS       Z4, Z6, Z4
-	VMOVUPS      Z3, 64(AX)(SI*4)
-	VMOVUPS      Z4, 128(AX)(SI*4)
+	VMOVUPS      Z3, 128(AX)(SI*4)
+	VMOVUPS      Z4, 192(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop359
+	JLT          loop342
 
-done358:
-done350:
-done338:
-done314:
-done313:
-	MOVQ    dstStride+184(FP), SI
+done341:
+done333:
+done321:
+done297:
+done296:
+	MOVQ    dstStride+192(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+176(FP), R8
+	MOVQ    cols+184(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+64, R9
 	CMPQ    R8, $+64
@@ -7231,54 +7419,54 @@ done313:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done360
+	JGT     done343
 
-loop361:
-	MOVQ (AX), R11
-	LEAQ 64(AX)(R8*4), R12
+loop344:
+	MOVQ 64(AX), R11
+	LEAQ 128(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop362:
+loop345:
 	VMOVUPS (R12), Z3
 	VMOVUPS Z3, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop362
+	JNE     loop345
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop361
+	JLE     loop344
 
-done360:
+done343:
 	CMPQ  R8, R9
-	JGE   done363
+	JGE   done346
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
 	KMOVQ R9, K1
-	MOVQ  (AX), R9
-	LEAQ  64(AX)(R8*4), R10
+	MOVQ  64(AX), R9
+	LEAQ  128(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop364:
+loop347:
 	VMOVUPS   (R10), Z3
 	VMOVDQU32 Z3, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop364
+	JNE       loop347
 
-done363:
+done346:
 done5:
 	LEAQ 64(DX), DX
-	MOVQ cols+176(FP), BX
+	MOVQ cols+184(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ (AX), DX
+	MOVQ 64(AX), DX
 	LEAQ (CX)(DX*1), CX
 	MOVQ starts_len+56(FP), DX
 	CMPQ CX, DX
@@ -7288,9 +7476,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func ProductF64AVX512(dst []float64, a []float64, starts []int, taps []int, b []float64, rowTerms []float64, run int, bStride int, strip int, stripGap int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
+// func ProductF64AVX512(dst []float64, a []float64, starts []int, taps []int, b []float64, rowTerms []float64, run int, bStride int, strip int, stripGap int, ahead int, cols int, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride int, activation int, p float64, q float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, BMI2, CMOV, MMX+
-TEXT ·ProductF64AVX512(SB), $1856-288
+TEXT ·ProductF64AVX512(SB), $1920-296
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -7312,14 +7500,14 @@ loop2:
 	CMOVQLT BX, SI
 	CMPQ    DX, $+6
 	CMOVQLE DX, SI
-	MOVQ    SI, (AX)
+	MOVQ    SI, 64(AX)
 	MOVQ    $+0, DX
-	MOVQ    cols+176(FP), BX
+	MOVQ    cols+184(FP), BX
 	CMPQ    DX, BX
 	JGE     done3
 
 loop4:
-	MOVQ       cols+176(FP), BX
+	MOVQ       cols+184(FP), BX
 	SUBQ       DX, BX
 	CMPQ       BX, $+24
 	JGT        done7
@@ -7333,7 +7521,7 @@ loop4:
 	VMOVAPS    Z0, Z6
 	VMOVAPS    Z0, Z7
 	VMOVAPS    Z0, Z8
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
 	JGT        done13
 	CMPQ       BX, $+4
@@ -7347,7 +7535,7 @@ loop4:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done22
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -7368,14 +7556,23 @@ done22:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done23
+	CMPQ   R9, $+0
+	JEQ    done23
+	MOVQ   $+0, R9
 
 loop24:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*8), R9
 	MOVQ run+144(FP), R10
@@ -7384,6 +7581,7 @@ loop24:
 	JGE  done25
 
 loop26:
+	PREFETCHT0   (BX)(R8*8)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(DI*1), BX
@@ -7423,9 +7621,9 @@ loop28:
 	JLT          loop28
 
 done27:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
 	JLT  loop24
 
 done23:
@@ -7443,7 +7641,7 @@ done21:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done30
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -7467,14 +7665,23 @@ done30:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done31
+	CMPQ   R10, $+0
+	JEQ    done31
+	MOVQ   $+0, R10
 
 loop32:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*8), R10
 	MOVQ run+144(FP), R11
@@ -7483,6 +7690,7 @@ loop32:
 	JGE  done33
 
 loop34:
+	PREFETCHT0   (BX)(R9*8)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R8*1), BX
@@ -7532,9 +7740,9 @@ loop36:
 	JLT          loop36
 
 done35:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
 	JLT  loop32
 
 done31:
@@ -7555,7 +7763,7 @@ done19:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done38
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -7581,14 +7789,23 @@ done38:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done39
+	CMPQ   R11, $+0
+	JEQ    done39
+	MOVQ   $+0, R11
 
 loop40:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*8), R11
 	MOVQ run+144(FP), R12
@@ -7597,6 +7814,7 @@ loop40:
 	JGE  done41
 
 loop42:
+	PREFETCHT0   (BX)(R10*8)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R9*1), BX
@@ -7656,9 +7874,9 @@ loop44:
 	JLT          loop44
 
 done43:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
 	JLT  loop40
 
 done39:
@@ -7681,7 +7899,7 @@ done17:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done46
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -7710,14 +7928,23 @@ done46:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done47
+	CMPQ   R12, $+0
+	JEQ    done47
+	MOVQ   $+0, R12
 
 loop48:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*8), R12
 	MOVQ run+144(FP), R13
@@ -7726,6 +7953,7 @@ loop48:
 	JGE  done49
 
 loop50:
+	PREFETCHT0   (BX)(R11*8)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R10*1), BX
@@ -7795,9 +8023,9 @@ loop52:
 	JLT          loop52
 
 done51:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
 	JLT  loop48
 
 done47:
@@ -7822,7 +8050,7 @@ done15:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done54
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -7853,14 +8081,23 @@ done54:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done55
+	CMPQ   R13, $+0
+	JEQ    done55
+	MOVQ   $+0, R13
 
 loop56:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*8), R13
 	MOVQ run+144(FP), R14
@@ -7869,6 +8106,7 @@ loop56:
 	JGE  done57
 
 loop58:
+	PREFETCHT0   (BX)(R12*8)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R11*1), BX
@@ -7948,9 +8186,9 @@ loop60:
 	JLT          loop60
 
 done59:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
 	JLT  loop56
 
 done55:
@@ -7977,7 +8215,7 @@ done13:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
 	JLT        done62
-	MOVQ       dstStride+184(FP), BX
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -8011,14 +8249,23 @@ done62:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x03, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done63
+	CMPQ   R14, $+0
+	JEQ    done63
+	MOVQ   $+0, R14
 
 loop64:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*8), R14
 	MOVQ run+144(FP), R15
@@ -8027,6 +8274,7 @@ loop64:
 	JGE  done65
 
 loop66:
+	PREFETCHT0   (BX)(R13*8)
 	VMOVUPS      (BX), Z9
 	PREFETCHT0   1024(BX)
 	LEAQ         (BX)(R12*1), BX
@@ -8116,9 +8364,9 @@ loop68:
 	JLT          loop68
 
 done67:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
 	JLT  loop64
 
 done63:
@@ -8141,11 +8389,11 @@ done63:
 
 done69:
 done12:
-	MOVQ         alpha+192(FP), BX
+	MOVQ         alpha+200(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
 	JEQ          done70
-	VBROADCASTSD alpha+192(FP), Z9
+	VBROADCASTSD alpha+200(FP), Z9
 	VMULPD       Z3, Z9, Z3
 	VMULPD       Z4, Z9, Z4
 	VMULPD       Z5, Z9, Z5
@@ -8154,29 +8402,33 @@ done12:
 	VMULPD       Z8, Z9, Z8
 
 done70:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+8
-	JLT     done71
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done72
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*8), Z9
-	VADDPD  Z9, Z3, Z3
-	VADDPD  Z9, Z4, Z4
-	VADDPD  Z9, Z5, Z5
-	VADDPD  Z9, Z6, Z6
-	VADDPD  Z9, Z7, Z7
-	VADDPD  Z9, Z8, Z8
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done71
+	MOVQ        bias_base+208(FP), BX
+	VMOVDQU64.Z (BX)(DX*8), K1, Z9
+	VADDPD      Z9, Z3, Z3
+	VADDPD      Z9, Z4, Z4
+	VADDPD      Z9, Z5, Z5
+	VADDPD      Z9, Z6, Z6
+	VADDPD      Z9, Z7, Z7
+	VADDPD      Z9, Z8, Z8
 
-done72:
-	MOVQ         residual_len+240(FP), BX
+done71:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done73
-	VBROADCASTSD beta+224(FP), Z9
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done72
+	VBROADCASTSD beta+232(FP), Z9
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -8184,39 +8436,45 @@ done72:
 	SHLQ         $0x03, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
-	VFMADD231PD  (SI), Z9, Z3
+	MOVQ         64(AX), R9
+	VMOVDQU64.Z  (SI), K1, Z10
+	VFMADD231PD  Z10, Z9, Z3
 	CMPQ         R9, $+1
-	JEQ          done74
-	VFMADD231PD  (SI)(BX*1), Z9, Z4
+	JEQ          done73
+	VMOVDQU64.Z  (SI)(BX*1), K1, Z10
+	VFMADD231PD  Z10, Z9, Z4
 	CMPQ         R9, $+2
-	JEQ          done74
-	VFMADD231PD  (SI)(BX*2), Z9, Z5
+	JEQ          done73
+	VMOVDQU64.Z  (SI)(BX*2), K1, Z10
+	VFMADD231PD  Z10, Z9, Z5
 	CMPQ         R9, $+3
-	JEQ          done74
-	VFMADD231PD  (SI)(DI*1), Z9, Z6
+	JEQ          done73
+	VMOVDQU64.Z  (SI)(DI*1), K1, Z10
+	VFMADD231PD  Z10, Z9, Z6
 	CMPQ         R9, $+4
-	JEQ          done74
-	VFMADD231PD  (SI)(BX*4), Z9, Z7
+	JEQ          done73
+	VMOVDQU64.Z  (SI)(BX*4), K1, Z10
+	VFMADD231PD  Z10, Z9, Z7
 	CMPQ         R9, $+5
-	JEQ          done74
-	VFMADD231PD  (SI)(R8*1), Z9, Z8
+	JEQ          done73
+	VMOVDQU64.Z  (SI)(R8*1), K1, Z10
+	VFMADD231PD  Z10, Z9, Z8
 
-done74:
 done73:
-	MOVQ         activation+264(FP), BX
+done72:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done75
-	MOVQ         activation+264(FP), BX
+	JGT          done74
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done76
-	MOVQ         activation+264(FP), BX
+	JEQ          done75
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done78
+	JGT          done77
 	CMPQ         BX, $+1
-	JGT          done80
-	VBROADCASTSD p+272(FP), Z9
-	VBROADCASTSD q+280(FP), Z10
+	JGT          done79
+	VBROADCASTSD p+280(FP), Z9
+	VBROADCASTSD q+288(FP), Z10
 	VMAXPD       Z3, Z9, Z3
 	VMINPD       Z3, Z10, Z3
 	VMAXPD       Z4, Z9, Z4
@@ -8229,37 +8487,37 @@ done73:
 	VMINPD       Z7, Z10, Z7
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
-	JMP          done79
-
-done80:
-	VBROADCASTSD p+272(FP), Z9
-	VCMPPD       $0x11, Z0, Z3, K1
-	VMULPD       Z9, Z3, Z10
-	VPBLENDMQ    Z10, Z3, K1, Z3
-	VCMPPD       $0x11, Z0, Z4, K1
-	VMULPD       Z9, Z4, Z10
-	VPBLENDMQ    Z10, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z9, Z5, Z10
-	VPBLENDMQ    Z10, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z9, Z6, Z10
-	VPBLENDMQ    Z10, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z9, Z7, Z10
-	VPBLENDMQ    Z10, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z9, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K1, Z8
+	JMP          done78
 
 done79:
-	JMP done77
+	VBROADCASTSD p+280(FP), Z9
+	VCMPPD       $0x11, Z0, Z3, K2
+	VMULPD       Z9, Z3, Z10
+	VPBLENDMQ    Z10, Z3, K2, Z3
+	VCMPPD       $0x11, Z0, Z4, K2
+	VMULPD       Z9, Z4, Z10
+	VPBLENDMQ    Z10, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
+	VMULPD       Z9, Z5, Z10
+	VPBLENDMQ    Z10, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
+	VMULPD       Z9, Z6, Z10
+	VPBLENDMQ    Z10, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
+	VMULPD       Z9, Z7, Z10
+	VPBLENDMQ    Z10, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
+	VMULPD       Z9, Z8, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z8
 
 done78:
+	JMP done76
+
+done77:
 	CMPQ         BX, $+3
-	JGT          done82
-	VBROADCASTSD p+272(FP), Z9
-	VBROADCASTSD q+280(FP), Z10
+	JGT          done81
+	VBROADCASTSD p+280(FP), Z9
+	VBROADCASTSD q+288(FP), Z10
 	VFMADD213PD  Z10, Z9, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -8278,9 +8536,9 @@ done78:
 	VFMADD213PD  Z10, Z9, Z8
 	VMAXPD       Z8, Z0, Z8
 	VMINPD       Z8, Z1, Z8
-	JMP          done81
+	JMP          done80
 
-done82:
+done81:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z9
 	VMOVAPS      Z3, Z10
 	VFMADD213PD  Z2, Z9, Z10
@@ -8318,47 +8576,46 @@ done82:
 	VMINPD       Z9, Z1, Z9
 	VMULPD       Z9, Z8, Z8
 
-done81:
-done77:
+done80:
 done76:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	CMPQ    R9, $+1
-	JEQ     done83
-	VMOVUPS Z4, (SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done83
-	VMOVUPS Z5, (SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done83
-	VMOVUPS Z6, (SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done83
-	VMOVUPS Z7, (SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done83
-	VMOVUPS Z8, (SI)(R8*1)
+done75:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVDQU64 Z3, K1, (SI)
+	CMPQ      R9, $+1
+	JEQ       done82
+	VMOVDQU64 Z4, K1, (SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done82
+	VMOVDQU64 Z5, K1, (SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done82
+	VMOVDQU64 Z6, K1, (SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done82
+	VMOVDQU64 Z7, K1, (SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done82
+	VMOVDQU64 Z8, K1, (SI)(R8*1)
 
-done83:
+done82:
 	JMP done5
 
-done75:
-done71:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
+done74:
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
 	JMP     done10
 
 done11:
@@ -8374,21 +8631,21 @@ done11:
 	VMOVAPS    Z0, Z12
 	VMOVAPS    Z0, Z13
 	VMOVAPS    Z0, Z14
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
-	JGT        done85
+	JGT        done84
 	CMPQ       BX, $+4
-	JGT        done87
+	JGT        done86
 	CMPQ       BX, $+3
-	JGT        done89
+	JGT        done88
 	CMPQ       BX, $+2
-	JGT        done91
+	JGT        done90
 	CMPQ       BX, $+1
-	JGT        done93
+	JGT        done92
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done94
-	MOVQ       dstStride+184(FP), BX
+	JLT        done93
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -8397,7 +8654,7 @@ done11:
 	PREFETCHT0 (BX)
 	PREFETCHT0 64(BX)
 
-done94:
+done93:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -8410,22 +8667,33 @@ done94:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done95
+	CMPQ   R9, $+0
+	JEQ    done94
+	MOVQ   $+0, R9
 
-loop96:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+loop95:
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*8), R9
 	MOVQ run+144(FP), R10
 	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done97
+	JGE  done96
 
-loop98:
+loop97:
+	PREFETCHT0   (BX)(R8*8)
+	PREFETCHT0   64(BX)(R8*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -8460,14 +8728,14 @@ loop98:
 	VFMADD231PD  Z16, Z17, Z4
 	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop98
+	JLT          loop97
 
-done97:
+done96:
 	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done99
+	JGE  done98
 
-loop100:
+loop99:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(DI*1), BX
@@ -8476,31 +8744,31 @@ loop100:
 	VFMADD231PD  Z16, Z17, Z4
 	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop100
+	JLT          loop99
 
-done99:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop96
+done98:
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop95
 
-done95:
+done94:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done101
+	JEQ          done100
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z15
 	VADDPD       Z3, Z15, Z3
 	VADDPD       Z4, Z15, Z4
 
-done101:
-	JMP done92
+done100:
+	JMP done91
 
-done93:
+done92:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done102
-	MOVQ       dstStride+184(FP), BX
+	JLT        done101
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -8512,7 +8780,7 @@ done93:
 	PREFETCHT0 (SI)(BX*1)
 	PREFETCHT0 64(SI)(BX*1)
 
-done102:
+done101:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -8526,22 +8794,33 @@ done102:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done103
+	CMPQ   R10, $+0
+	JEQ    done102
+	MOVQ   $+0, R10
 
-loop104:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+loop103:
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*8), R10
 	MOVQ run+144(FP), R11
 	LEAQ -24(R10)(R11*8), R11
 	CMPQ R10, R11
-	JGE  done105
+	JGE  done104
 
-loop106:
+loop105:
+	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   64(BX)(R9*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -8588,14 +8867,14 @@ loop106:
 	VFMADD231PD  Z16, Z17, Z6
 	LEAQ         32(R10), R10
 	CMPQ         R10, R11
-	JLT          loop106
+	JLT          loop105
 
-done105:
+done104:
 	LEAQ 24(R11), R11
 	CMPQ R10, R11
-	JGE  done107
+	JGE  done106
 
-loop108:
+loop107:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R8*1), BX
@@ -8607,18 +8886,18 @@ loop108:
 	VFMADD231PD  Z16, Z17, Z6
 	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLT          loop108
+	JLT          loop107
 
-done107:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop104
+done106:
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop103
 
-done103:
+done102:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done109
+	JEQ          done108
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z15
 	VADDPD       Z3, Z15, Z3
@@ -8627,15 +8906,15 @@ done103:
 	VADDPD       Z5, Z15, Z5
 	VADDPD       Z6, Z15, Z6
 
-done109:
-done92:
-	JMP done90
-
+done108:
 done91:
+	JMP done89
+
+done90:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done110
-	MOVQ       dstStride+184(FP), BX
+	JLT        done109
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -8649,7 +8928,7 @@ done91:
 	PREFETCHT0 (SI)(BX*2)
 	PREFETCHT0 64(SI)(BX*2)
 
-done110:
+done109:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -8664,22 +8943,33 @@ done110:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done111
+	CMPQ   R11, $+0
+	JEQ    done110
+	MOVQ   $+0, R11
 
-loop112:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+loop111:
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*8), R11
 	MOVQ run+144(FP), R12
 	LEAQ -24(R11)(R12*8), R12
 	CMPQ R11, R12
-	JGE  done113
+	JGE  done112
 
-loop114:
+loop113:
+	PREFETCHT0   (BX)(R10*8)
+	PREFETCHT0   64(BX)(R10*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -8738,14 +9028,14 @@ loop114:
 	VFMADD231PD  Z16, Z17, Z8
 	LEAQ         32(R11), R11
 	CMPQ         R11, R12
-	JLT          loop114
+	JLT          loop113
 
-done113:
+done112:
 	LEAQ 24(R12), R12
 	CMPQ R11, R12
-	JGE  done115
+	JGE  done114
 
-loop116:
+loop115:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R9*1), BX
@@ -8760,18 +9050,18 @@ loop116:
 	VFMADD231PD  Z16, Z17, Z8
 	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop116
+	JLT          loop115
 
-done115:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop112
+done114:
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop111
 
-done111:
+done110:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
+	JEQ          done116
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z15
 	VADDPD       Z3, Z15, Z3
@@ -8783,15 +9073,15 @@ done111:
 	VADDPD       Z7, Z15, Z7
 	VADDPD       Z8, Z15, Z8
 
-done117:
-done90:
-	JMP done88
-
+done116:
 done89:
+	JMP done87
+
+done88:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done118
-	MOVQ       dstStride+184(FP), BX
+	JLT        done117
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -8808,7 +9098,7 @@ done89:
 	PREFETCHT0 (SI)(DI*1)
 	PREFETCHT0 64(SI)(DI*1)
 
-done118:
+done117:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -8824,22 +9114,33 @@ done118:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done119
+	CMPQ   R12, $+0
+	JEQ    done118
+	MOVQ   $+0, R12
 
-loop120:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+loop119:
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*8), R12
 	MOVQ run+144(FP), R13
 	LEAQ -24(R12)(R13*8), R13
 	CMPQ R12, R13
-	JGE  done121
+	JGE  done120
 
-loop122:
+loop121:
+	PREFETCHT0   (BX)(R11*8)
+	PREFETCHT0   64(BX)(R11*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -8910,14 +9211,14 @@ loop122:
 	VFMADD231PD  Z16, Z17, Z10
 	LEAQ         32(R12), R12
 	CMPQ         R12, R13
-	JLT          loop122
+	JLT          loop121
 
-done121:
+done120:
 	LEAQ 24(R13), R13
 	CMPQ R12, R13
-	JGE  done123
+	JGE  done122
 
-loop124:
+loop123:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R10*1), BX
@@ -8935,18 +9236,18 @@ loop124:
 	VFMADD231PD  Z16, Z17, Z10
 	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop124
+	JLT          loop123
 
-done123:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop120
+done122:
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop119
 
-done119:
+done118:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done125
+	JEQ          done124
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z15
 	VADDPD       Z3, Z15, Z3
@@ -8961,15 +9262,15 @@ done119:
 	VADDPD       Z9, Z15, Z9
 	VADDPD       Z10, Z15, Z10
 
-done125:
-done88:
-	JMP done86
-
+done124:
 done87:
+	JMP done85
+
+done86:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done126
-	MOVQ       dstStride+184(FP), BX
+	JLT        done125
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -8988,7 +9289,7 @@ done87:
 	PREFETCHT0 (SI)(BX*4)
 	PREFETCHT0 64(SI)(BX*4)
 
-done126:
+done125:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -9005,22 +9306,33 @@ done126:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done127
+	CMPQ   R13, $+0
+	JEQ    done126
+	MOVQ   $+0, R13
 
-loop128:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+loop127:
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*8), R13
 	MOVQ run+144(FP), R14
 	LEAQ -24(R13)(R14*8), R14
 	CMPQ R13, R14
-	JGE  done129
+	JGE  done128
 
-loop130:
+loop129:
+	PREFETCHT0   (BX)(R12*8)
+	PREFETCHT0   64(BX)(R12*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -9103,14 +9415,14 @@ loop130:
 	VFMADD231PD  Z16, Z17, Z12
 	LEAQ         32(R13), R13
 	CMPQ         R13, R14
-	JLT          loop130
+	JLT          loop129
 
-done129:
+done128:
 	LEAQ 24(R14), R14
 	CMPQ R13, R14
-	JGE  done131
+	JGE  done130
 
-loop132:
+loop131:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R11*1), BX
@@ -9131,18 +9443,18 @@ loop132:
 	VFMADD231PD  Z16, Z17, Z12
 	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop132
+	JLT          loop131
 
-done131:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop128
+done130:
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop127
 
-done127:
+done126:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done133
+	JEQ          done132
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z15
 	VADDPD       Z3, Z15, Z3
@@ -9160,15 +9472,15 @@ done127:
 	VADDPD       Z11, Z15, Z11
 	VADDPD       Z12, Z15, Z12
 
-done133:
-done86:
-	JMP done84
-
+done132:
 done85:
+	JMP done83
+
+done84:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done134
-	MOVQ       dstStride+184(FP), BX
+	JLT        done133
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -9190,7 +9502,7 @@ done85:
 	PREFETCHT0 (SI)(R8*1)
 	PREFETCHT0 64(SI)(R8*1)
 
-done134:
+done133:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -9208,22 +9520,33 @@ done134:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x03, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done135
+	CMPQ   R14, $+0
+	JEQ    done134
+	MOVQ   $+0, R14
 
-loop136:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+loop135:
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*8), R14
 	MOVQ run+144(FP), R15
 	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done137
+	JGE  done136
 
-loop138:
+loop137:
+	PREFETCHT0   (BX)(R13*8)
+	PREFETCHT0   64(BX)(R13*8)
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	PREFETCHT0   2048(BX)
@@ -9318,14 +9641,14 @@ loop138:
 	VFMADD231PD  Z16, Z17, Z14
 	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop138
+	JLT          loop137
 
-done137:
+done136:
 	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done139
+	JGE  done138
 
-loop140:
+loop139:
 	VMOVUPS      (BX), Z15
 	VMOVUPS      64(BX), Z16
 	LEAQ         (BX)(R12*1), BX
@@ -9349,18 +9672,18 @@ loop140:
 	VFMADD231PD  Z16, Z17, Z14
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop140
+	JLT          loop139
 
-done139:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop136
+done138:
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
+	JLT  loop135
 
-done135:
+done134:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done141
+	JEQ          done140
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z15
 	VADDPD       Z3, Z15, Z3
@@ -9381,13 +9704,13 @@ done135:
 	VADDPD       Z13, Z15, Z13
 	VADDPD       Z14, Z15, Z14
 
-done141:
-done84:
-	MOVQ         alpha+192(FP), BX
+done140:
+done83:
+	MOVQ         alpha+200(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done142
-	VBROADCASTSD alpha+192(FP), Z15
+	JEQ          done141
+	VBROADCASTSD alpha+200(FP), Z15
 	VMULPD       Z3, Z15, Z3
 	VMULPD       Z4, Z15, Z4
 	VMULPD       Z5, Z15, Z5
@@ -9401,37 +9724,42 @@ done84:
 	VMULPD       Z13, Z15, Z13
 	VMULPD       Z14, Z15, Z14
 
-done142:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+16
-	JLT     done143
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done144
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*8), Z15
-	VADDPD  Z15, Z3, Z3
-	VADDPD  Z15, Z5, Z5
-	VADDPD  Z15, Z7, Z7
-	VADDPD  Z15, Z9, Z9
-	VADDPD  Z15, Z11, Z11
-	VADDPD  Z15, Z13, Z13
-	VMOVUPS 64(BX)(DX*8), Z15
-	VADDPD  Z15, Z4, Z4
-	VADDPD  Z15, Z6, Z6
-	VADDPD  Z15, Z8, Z8
-	VADDPD  Z15, Z10, Z10
-	VADDPD  Z15, Z12, Z12
-	VADDPD  Z15, Z14, Z14
+done141:
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -8(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done142
+	MOVQ        bias_base+208(FP), BX
+	VMOVUPS     (BX)(DX*8), Z15
+	VADDPD      Z15, Z3, Z3
+	VADDPD      Z15, Z5, Z5
+	VADDPD      Z15, Z7, Z7
+	VADDPD      Z15, Z9, Z9
+	VADDPD      Z15, Z11, Z11
+	VADDPD      Z15, Z13, Z13
+	VMOVDQU64.Z 64(BX)(DX*8), K1, Z15
+	VADDPD      Z15, Z4, Z4
+	VADDPD      Z15, Z6, Z6
+	VADDPD      Z15, Z8, Z8
+	VADDPD      Z15, Z10, Z10
+	VADDPD      Z15, Z12, Z12
+	VADDPD      Z15, Z14, Z14
 
-done144:
-	MOVQ         residual_len+240(FP), BX
+done142:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done145
-	VBROADCASTSD beta+224(FP), Z15
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done143
+	VBROADCASTSD beta+232(FP), Z15
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -9439,45 +9767,51 @@ done144:
 	SHLQ         $0x03, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         64(AX), R9
 	VFMADD231PD  (SI), Z15, Z3
-	VFMADD231PD  64(SI), Z15, Z4
+	VMOVDQU64.Z  64(SI), K1, Z16
+	VFMADD231PD  Z16, Z15, Z4
 	CMPQ         R9, $+1
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PD  (SI)(BX*1), Z15, Z5
-	VFMADD231PD  64(SI)(BX*1), Z15, Z6
+	VMOVDQU64.Z  64(SI)(BX*1), K1, Z16
+	VFMADD231PD  Z16, Z15, Z6
 	CMPQ         R9, $+2
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PD  (SI)(BX*2), Z15, Z7
-	VFMADD231PD  64(SI)(BX*2), Z15, Z8
+	VMOVDQU64.Z  64(SI)(BX*2), K1, Z16
+	VFMADD231PD  Z16, Z15, Z8
 	CMPQ         R9, $+3
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PD  (SI)(DI*1), Z15, Z9
-	VFMADD231PD  64(SI)(DI*1), Z15, Z10
+	VMOVDQU64.Z  64(SI)(DI*1), K1, Z16
+	VFMADD231PD  Z16, Z15, Z10
 	CMPQ         R9, $+4
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PD  (SI)(BX*4), Z15, Z11
-	VFMADD231PD  64(SI)(BX*4), Z15, Z12
+	VMOVDQU64.Z  64(SI)(BX*4), K1, Z16
+	VFMADD231PD  Z16, Z15, Z12
 	CMPQ         R9, $+5
-	JEQ          done146
+	JEQ          done144
 	VFMADD231PD  (SI)(R8*1), Z15, Z13
-	VFMADD231PD  64(SI)(R8*1), Z15, Z14
+	VMOVDQU64.Z  64(SI)(R8*1), K1, Z16
+	VFMADD231PD  Z16, Z15, Z14
 
-done146:
-done145:
-	MOVQ         activation+264(FP), BX
+done144:
+done143:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done147
-	MOVQ         activation+264(FP), BX
+	JGT          done145
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done148
-	MOVQ         activation+264(FP), BX
+	JEQ          done146
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done150
+	JGT          done148
 	CMPQ         BX, $+1
-	JGT          done152
-	VBROADCASTSD p+272(FP), Z15
-	VBROADCASTSD q+280(FP), Z16
+	JGT          done150
+	VBROADCASTSD p+280(FP), Z15
+	VBROADCASTSD q+288(FP), Z16
 	VMAXPD       Z3, Z15, Z3
 	VMINPD       Z3, Z16, Z3
 	VMAXPD       Z4, Z15, Z4
@@ -9502,55 +9836,55 @@ done145:
 	VMINPD       Z13, Z16, Z13
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
-	JMP          done151
-
-done152:
-	VBROADCASTSD p+272(FP), Z15
-	VCMPPD       $0x11, Z0, Z3, K1
-	VMULPD       Z15, Z3, Z16
-	VPBLENDMQ    Z16, Z3, K1, Z3
-	VCMPPD       $0x11, Z0, Z4, K1
-	VMULPD       Z15, Z4, Z16
-	VPBLENDMQ    Z16, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
-	VMULPD       Z15, Z5, Z16
-	VPBLENDMQ    Z16, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
-	VMULPD       Z15, Z6, Z16
-	VPBLENDMQ    Z16, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
-	VMULPD       Z15, Z7, Z16
-	VPBLENDMQ    Z16, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMULPD       Z15, Z8, Z16
-	VPBLENDMQ    Z16, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
-	VMULPD       Z15, Z9, Z16
-	VPBLENDMQ    Z16, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
-	VMULPD       Z15, Z10, Z16
-	VPBLENDMQ    Z16, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
-	VMULPD       Z15, Z11, Z16
-	VPBLENDMQ    Z16, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
-	VMULPD       Z15, Z12, Z16
-	VPBLENDMQ    Z16, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
-	VMULPD       Z15, Z13, Z16
-	VPBLENDMQ    Z16, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
-	VMULPD       Z15, Z14, Z15
-	VPBLENDMQ    Z15, Z14, K1, Z14
-
-done151:
-	JMP done149
+	JMP          done149
 
 done150:
+	VBROADCASTSD p+280(FP), Z15
+	VCMPPD       $0x11, Z0, Z3, K2
+	VMULPD       Z15, Z3, Z16
+	VPBLENDMQ    Z16, Z3, K2, Z3
+	VCMPPD       $0x11, Z0, Z4, K2
+	VMULPD       Z15, Z4, Z16
+	VPBLENDMQ    Z16, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
+	VMULPD       Z15, Z5, Z16
+	VPBLENDMQ    Z16, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
+	VMULPD       Z15, Z6, Z16
+	VPBLENDMQ    Z16, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
+	VMULPD       Z15, Z7, Z16
+	VPBLENDMQ    Z16, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
+	VMULPD       Z15, Z8, Z16
+	VPBLENDMQ    Z16, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
+	VMULPD       Z15, Z9, Z16
+	VPBLENDMQ    Z16, Z9, K2, Z9
+	VCMPPD       $0x11, Z0, Z10, K2
+	VMULPD       Z15, Z10, Z16
+	VPBLENDMQ    Z16, Z10, K2, Z10
+	VCMPPD       $0x11, Z0, Z11, K2
+	VMULPD       Z15, Z11, Z16
+	VPBLENDMQ    Z16, Z11, K2, Z11
+	VCMPPD       $0x11, Z0, Z12, K2
+	VMULPD       Z15, Z12, Z16
+	VPBLENDMQ    Z16, Z12, K2, Z12
+	VCMPPD       $0x11, Z0, Z13, K2
+	VMULPD       Z15, Z13, Z16
+	VPBLENDMQ    Z16, Z13, K2, Z13
+	VCMPPD       $0x11, Z0, Z14, K2
+	VMULPD       Z15, Z14, Z15
+	VPBLENDMQ    Z15, Z14, K2, Z14
+
+done149:
+	JMP done147
+
+done148:
 	CMPQ         BX, $+3
-	JGT          done154
-	VBROADCASTSD p+272(FP), Z15
-	VBROADCASTSD q+280(FP), Z16
+	JGT          done152
+	VBROADCASTSD p+280(FP), Z15
+	VBROADCASTSD q+288(FP), Z16
 	VFMADD213PD  Z16, Z15, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -9587,9 +9921,9 @@ done150:
 	VFMADD213PD  Z16, Z15, Z14
 	VMAXPD       Z14, Z0, Z14
 	VMINPD       Z14, Z1, Z14
-	JMP          done153
+	JMP          done151
 
-done154:
+done152:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z15
 	VMOVAPS      Z3, Z16
 	VFMADD213PD  Z2, Z15, Z16
@@ -9663,59 +9997,58 @@ done154:
 	VMINPD       Z15, Z1, Z15
 	VMULPD       Z15, Z14, Z14
 
-done153:
-done149:
-done148:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, 64(SI)
-	CMPQ    R9, $+1
-	JEQ     done155
-	VMOVUPS Z5, (SI)(BX*1)
-	VMOVUPS Z6, 64(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done155
-	VMOVUPS Z7, (SI)(BX*2)
-	VMOVUPS Z8, 64(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done155
-	VMOVUPS Z9, (SI)(DI*1)
-	VMOVUPS Z10, 64(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done155
-	VMOVUPS Z11, (SI)(BX*4)
-	VMOVUPS Z12, 64(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done155
-	VMOVUPS Z13, (SI)(R8*1)
-	VMOVUPS Z14, 64(SI)(R8*1)
+done151:
+done147:
+done146:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVUPS   Z3, (SI)
+	VMOVDQU64 Z4, K1, 64(SI)
+	CMPQ      R9, $+1
+	JEQ       done153
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVDQU64 Z6, K1, 64(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done153
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVDQU64 Z8, K1, 64(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done153
+	VMOVUPS   Z9, (SI)(DI*1)
+	VMOVDQU64 Z10, K1, 64(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done153
+	VMOVUPS   Z11, (SI)(BX*4)
+	VMOVDQU64 Z12, K1, 64(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done153
+	VMOVUPS   Z13, (SI)(R8*1)
+	VMOVDQU64 Z14, K1, 64(SI)(R8*1)
 
-done155:
+done153:
 	JMP done5
 
-done147:
-done143:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
-	VMOVUPS Z9, 448(AX)
-	VMOVUPS Z10, 512(AX)
-	VMOVUPS Z11, 576(AX)
-	VMOVUPS Z12, 640(AX)
-	VMOVUPS Z13, 704(AX)
-	VMOVUPS Z14, 768(AX)
+done145:
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
 
 done10:
 	JMP done8
@@ -9739,21 +10072,21 @@ done9:
 	VMOVAPS    Z0, Z18
 	VMOVAPS    Z0, Z19
 	VMOVAPS    Z0, Z20
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
-	JGT        done157
+	JGT        done155
 	CMPQ       BX, $+4
-	JGT        done159
+	JGT        done157
 	CMPQ       BX, $+3
-	JGT        done161
+	JGT        done159
 	CMPQ       BX, $+2
-	JGT        done163
+	JGT        done161
 	CMPQ       BX, $+1
-	JGT        done165
+	JGT        done163
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done166
-	MOVQ       dstStride+184(FP), BX
+	JLT        done164
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -9763,7 +10096,7 @@ done9:
 	PREFETCHT0 64(BX)
 	PREFETCHT0 128(BX)
 
-done166:
+done164:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -9776,22 +10109,34 @@ done166:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done167
+	CMPQ   R9, $+0
+	JEQ    done165
+	MOVQ   $+0, R9
 
-loop168:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+loop166:
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*8), R9
 	MOVQ run+144(FP), R10
 	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done169
+	JGE  done167
 
-loop170:
+loop168:
+	PREFETCHT0   (BX)(R8*8)
+	PREFETCHT0   64(BX)(R8*8)
+	PREFETCHT0   128(BX)(R8*8)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -9838,14 +10183,14 @@ loop170:
 	VFMADD231PD  Z23, Z24, Z5
 	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop170
+	JLT          loop168
 
-done169:
+done167:
 	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done171
+	JGE  done169
 
-loop172:
+loop170:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -9856,32 +10201,32 @@ loop172:
 	VFMADD231PD  Z23, Z24, Z5
 	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop172
+	JLT          loop170
 
-done171:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop168
+done169:
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop166
 
-done167:
+done165:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done173
+	JEQ          done171
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z21
 	VADDPD       Z3, Z21, Z3
 	VADDPD       Z4, Z21, Z4
 	VADDPD       Z5, Z21, Z5
 
-done173:
-	JMP done164
+done171:
+	JMP done162
 
-done165:
+done163:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done174
-	MOVQ       dstStride+184(FP), BX
+	JLT        done172
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -9895,7 +10240,7 @@ done165:
 	PREFETCHT0 64(SI)(BX*1)
 	PREFETCHT0 128(SI)(BX*1)
 
-done174:
+done172:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -9909,22 +10254,34 @@ done174:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done175
+	CMPQ   R10, $+0
+	JEQ    done173
+	MOVQ   $+0, R10
 
-loop176:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+loop174:
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*8), R10
 	MOVQ run+144(FP), R11
 	LEAQ -24(R10)(R11*8), R11
 	CMPQ R10, R11
-	JGE  done177
+	JGE  done175
 
-loop178:
+loop176:
+	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   64(BX)(R9*8)
+	PREFETCHT0   128(BX)(R9*8)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -9987,14 +10344,14 @@ loop178:
 	VFMADD231PD  Z23, Z24, Z8
 	LEAQ         32(R10), R10
 	CMPQ         R10, R11
-	JLT          loop178
+	JLT          loop176
 
-done177:
+done175:
 	LEAQ 24(R11), R11
 	CMPQ R10, R11
-	JGE  done179
+	JGE  done177
 
-loop180:
+loop178:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10009,18 +10366,18 @@ loop180:
 	VFMADD231PD  Z23, Z24, Z8
 	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLT          loop180
+	JLT          loop178
 
-done179:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop176
+done177:
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop174
 
-done175:
+done173:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done181
+	JEQ          done179
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z21
 	VADDPD       Z3, Z21, Z3
@@ -10031,15 +10388,15 @@ done175:
 	VADDPD       Z7, Z21, Z7
 	VADDPD       Z8, Z21, Z8
 
-done181:
-done164:
-	JMP done162
+done179:
+done162:
+	JMP done160
 
-done163:
+done161:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done182
-	MOVQ       dstStride+184(FP), BX
+	JLT        done180
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -10056,7 +10413,7 @@ done163:
 	PREFETCHT0 64(SI)(BX*2)
 	PREFETCHT0 128(SI)(BX*2)
 
-done182:
+done180:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -10071,22 +10428,34 @@ done182:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done183
+	CMPQ   R11, $+0
+	JEQ    done181
+	MOVQ   $+0, R11
 
-loop184:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+loop182:
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*8), R11
 	MOVQ run+144(FP), R12
 	LEAQ -24(R11)(R12*8), R12
 	CMPQ R11, R12
-	JGE  done185
+	JGE  done183
 
-loop186:
+loop184:
+	PREFETCHT0   (BX)(R10*8)
+	PREFETCHT0   64(BX)(R10*8)
+	PREFETCHT0   128(BX)(R10*8)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10165,14 +10534,14 @@ loop186:
 	VFMADD231PD  Z23, Z24, Z11
 	LEAQ         32(R11), R11
 	CMPQ         R11, R12
-	JLT          loop186
+	JLT          loop184
 
-done185:
+done183:
 	LEAQ 24(R12), R12
 	CMPQ R11, R12
-	JGE  done187
+	JGE  done185
 
-loop188:
+loop186:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10191,18 +10560,18 @@ loop188:
 	VFMADD231PD  Z23, Z24, Z11
 	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop188
+	JLT          loop186
 
-done187:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop184
+done185:
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop182
 
-done183:
+done181:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done189
+	JEQ          done187
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z21
 	VADDPD       Z3, Z21, Z3
@@ -10217,15 +10586,15 @@ done183:
 	VADDPD       Z10, Z21, Z10
 	VADDPD       Z11, Z21, Z11
 
-done189:
-done162:
-	JMP done160
+done187:
+done160:
+	JMP done158
 
-done161:
+done159:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done190
-	MOVQ       dstStride+184(FP), BX
+	JLT        done188
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -10246,7 +10615,7 @@ done161:
 	PREFETCHT0 64(SI)(DI*1)
 	PREFETCHT0 128(SI)(DI*1)
 
-done190:
+done188:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -10262,22 +10631,34 @@ done190:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done191
+	CMPQ   R12, $+0
+	JEQ    done189
+	MOVQ   $+0, R12
 
-loop192:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+loop190:
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*8), R12
 	MOVQ run+144(FP), R13
 	LEAQ -24(R12)(R13*8), R13
 	CMPQ R12, R13
-	JGE  done193
+	JGE  done191
 
-loop194:
+loop192:
+	PREFETCHT0   (BX)(R11*8)
+	PREFETCHT0   64(BX)(R11*8)
+	PREFETCHT0   128(BX)(R11*8)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10372,14 +10753,14 @@ loop194:
 	VFMADD231PD  Z23, Z24, Z14
 	LEAQ         32(R12), R12
 	CMPQ         R12, R13
-	JLT          loop194
+	JLT          loop192
 
-done193:
+done191:
 	LEAQ 24(R13), R13
 	CMPQ R12, R13
-	JGE  done195
+	JGE  done193
 
-loop196:
+loop194:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10402,18 +10783,18 @@ loop196:
 	VFMADD231PD  Z23, Z24, Z14
 	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop196
+	JLT          loop194
 
-done195:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop192
+done193:
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop190
 
-done191:
+done189:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done197
+	JEQ          done195
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z21
 	VADDPD       Z3, Z21, Z3
@@ -10432,15 +10813,15 @@ done191:
 	VADDPD       Z13, Z21, Z13
 	VADDPD       Z14, Z21, Z14
 
-done197:
-done160:
-	JMP done158
+done195:
+done158:
+	JMP done156
 
-done159:
+done157:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done198
-	MOVQ       dstStride+184(FP), BX
+	JLT        done196
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -10464,7 +10845,7 @@ done159:
 	PREFETCHT0 64(SI)(BX*4)
 	PREFETCHT0 128(SI)(BX*4)
 
-done198:
+done196:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -10481,22 +10862,34 @@ done198:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done199
+	CMPQ   R13, $+0
+	JEQ    done197
+	MOVQ   $+0, R13
 
-loop200:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+loop198:
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*8), R13
 	MOVQ run+144(FP), R14
 	LEAQ -24(R13)(R14*8), R14
 	CMPQ R13, R14
-	JGE  done201
+	JGE  done199
 
-loop202:
+loop200:
+	PREFETCHT0   (BX)(R12*8)
+	PREFETCHT0   64(BX)(R12*8)
+	PREFETCHT0   128(BX)(R12*8)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10607,14 +11000,14 @@ loop202:
 	VFMADD231PD  Z23, Z24, Z17
 	LEAQ         32(R13), R13
 	CMPQ         R13, R14
-	JLT          loop202
+	JLT          loop200
 
-done201:
+done199:
 	LEAQ 24(R14), R14
 	CMPQ R13, R14
-	JGE  done203
+	JGE  done201
 
-loop204:
+loop202:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10641,18 +11034,18 @@ loop204:
 	VFMADD231PD  Z23, Z24, Z17
 	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop204
+	JLT          loop202
 
-done203:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop200
+done201:
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop198
 
-done199:
+done197:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done205
+	JEQ          done203
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z21
 	VADDPD       Z3, Z21, Z3
@@ -10675,15 +11068,15 @@ done199:
 	VADDPD       Z16, Z21, Z16
 	VADDPD       Z17, Z21, Z17
 
-done205:
-done158:
-	JMP done156
+done203:
+done156:
+	JMP done154
 
-done157:
+done155:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done206
-	MOVQ       dstStride+184(FP), BX
+	JLT        done204
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -10711,7 +11104,7 @@ done157:
 	PREFETCHT0 64(SI)(R8*1)
 	PREFETCHT0 128(SI)(R8*1)
 
-done206:
+done204:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -10729,22 +11122,34 @@ done206:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x03, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done207
+	CMPQ   R14, $+0
+	JEQ    done205
+	MOVQ   $+0, R14
 
-loop208:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+loop206:
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*8), R14
 	MOVQ run+144(FP), R15
 	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done209
+	JGE  done207
 
-loop210:
+loop208:
+	PREFETCHT0   (BX)(R13*8)
+	PREFETCHT0   64(BX)(R13*8)
+	PREFETCHT0   128(BX)(R13*8)
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10871,14 +11276,14 @@ loop210:
 	VFMADD231PD  Z23, Z24, Z20
 	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop210
+	JLT          loop208
 
-done209:
+done207:
 	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done211
+	JGE  done209
 
-loop212:
+loop210:
 	VMOVUPS      (BX), Z21
 	VMOVUPS      64(BX), Z22
 	VMOVUPS      128(BX), Z23
@@ -10909,18 +11314,18 @@ loop212:
 	VFMADD231PD  Z23, Z24, Z20
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop212
+	JLT          loop210
 
-done211:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop208
+done209:
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
+	JLT  loop206
 
-done207:
+done205:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done213
+	JEQ          done211
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z21
 	VADDPD       Z3, Z21, Z3
@@ -10947,13 +11352,13 @@ done207:
 	VADDPD       Z19, Z21, Z19
 	VADDPD       Z20, Z21, Z20
 
-done213:
-done156:
-	MOVQ         alpha+192(FP), BX
+done211:
+done154:
+	MOVQ         alpha+200(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done214
-	VBROADCASTSD alpha+192(FP), Z21
+	JEQ          done212
+	VBROADCASTSD alpha+200(FP), Z21
 	VMULPD       Z3, Z21, Z3
 	VMULPD       Z4, Z21, Z4
 	VMULPD       Z5, Z21, Z5
@@ -10973,44 +11378,49 @@ done156:
 	VMULPD       Z19, Z21, Z19
 	VMULPD       Z20, Z21, Z20
 
-done214:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+24
-	JLT     done215
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done216
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*8), Z21
-	VADDPD  Z21, Z3, Z3
-	VADDPD  Z21, Z6, Z6
-	VADDPD  Z21, Z9, Z9
-	VADDPD  Z21, Z12, Z12
-	VADDPD  Z21, Z15, Z15
-	VADDPD  Z21, Z18, Z18
-	VMOVUPS 64(BX)(DX*8), Z21
-	VADDPD  Z21, Z4, Z4
-	VADDPD  Z21, Z7, Z7
-	VADDPD  Z21, Z10, Z10
-	VADDPD  Z21, Z13, Z13
-	VADDPD  Z21, Z16, Z16
-	VADDPD  Z21, Z19, Z19
-	VMOVUPS 128(BX)(DX*8), Z21
-	VADDPD  Z21, Z5, Z5
-	VADDPD  Z21, Z8, Z8
-	VADDPD  Z21, Z11, Z11
-	VADDPD  Z21, Z14, Z14
-	VADDPD  Z21, Z17, Z17
-	VADDPD  Z21, Z20, Z20
+done212:
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -16(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done213
+	MOVQ        bias_base+208(FP), BX
+	VMOVUPS     (BX)(DX*8), Z21
+	VADDPD      Z21, Z3, Z3
+	VADDPD      Z21, Z6, Z6
+	VADDPD      Z21, Z9, Z9
+	VADDPD      Z21, Z12, Z12
+	VADDPD      Z21, Z15, Z15
+	VADDPD      Z21, Z18, Z18
+	VMOVUPS     64(BX)(DX*8), Z21
+	VADDPD      Z21, Z4, Z4
+	VADDPD      Z21, Z7, Z7
+	VADDPD      Z21, Z10, Z10
+	VADDPD      Z21, Z13, Z13
+	VADDPD      Z21, Z16, Z16
+	VADDPD      Z21, Z19, Z19
+	VMOVDQU64.Z 128(BX)(DX*8), K1, Z21
+	VADDPD      Z21, Z5, Z5
+	VADDPD      Z21, Z8, Z8
+	VADDPD      Z21, Z11, Z11
+	VADDPD      Z21, Z14, Z14
+	VADDPD      Z21, Z17, Z17
+	VADDPD      Z21, Z20, Z20
 
-done216:
-	MOVQ         residual_len+240(FP), BX
+done213:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done217
-	VBROADCASTSD beta+224(FP), Z21
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done214
+	VBROADCASTSD beta+232(FP), Z21
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -11018,51 +11428,57 @@ done216:
 	SHLQ         $0x03, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         64(AX), R9
 	VFMADD231PD  (SI), Z21, Z3
 	VFMADD231PD  64(SI), Z21, Z4
-	VFMADD231PD  128(SI), Z21, Z5
+	VMOVDQU64.Z  128(SI), K1, Z22
+	VFMADD231PD  Z22, Z21, Z5
 	CMPQ         R9, $+1
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PD  (SI)(BX*1), Z21, Z6
 	VFMADD231PD  64(SI)(BX*1), Z21, Z7
-	VFMADD231PD  128(SI)(BX*1), Z21, Z8
+	VMOVDQU64.Z  128(SI)(BX*1), K1, Z22
+	VFMADD231PD  Z22, Z21, Z8
 	CMPQ         R9, $+2
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PD  (SI)(BX*2), Z21, Z9
 	VFMADD231PD  64(SI)(BX*2), Z21, Z10
-	VFMADD231PD  128(SI)(BX*2), Z21, Z11
+	VMOVDQU64.Z  128(SI)(BX*2), K1, Z22
+	VFMADD231PD  Z22, Z21, Z11
 	CMPQ         R9, $+3
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PD  (SI)(DI*1), Z21, Z12
 	VFMADD231PD  64(SI)(DI*1), Z21, Z13
-	VFMADD231PD  128(SI)(DI*1), Z21, Z14
+	VMOVDQU64.Z  128(SI)(DI*1), K1, Z22
+	VFMADD231PD  Z22, Z21, Z14
 	CMPQ         R9, $+4
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PD  (SI)(BX*4), Z21, Z15
 	VFMADD231PD  64(SI)(BX*4), Z21, Z16
-	VFMADD231PD  128(SI)(BX*4), Z21, Z17
+	VMOVDQU64.Z  128(SI)(BX*4), K1, Z22
+	VFMADD231PD  Z22, Z21, Z17
 	CMPQ         R9, $+5
-	JEQ          done218
+	JEQ          done215
 	VFMADD231PD  (SI)(R8*1), Z21, Z18
 	VFMADD231PD  64(SI)(R8*1), Z21, Z19
-	VFMADD231PD  128(SI)(R8*1), Z21, Z20
+	VMOVDQU64.Z  128(SI)(R8*1), K1, Z22
+	VFMADD231PD  Z22, Z21, Z20
 
-done218:
-done217:
-	MOVQ         activation+264(FP), BX
+done215:
+done214:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done219
-	MOVQ         activation+264(FP), BX
+	JGT          done216
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done220
-	MOVQ         activation+264(FP), BX
+	JEQ          done217
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done222
+	JGT          done219
 	CMPQ         BX, $+1
-	JGT          done224
-	VBROADCASTSD p+272(FP), Z21
-	VBROADCASTSD q+280(FP), Z22
+	JGT          done221
+	VBROADCASTSD p+280(FP), Z21
+	VBROADCASTSD q+288(FP), Z22
 	VMAXPD       Z3, Z21, Z3
 	VMINPD       Z3, Z22, Z3
 	VMAXPD       Z4, Z21, Z4
@@ -11099,73 +11515,73 @@ done217:
 	VMINPD       Z19, Z22, Z19
 	VMAXPD       Z20, Z21, Z20
 	VMINPD       Z20, Z22, Z20
-	JMP          done223
+	JMP          done220
 
-done224:
-	VBROADCASTSD p+272(FP), Z21
-	VCMPPD       $0x11, Z0, Z3, K1
+done221:
+	VBROADCASTSD p+280(FP), Z21
+	VCMPPD       $0x11, Z0, Z3, K2
 	VMULPD       Z21, Z3, Z22
-	VPBLENDMQ    Z22, Z3, K1, Z3
-	VCMPPD       $0x11, Z0, Z4, K1
+	VPBLENDMQ    Z22, Z3, K2, Z3
+	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z21, Z4, Z22
-	VPBLENDMQ    Z22, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
+	VPBLENDMQ    Z22, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
 	VMULPD       Z21, Z5, Z22
-	VPBLENDMQ    Z22, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
+	VPBLENDMQ    Z22, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
 	VMULPD       Z21, Z6, Z22
-	VPBLENDMQ    Z22, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
+	VPBLENDMQ    Z22, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
 	VMULPD       Z21, Z7, Z22
-	VPBLENDMQ    Z22, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
+	VPBLENDMQ    Z22, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
 	VMULPD       Z21, Z8, Z22
-	VPBLENDMQ    Z22, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
+	VPBLENDMQ    Z22, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
 	VMULPD       Z21, Z9, Z22
-	VPBLENDMQ    Z22, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
+	VPBLENDMQ    Z22, Z9, K2, Z9
+	VCMPPD       $0x11, Z0, Z10, K2
 	VMULPD       Z21, Z10, Z22
-	VPBLENDMQ    Z22, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
+	VPBLENDMQ    Z22, Z10, K2, Z10
+	VCMPPD       $0x11, Z0, Z11, K2
 	VMULPD       Z21, Z11, Z22
-	VPBLENDMQ    Z22, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
+	VPBLENDMQ    Z22, Z11, K2, Z11
+	VCMPPD       $0x11, Z0, Z12, K2
 	VMULPD       Z21, Z12, Z22
-	VPBLENDMQ    Z22, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
+	VPBLENDMQ    Z22, Z12, K2, Z12
+	VCMPPD       $0x11, Z0, Z13, K2
 	VMULPD       Z21, Z13, Z22
-	VPBLENDMQ    Z22, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
+	VPBLENDMQ    Z22, Z13, K2, Z13
+	VCMPPD       $0x11, Z0, Z14, K2
 	VMULPD       Z21, Z14, Z22
-	VPBLENDMQ    Z22, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
+	VPBLENDMQ    Z22, Z14, K2, Z14
+	VCMPPD       $0x11, Z0, Z15, K2
 	VMULPD       Z21, Z15, Z22
-	VPBLENDMQ    Z22, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
+	VPBLENDMQ    Z22, Z15, K2, Z15
+	VCMPPD       $0x11, Z0, Z16, K2
 	VMULPD       Z21, Z16, Z22
-	VPBLENDMQ    Z22, Z16, K1, Z16
-	VCMPPD       $0x11, Z0, Z17, K1
+	VPBLENDMQ    Z22, Z16, K2, Z16
+	VCMPPD       $0x11, Z0, Z17, K2
 	VMULPD       Z21, Z17, Z22
-	VPBLENDMQ    Z22, Z17, K1, Z17
-	VCMPPD       $0x11, Z0, Z18, K1
+	VPBLENDMQ    Z22, Z17, K2, Z17
+	VCMPPD       $0x11, Z0, Z18, K2
 	VMULPD       Z21, Z18, Z22
-	VPBLENDMQ    Z22, Z18, K1, Z18
-	VCMPPD       $0x11, Z0, Z19, K1
+	VPBLENDMQ    Z22, Z18, K2, Z18
+	VCMPPD       $0x11, Z0, Z19, K2
 	VMULPD       Z21, Z19, Z22
-	VPBLENDMQ    Z22, Z19, K1, Z19
-	VCMPPD       $0x11, Z0, Z20, K1
+	VPBLENDMQ    Z22, Z19, K2, Z19
+	VCMPPD       $0x11, Z0, Z20, K2
 	VMULPD       Z21, Z20, Z21
-	VPBLENDMQ    Z21, Z20, K1, Z20
+	VPBLENDMQ    Z21, Z20, K2, Z20
 
-done223:
-	JMP done221
+done220:
+	JMP done218
 
-done222:
+done219:
 	CMPQ         BX, $+3
-	JGT          done226
-	VBROADCASTSD p+272(FP), Z21
-	VBROADCASTSD q+280(FP), Z22
+	JGT          done223
+	VBROADCASTSD p+280(FP), Z21
+	VBROADCASTSD q+288(FP), Z22
 	VFMADD213PD  Z22, Z21, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -11220,9 +11636,9 @@ done222:
 	VFMADD213PD  Z22, Z21, Z20
 	VMAXPD       Z20, Z0, Z20
 	VMINPD       Z20, Z1, Z20
-	JMP          done225
+	JMP          done222
 
-done226:
+done223:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z21
 	VMOVAPS      Z3, Z22
 	VFMADD213PD  Z2, Z21, Z22
@@ -11332,71 +11748,70 @@ done226:
 	VMINPD       Z21, Z1, Z21
 	VMULPD       Z21, Z20, Z20
 
-done225:
-done221:
-done220:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, 64(SI)
-	VMOVUPS Z5, 128(SI)
-	CMPQ    R9, $+1
-	JEQ     done227
-	VMOVUPS Z6, (SI)(BX*1)
-	VMOVUPS Z7, 64(SI)(BX*1)
-	VMOVUPS Z8, 128(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done227
-	VMOVUPS Z9, (SI)(BX*2)
-	VMOVUPS Z10, 64(SI)(BX*2)
-	VMOVUPS Z11, 128(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done227
-	VMOVUPS Z12, (SI)(DI*1)
-	VMOVUPS Z13, 64(SI)(DI*1)
-	VMOVUPS Z14, 128(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done227
-	VMOVUPS Z15, (SI)(BX*4)
-	VMOVUPS Z16, 64(SI)(BX*4)
-	VMOVUPS Z17, 128(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done227
-	VMOVUPS Z18, (SI)(R8*1)
-	VMOVUPS Z19, 64(SI)(R8*1)
-	VMOVUPS Z20, 128(SI)(R8*1)
+done222:
+done218:
+done217:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVUPS   Z3, (SI)
+	VMOVUPS   Z4, 64(SI)
+	VMOVDQU64 Z5, K1, 128(SI)
+	CMPQ      R9, $+1
+	JEQ       done224
+	VMOVUPS   Z6, (SI)(BX*1)
+	VMOVUPS   Z7, 64(SI)(BX*1)
+	VMOVDQU64 Z8, K1, 128(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done224
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVDQU64 Z11, K1, 128(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done224
+	VMOVUPS   Z12, (SI)(DI*1)
+	VMOVUPS   Z13, 64(SI)(DI*1)
+	VMOVDQU64 Z14, K1, 128(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done224
+	VMOVUPS   Z15, (SI)(BX*4)
+	VMOVUPS   Z16, 64(SI)(BX*4)
+	VMOVDQU64 Z17, K1, 128(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done224
+	VMOVUPS   Z18, (SI)(R8*1)
+	VMOVUPS   Z19, 64(SI)(R8*1)
+	VMOVDQU64 Z20, K1, 128(SI)(R8*1)
 
-done227:
+done224:
 	JMP done5
 
-done219:
-done215:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
-	VMOVUPS Z9, 448(AX)
-	VMOVUPS Z10, 512(AX)
-	VMOVUPS Z11, 576(AX)
-	VMOVUPS Z12, 640(AX)
-	VMOVUPS Z13, 704(AX)
-	VMOVUPS Z14, 768(AX)
-	VMOVUPS Z15, 832(AX)
-	VMOVUPS Z16, 896(AX)
-	VMOVUPS Z17, 960(AX)
-	VMOVUPS Z18, 1024(AX)
-	VMOVUPS Z19, 1088(AX)
-	VMOVUPS Z20, 1152(AX)
+done216:
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+	VMOVUPS Z16, 960(AX)
+	VMOVUPS Z17, 1024(AX)
+	VMOVUPS Z18, 1088(AX)
+	VMOVUPS Z19, 1152(AX)
+	VMOVUPS Z20, 1216(AX)
 
 done8:
 	JMP done6
@@ -11426,21 +11841,21 @@ done7:
 	VMOVAPS    Z0, Z24
 	VMOVAPS    Z0, Z25
 	VMOVAPS    Z0, Z26
-	MOVQ       (AX), BX
+	MOVQ       64(AX), BX
 	CMPQ       BX, $+5
-	JGT        done229
+	JGT        done226
 	CMPQ       BX, $+4
-	JGT        done231
+	JGT        done228
 	CMPQ       BX, $+3
-	JGT        done233
+	JGT        done230
 	CMPQ       BX, $+2
-	JGT        done235
+	JGT        done232
 	CMPQ       BX, $+1
-	JGT        done237
+	JGT        done234
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done238
-	MOVQ       dstStride+184(FP), BX
+	JLT        done235
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -11451,7 +11866,7 @@ done7:
 	PREFETCHT0 128(BX)
 	PREFETCHT0 192(BX)
 
-done238:
+done235:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -11464,22 +11879,35 @@ done238:
 	MOVQ   (SI)(CX*8), SI
 	MOVQ   bStride+152(FP), DI
 	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
+	MOVQ   CX, R8
+	SHRQ   $0x01, R8
+	ANDQ   $+3, R8
+	MOVQ   bStride+152(FP), R9
+	IMULQ  R9, R8
+	MOVQ   ahead+176(FP), R9
+	LEAQ   (R8)(R9*1), R8
 	MOVQ   taps_len+80(FP), R9
-	CMPQ   R8, R9
-	JGE    done239
+	CMPQ   R9, $+0
+	JEQ    done236
+	MOVQ   $+0, R9
 
-loop240:
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R9
+loop237:
+	LEAQ 1(R9), R10
+	MOVQ R10, (AX)
+	MOVQ taps_base+72(FP), R10
+	MOVQ (R10)(R9*8), R9
 	MOVQ a_base+24(FP), R10
 	LEAQ (R10)(R9*8), R9
 	MOVQ run+144(FP), R10
 	LEAQ -24(R9)(R10*8), R10
 	CMPQ R9, R10
-	JGE  done241
+	JGE  done238
 
-loop242:
+loop239:
+	PREFETCHT0   (BX)(R8*8)
+	PREFETCHT0   64(BX)(R8*8)
+	PREFETCHT0   128(BX)(R8*8)
+	PREFETCHT0   192(BX)(R8*8)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -11538,14 +11966,14 @@ loop242:
 	VFMADD231PD  Z30, Z31, Z6
 	LEAQ         32(R9), R9
 	CMPQ         R9, R10
-	JLT          loop242
+	JLT          loop239
 
-done241:
+done238:
 	LEAQ 24(R10), R10
 	CMPQ R9, R10
-	JGE  done243
+	JGE  done240
 
-loop244:
+loop241:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -11558,18 +11986,18 @@ loop244:
 	VFMADD231PD  Z30, Z31, Z6
 	LEAQ         8(R9), R9
 	CMPQ         R9, R10
-	JLT          loop244
+	JLT          loop241
 
-done243:
-	LEAQ 1(R8), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop240
+done240:
+	MOVQ (AX), R9
+	MOVQ taps_len+80(FP), R10
+	CMPQ R9, R10
+	JLT  loop237
 
-done239:
+done236:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done245
+	JEQ          done242
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z27
 	VADDPD       Z3, Z27, Z3
@@ -11577,14 +12005,14 @@ done239:
 	VADDPD       Z5, Z27, Z5
 	VADDPD       Z6, Z27, Z6
 
-done245:
-	JMP done236
+done242:
+	JMP done233
 
-done237:
+done234:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done246
-	MOVQ       dstStride+184(FP), BX
+	JLT        done243
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -11600,7 +12028,7 @@ done237:
 	PREFETCHT0 128(SI)(BX*1)
 	PREFETCHT0 192(SI)(BX*1)
 
-done246:
+done243:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -11614,22 +12042,35 @@ done246:
 	MOVQ   8(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R8
 	SHLQ   $0x03, R8
-	MOVQ   $+0, R9
+	MOVQ   CX, R9
+	SHRQ   $0x01, R9
+	ANDQ   $+3, R9
+	MOVQ   bStride+152(FP), R10
+	IMULQ  R10, R9
+	MOVQ   ahead+176(FP), R10
+	LEAQ   (R9)(R10*1), R9
 	MOVQ   taps_len+80(FP), R10
-	CMPQ   R9, R10
-	JGE    done247
+	CMPQ   R10, $+0
+	JEQ    done244
+	MOVQ   $+0, R10
 
-loop248:
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R10
+loop245:
+	LEAQ 1(R10), R11
+	MOVQ R11, (AX)
+	MOVQ taps_base+72(FP), R11
+	MOVQ (R11)(R10*8), R10
 	MOVQ a_base+24(FP), R11
 	LEAQ (R11)(R10*8), R10
 	MOVQ run+144(FP), R11
 	LEAQ -24(R10)(R11*8), R11
 	CMPQ R10, R11
-	JGE  done249
+	JGE  done246
 
-loop250:
+loop247:
+	PREFETCHT0   (BX)(R9*8)
+	PREFETCHT0   64(BX)(R9*8)
+	PREFETCHT0   128(BX)(R9*8)
+	PREFETCHT0   192(BX)(R9*8)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -11708,14 +12149,14 @@ loop250:
 	VFMADD231PD  Z30, Z31, Z10
 	LEAQ         32(R10), R10
 	CMPQ         R10, R11
-	JLT          loop250
+	JLT          loop247
 
-done249:
+done246:
 	LEAQ 24(R11), R11
 	CMPQ R10, R11
-	JGE  done251
+	JGE  done248
 
-loop252:
+loop249:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -11733,18 +12174,18 @@ loop252:
 	VFMADD231PD  Z30, Z31, Z10
 	LEAQ         8(R10), R10
 	CMPQ         R10, R11
-	JLT          loop252
+	JLT          loop249
 
-done251:
-	LEAQ 1(R9), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop248
+done248:
+	MOVQ (AX), R10
+	MOVQ taps_len+80(FP), R11
+	CMPQ R10, R11
+	JLT  loop245
 
-done247:
+done244:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done253
+	JEQ          done250
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z27
 	VADDPD       Z3, Z27, Z3
@@ -11757,15 +12198,15 @@ done247:
 	VADDPD       Z9, Z27, Z9
 	VADDPD       Z10, Z27, Z10
 
-done253:
-done236:
-	JMP done234
+done250:
+done233:
+	JMP done231
 
-done235:
+done232:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done254
-	MOVQ       dstStride+184(FP), BX
+	JLT        done251
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -11785,7 +12226,7 @@ done235:
 	PREFETCHT0 128(SI)(BX*2)
 	PREFETCHT0 192(SI)(BX*2)
 
-done254:
+done251:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -11800,22 +12241,35 @@ done254:
 	MOVQ   16(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R9
 	SHLQ   $0x03, R9
-	MOVQ   $+0, R10
+	MOVQ   CX, R10
+	SHRQ   $0x01, R10
+	ANDQ   $+3, R10
+	MOVQ   bStride+152(FP), R11
+	IMULQ  R11, R10
+	MOVQ   ahead+176(FP), R11
+	LEAQ   (R10)(R11*1), R10
 	MOVQ   taps_len+80(FP), R11
-	CMPQ   R10, R11
-	JGE    done255
+	CMPQ   R11, $+0
+	JEQ    done252
+	MOVQ   $+0, R11
 
-loop256:
-	MOVQ taps_base+72(FP), R11
-	MOVQ (R11)(R10*8), R11
+loop253:
+	LEAQ 1(R11), R12
+	MOVQ R12, (AX)
+	MOVQ taps_base+72(FP), R12
+	MOVQ (R12)(R11*8), R11
 	MOVQ a_base+24(FP), R12
 	LEAQ (R12)(R11*8), R11
 	MOVQ run+144(FP), R12
 	LEAQ -24(R11)(R12*8), R12
 	CMPQ R11, R12
-	JGE  done257
+	JGE  done254
 
-loop258:
+loop255:
+	PREFETCHT0   (BX)(R10*8)
+	PREFETCHT0   64(BX)(R10*8)
+	PREFETCHT0   128(BX)(R10*8)
+	PREFETCHT0   192(BX)(R10*8)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -11914,14 +12368,14 @@ loop258:
 	VFMADD231PD  Z30, Z31, Z14
 	LEAQ         32(R11), R11
 	CMPQ         R11, R12
-	JLT          loop258
+	JLT          loop255
 
-done257:
+done254:
 	LEAQ 24(R12), R12
 	CMPQ R11, R12
-	JGE  done259
+	JGE  done256
 
-loop260:
+loop257:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -11944,18 +12398,18 @@ loop260:
 	VFMADD231PD  Z30, Z31, Z14
 	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop260
+	JLT          loop257
 
-done259:
-	LEAQ 1(R10), R10
-	MOVQ taps_len+80(FP), R11
-	CMPQ R10, R11
-	JLT  loop256
+done256:
+	MOVQ (AX), R11
+	MOVQ taps_len+80(FP), R12
+	CMPQ R11, R12
+	JLT  loop253
 
-done255:
+done252:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done261
+	JEQ          done258
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z27
 	VADDPD       Z3, Z27, Z3
@@ -11973,15 +12427,15 @@ done255:
 	VADDPD       Z13, Z27, Z13
 	VADDPD       Z14, Z27, Z14
 
-done261:
-done234:
-	JMP done232
+done258:
+done231:
+	JMP done229
 
-done233:
+done230:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done262
-	MOVQ       dstStride+184(FP), BX
+	JLT        done259
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -12006,7 +12460,7 @@ done233:
 	PREFETCHT0 128(SI)(DI*1)
 	PREFETCHT0 192(SI)(DI*1)
 
-done262:
+done259:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -12022,22 +12476,35 @@ done262:
 	MOVQ   24(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R10
 	SHLQ   $0x03, R10
-	MOVQ   $+0, R11
+	MOVQ   CX, R11
+	SHRQ   $0x01, R11
+	ANDQ   $+3, R11
+	MOVQ   bStride+152(FP), R12
+	IMULQ  R12, R11
+	MOVQ   ahead+176(FP), R12
+	LEAQ   (R11)(R12*1), R11
 	MOVQ   taps_len+80(FP), R12
-	CMPQ   R11, R12
-	JGE    done263
+	CMPQ   R12, $+0
+	JEQ    done260
+	MOVQ   $+0, R12
 
-loop264:
-	MOVQ taps_base+72(FP), R12
-	MOVQ (R12)(R11*8), R12
+loop261:
+	LEAQ 1(R12), R13
+	MOVQ R13, (AX)
+	MOVQ taps_base+72(FP), R13
+	MOVQ (R13)(R12*8), R12
 	MOVQ a_base+24(FP), R13
 	LEAQ (R13)(R12*8), R12
 	MOVQ run+144(FP), R13
 	LEAQ -24(R12)(R13*8), R13
 	CMPQ R12, R13
-	JGE  done265
+	JGE  done262
 
-loop266:
+loop263:
+	PREFETCHT0   (BX)(R11*8)
+	PREFETCHT0   64(BX)(R11*8)
+	PREFETCHT0   128(BX)(R11*8)
+	PREFETCHT0   192(BX)(R11*8)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -12156,14 +12623,14 @@ loop266:
 	VFMADD231PD  Z30, Z31, Z18
 	LEAQ         32(R12), R12
 	CMPQ         R12, R13
-	JLT          loop266
+	JLT          loop263
 
-done265:
+done262:
 	LEAQ 24(R13), R13
 	CMPQ R12, R13
-	JGE  done267
+	JGE  done264
 
-loop268:
+loop265:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -12191,18 +12658,18 @@ loop268:
 	VFMADD231PD  Z30, Z31, Z18
 	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop268
+	JLT          loop265
 
-done267:
-	LEAQ 1(R11), R11
-	MOVQ taps_len+80(FP), R12
-	CMPQ R11, R12
-	JLT  loop264
+done264:
+	MOVQ (AX), R12
+	MOVQ taps_len+80(FP), R13
+	CMPQ R12, R13
+	JLT  loop261
 
-done263:
+done260:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done269
+	JEQ          done266
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z27
 	VADDPD       Z3, Z27, Z3
@@ -12225,15 +12692,15 @@ done263:
 	VADDPD       Z17, Z27, Z17
 	VADDPD       Z18, Z27, Z18
 
-done269:
-done232:
-	JMP done230
+done266:
+done229:
+	JMP done227
 
-done231:
+done228:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done270
-	MOVQ       dstStride+184(FP), BX
+	JLT        done267
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -12262,7 +12729,7 @@ done231:
 	PREFETCHT0 128(SI)(BX*4)
 	PREFETCHT0 192(SI)(BX*4)
 
-done270:
+done267:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -12279,22 +12746,35 @@ done270:
 	MOVQ   32(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R11
 	SHLQ   $0x03, R11
-	MOVQ   $+0, R12
+	MOVQ   CX, R12
+	SHRQ   $0x01, R12
+	ANDQ   $+3, R12
+	MOVQ   bStride+152(FP), R13
+	IMULQ  R13, R12
+	MOVQ   ahead+176(FP), R13
+	LEAQ   (R12)(R13*1), R12
 	MOVQ   taps_len+80(FP), R13
-	CMPQ   R12, R13
-	JGE    done271
+	CMPQ   R13, $+0
+	JEQ    done268
+	MOVQ   $+0, R13
 
-loop272:
-	MOVQ taps_base+72(FP), R13
-	MOVQ (R13)(R12*8), R13
+loop269:
+	LEAQ 1(R13), R14
+	MOVQ R14, (AX)
+	MOVQ taps_base+72(FP), R14
+	MOVQ (R14)(R13*8), R13
 	MOVQ a_base+24(FP), R14
 	LEAQ (R14)(R13*8), R13
 	MOVQ run+144(FP), R14
 	LEAQ -24(R13)(R14*8), R14
 	CMPQ R13, R14
-	JGE  done273
+	JGE  done270
 
-loop274:
+loop271:
+	PREFETCHT0   (BX)(R12*8)
+	PREFETCHT0   64(BX)(R12*8)
+	PREFETCHT0   128(BX)(R12*8)
+	PREFETCHT0   192(BX)(R12*8)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -12433,14 +12913,14 @@ loop274:
 	VFMADD231PD  Z30, Z31, Z22
 	LEAQ         32(R13), R13
 	CMPQ         R13, R14
-	JLT          loop274
+	JLT          loop271
 
-done273:
+done270:
 	LEAQ 24(R14), R14
 	CMPQ R13, R14
-	JGE  done275
+	JGE  done272
 
-loop276:
+loop273:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -12473,18 +12953,18 @@ loop276:
 	VFMADD231PD  Z30, Z31, Z22
 	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop276
+	JLT          loop273
 
-done275:
-	LEAQ 1(R12), R12
-	MOVQ taps_len+80(FP), R13
-	CMPQ R12, R13
-	JLT  loop272
+done272:
+	MOVQ (AX), R13
+	MOVQ taps_len+80(FP), R14
+	CMPQ R13, R14
+	JLT  loop269
 
-done271:
+done268:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done277
+	JEQ          done274
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z27
 	VADDPD       Z3, Z27, Z3
@@ -12512,15 +12992,15 @@ done271:
 	VADDPD       Z21, Z27, Z21
 	VADDPD       Z22, Z27, Z22
 
-done277:
-done230:
-	JMP done228
+done274:
+done227:
+	JMP done225
 
-done229:
+done226:
 	MOVQ       run+144(FP), BX
 	CMPQ       BX, $+128
-	JLT        done278
-	MOVQ       dstStride+184(FP), BX
+	JLT        done275
+	MOVQ       dstStride+192(FP), BX
 	MOVQ       dst_base+0(FP), SI
 	MOVQ       CX, DI
 	IMULQ      BX, DI
@@ -12554,7 +13034,7 @@ done229:
 	PREFETCHT0 128(SI)(R8*1)
 	PREFETCHT0 192(SI)(R8*1)
 
-done278:
+done275:
 	MOVQ   b_base+96(FP), BX
 	MOVQ   strip+160(FP), SI
 	TZCNTQ SI, SI
@@ -12572,22 +13052,35 @@ done278:
 	MOVQ   40(SI)(CX*8), SI
 	MOVQ   bStride+152(FP), R12
 	SHLQ   $0x03, R12
-	MOVQ   $+0, R13
+	MOVQ   CX, R13
+	SHRQ   $0x01, R13
+	ANDQ   $+3, R13
+	MOVQ   bStride+152(FP), R14
+	IMULQ  R14, R13
+	MOVQ   ahead+176(FP), R14
+	LEAQ   (R13)(R14*1), R13
 	MOVQ   taps_len+80(FP), R14
-	CMPQ   R13, R14
-	JGE    done279
+	CMPQ   R14, $+0
+	JEQ    done276
+	MOVQ   $+0, R14
 
-loop280:
-	MOVQ taps_base+72(FP), R14
-	MOVQ (R14)(R13*8), R14
+loop277:
+	LEAQ 1(R14), R15
+	MOVQ R15, (AX)
+	MOVQ taps_base+72(FP), R15
+	MOVQ (R15)(R14*8), R14
 	MOVQ a_base+24(FP), R15
 	LEAQ (R15)(R14*8), R14
 	MOVQ run+144(FP), R15
 	LEAQ -24(R14)(R15*8), R15
 	CMPQ R14, R15
-	JGE  done281
+	JGE  done278
 
-loop282:
+loop279:
+	PREFETCHT0   (BX)(R13*8)
+	PREFETCHT0   64(BX)(R13*8)
+	PREFETCHT0   128(BX)(R13*8)
+	PREFETCHT0   192(BX)(R13*8)
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -12746,14 +13239,14 @@ loop282:
 	VFMADD231PD  Z30, Z31, Z26
 	LEAQ         32(R14), R14
 	CMPQ         R14, R15
-	JLT          loop282
+	JLT          loop279
 
-done281:
+done278:
 	LEAQ 24(R15), R15
 	CMPQ R14, R15
-	JGE  done283
+	JGE  done280
 
-loop284:
+loop281:
 	VMOVUPS      (BX), Z27
 	VMOVUPS      64(BX), Z28
 	VMOVUPS      128(BX), Z29
@@ -12791,18 +13284,18 @@ loop284:
 	VFMADD231PD  Z30, Z31, Z26
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop284
+	JLT          loop281
 
-done283:
-	LEAQ 1(R13), R13
-	MOVQ taps_len+80(FP), R14
-	CMPQ R13, R14
-	JLT  loop280
+done280:
+	MOVQ (AX), R14
+	MOVQ taps_len+80(FP), R15
+	CMPQ R14, R15
+	JLT  loop277
 
-done279:
+done276:
 	MOVQ         rowTerms_len+128(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done285
+	JEQ          done282
 	MOVQ         rowTerms_base+120(FP), BX
 	VBROADCASTSD (BX)(CX*8), Z27
 	VADDPD       Z3, Z27, Z3
@@ -12835,13 +13328,13 @@ done279:
 	VADDPD       Z25, Z27, Z25
 	VADDPD       Z26, Z27, Z26
 
-done285:
-done228:
-	MOVQ         alpha+192(FP), BX
+done282:
+done225:
+	MOVQ         alpha+200(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done286
-	VBROADCASTSD alpha+192(FP), Z27
+	JEQ          done283
+	VBROADCASTSD alpha+200(FP), Z27
 	VMULPD       Z3, Z27, Z3
 	VMULPD       Z4, Z27, Z4
 	VMULPD       Z5, Z27, Z5
@@ -12867,51 +13360,56 @@ done228:
 	VMULPD       Z25, Z27, Z25
 	VMULPD       Z26, Z27, Z26
 
-done286:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+32
-	JLT     done287
-	MOVQ    bias_len+208(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done288
-	MOVQ    bias_base+200(FP), BX
-	VMOVUPS (BX)(DX*8), Z27
-	VADDPD  Z27, Z3, Z3
-	VADDPD  Z27, Z7, Z7
-	VADDPD  Z27, Z11, Z11
-	VADDPD  Z27, Z15, Z15
-	VADDPD  Z27, Z19, Z19
-	VADDPD  Z27, Z23, Z23
-	VMOVUPS 64(BX)(DX*8), Z27
-	VADDPD  Z27, Z4, Z4
-	VADDPD  Z27, Z8, Z8
-	VADDPD  Z27, Z12, Z12
-	VADDPD  Z27, Z16, Z16
-	VADDPD  Z27, Z20, Z20
-	VADDPD  Z27, Z24, Z24
-	VMOVUPS 128(BX)(DX*8), Z27
-	VADDPD  Z27, Z5, Z5
-	VADDPD  Z27, Z9, Z9
-	VADDPD  Z27, Z13, Z13
-	VADDPD  Z27, Z17, Z17
-	VADDPD  Z27, Z21, Z21
-	VADDPD  Z27, Z25, Z25
-	VMOVUPS 192(BX)(DX*8), Z27
-	VADDPD  Z27, Z6, Z6
-	VADDPD  Z27, Z10, Z10
-	VADDPD  Z27, Z14, Z14
-	VADDPD  Z27, Z18, Z18
-	VADDPD  Z27, Z22, Z22
-	VADDPD  Z27, Z26, Z26
+done283:
+	MOVQ        cols+184(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+32, SI
+	CMPQ        BX, $+32
+	CMOVQLT     BX, SI
+	LEAQ        -24(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+216(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done284
+	MOVQ        bias_base+208(FP), BX
+	VMOVUPS     (BX)(DX*8), Z27
+	VADDPD      Z27, Z3, Z3
+	VADDPD      Z27, Z7, Z7
+	VADDPD      Z27, Z11, Z11
+	VADDPD      Z27, Z15, Z15
+	VADDPD      Z27, Z19, Z19
+	VADDPD      Z27, Z23, Z23
+	VMOVUPS     64(BX)(DX*8), Z27
+	VADDPD      Z27, Z4, Z4
+	VADDPD      Z27, Z8, Z8
+	VADDPD      Z27, Z12, Z12
+	VADDPD      Z27, Z16, Z16
+	VADDPD      Z27, Z20, Z20
+	VADDPD      Z27, Z24, Z24
+	VMOVUPS     128(BX)(DX*8), Z27
+	VADDPD      Z27, Z5, Z5
+	VADDPD      Z27, Z9, Z9
+	VADDPD      Z27, Z13, Z13
+	VADDPD      Z27, Z17, Z17
+	VADDPD      Z27, Z21, Z21
+	VADDPD      Z27, Z25, Z25
+	VMOVDQU64.Z 192(BX)(DX*8), K1, Z27
+	VADDPD      Z27, Z6, Z6
+	VADDPD      Z27, Z10, Z10
+	VADDPD      Z27, Z14, Z14
+	VADDPD      Z27, Z18, Z18
+	VADDPD      Z27, Z22, Z22
+	VADDPD      Z27, Z26, Z26
 
-done288:
-	MOVQ         residual_len+240(FP), BX
+done284:
+	MOVQ         residual_len+248(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done289
-	VBROADCASTSD beta+224(FP), Z27
-	MOVQ         residualStride+256(FP), BX
-	MOVQ         residual_base+232(FP), SI
+	JEQ          done285
+	VBROADCASTSD beta+232(FP), Z27
+	MOVQ         residualStride+264(FP), BX
+	MOVQ         residual_base+240(FP), SI
 	MOVQ         CX, DI
 	IMULQ        BX, DI
 	LEAQ         (DI)(DX*1), DI
@@ -12919,57 +13417,63 @@ done288:
 	SHLQ         $0x03, BX
 	IMUL3Q       $+3, BX, DI
 	IMUL3Q       $+5, BX, R8
-	MOVQ         (AX), R9
+	MOVQ         64(AX), R9
 	VFMADD231PD  (SI), Z27, Z3
 	VFMADD231PD  64(SI), Z27, Z4
 	VFMADD231PD  128(SI), Z27, Z5
-	VFMADD231PD  192(SI), Z27, Z6
+	VMOVDQU64.Z  192(SI), K1, Z28
+	VFMADD231PD  Z28, Z27, Z6
 	CMPQ         R9, $+1
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PD  (SI)(BX*1), Z27, Z7
 	VFMADD231PD  64(SI)(BX*1), Z27, Z8
 	VFMADD231PD  128(SI)(BX*1), Z27, Z9
-	VFMADD231PD  192(SI)(BX*1), Z27, Z10
+	VMOVDQU64.Z  192(SI)(BX*1), K1, Z28
+	VFMADD231PD  Z28, Z27, Z10
 	CMPQ         R9, $+2
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PD  (SI)(BX*2), Z27, Z11
 	VFMADD231PD  64(SI)(BX*2), Z27, Z12
 	VFMADD231PD  128(SI)(BX*2), Z27, Z13
-	VFMADD231PD  192(SI)(BX*2), Z27, Z14
+	VMOVDQU64.Z  192(SI)(BX*2), K1, Z28
+	VFMADD231PD  Z28, Z27, Z14
 	CMPQ         R9, $+3
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PD  (SI)(DI*1), Z27, Z15
 	VFMADD231PD  64(SI)(DI*1), Z27, Z16
 	VFMADD231PD  128(SI)(DI*1), Z27, Z17
-	VFMADD231PD  192(SI)(DI*1), Z27, Z18
+	VMOVDQU64.Z  192(SI)(DI*1), K1, Z28
+	VFMADD231PD  Z28, Z27, Z18
 	CMPQ         R9, $+4
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PD  (SI)(BX*4), Z27, Z19
 	VFMADD231PD  64(SI)(BX*4), Z27, Z20
 	VFMADD231PD  128(SI)(BX*4), Z27, Z21
-	VFMADD231PD  192(SI)(BX*4), Z27, Z22
+	VMOVDQU64.Z  192(SI)(BX*4), K1, Z28
+	VFMADD231PD  Z28, Z27, Z22
 	CMPQ         R9, $+5
-	JEQ          done290
+	JEQ          done286
 	VFMADD231PD  (SI)(R8*1), Z27, Z23
 	VFMADD231PD  64(SI)(R8*1), Z27, Z24
 	VFMADD231PD  128(SI)(R8*1), Z27, Z25
-	VFMADD231PD  192(SI)(R8*1), Z27, Z26
+	VMOVDQU64.Z  192(SI)(R8*1), K1, Z28
+	VFMADD231PD  Z28, Z27, Z26
 
-done290:
-done289:
-	MOVQ         activation+264(FP), BX
+done286:
+done285:
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done291
-	MOVQ         activation+264(FP), BX
+	JGT          done287
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done292
-	MOVQ         activation+264(FP), BX
+	JEQ          done288
+	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done294
+	JGT          done290
 	CMPQ         BX, $+1
-	JGT          done296
-	VBROADCASTSD p+272(FP), Z27
-	VBROADCASTSD q+280(FP), Z28
+	JGT          done292
+	VBROADCASTSD p+280(FP), Z27
+	VBROADCASTSD q+288(FP), Z28
 	VMAXPD       Z3, Z27, Z3
 	VMINPD       Z3, Z28, Z3
 	VMAXPD       Z4, Z27, Z4
@@ -13018,91 +13522,91 @@ done289:
 	VMINPD       Z25, Z28, Z25
 	VMAXPD       Z26, Z27, Z26
 	VMINPD       Z26, Z28, Z26
-	JMP          done295
+	JMP          done291
 
-done296:
-	VBROADCASTSD p+272(FP), Z27
-	VCMPPD       $0x11, Z0, Z3, K1
+done292:
+	VBROADCASTSD p+280(FP), Z27
+	VCMPPD       $0x11, Z0, Z3, K2
 	VMULPD       Z27, Z3, Z28
-	VPBLENDMQ    Z28, Z3, K1, Z3
-	VCMPPD       $0x11, Z0, Z4, K1
+	VPBLENDMQ    Z28, Z3, K2, Z3
+	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z27, Z4, Z28
-	VPBLENDMQ    Z28, Z4, K1, Z4
-	VCMPPD       $0x11, Z0, Z5, K1
+	VPBLENDMQ    Z28, Z4, K2, Z4
+	VCMPPD       $0x11, Z0, Z5, K2
 	VMULPD       Z27, Z5, Z28
-	VPBLENDMQ    Z28, Z5, K1, Z5
-	VCMPPD       $0x11, Z0, Z6, K1
+	VPBLENDMQ    Z28, Z5, K2, Z5
+	VCMPPD       $0x11, Z0, Z6, K2
 	VMULPD       Z27, Z6, Z28
-	VPBLENDMQ    Z28, Z6, K1, Z6
-	VCMPPD       $0x11, Z0, Z7, K1
+	VPBLENDMQ    Z28, Z6, K2, Z6
+	VCMPPD       $0x11, Z0, Z7, K2
 	VMULPD       Z27, Z7, Z28
-	VPBLENDMQ    Z28, Z7, K1, Z7
-	VCMPPD       $0x11, Z0, Z8, K1
+	VPBLENDMQ    Z28, Z7, K2, Z7
+	VCMPPD       $0x11, Z0, Z8, K2
 	VMULPD       Z27, Z8, Z28
-	VPBLENDMQ    Z28, Z8, K1, Z8
-	VCMPPD       $0x11, Z0, Z9, K1
+	VPBLENDMQ    Z28, Z8, K2, Z8
+	VCMPPD       $0x11, Z0, Z9, K2
 	VMULPD       Z27, Z9, Z28
-	VPBLENDMQ    Z28, Z9, K1, Z9
-	VCMPPD       $0x11, Z0, Z10, K1
+	VPBLENDMQ    Z28, Z9, K2, Z9
+	VCMPPD       $0x11, Z0, Z10, K2
 	VMULPD       Z27, Z10, Z28
-	VPBLENDMQ    Z28, Z10, K1, Z10
-	VCMPPD       $0x11, Z0, Z11, K1
+	VPBLENDMQ    Z28, Z10, K2, Z10
+	VCMPPD       $0x11, Z0, Z11, K2
 	VMULPD       Z27, Z11, Z28
-	VPBLENDMQ    Z28, Z11, K1, Z11
-	VCMPPD       $0x11, Z0, Z12, K1
+	VPBLENDMQ    Z28, Z11, K2, Z11
+	VCMPPD       $0x11, Z0, Z12, K2
 	VMULPD       Z27, Z12, Z28
-	VPBLENDMQ    Z28, Z12, K1, Z12
-	VCMPPD       $0x11, Z0, Z13, K1
+	VPBLENDMQ    Z28, Z12, K2, Z12
+	VCMPPD       $0x11, Z0, Z13, K2
 	VMULPD       Z27, Z13, Z28
-	VPBLENDMQ    Z28, Z13, K1, Z13
-	VCMPPD       $0x11, Z0, Z14, K1
+	VPBLENDMQ    Z28, Z13, K2, Z13
+	VCMPPD       $0x11, Z0, Z14, K2
 	VMULPD       Z27, Z14, Z28
-	VPBLENDMQ    Z28, Z14, K1, Z14
-	VCMPPD       $0x11, Z0, Z15, K1
+	VPBLENDMQ    Z28, Z14, K2, Z14
+	VCMPPD       $0x11, Z0, Z15, K2
 	VMULPD       Z27, Z15, Z28
-	VPBLENDMQ    Z28, Z15, K1, Z15
-	VCMPPD       $0x11, Z0, Z16, K1
+	VPBLENDMQ    Z28, Z15, K2, Z15
+	VCMPPD       $0x11, Z0, Z16, K2
 	VMULPD       Z27, Z16, Z28
-	VPBLENDMQ    Z28, Z16, K1, Z16
-	VCMPPD       $0x11, Z0, Z17, K1
+	VPBLENDMQ    Z28, Z16, K2, Z16
+	VCMPPD       $0x11, Z0, Z17, K2
 	VMULPD       Z27, Z17, Z28
-	VPBLENDMQ    Z28, Z17, K1, Z17
-	VCMPPD       $0x11, Z0, Z18, K1
+	VPBLENDMQ    Z28, Z17, K2, Z17
+	VCMPPD       $0x11, Z0, Z18, K2
 	VMULPD       Z27, Z18, Z28
-	VPBLENDMQ    Z28, Z18, K1, Z18
-	VCMPPD       $0x11, Z0, Z19, K1
+	VPBLENDMQ    Z28, Z18, K2, Z18
+	VCMPPD       $0x11, Z0, Z19, K2
 	VMULPD       Z27, Z19, Z28
-	VPBLENDMQ    Z28, Z19, K1, Z19
-	VCMPPD       $0x11, Z0, Z20, K1
+	VPBLENDMQ    Z28, Z19, K2, Z19
+	VCMPPD       $0x11, Z0, Z20, K2
 	VMULPD       Z27, Z20, Z28
-	VPBLENDMQ    Z28, Z20, K1, Z20
-	VCMPPD       $0x11, Z0, Z21, K1
+	VPBLENDMQ    Z28, Z20, K2, Z20
+	VCMPPD       $0x11, Z0, Z21, K2
 	VMULPD       Z27, Z21, Z28
-	VPBLENDMQ    Z28, Z21, K1, Z21
-	VCMPPD       $0x11, Z0, Z22, K1
+	VPBLENDMQ    Z28, Z21, K2, Z21
+	VCMPPD       $0x11, Z0, Z22, K2
 	VMULPD       Z27, Z22, Z28
-	VPBLENDMQ    Z28, Z22, K1, Z22
-	VCMPPD       $0x11, Z0, Z23, K1
+	VPBLENDMQ    Z28, Z22, K2, Z22
+	VCMPPD       $0x11, Z0, Z23, K2
 	VMULPD       Z27, Z23, Z28
-	VPBLENDMQ    Z28, Z23, K1, Z23
-	VCMPPD       $0x11, Z0, Z24, K1
+	VPBLENDMQ    Z28, Z23, K2, Z23
+	VCMPPD       $0x11, Z0, Z24, K2
 	VMULPD       Z27, Z24, Z28
-	VPBLENDMQ    Z28, Z24, K1, Z24
-	VCMPPD       $0x11, Z0, Z25, K1
+	VPBLENDMQ    Z28, Z24, K2, Z24
+	VCMPPD       $0x11, Z0, Z25, K2
 	VMULPD       Z27, Z25, Z28
-	VPBLENDMQ    Z28, Z25, K1, Z25
-	VCMPPD       $0x11, Z0, Z26, K1
+	VPBLENDMQ    Z28, Z25, K2, Z25
+	VCMPPD       $0x11, Z0, Z26, K2
 	VMULPD       Z27, Z26, Z27
-	VPBLENDMQ    Z27, Z26, K1, Z26
+	VPBLENDMQ    Z27, Z26, K2, Z26
 
-done295:
-	JMP done293
+done291:
+	JMP done289
 
-done294:
+done290:
 	CMPQ         BX, $+3
-	JGT          done298
-	VBROADCASTSD p+272(FP), Z27
-	VBROADCASTSD q+280(FP), Z28
+	JGT          done294
+	VBROADCASTSD p+280(FP), Z27
+	VBROADCASTSD q+288(FP), Z28
 	VFMADD213PD  Z28, Z27, Z3
 	VMAXPD       Z3, Z0, Z3
 	VMINPD       Z3, Z1, Z3
@@ -13175,9 +13679,9 @@ done294:
 	VFMADD213PD  Z28, Z27, Z26
 	VMAXPD       Z26, Z0, Z26
 	VMINPD       Z26, Z1, Z26
-	JMP          done297
+	JMP          done293
 
-done298:
+done294:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z27
 	VMOVAPS      Z3, Z28
 	VFMADD213PD  Z2, Z27, Z28
@@ -13323,328 +13827,200 @@ done298:
 	VMINPD       Z27, Z1, Z27
 	VMULPD       Z27, Z26, Z26
 
-done297:
 done293:
-done292:
-	MOVQ    dstStride+184(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*8), SI
-	SHLQ    $0x03, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    (AX), R9
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, 64(SI)
-	VMOVUPS Z5, 128(SI)
-	VMOVUPS Z6, 192(SI)
-	CMPQ    R9, $+1
-	JEQ     done299
-	VMOVUPS Z7, (SI)(BX*1)
-	VMOVUPS Z8, 64(SI)(BX*1)
-	VMOVUPS Z9, 128(SI)(BX*1)
-	VMOVUPS Z10, 192(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done299
-	VMOVUPS Z11, (SI)(BX*2)
-	VMOVUPS Z12, 64(SI)(BX*2)
-	VMOVUPS Z13, 128(SI)(BX*2)
-	VMOVUPS Z14, 192(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done299
-	VMOVUPS Z15, (SI)(DI*1)
-	VMOVUPS Z16, 64(SI)(DI*1)
-	VMOVUPS Z17, 128(SI)(DI*1)
-	VMOVUPS Z18, 192(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done299
-	VMOVUPS Z19, (SI)(BX*4)
-	VMOVUPS Z20, 64(SI)(BX*4)
-	VMOVUPS Z21, 128(SI)(BX*4)
-	VMOVUPS Z22, 192(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done299
-	VMOVUPS Z23, (SI)(R8*1)
-	VMOVUPS Z24, 64(SI)(R8*1)
-	VMOVUPS Z25, 128(SI)(R8*1)
-	VMOVUPS Z26, 192(SI)(R8*1)
+done289:
+done288:
+	MOVQ      dstStride+192(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*8), SI
+	SHLQ      $0x03, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      64(AX), R9
+	VMOVUPS   Z3, (SI)
+	VMOVUPS   Z4, 64(SI)
+	VMOVUPS   Z5, 128(SI)
+	VMOVDQU64 Z6, K1, 192(SI)
+	CMPQ      R9, $+1
+	JEQ       done295
+	VMOVUPS   Z7, (SI)(BX*1)
+	VMOVUPS   Z8, 64(SI)(BX*1)
+	VMOVUPS   Z9, 128(SI)(BX*1)
+	VMOVDQU64 Z10, K1, 192(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done295
+	VMOVUPS   Z11, (SI)(BX*2)
+	VMOVUPS   Z12, 64(SI)(BX*2)
+	VMOVUPS   Z13, 128(SI)(BX*2)
+	VMOVDQU64 Z14, K1, 192(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done295
+	VMOVUPS   Z15, (SI)(DI*1)
+	VMOVUPS   Z16, 64(SI)(DI*1)
+	VMOVUPS   Z17, 128(SI)(DI*1)
+	VMOVDQU64 Z18, K1, 192(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done295
+	VMOVUPS   Z19, (SI)(BX*4)
+	VMOVUPS   Z20, 64(SI)(BX*4)
+	VMOVUPS   Z21, 128(SI)(BX*4)
+	VMOVDQU64 Z22, K1, 192(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done295
+	VMOVUPS   Z23, (SI)(R8*1)
+	VMOVUPS   Z24, 64(SI)(R8*1)
+	VMOVUPS   Z25, 128(SI)(R8*1)
+	VMOVDQU64 Z26, K1, 192(SI)(R8*1)
 
-done299:
+done295:
 	JMP done5
 
-done291:
 done287:
-	VMOVUPS Z3, 64(AX)
-	VMOVUPS Z4, 128(AX)
-	VMOVUPS Z5, 192(AX)
-	VMOVUPS Z6, 256(AX)
-	VMOVUPS Z7, 320(AX)
-	VMOVUPS Z8, 384(AX)
-	VMOVUPS Z9, 448(AX)
-	VMOVUPS Z10, 512(AX)
-	VMOVUPS Z11, 576(AX)
-	VMOVUPS Z12, 640(AX)
-	VMOVUPS Z13, 704(AX)
-	VMOVUPS Z14, 768(AX)
-	VMOVUPS Z15, 832(AX)
-	VMOVUPS Z16, 896(AX)
-	VMOVUPS Z17, 960(AX)
-	VMOVUPS Z18, 1024(AX)
-	VMOVUPS Z19, 1088(AX)
-	VMOVUPS Z20, 1152(AX)
-	VMOVUPS Z21, 1216(AX)
-	VMOVUPS Z22, 1280(AX)
-	VMOVUPS Z23, 1344(AX)
-	VMOVUPS Z24, 1408(AX)
-	VMOVUPS Z25, 1472(AX)
-	VMOVUPS Z26, 1536(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+	VMOVUPS Z16, 960(AX)
+	VMOVUPS Z17, 1024(AX)
+	VMOVUPS Z18, 1088(AX)
+	VMOVUPS Z19, 1152(AX)
+	VMOVUPS Z20, 1216(AX)
+	VMOVUPS Z21, 1280(AX)
+	VMOVUPS Z22, 1344(AX)
+	VMOVUPS Z23, 1408(AX)
+	VMOVUPS Z24, 1472(AX)
+	VMOVUPS Z25, 1536(AX)
+	VMOVUPS Z26, 1600(AX)
 
 done6:
-	MOVQ    cols+176(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+32, SI
-	CMPQ    BX, $+32
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	ANDQ    $-8, BX
-	MOVQ    cols+176(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+32, DI
-	CMPQ    SI, $+32
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done300
-	MOVQ    bias_len+208(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done301
-	MOVQ    bias_base+200(FP), SI
-	MOVQ    cols+176(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+32, R8
-	CMPQ    DI, $+32
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -8(R8), R9
-	CMPQ    DI, R9
-	JGT     done302
-
-loop303:
-	MOVQ (AX), R10
-	LEAQ 64(AX)(DI*8), R11
-	LEAQ (SI)(DX*8), R12
-	LEAQ (R12)(DI*8), R12
-
-loop304:
-	VMOVUPS (R11), Z3
-	VADDPD  (R12), Z3, Z3
-	VMOVUPS Z3, (R11)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop304
-	LEAQ    8(DI), DI
-	CMPQ    DI, R9
-	JLE     loop303
-
-done302:
-	CMPQ  DI, R8
-	JGE   done305
-	SUBQ  DI, R8
-	MOVQ  $-1, R9
-	BZHIQ R8, R9, R8
-	KMOVQ R8, K1
-	MOVQ  (AX), R8
-	LEAQ  64(AX)(DI*8), R9
-	LEAQ  (SI)(DX*8), SI
-	LEAQ  (SI)(DI*8), SI
-
-loop306:
-	VMOVUPS     (R9), Z3
-	VMOVDQU64.Z (SI), K1, Z4
-	VADDPD      Z4, Z3, Z3
-	VMOVUPS     Z3, (R9)
-	LEAQ        (R9)(BX*8), R9
-	LEAQ        -1(R8), R8
-	CMPQ        R8, $+0
-	JNE         loop306
-
-done305:
-done301:
-	MOVQ    residual_len+240(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done307
-	MOVQ    residualStride+256(FP), SI
-	MOVQ    residual_base+232(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+176(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+32, R9
-	CMPQ    R8, $+32
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done308
-
-loop309:
-	MOVQ (AX), R11
-	LEAQ 64(AX)(R8*8), R12
-	LEAQ (DI)(R8*8), R13
-
-loop310:
-	VMOVUPS      (R12), Z3
-	VBROADCASTSD beta+224(FP), Z4
-	VFMADD231PD  (R13), Z4, Z3
-	VMOVUPS      Z3, (R12)
-	LEAQ         (R12)(BX*8), R12
-	LEAQ         (R13)(SI*8), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop310
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop309
-
-done308:
-	CMPQ  R8, R9
-	JGE   done311
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  (AX), R9
-	LEAQ  64(AX)(R8*8), R10
-	LEAQ  (DI)(R8*8), DI
-
-loop312:
-	VMOVUPS      (R10), Z3
-	VBROADCASTSD beta+224(FP), Z4
-	VMOVDQU64.Z  (DI), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
-	VMOVUPS      Z3, (R10)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (DI)(SI*8), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop312
-
-done311:
-done307:
-done300:
-	MOVQ         activation+264(FP), SI
+	MOVQ         cols+184(FP), BX
+	SUBQ         DX, BX
+	MOVQ         $+32, SI
+	CMPQ         BX, $+32
+	CMOVQLT      BX, SI
+	LEAQ         7(SI), BX
+	ANDQ         $-8, BX
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done313
-	MOVQ         (AX), SI
+	JEQ          done296
+	MOVQ         64(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
-	VMOVUPS      Z0, 64(AX)(DI*8)
 	VMOVUPS      Z0, 128(AX)(DI*8)
 	VMOVUPS      Z0, 192(AX)(DI*8)
-	MOVQ         activation+264(FP), SI
+	VMOVUPS      Z0, 256(AX)(DI*8)
+	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
-	JGT          done315
+	JGT          done298
 	CMPQ         SI, $+3
-	JGT          done317
+	JGT          done300
 	CMPQ         SI, $+2
-	JGT          done319
+	JGT          done302
 	CMPQ         SI, $+1
-	JGT          done321
-	VBROADCASTSD p+272(FP), Z3
-	VBROADCASTSD q+280(FP), Z4
+	JGT          done304
+	VBROADCASTSD p+280(FP), Z3
+	VBROADCASTSD q+288(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done322
+	JGE          done305
 
-loop323:
-	VMAXPD  64(AX)(SI*8), Z3, Z5
+loop306:
+	VMAXPD  128(AX)(SI*8), Z3, Z5
 	VMINPD  Z5, Z4, Z5
-	VMOVUPS Z5, 64(AX)(SI*8)
+	VMOVUPS Z5, 128(AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLT     loop323
+	JLT     loop306
 
-done322:
-	JMP done320
+done305:
+	JMP done303
 
-done321:
-	VBROADCASTSD p+272(FP), Z3
+done304:
+	VBROADCASTSD p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done324
+	JGE          done307
 
-loop325:
-	VMOVUPS   64(AX)(SI*8), Z4
+loop308:
+	VMOVUPS   128(AX)(SI*8), Z4
 	VCMPPD    $0x11, Z0, Z4, K1
 	VMULPD    Z3, Z4, Z5
 	VPBLENDMQ Z5, Z4, K1, Z4
-	VMOVUPS   Z4, 64(AX)(SI*8)
+	VMOVUPS   Z4, 128(AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLT       loop325
+	JLT       loop308
 
-done324:
-done320:
-	JMP done318
+done307:
+done303:
+	JMP done301
 
-done319:
-	VBROADCASTSD p+272(FP), Z3
-	VBROADCASTSD q+280(FP), Z4
+done302:
+	VBROADCASTSD p+280(FP), Z3
+	VBROADCASTSD q+288(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done326
+	JGE          done309
 
-loop327:
-	VMOVUPS     64(AX)(SI*8), Z5
+loop310:
+	VMOVUPS     128(AX)(SI*8), Z5
 	VFMADD213PD Z4, Z3, Z5
 	VMAXPD      Z5, Z0, Z5
 	VMINPD      Z5, Z1, Z5
-	VMOVUPS     Z5, 64(AX)(SI*8)
+	VMOVUPS     Z5, 128(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop327
+	JLT         loop310
 
-done326:
-done318:
-	JMP done316
+done309:
+done301:
+	JMP done299
 
-done317:
+done300:
 	CMPQ SI, $+5
-	JGT  done329
+	JGT  done312
 	CMPQ SI, $+4
-	JGT  done331
+	JGT  done314
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done332
+	JGE  done315
 
-loop333:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop316:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z4
 	VMOVAPS      Z3, Z5
 	VFMADD213PD  Z2, Z4, Z5
 	VMAXPD       Z5, Z0, Z4
 	VMINPD       Z4, Z1, Z4
 	VMULPD       Z4, Z3, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop333
+	JLT          loop316
 
-done332:
-	JMP done330
+done315:
+	JMP done313
 
-done331:
+done314:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done334
+	JGE  done317
 
-loop335:
+loop318:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z4
-	VXORPS       64(AX)(SI*8), Z4, Z3
+	VXORPS       128(AX)(SI*8), Z4, Z3
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z4
@@ -13684,24 +14060,24 @@ loop335:
 	VFMADD213PD  Z1, Z3, Z4
 	VPSLLQ       $0x34, Z6, Z3
 	VFMADD213PD  Z1, Z3, Z4
-	VMOVUPS      64(AX)(SI*8), Z3
+	VMOVUPS      128(AX)(SI*8), Z3
 	VDIVPD       Z4, Z3, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop335
+	JLT          loop318
 
-done334:
-done330:
-	JMP done328
+done317:
+done313:
+	JMP done311
 
-done329:
+done312:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done336
+	JGE  done319
 
-loop337:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop320:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z4
 	VORPS        Z4, Z3, Z4
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z5
@@ -13751,29 +14127,29 @@ loop337:
 	VPBLENDMQ    Z4, Z1, K1, Z3
 	VADDPD       Z4, Z1, Z4
 	VDIVPD       Z4, Z3, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop337
+	JLT          loop320
 
-done336:
-done328:
-done316:
-	JMP done314
+done319:
+done311:
+done299:
+	JMP done297
 
-done315:
+done298:
 	CMPQ SI, $+9
-	JGT  done339
+	JGT  done322
 	CMPQ SI, $+8
-	JGT  done341
+	JGT  done324
 	CMPQ SI, $+7
-	JGT  done343
+	JGT  done326
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done344
+	JGE  done327
 
-loop345:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop328:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z4
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z5
@@ -13807,21 +14183,21 @@ loop345:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z3
 	VORPS        Z3, Z4, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop345
+	JLT          loop328
 
-done344:
-	JMP done342
+done327:
+	JMP done325
 
-done343:
+done326:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done346
+	JGE  done329
 
-loop347:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop330:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z4
 	VMULPD       Z4, Z3, Z3
 	VBROADCASTSD const_c018000000000000<>+0(SB), Z4
@@ -13911,27 +14287,27 @@ loop347:
 	VADDPD       Z6, Z4, Z4
 	VMULPD       Z3, Z6, Z3
 	VFMADD231PD  Z5, Z3, Z4
-	VMOVUPS      64(AX)(SI*8), Z3
+	VMOVUPS      128(AX)(SI*8), Z3
 	VMULPD       Z2, Z3, Z3
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z5
 	VANDPS       Z5, Z3, Z5
 	VFNMADD231PD Z4, Z5, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop347
+	JLT          loop330
 
-done346:
-done342:
-	JMP done340
+done329:
+done325:
+	JMP done323
 
-done341:
+done324:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done348
+	JGE  done331
 
-loop349:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop332:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VMULPD       Z3, Z3, Z4
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z5
 	VBROADCASTSD const_bff9884533d43651<>+0(SB), Z6
@@ -13976,29 +14352,29 @@ loop349:
 	VFMADD213PD  Z1, Z3, Z4
 	VPSLLQ       $0x34, Z6, Z3
 	VFMADD213PD  Z1, Z3, Z4
-	VMOVUPS      64(AX)(SI*8), Z3
+	VMOVUPS      128(AX)(SI*8), Z3
 	VDIVPD       Z4, Z3, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop349
+	JLT          loop332
 
-done348:
-done340:
-	JMP done338
+done331:
+done323:
+	JMP done321
 
-done339:
+done322:
 	CMPQ         SI, $+11
-	JGT          done351
+	JGT          done334
 	CMPQ         SI, $+10
-	JGT          done353
-	VBROADCASTSD p+272(FP), Z3
+	JGT          done336
+	VBROADCASTSD p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done354
+	JGE          done337
 
-loop355:
-	VMOVUPS      64(AX)(SI*8), Z4
+loop338:
+	VMOVUPS      128(AX)(SI*8), Z4
 	VCMPPD       $0x1e, Z0, Z4, K1
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z5
 	VBROADCASTSD const_c043687a9f1af2b1<>+0(SB), Z6
@@ -14047,21 +14423,21 @@ loop355:
 	VPBLENDMQ    Z4, Z5, K2, Z5
 	VMULPD       Z3, Z5, Z5
 	VPBLENDMQ    Z4, Z5, K1, Z4
-	VMOVUPS      Z4, 64(AX)(SI*8)
+	VMOVUPS      Z4, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop355
+	JLT          loop338
 
-done354:
-	JMP done352
+done337:
+	JMP done335
 
-done353:
+done336:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done356
+	JGE  done339
 
-loop357:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop340:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z4
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
@@ -14157,22 +14533,22 @@ loop357:
 	VORPS        Z4, Z5, Z4
 	VMAXPD       Z3, Z0, Z3
 	VADDPD       Z3, Z4, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop357
+	JLT          loop340
 
-done356:
-done352:
-	JMP done350
+done339:
+done335:
+	JMP done333
 
-done351:
+done334:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done358
+	JGE  done341
 
-loop359:
-	VMOVUPS      64(AX)(SI*8), Z3
+loop342:
+	VMOVUPS      128(AX)(SI*8), Z3
 	VBROADCASTSD const_4034000000000000<>+0(SB), Z4
 	VMINPD       Z3, Z4, Z4
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Z5
@@ -14225,23 +14601,23 @@ loop359:
 	VADDPD       Z5, Z4, Z5
 	VDIVPD       Z5, Z4, Z4
 	VMULPD       Z3, Z4, Z3
-	VMOVUPS      Z3, 64(AX)(SI*8)
+	VMOVUPS      Z3, 128(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop359
+	JLT          loop342
 
-done358:
-done350:
-done338:
-done314:
-done313:
-	MOVQ    dstStride+184(FP), SI
+done341:
+done333:
+done321:
+done297:
+done296:
+	MOVQ    dstStride+192(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
 	IMULQ   SI, R8
 	LEAQ    (R8)(DX*1), R8
 	LEAQ    (DI)(R8*8), DI
-	MOVQ    cols+176(FP), R8
+	MOVQ    cols+184(FP), R8
 	SUBQ    DX, R8
 	MOVQ    $+32, R9
 	CMPQ    R8, $+32
@@ -14249,54 +14625,54 @@ done313:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done360
+	JGT     done343
 
-loop361:
-	MOVQ (AX), R11
-	LEAQ 64(AX)(R8*8), R12
+loop344:
+	MOVQ 64(AX), R11
+	LEAQ 128(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop362:
+loop345:
 	VMOVUPS (R12), Z3
 	VMOVUPS Z3, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop362
+	JNE     loop345
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop361
+	JLE     loop344
 
-done360:
+done343:
 	CMPQ  R8, R9
-	JGE   done363
+	JGE   done346
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
 	KMOVQ R9, K1
-	MOVQ  (AX), R9
-	LEAQ  64(AX)(R8*8), R10
+	MOVQ  64(AX), R9
+	LEAQ  128(AX)(R8*8), R10
 	LEAQ  (DI)(R8*8), DI
 
-loop364:
+loop347:
 	VMOVUPS   (R10), Z3
 	VMOVDQU64 Z3, K1, (DI)
 	LEAQ      (R10)(BX*8), R10
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop364
+	JNE       loop347
 
-done363:
+done346:
 done5:
 	LEAQ 32(DX), DX
-	MOVQ cols+176(FP), BX
+	MOVQ cols+184(FP), BX
 	CMPQ DX, BX
 	JLT  loop4
 
 done3:
-	MOVQ (AX), DX
+	MOVQ 64(AX), DX
 	LEAQ (CX)(DX*1), CX
 	MOVQ starts_len+56(FP), DX
 	CMPQ CX, DX

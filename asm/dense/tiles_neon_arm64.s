@@ -5,8 +5,8 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
-TEXT ·ProductF32NEON(SB), $464-280
+// func ProductF32NEON(dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+TEXT ·ProductF32NEON(SB), $480-288
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -27,14 +27,14 @@ loop2:
 	CSEL  LT, R3, R4, R3
 	CMP   $6, R2
 	CSEL  LE, R2, R3, R2
-	MOVD  R2, 0(R0)
+	MOVD  R2, 16(R0)
 	MOVD  $0, R2
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
 	BGT   done7
@@ -48,7 +48,7 @@ loop4:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done13
 	CMP   $4, R3
@@ -62,7 +62,7 @@ loop4:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done22
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -84,14 +84,22 @@ done22:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done23
+	CMP   $0, R7
+	BEQ   done23
+	MOVD  $0, R7
 
 loop24:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<2, R8, R7
@@ -102,6 +110,8 @@ loop24:
 	BGE   done25
 
 loop26:
+	ADD   R6<<2, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 0(R3), F8
@@ -136,9 +146,9 @@ loop28:
 	BLT   loop28
 
 done27:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop24
 
 done23:
@@ -157,7 +167,7 @@ done21:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done30
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -183,14 +193,22 @@ done30:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done31
+	CMP   $0, R8
+	BEQ   done31
+	MOVD  $0, R8
 
 loop32:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<2, R9, R8
@@ -201,6 +219,8 @@ loop32:
 	BGE   done33
 
 loop34:
+	ADD   R7<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F7
 	ADD   R4<<2, R8, R10
@@ -244,9 +264,9 @@ loop36:
 	BLT   loop36
 
 done35:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop32
 
 done31:
@@ -270,7 +290,7 @@ done19:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done38
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -299,14 +319,22 @@ done38:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done39
+	CMP   $0, R9
+	BEQ   done39
+	MOVD  $0, R9
 
 loop40:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<2, R10, R9
@@ -317,6 +345,8 @@ loop40:
 	BGE   done41
 
 loop42:
+	ADD   R8<<2, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F7
 	ADD   R6<<2, R9, R11
@@ -369,9 +399,9 @@ loop44:
 	BLT   loop44
 
 done43:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop40
 
 done39:
@@ -398,7 +428,7 @@ done17:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done46
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -432,14 +462,22 @@ done46:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done47
+	CMP   $0, R10
+	BEQ   done47
+	MOVD  $0, R10
 
 loop48:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<2, R11, R10
@@ -450,6 +488,8 @@ loop48:
 	BGE   done49
 
 loop50:
+	ADD   R9<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F7
 	ADD   R6<<2, R10, R12
@@ -511,9 +551,9 @@ loop52:
 	BLT   loop52
 
 done51:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop48
 
 done47:
@@ -543,7 +583,7 @@ done15:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done54
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -580,14 +620,22 @@ done54:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done55
+	CMP   $0, R11
+	BEQ   done55
+	MOVD  $0, R11
 
 loop56:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<2, R12, R11
@@ -598,6 +646,8 @@ loop56:
 	BGE   done57
 
 loop58:
+	ADD   R10<<2, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F7
 	ADD   R6<<2, R11, R13
@@ -668,9 +718,9 @@ loop60:
 	BLT   loop60
 
 done59:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop56
 
 done55:
@@ -703,7 +753,7 @@ done13:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done62
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -745,14 +795,22 @@ done62:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done63
+	CMP   $0, R12
+	BEQ   done63
+	MOVD  $0, R12
 
 loop64:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<2, R13, R12
@@ -763,6 +821,8 @@ loop64:
 	BGE   done65
 
 loop66:
+	ADD   R11<<2, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F7
 	ADD   R6<<2, R12, R14
@@ -842,9 +902,9 @@ loop68:
 	BLT   loop68
 
 done67:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop64
 
 done63:
@@ -874,10 +934,10 @@ done63:
 done69:
 
 done12:
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done70
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	VDUP  R3, V7.S4
 	WORD  $0x6e21dce1 // fmul v1.4s, v7.4s, v1.4s
 	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
@@ -887,14 +947,14 @@ done12:
 	WORD  $0x6e26dce6 // fmul v6.4s, v7.4s, v6.4s
 
 done70:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
 	BLT   done71
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done72
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
@@ -905,13 +965,13 @@ done70:
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 done72:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done73
-	MOVWU beta+224(FP), R3
+	MOVWU beta+232(FP), R3
 	VDUP  R3, V7.S4
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -920,7 +980,7 @@ done72:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F8
 	WORD  $0x4e28cce1 // fmla v1.4s, v7.4s, v8.4s
 	CMP   $1, R7
@@ -952,20 +1012,20 @@ done72:
 done74:
 
 done73:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done75
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done76
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done78
 	CMP   $1, R3
 	BGT   done80
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V7.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V8.S4
 	WORD  $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
 	WORD  $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
@@ -982,7 +1042,7 @@ done73:
 	JMP   done79
 
 done80:
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V7.S4
 	VMOVI $0, V8.B16
 	WORD  $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
@@ -1021,9 +1081,9 @@ done79:
 done78:
 	CMP   $3, R3
 	BGT   done82
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V7.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V8.S4
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
@@ -1117,7 +1177,7 @@ done81:
 done77:
 
 done76:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1127,7 +1187,7 @@ done76:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	CMP   $1, R7
 	BEQ   done83
@@ -1156,12 +1216,12 @@ done83:
 done75:
 
 done71:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
 	JMP   done10
 
 done11:
@@ -1177,7 +1237,7 @@ done11:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done85
 	CMP   $4, R3
@@ -1191,7 +1251,7 @@ done11:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done94
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -1213,14 +1273,22 @@ done94:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done95
+	CMP   $0, R7
+	BEQ   done95
+	MOVD  $0, R7
 
 loop96:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<2, R8, R7
@@ -1231,6 +1299,8 @@ loop96:
 	BGE   done97
 
 loop98:
+	ADD   R6<<2, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 0(R3), F14
@@ -1275,9 +1345,9 @@ loop100:
 	BLT   loop100
 
 done99:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop96
 
 done95:
@@ -1297,7 +1367,7 @@ done93:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done102
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1323,14 +1393,22 @@ done102:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done103
+	CMP   $0, R8
+	BEQ   done103
+	MOVD  $0, R8
 
 loop104:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<2, R9, R8
@@ -1341,6 +1419,8 @@ loop104:
 	BGE   done105
 
 loop106:
+	ADD   R7<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F13
 	ADD   R4<<2, R8, R10
@@ -1399,9 +1479,9 @@ loop108:
 	BLT   loop108
 
 done107:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop104
 
 done103:
@@ -1427,7 +1507,7 @@ done91:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done110
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1456,14 +1536,22 @@ done110:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done111
+	CMP   $0, R9
+	BEQ   done111
+	MOVD  $0, R9
 
 loop112:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<2, R10, R9
@@ -1474,6 +1562,8 @@ loop112:
 	BGE   done113
 
 loop114:
+	ADD   R8<<2, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F13
 	ADD   R6<<2, R9, R11
@@ -1546,9 +1636,9 @@ loop116:
 	BLT   loop116
 
 done115:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop112
 
 done111:
@@ -1578,7 +1668,7 @@ done89:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done118
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1612,14 +1702,22 @@ done118:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done119
+	CMP   $0, R10
+	BEQ   done119
+	MOVD  $0, R10
 
 loop120:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<2, R11, R10
@@ -1630,6 +1728,8 @@ loop120:
 	BGE   done121
 
 loop122:
+	ADD   R9<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F13
 	ADD   R6<<2, R10, R12
@@ -1716,9 +1816,9 @@ loop124:
 	BLT   loop124
 
 done123:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop120
 
 done119:
@@ -1752,7 +1852,7 @@ done87:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done126
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1789,14 +1889,22 @@ done126:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done127
+	CMP   $0, R11
+	BEQ   done127
+	MOVD  $0, R11
 
 loop128:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<2, R12, R11
@@ -1807,6 +1915,8 @@ loop128:
 	BGE   done129
 
 loop130:
+	ADD   R10<<2, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F13
 	ADD   R6<<2, R11, R13
@@ -1907,9 +2017,9 @@ loop132:
 	BLT   loop132
 
 done131:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop128
 
 done127:
@@ -1947,7 +2057,7 @@ done85:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done134
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -1989,14 +2099,22 @@ done134:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done135
+	CMP   $0, R12
+	BEQ   done135
+	MOVD  $0, R12
 
 loop136:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<2, R13, R12
@@ -2007,6 +2125,8 @@ loop136:
 	BGE   done137
 
 loop138:
+	ADD   R11<<2, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F13
 	ADD   R6<<2, R12, R14
@@ -2121,9 +2241,9 @@ loop140:
 	BLT   loop140
 
 done139:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop136
 
 done135:
@@ -2159,10 +2279,10 @@ done135:
 done141:
 
 done84:
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done142
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	VDUP  R3, V13.S4
 	WORD  $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
 	WORD  $0x6e22dda2 // fmul v2.4s, v13.4s, v2.4s
@@ -2178,14 +2298,14 @@ done84:
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
 
 done142:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
 	BLT   done143
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done144
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
@@ -2203,13 +2323,13 @@ done142:
 	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 
 done144:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done145
-	MOVWU beta+224(FP), R3
+	MOVWU beta+232(FP), R3
 	VDUP  R3, V13.S4
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -2218,7 +2338,7 @@ done144:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F14
 	WORD  $0x4e2ecda1 // fmla v1.4s, v13.4s, v14.4s
 	FMOVQ 16(R4), F14
@@ -2262,20 +2382,20 @@ done144:
 done146:
 
 done145:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done147
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done148
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done150
 	CMP   $1, R3
 	BGT   done152
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V13.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V14.S4
 	WORD  $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
 	WORD  $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
@@ -2304,7 +2424,7 @@ done145:
 	JMP   done151
 
 done152:
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V13.S4
 	VMOVI $0, V14.B16
 	WORD  $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
@@ -2373,9 +2493,9 @@ done151:
 done150:
 	CMP   $3, R3
 	BGT   done154
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V13.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V14.S4
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e2dcc2f // fmla v15.4s, v1.4s, v13.4s
@@ -2553,7 +2673,7 @@ done153:
 done149:
 
 done148:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2563,7 +2683,7 @@ done148:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	CMP   $1, R7
@@ -2598,18 +2718,18 @@ done155:
 done147:
 
 done143:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F8, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F11, 192(R0)
+	FMOVQ F12, 208(R0)
 
 done10:
 	JMP   done8
@@ -2633,7 +2753,7 @@ done9:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done157
 	CMP   $4, R3
@@ -2647,7 +2767,7 @@ done9:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done166
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -2669,14 +2789,22 @@ done166:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done167
+	CMP   $0, R7
+	BEQ   done167
+	MOVD  $0, R7
 
 loop168:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<2, R8, R7
@@ -2687,6 +2815,8 @@ loop168:
 	BGE   done169
 
 loop170:
+	ADD   R6<<2, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F19
 	FMOVQ 0(R3), F20
@@ -2741,9 +2871,9 @@ loop172:
 	BLT   loop172
 
 done171:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop168
 
 done167:
@@ -2764,7 +2894,7 @@ done165:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done174
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2790,14 +2920,22 @@ done174:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done175
+	CMP   $0, R8
+	BEQ   done175
+	MOVD  $0, R8
 
 loop176:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<2, R9, R8
@@ -2808,6 +2946,8 @@ loop176:
 	BGE   done177
 
 loop178:
+	ADD   R7<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F19
 	ADD   R4<<2, R8, R10
@@ -2881,9 +3021,9 @@ loop180:
 	BLT   loop180
 
 done179:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop176
 
 done175:
@@ -2911,7 +3051,7 @@ done163:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done182
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -2940,14 +3080,22 @@ done182:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done183
+	CMP   $0, R9
+	BEQ   done183
+	MOVD  $0, R9
 
 loop184:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<2, R10, R9
@@ -2958,6 +3106,8 @@ loop184:
 	BGE   done185
 
 loop186:
+	ADD   R8<<2, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F19
 	ADD   R6<<2, R9, R11
@@ -3050,9 +3200,9 @@ loop188:
 	BLT   loop188
 
 done187:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop184
 
 done183:
@@ -3085,7 +3235,7 @@ done161:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done190
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -3119,14 +3269,22 @@ done190:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done191
+	CMP   $0, R10
+	BEQ   done191
+	MOVD  $0, R10
 
 loop192:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<2, R11, R10
@@ -3137,6 +3295,8 @@ loop192:
 	BGE   done193
 
 loop194:
+	ADD   R9<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F19
 	ADD   R6<<2, R10, R12
@@ -3248,9 +3408,9 @@ loop196:
 	BLT   loop196
 
 done195:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop192
 
 done191:
@@ -3288,7 +3448,7 @@ done159:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done198
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -3325,14 +3485,22 @@ done198:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done199
+	CMP   $0, R11
+	BEQ   done199
+	MOVD  $0, R11
 
 loop200:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<2, R12, R11
@@ -3343,6 +3511,8 @@ loop200:
 	BGE   done201
 
 loop202:
+	ADD   R10<<2, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F19
 	ADD   R6<<2, R11, R13
@@ -3473,9 +3643,9 @@ loop204:
 	BLT   loop204
 
 done203:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop200
 
 done199:
@@ -3518,7 +3688,7 @@ done157:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done206
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -3560,14 +3730,22 @@ done206:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done207
+	CMP   $0, R12
+	BEQ   done207
+	MOVD  $0, R12
 
 loop208:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<2, R13, R12
@@ -3578,6 +3756,8 @@ loop208:
 	BGE   done209
 
 loop210:
+	ADD   R11<<2, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F19
 	ADD   R6<<2, R12, R14
@@ -3727,9 +3907,9 @@ loop212:
 	BLT   loop212
 
 done211:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop208
 
 done207:
@@ -3771,10 +3951,10 @@ done207:
 done213:
 
 done156:
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done214
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	VDUP  R3, V19.S4
 	WORD  $0x6e21de61 // fmul v1.4s, v19.4s, v1.4s
 	WORD  $0x6e22de62 // fmul v2.4s, v19.4s, v2.4s
@@ -3796,14 +3976,14 @@ done156:
 	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
 
 done214:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
 	BLT   done215
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done216
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
@@ -3828,13 +4008,13 @@ done214:
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 
 done216:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done217
-	MOVWU beta+224(FP), R3
+	MOVWU beta+232(FP), R3
 	VDUP  R3, V19.S4
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -3843,7 +4023,7 @@ done216:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F20
 	WORD  $0x4e34ce61 // fmla v1.4s, v19.4s, v20.4s
 	FMOVQ 16(R4), F20
@@ -3899,20 +4079,20 @@ done216:
 done218:
 
 done217:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done219
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done220
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done222
 	CMP   $1, R3
 	BGT   done224
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V19.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V20.S4
 	WORD  $0x4e21f661 // fmax v1.4s, v19.4s, v1.4s
 	WORD  $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
@@ -3953,7 +4133,7 @@ done217:
 	JMP   done223
 
 done224:
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V19.S4
 	VMOVI $0, V20.B16
 	WORD  $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
@@ -4052,9 +4232,9 @@ done223:
 done222:
 	CMP   $3, R3
 	BGT   done226
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V19.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V20.S4
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e33cc35 // fmla v21.4s, v1.4s, v19.4s
@@ -4316,7 +4496,7 @@ done225:
 done221:
 
 done220:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4326,7 +4506,7 @@ done220:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
@@ -4367,24 +4547,24 @@ done227:
 done219:
 
 done215:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F15, 240(R0)
-	FMOVQ F16, 256(R0)
-	FMOVQ F17, 272(R0)
-	FMOVQ F18, 288(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F8, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F11, 192(R0)
+	FMOVQ F12, 208(R0)
+	FMOVQ F13, 224(R0)
+	FMOVQ F14, 240(R0)
+	FMOVQ F15, 256(R0)
+	FMOVQ F16, 272(R0)
+	FMOVQ F17, 288(R0)
+	FMOVQ F18, 304(R0)
 
 done8:
 	JMP   done6
@@ -4414,7 +4594,7 @@ done7:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	VMOVI $0, V24.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done229
 	CMP   $4, R3
@@ -4428,7 +4608,7 @@ done7:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done238
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -4450,14 +4630,22 @@ done238:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $2, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done239
+	CMP   $0, R7
+	BEQ   done239
+	MOVD  $0, R7
 
 loop240:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<2, R8, R7
@@ -4468,6 +4656,8 @@ loop240:
 	BGE   done241
 
 loop242:
+	ADD   R6<<2, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<2, R7, R9
 	FMOVQ 0(R9), F25
 	FMOVQ 0(R3), F26
@@ -4532,9 +4722,9 @@ loop244:
 	BLT   loop244
 
 done243:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop240
 
 done239:
@@ -4556,7 +4746,7 @@ done237:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done246
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4582,14 +4772,22 @@ done246:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $2, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done247
+	CMP   $0, R8
+	BEQ   done247
+	MOVD  $0, R8
 
 loop248:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<2, R9, R8
@@ -4600,6 +4798,8 @@ loop248:
 	BGE   done249
 
 loop250:
+	ADD   R7<<2, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<2, R8, R10
 	FMOVQ 0(R10), F25
 	ADD   R4<<2, R8, R10
@@ -4688,9 +4888,9 @@ loop252:
 	BLT   loop252
 
 done251:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop248
 
 done247:
@@ -4720,7 +4920,7 @@ done235:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done254
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4749,14 +4949,22 @@ done254:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $2, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done255
+	CMP   $0, R9
+	BEQ   done255
+	MOVD  $0, R9
 
 loop256:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<2, R10, R9
@@ -4767,6 +4975,8 @@ loop256:
 	BGE   done257
 
 loop258:
+	ADD   R8<<2, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<2, R9, R11
 	FMOVQ 0(R11), F25
 	ADD   R6<<2, R9, R11
@@ -4879,9 +5089,9 @@ loop260:
 	BLT   loop260
 
 done259:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop256
 
 done255:
@@ -4917,7 +5127,7 @@ done233:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done262
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -4951,14 +5161,22 @@ done262:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $2, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done263
+	CMP   $0, R10
+	BEQ   done263
+	MOVD  $0, R10
 
 loop264:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<2, R11, R10
@@ -4969,6 +5187,8 @@ loop264:
 	BGE   done265
 
 loop266:
+	ADD   R9<<2, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<2, R10, R12
 	FMOVQ 0(R12), F25
 	ADD   R6<<2, R10, R12
@@ -5105,9 +5325,9 @@ loop268:
 	BLT   loop268
 
 done267:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop264
 
 done263:
@@ -5149,7 +5369,7 @@ done231:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done270
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -5186,14 +5406,22 @@ done270:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $2, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done271
+	CMP   $0, R11
+	BEQ   done271
+	MOVD  $0, R11
 
 loop272:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<2, R12, R11
@@ -5204,6 +5432,8 @@ loop272:
 	BGE   done273
 
 loop274:
+	ADD   R10<<2, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<2, R11, R13
 	FMOVQ 0(R13), F25
 	ADD   R6<<2, R11, R13
@@ -5364,9 +5594,9 @@ loop276:
 	BLT   loop276
 
 done275:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop272
 
 done271:
@@ -5414,7 +5644,7 @@ done229:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done278
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -5456,14 +5686,22 @@ done278:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $2, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done279
+	CMP   $0, R12
+	BEQ   done279
+	MOVD  $0, R12
 
 loop280:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<2, R13, R12
@@ -5474,6 +5712,8 @@ loop280:
 	BGE   done281
 
 loop282:
+	ADD   R11<<2, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<2, R12, R14
 	FMOVQ 0(R14), F25
 	ADD   R6<<2, R12, R14
@@ -5658,9 +5898,9 @@ loop284:
 	BLT   loop284
 
 done283:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop280
 
 done279:
@@ -5708,10 +5948,10 @@ done279:
 done285:
 
 done228:
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	CMP   $1065353216, R3
 	BEQ   done286
-	MOVWU alpha+192(FP), R3
+	MOVWU alpha+200(FP), R3
 	VDUP  R3, V25.S4
 	WORD  $0x6e21df21 // fmul v1.4s, v25.4s, v1.4s
 	WORD  $0x6e22df22 // fmul v2.4s, v25.4s, v2.4s
@@ -5739,14 +5979,14 @@ done228:
 	WORD  $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
 
 done286:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
 	BLT   done287
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done288
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
@@ -5778,13 +6018,13 @@ done286:
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
 done288:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done289
-	MOVWU beta+224(FP), R3
+	MOVWU beta+232(FP), R3
 	VDUP  R3, V25.S4
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<2, R4, R4
@@ -5793,7 +6033,7 @@ done288:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F26
 	WORD  $0x4e3acf21 // fmla v1.4s, v25.4s, v26.4s
 	FMOVQ 16(R4), F26
@@ -5861,20 +6101,20 @@ done288:
 done290:
 
 done289:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done291
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done292
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done294
 	CMP   $1, R3
 	BGT   done296
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V25.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V26.S4
 	WORD  $0x4e21f721 // fmax v1.4s, v25.4s, v1.4s
 	WORD  $0x4ea1f741 // fmin v1.4s, v26.4s, v1.4s
@@ -5927,7 +6167,7 @@ done289:
 	JMP   done295
 
 done296:
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V25.S4
 	VMOVI $0, V26.B16
 	WORD  $0x6ea1e75a // fcmgt v26.4s, v26.4s, v1.4s
@@ -6056,9 +6296,9 @@ done295:
 done294:
 	CMP   $3, R3
 	BGT   done298
-	MOVWU p+272(FP), R3
+	MOVWU p+280(FP), R3
 	VDUP  R3, V25.S4
-	MOVWU q+276(FP), R3
+	MOVWU q+284(FP), R3
 	VDUP  R3, V26.S4
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e39cc3b // fmla v27.4s, v1.4s, v25.4s
@@ -6404,7 +6644,7 @@ done297:
 done293:
 
 done292:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -6414,7 +6654,7 @@ done292:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
@@ -6461,51 +6701,51 @@ done299:
 done291:
 
 done287:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F15, 240(R0)
-	FMOVQ F16, 256(R0)
-	FMOVQ F17, 272(R0)
-	FMOVQ F18, 288(R0)
-	FMOVQ F19, 304(R0)
-	FMOVQ F20, 320(R0)
-	FMOVQ F21, 336(R0)
-	FMOVQ F22, 352(R0)
-	FMOVQ F23, 368(R0)
-	FMOVQ F24, 384(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F8, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F11, 192(R0)
+	FMOVQ F12, 208(R0)
+	FMOVQ F13, 224(R0)
+	FMOVQ F14, 240(R0)
+	FMOVQ F15, 256(R0)
+	FMOVQ F16, 272(R0)
+	FMOVQ F17, 288(R0)
+	FMOVQ F18, 304(R0)
+	FMOVQ F19, 320(R0)
+	FMOVQ F20, 336(R0)
+	FMOVQ F21, 352(R0)
+	FMOVQ F22, 368(R0)
+	FMOVQ F23, 384(R0)
+	FMOVQ F24, 400(R0)
 
 done6:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $16, R4
 	CMP   $16, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $3, R3, R3
 	AND   $-4, R3, R3
-	MOVD  cols+176(FP), R4
+	MOVD  cols+184(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $16, R5
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
 	BEQ   done300
-	MOVD  bias_len+208(FP), R4
+	MOVD  bias_len+216(FP), R4
 	CMP   $0, R4
 	BEQ   done301
-	MOVD  bias_base+200(FP), R4
-	MOVD  cols+176(FP), R5
+	MOVD  bias_base+208(FP), R4
+	MOVD  cols+184(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $16, R6
 	CMP   $16, R5
@@ -6516,9 +6756,9 @@ done6:
 	BGT   done302
 
 loop303:
-	MOVD  0(R0), R8
+	MOVD  16(R0), R8
 	ADD   R6<<2, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
@@ -6539,9 +6779,9 @@ done302:
 	CMP   R5, R6
 	BGE   done305
 	SUB   R6, R5, R5
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	ADD   R6<<2, R0, R8
-	ADD   $16, R8, R8
+	ADD   $32, R8, R8
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
@@ -6575,15 +6815,15 @@ done308:
 done305:
 
 done301:
-	MOVD  residual_len+240(FP), R4
+	MOVD  residual_len+248(FP), R4
 	CMP   $0, R4
 	BEQ   done309
-	MOVD  residualStride+256(FP), R4
-	MOVD  residual_base+232(FP), R5
+	MOVD  residualStride+264(FP), R4
+	MOVD  residual_base+240(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+176(FP), R6
+	MOVD  cols+184(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -6594,14 +6834,14 @@ done301:
 	BGT   done310
 
 loop311:
-	MOVD  0(R0), R9
+	MOVD  16(R0), R9
 	ADD   R7<<2, R0, R10
-	ADD   $16, R10, R10
+	ADD   $32, R10, R10
 	ADD   R7<<2, R5, R11
 
 loop312:
 	FMOVQ 0(R10), F1
-	MOVWU beta+224(FP), R12
+	MOVWU beta+232(FP), R12
 	VDUP  R12, V2.S4
 	FMOVQ 0(R11), F3
 	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
@@ -6619,14 +6859,14 @@ done310:
 	CMP   R6, R7
 	BGE   done313
 	SUB   R7, R6, R6
-	MOVD  0(R0), R8
+	MOVD  16(R0), R8
 	ADD   R7<<2, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	ADD   R7<<2, R5, R5
 
 loop314:
 	FMOVQ 0(R9), F1
-	MOVWU beta+224(FP), R7
+	MOVWU beta+232(FP), R7
 	VDUP  R7, V2.S4
 	VMOVI $0, V3.B16
 	TST   $1, R6
@@ -6659,19 +6899,19 @@ done313:
 done309:
 
 done300:
-	MOVD  activation+264(FP), R4
+	MOVD  activation+272(FP), R4
 	CMP   $0, R4
 	BEQ   done317
-	MOVD  0(R0), R4
+	MOVD  16(R0), R4
 	MUL   R4, R3, R4
 	VMOVI $0, V1.B16
 	ADD   R4<<2, R0, R5
-	FMOVQ F1, 16(R5)
-	VMOVI $0, V1.B16
 	FMOVQ F1, 32(R5)
 	VMOVI $0, V1.B16
 	FMOVQ F1, 48(R5)
-	MOVD  activation+264(FP), R5
+	VMOVI $0, V1.B16
+	FMOVQ F1, 64(R5)
+	MOVD  activation+272(FP), R5
 	CMP   $6, R5
 	BGT   done319
 	CMP   $3, R5
@@ -6680,9 +6920,9 @@ done300:
 	BGT   done323
 	CMP   $1, R5
 	BGT   done325
-	MOVWU p+272(FP), R5
+	MOVWU p+280(FP), R5
 	VDUP  R5, V1.S4
-	MOVWU q+276(FP), R5
+	MOVWU q+284(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -6690,14 +6930,14 @@ done300:
 
 loop327:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
 	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
 	WORD  $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD  $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	FMOVQ F3, 16(R6)
-	FMOVQ F4, 32(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop327
@@ -6706,7 +6946,7 @@ done326:
 	JMP   done324
 
 done325:
-	MOVWU p+272(FP), R5
+	MOVWU p+280(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -6714,8 +6954,8 @@ done325:
 
 loop329:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F2
-	FMOVQ 32(R6), F3
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
 	WORD  $0x6e21dc46 // fmul v6.4s, v2.4s, v1.4s
@@ -6723,8 +6963,8 @@ loop329:
 	WORD  $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
 	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
 	WORD  $0x6e631ce4 // bsl v4.16b, v7.16b, v3.16b
-	FMOVQ F5, 16(R6)
-	FMOVQ F4, 32(R6)
+	FMOVQ F5, 32(R6)
+	FMOVQ F4, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop329
@@ -6735,9 +6975,9 @@ done324:
 	JMP   done322
 
 done323:
-	MOVWU p+272(FP), R5
+	MOVWU p+280(FP), R5
 	VDUP  R5, V1.S4
-	MOVWU q+276(FP), R5
+	MOVWU q+284(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -6745,8 +6985,8 @@ done323:
 
 loop331:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
 	VMOV  V2.B16, V5.B16
 	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
 	VMOV  V2.B16, V3.B16
@@ -6756,8 +6996,8 @@ loop331:
 	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
 	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
 	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	FMOVQ F4, 16(R6)
-	FMOVQ F3, 32(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F3, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop331
@@ -6778,8 +7018,8 @@ done321:
 
 loop337:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
 	MOVD  $table_4786241ef8<>(SB), R7
 	FMOVQ (R7), F3
 	MOVD  $table_1dc5c8e021<>(SB), R7
@@ -6794,8 +7034,8 @@ loop337:
 	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
 	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
 	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop337
@@ -6810,10 +7050,10 @@ done335:
 
 loop339:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
+	FMOVQ 64(R6), F3
+	FMOVQ 80(R6), F4
 	MOVD  $table_df14177347<>(SB), R7
 	FMOVQ (R7), F5
 	WORD  $0x6e251c21 // eor v1.16b, v1.16b, v5.16b
@@ -6912,18 +7152,18 @@ loop339:
 	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
 	VMOV  V0.B16, V3.B16
 	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
-	FMOVQ 16(R6), F4
-	FMOVQ 32(R6), F5
-	FMOVQ 48(R6), F6
-	FMOVQ 64(R6), F7
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+	FMOVQ 64(R6), F6
+	FMOVQ 80(R6), F7
 	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
 	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
 	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
 	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	FMOVQ F4, 16(R6)
-	FMOVQ F1, 32(R6)
-	FMOVQ F2, 48(R6)
-	FMOVQ F3, 64(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	FMOVQ F3, 80(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop339
@@ -6940,8 +7180,8 @@ done333:
 
 loop341:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
 	MOVD  $table_df14177347<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x4ea31c24 // orr v4.16b, v1.16b, v3.16b
@@ -7023,8 +7263,8 @@ loop341:
 	WORD  $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
 	WORD  $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
 	WORD  $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop341
@@ -7049,8 +7289,8 @@ done319:
 
 loop349:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
 	MOVD  $table_27c8a5aabc<>(SB), R7
 	FMOVQ (R7), F3
 	MOVD  $table_c66856d362<>(SB), R7
@@ -7106,8 +7346,8 @@ loop349:
 	WORD  $0x4e251c42 // and v2.16b, v2.16b, v5.16b
 	WORD  $0x4ea11c81 // orr v1.16b, v4.16b, v1.16b
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop349
@@ -7122,9 +7362,9 @@ done347:
 
 loop351:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
+	FMOVQ 64(R6), F3
 	MOVD  $table_332bcbbe6c<>(SB), R7
 	FMOVQ (R7), F4
 	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
@@ -7267,9 +7507,9 @@ loop351:
 	WORD  $0x4e29cc24 // fmla v4.4s, v1.4s, v9.4s
 	WORD  $0x4e2acc45 // fmla v5.4s, v2.4s, v10.4s
 	WORD  $0x4e27cc66 // fmla v6.4s, v3.4s, v7.4s
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
+	FMOVQ 64(R6), F3
 	MOVD  $table_1dc5c8e021<>(SB), R7
 	FMOVQ (R7), F7
 	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
@@ -7283,9 +7523,9 @@ loop351:
 	WORD  $0x4ea4cd01 // fmls v1.4s, v8.4s, v4.4s
 	WORD  $0x4ea5cd22 // fmls v2.4s, v9.4s, v5.4s
 	WORD  $0x4ea6cce3 // fmls v3.4s, v7.4s, v6.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
+	FMOVQ F3, 64(R6)
 	ADD   $12, R5, R5
 	CMP   R4, R5
 	BLT   loop351
@@ -7302,10 +7542,10 @@ done345:
 
 loop353:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
+	FMOVQ 64(R6), F3
+	FMOVQ 80(R6), F4
 	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD  $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
@@ -7417,18 +7657,18 @@ loop353:
 	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
 	VMOV  V0.B16, V3.B16
 	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
-	FMOVQ 16(R6), F4
-	FMOVQ 32(R6), F5
-	FMOVQ 48(R6), F6
-	FMOVQ 64(R6), F7
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+	FMOVQ 64(R6), F6
+	FMOVQ 80(R6), F7
 	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
 	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
 	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
 	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	FMOVQ F4, 16(R6)
-	FMOVQ F1, 32(R6)
-	FMOVQ F2, 48(R6)
-	FMOVQ F3, 64(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	FMOVQ F3, 80(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop353
@@ -7443,7 +7683,7 @@ done343:
 	BGT   done355
 	CMP   $10, R5
 	BGT   done357
-	MOVWU p+272(FP), R5
+	MOVWU p+280(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -7451,8 +7691,8 @@ done343:
 
 loop359:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F2
-	FMOVQ 32(R6), F3
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
 	MOVD  $table_6b6be67316<>(SB), R7
@@ -7534,8 +7774,8 @@ loop359:
 	WORD  $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD  $0x6e671c45 // bsl v5.16b, v2.16b, v7.16b
 	WORD  $0x6e661c64 // bsl v4.16b, v3.16b, v6.16b
-	FMOVQ F5, 16(R6)
-	FMOVQ F4, 32(R6)
+	FMOVQ F5, 32(R6)
+	FMOVQ F4, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop359
@@ -7550,8 +7790,8 @@ done357:
 
 loop361:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
 	MOVD  $table_c66856d362<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x4e231c24 // and v4.16b, v1.16b, v3.16b
@@ -7712,8 +7952,8 @@ loop361:
 	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
 	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
 	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop361
@@ -7730,8 +7970,8 @@ done355:
 
 loop363:
 	ADD   R5<<2, R0, R6
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
+	FMOVQ 32(R6), F1
+	FMOVQ 48(R6), F2
 	MOVD  $table_529ed9e457<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x4ea1f464 // fmin v4.4s, v3.4s, v1.4s
@@ -7818,8 +8058,8 @@ loop363:
 	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
 	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
 	WORD  $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
+	FMOVQ F1, 32(R6)
+	FMOVQ F2, 48(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
 	BLT   loop363
@@ -7833,12 +8073,12 @@ done342:
 done318:
 
 done317:
-	MOVD  dstStride+184(FP), R4
+	MOVD  dstStride+192(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<2, R5, R5
-	MOVD  cols+176(FP), R6
+	MOVD  cols+184(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
 	CMP   $16, R6
@@ -7849,9 +8089,9 @@ done317:
 	BGT   done364
 
 loop365:
-	MOVD  0(R0), R9
+	MOVD  16(R0), R9
 	ADD   R7<<2, R0, R10
-	ADD   $16, R10, R10
+	ADD   $32, R10, R10
 	ADD   R7<<2, R5, R11
 
 loop366:
@@ -7870,9 +8110,9 @@ done364:
 	CMP   R6, R7
 	BGE   done367
 	SUB   R7, R6, R6
-	MOVD  0(R0), R8
+	MOVD  16(R0), R8
 	ADD   R7<<2, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	ADD   R7<<2, R5, R5
 
 loop368:
@@ -7901,12 +8141,12 @@ done367:
 
 done5:
 	ADD   $16, R2, R2
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
 done3:
-	MOVD  0(R0), R2
+	MOVD  16(R0), R2
 	ADD   R2, R1, R1
 	MOVD  starts_len+56(FP), R2
 	CMP   R2, R1
@@ -7915,8 +8155,8 @@ done3:
 done1:
 	RET
 
-// func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
-TEXT ·ProductF64NEON(SB), $464-288
+// func ProductF64NEON(dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64)
+TEXT ·ProductF64NEON(SB), $480-296
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -7936,14 +8176,14 @@ loop2:
 	CSEL  LT, R3, R4, R3
 	CMP   $6, R2
 	CSEL  LE, R2, R3, R2
-	MOVD  R2, 0(R0)
+	MOVD  R2, 16(R0)
 	MOVD  $0, R2
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	CMP   R3, R2
 	BGE   done3
 
 loop4:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
 	BGT   done7
@@ -7957,7 +8197,7 @@ loop4:
 	VMOV  V0.B16, V4.B16
 	VMOV  V0.B16, V5.B16
 	VMOV  V0.B16, V6.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done13
 	CMP   $4, R3
@@ -7971,7 +8211,7 @@ loop4:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done22
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -7993,14 +8233,22 @@ done22:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done23
+	CMP   $0, R7
+	BEQ   done23
+	MOVD  $0, R7
 
 loop24:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<3, R8, R7
@@ -8011,6 +8259,8 @@ loop24:
 	BGE   done25
 
 loop26:
+	ADD   R6<<3, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 0(R3), F8
@@ -8039,9 +8289,9 @@ loop28:
 	BLT   loop28
 
 done27:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop24
 
 done23:
@@ -8060,7 +8310,7 @@ done21:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done30
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8086,14 +8336,22 @@ done30:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done31
+	CMP   $0, R8
+	BEQ   done31
+	MOVD  $0, R8
 
 loop32:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<3, R9, R8
@@ -8104,6 +8362,8 @@ loop32:
 	BGE   done33
 
 loop34:
+	ADD   R7<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F7
 	ADD   R4<<3, R8, R10
@@ -8139,9 +8399,9 @@ loop36:
 	BLT   loop36
 
 done35:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop32
 
 done31:
@@ -8165,7 +8425,7 @@ done19:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done38
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8194,14 +8454,22 @@ done38:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done39
+	CMP   $0, R9
+	BEQ   done39
+	MOVD  $0, R9
 
 loop40:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<3, R10, R9
@@ -8212,6 +8480,8 @@ loop40:
 	BGE   done41
 
 loop42:
+	ADD   R8<<3, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F7
 	ADD   R6<<3, R9, R11
@@ -8254,9 +8524,9 @@ loop44:
 	BLT   loop44
 
 done43:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop40
 
 done39:
@@ -8283,7 +8553,7 @@ done17:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done46
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8317,14 +8587,22 @@ done46:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done47
+	CMP   $0, R10
+	BEQ   done47
+	MOVD  $0, R10
 
 loop48:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<3, R11, R10
@@ -8335,6 +8613,8 @@ loop48:
 	BGE   done49
 
 loop50:
+	ADD   R9<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F7
 	ADD   R6<<3, R10, R12
@@ -8384,9 +8664,9 @@ loop52:
 	BLT   loop52
 
 done51:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop48
 
 done47:
@@ -8416,7 +8696,7 @@ done15:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done54
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8453,14 +8733,22 @@ done54:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done55
+	CMP   $0, R11
+	BEQ   done55
+	MOVD  $0, R11
 
 loop56:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<3, R12, R11
@@ -8471,6 +8759,8 @@ loop56:
 	BGE   done57
 
 loop58:
+	ADD   R10<<3, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F7
 	ADD   R6<<3, R11, R13
@@ -8527,9 +8817,9 @@ loop60:
 	BLT   loop60
 
 done59:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop56
 
 done55:
@@ -8562,7 +8852,7 @@ done13:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done62
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8604,14 +8894,22 @@ done62:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done63
+	CMP   $0, R12
+	BEQ   done63
+	MOVD  $0, R12
 
 loop64:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<3, R13, R12
@@ -8622,6 +8920,8 @@ loop64:
 	BGE   done65
 
 loop66:
+	ADD   R11<<3, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F7
 	ADD   R6<<3, R12, R14
@@ -8685,9 +8985,9 @@ loop68:
 	BLT   loop68
 
 done67:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop64
 
 done63:
@@ -8717,10 +9017,10 @@ done63:
 done69:
 
 done12:
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done70
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	VDUP  R3, V7.D2
 	WORD  $0x6e61dce1 // fmul v1.2d, v7.2d, v1.2d
 	WORD  $0x6e62dce2 // fmul v2.2d, v7.2d, v2.2d
@@ -8730,14 +9030,14 @@ done12:
 	WORD  $0x6e66dce6 // fmul v6.2d, v7.2d, v6.2d
 
 done70:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $2, R3
 	BLT   done71
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done72
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
@@ -8748,13 +9048,13 @@ done70:
 	WORD  $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 done72:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done73
-	MOVD  beta+224(FP), R3
+	MOVD  beta+232(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -8763,7 +9063,7 @@ done72:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F8
 	WORD  $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
 	CMP   $1, R7
@@ -8795,20 +9095,20 @@ done72:
 done74:
 
 done73:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done75
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done76
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done78
 	CMP   $1, R3
 	BGT   done80
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V8.D2
 	WORD  $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
 	WORD  $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
@@ -8825,7 +9125,7 @@ done73:
 	JMP   done79
 
 done80:
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V7.D2
 	WORD  $0x6ee1e408 // fcmgt v8.2d, v0.2d, v1.2d
 	WORD  $0x6e67dc29 // fmul v9.2d, v1.2d, v7.2d
@@ -8858,9 +9158,9 @@ done79:
 done78:
 	CMP   $3, R3
 	BGT   done82
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V7.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V8.D2
 	VMOV  V8.B16, V9.B16
 	WORD  $0x4e67cc29 // fmla v9.2d, v1.2d, v7.2d
@@ -8966,7 +9266,7 @@ done81:
 done77:
 
 done76:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -8976,7 +9276,7 @@ done76:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	CMP   $1, R7
 	BEQ   done83
@@ -9005,12 +9305,12 @@ done83:
 done75:
 
 done71:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
 	JMP   done10
 
 done11:
@@ -9026,7 +9326,7 @@ done11:
 	VMOV  V0.B16, V10.B16
 	VMOV  V0.B16, V11.B16
 	VMOV  V0.B16, V12.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done85
 	CMP   $4, R3
@@ -9040,7 +9340,7 @@ done11:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done94
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -9062,14 +9362,22 @@ done94:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done95
+	CMP   $0, R7
+	BEQ   done95
+	MOVD  $0, R7
 
 loop96:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<3, R8, R7
@@ -9080,6 +9388,8 @@ loop96:
 	BGE   done97
 
 loop98:
+	ADD   R6<<3, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 0(R3), F14
@@ -9114,9 +9424,9 @@ loop100:
 	BLT   loop100
 
 done99:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop96
 
 done95:
@@ -9136,7 +9446,7 @@ done93:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done102
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9162,14 +9472,22 @@ done102:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done103
+	CMP   $0, R8
+	BEQ   done103
+	MOVD  $0, R8
 
 loop104:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<3, R9, R8
@@ -9180,6 +9498,8 @@ loop104:
 	BGE   done105
 
 loop106:
+	ADD   R7<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F13
 	ADD   R4<<3, R8, R10
@@ -9224,9 +9544,9 @@ loop108:
 	BLT   loop108
 
 done107:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop104
 
 done103:
@@ -9252,7 +9572,7 @@ done91:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done110
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9281,14 +9601,22 @@ done110:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done111
+	CMP   $0, R9
+	BEQ   done111
+	MOVD  $0, R9
 
 loop112:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<3, R10, R9
@@ -9299,6 +9627,8 @@ loop112:
 	BGE   done113
 
 loop114:
+	ADD   R8<<3, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F13
 	ADD   R6<<3, R9, R11
@@ -9353,9 +9683,9 @@ loop116:
 	BLT   loop116
 
 done115:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop112
 
 done111:
@@ -9385,7 +9715,7 @@ done89:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done118
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9419,14 +9749,22 @@ done118:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done119
+	CMP   $0, R10
+	BEQ   done119
+	MOVD  $0, R10
 
 loop120:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<3, R11, R10
@@ -9437,6 +9775,8 @@ loop120:
 	BGE   done121
 
 loop122:
+	ADD   R9<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F13
 	ADD   R6<<3, R10, R12
@@ -9501,9 +9841,9 @@ loop124:
 	BLT   loop124
 
 done123:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop120
 
 done119:
@@ -9537,7 +9877,7 @@ done87:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done126
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9574,14 +9914,22 @@ done126:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done127
+	CMP   $0, R11
+	BEQ   done127
+	MOVD  $0, R11
 
 loop128:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<3, R12, R11
@@ -9592,6 +9940,8 @@ loop128:
 	BGE   done129
 
 loop130:
+	ADD   R10<<3, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F13
 	ADD   R6<<3, R11, R13
@@ -9666,9 +10016,9 @@ loop132:
 	BLT   loop132
 
 done131:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop128
 
 done127:
@@ -9706,7 +10056,7 @@ done85:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done134
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -9748,14 +10098,22 @@ done134:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done135
+	CMP   $0, R12
+	BEQ   done135
+	MOVD  $0, R12
 
 loop136:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<3, R13, R12
@@ -9766,6 +10124,8 @@ loop136:
 	BGE   done137
 
 loop138:
+	ADD   R11<<3, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F13
 	ADD   R6<<3, R12, R14
@@ -9850,9 +10210,9 @@ loop140:
 	BLT   loop140
 
 done139:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop136
 
 done135:
@@ -9888,10 +10248,10 @@ done135:
 done141:
 
 done84:
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done142
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	VDUP  R3, V13.D2
 	WORD  $0x6e61dda1 // fmul v1.2d, v13.2d, v1.2d
 	WORD  $0x6e62dda2 // fmul v2.2d, v13.2d, v2.2d
@@ -9907,14 +10267,14 @@ done84:
 	WORD  $0x6e6cddac // fmul v12.2d, v13.2d, v12.2d
 
 done142:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
 	BLT   done143
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done144
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
@@ -9932,13 +10292,13 @@ done142:
 	WORD  $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
 
 done144:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done145
-	MOVD  beta+224(FP), R3
+	MOVD  beta+232(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -9947,7 +10307,7 @@ done144:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F14
 	WORD  $0x4e6ecda1 // fmla v1.2d, v13.2d, v14.2d
 	FMOVQ 16(R4), F14
@@ -9991,20 +10351,20 @@ done144:
 done146:
 
 done145:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done147
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done148
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done150
 	CMP   $1, R3
 	BGT   done152
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V14.D2
 	WORD  $0x4e61f5a1 // fmax v1.2d, v13.2d, v1.2d
 	WORD  $0x4ee1f5c1 // fmin v1.2d, v14.2d, v1.2d
@@ -10033,7 +10393,7 @@ done145:
 	JMP   done151
 
 done152:
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V13.D2
 	WORD  $0x6ee1e40e // fcmgt v14.2d, v0.2d, v1.2d
 	WORD  $0x6e6ddc2f // fmul v15.2d, v1.2d, v13.2d
@@ -10090,9 +10450,9 @@ done151:
 done150:
 	CMP   $3, R3
 	BGT   done154
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V13.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V14.D2
 	VMOV  V14.B16, V15.B16
 	WORD  $0x4e6dcc2f // fmla v15.2d, v1.2d, v13.2d
@@ -10294,7 +10654,7 @@ done153:
 done149:
 
 done148:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10304,7 +10664,7 @@ done148:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	CMP   $1, R7
@@ -10339,18 +10699,18 @@ done155:
 done147:
 
 done143:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F8, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F11, 192(R0)
+	FMOVQ F12, 208(R0)
 
 done10:
 	JMP   done8
@@ -10374,7 +10734,7 @@ done9:
 	VMOV  V0.B16, V16.B16
 	VMOV  V0.B16, V17.B16
 	VMOV  V0.B16, V18.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done157
 	CMP   $4, R3
@@ -10388,7 +10748,7 @@ done9:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done166
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -10410,14 +10770,22 @@ done166:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done167
+	CMP   $0, R7
+	BEQ   done167
+	MOVD  $0, R7
 
 loop168:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<3, R8, R7
@@ -10428,6 +10796,8 @@ loop168:
 	BGE   done169
 
 loop170:
+	ADD   R6<<3, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F19
 	FMOVQ 0(R3), F20
@@ -10468,9 +10838,9 @@ loop172:
 	BLT   loop172
 
 done171:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop168
 
 done167:
@@ -10491,7 +10861,7 @@ done165:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done174
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10517,14 +10887,22 @@ done174:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done175
+	CMP   $0, R8
+	BEQ   done175
+	MOVD  $0, R8
 
 loop176:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<3, R9, R8
@@ -10535,6 +10913,8 @@ loop176:
 	BGE   done177
 
 loop178:
+	ADD   R7<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F19
 	ADD   R4<<3, R8, R10
@@ -10588,9 +10968,9 @@ loop180:
 	BLT   loop180
 
 done179:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop176
 
 done175:
@@ -10618,7 +10998,7 @@ done163:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done182
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10647,14 +11027,22 @@ done182:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done183
+	CMP   $0, R9
+	BEQ   done183
+	MOVD  $0, R9
 
 loop184:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<3, R10, R9
@@ -10665,6 +11053,8 @@ loop184:
 	BGE   done185
 
 loop186:
+	ADD   R8<<3, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F19
 	ADD   R6<<3, R9, R11
@@ -10731,9 +11121,9 @@ loop188:
 	BLT   loop188
 
 done187:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop184
 
 done183:
@@ -10766,7 +11156,7 @@ done161:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done190
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10800,14 +11190,22 @@ done190:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done191
+	CMP   $0, R10
+	BEQ   done191
+	MOVD  $0, R10
 
 loop192:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<3, R11, R10
@@ -10818,6 +11216,8 @@ loop192:
 	BGE   done193
 
 loop194:
+	ADD   R9<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F19
 	ADD   R6<<3, R10, R12
@@ -10897,9 +11297,9 @@ loop196:
 	BLT   loop196
 
 done195:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop192
 
 done191:
@@ -10937,7 +11337,7 @@ done159:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done198
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -10974,14 +11374,22 @@ done198:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done199
+	CMP   $0, R11
+	BEQ   done199
+	MOVD  $0, R11
 
 loop200:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<3, R12, R11
@@ -10992,6 +11400,8 @@ loop200:
 	BGE   done201
 
 loop202:
+	ADD   R10<<3, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F19
 	ADD   R6<<3, R11, R13
@@ -11084,9 +11494,9 @@ loop204:
 	BLT   loop204
 
 done203:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop200
 
 done199:
@@ -11129,7 +11539,7 @@ done157:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done206
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -11171,14 +11581,22 @@ done206:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done207
+	CMP   $0, R12
+	BEQ   done207
+	MOVD  $0, R12
 
 loop208:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<3, R13, R12
@@ -11189,6 +11607,8 @@ loop208:
 	BGE   done209
 
 loop210:
+	ADD   R11<<3, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F19
 	ADD   R6<<3, R12, R14
@@ -11294,9 +11714,9 @@ loop212:
 	BLT   loop212
 
 done211:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop208
 
 done207:
@@ -11338,10 +11758,10 @@ done207:
 done213:
 
 done156:
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done214
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	VDUP  R3, V19.D2
 	WORD  $0x6e61de61 // fmul v1.2d, v19.2d, v1.2d
 	WORD  $0x6e62de62 // fmul v2.2d, v19.2d, v2.2d
@@ -11363,14 +11783,14 @@ done156:
 	WORD  $0x6e72de72 // fmul v18.2d, v19.2d, v18.2d
 
 done214:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
 	BLT   done215
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done216
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
@@ -11395,13 +11815,13 @@ done214:
 	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
 
 done216:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done217
-	MOVD  beta+224(FP), R3
+	MOVD  beta+232(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -11410,7 +11830,7 @@ done216:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F20
 	WORD  $0x4e74ce61 // fmla v1.2d, v19.2d, v20.2d
 	FMOVQ 16(R4), F20
@@ -11466,20 +11886,20 @@ done216:
 done218:
 
 done217:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done219
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done220
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done222
 	CMP   $1, R3
 	BGT   done224
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V20.D2
 	WORD  $0x4e61f661 // fmax v1.2d, v19.2d, v1.2d
 	WORD  $0x4ee1f681 // fmin v1.2d, v20.2d, v1.2d
@@ -11520,7 +11940,7 @@ done217:
 	JMP   done223
 
 done224:
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V19.D2
 	WORD  $0x6ee1e414 // fcmgt v20.2d, v0.2d, v1.2d
 	WORD  $0x6e73dc35 // fmul v21.2d, v1.2d, v19.2d
@@ -11601,9 +12021,9 @@ done223:
 done222:
 	CMP   $3, R3
 	BGT   done226
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V19.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V20.D2
 	VMOV  V20.B16, V21.B16
 	WORD  $0x4e73cc35 // fmla v21.2d, v1.2d, v19.2d
@@ -11901,7 +12321,7 @@ done225:
 done221:
 
 done220:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -11911,7 +12331,7 @@ done220:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
@@ -11952,24 +12372,24 @@ done227:
 done219:
 
 done215:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F15, 240(R0)
-	FMOVQ F16, 256(R0)
-	FMOVQ F17, 272(R0)
-	FMOVQ F18, 288(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F8, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F11, 192(R0)
+	FMOVQ F12, 208(R0)
+	FMOVQ F13, 224(R0)
+	FMOVQ F14, 240(R0)
+	FMOVQ F15, 256(R0)
+	FMOVQ F16, 272(R0)
+	FMOVQ F17, 288(R0)
+	FMOVQ F18, 304(R0)
 
 done8:
 	JMP   done6
@@ -11999,7 +12419,7 @@ done7:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  0(R0), R3
+	MOVD  16(R0), R3
 	CMP   $5, R3
 	BGT   done229
 	CMP   $4, R3
@@ -12013,7 +12433,7 @@ done7:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done238
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R3
 	ADD   R2, R3, R3
@@ -12035,14 +12455,22 @@ done238:
 	MOVD  0(R4), R4
 	MOVD  bStride+152(FP), R5
 	LSL   $3, R5, R5
-	MOVD  $0, R6
+	LSR   $1, R1, R6
+	AND   $3, R6, R6
+	MOVD  bStride+152(FP), R7
+	MUL   R7, R6, R6
+	MOVD  ahead+176(FP), R7
+	ADD   R7, R6, R6
 	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BGE   done239
+	CMP   $0, R7
+	BEQ   done239
+	MOVD  $0, R7
 
 loop240:
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R7
+	ADD   $1, R7, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R7<<3, R8, R7
 	MOVD  0(R7), R7
 	MOVD  a_base+24(FP), R8
 	ADD   R7<<3, R8, R7
@@ -12053,6 +12481,8 @@ loop240:
 	BGE   done241
 
 loop242:
+	ADD   R6<<3, R3, R9
+	PRFM  (R9), PLDL1KEEP
 	ADD   R4<<3, R7, R9
 	FMOVQ 0(R9), F25
 	FMOVQ 0(R3), F26
@@ -12099,9 +12529,9 @@ loop244:
 	BLT   loop244
 
 done243:
-	ADD   $1, R6, R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
+	MOVD  0(R0), R7
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R7
 	BLT   loop240
 
 done239:
@@ -12123,7 +12553,7 @@ done237:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done246
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12149,14 +12579,22 @@ done246:
 	MOVD  8(R4), R4
 	MOVD  bStride+152(FP), R6
 	LSL   $3, R6, R6
-	MOVD  $0, R7
+	LSR   $1, R1, R7
+	AND   $3, R7, R7
+	MOVD  bStride+152(FP), R8
+	MUL   R8, R7, R7
+	MOVD  ahead+176(FP), R8
+	ADD   R8, R7, R7
 	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
-	BGE   done247
+	CMP   $0, R8
+	BEQ   done247
+	MOVD  $0, R8
 
 loop248:
-	MOVD  taps_base+72(FP), R8
-	ADD   R7<<3, R8, R8
+	ADD   $1, R8, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R8<<3, R9, R8
 	MOVD  0(R8), R8
 	MOVD  a_base+24(FP), R9
 	ADD   R8<<3, R9, R8
@@ -12167,6 +12605,8 @@ loop248:
 	BGE   done249
 
 loop250:
+	ADD   R7<<3, R3, R10
+	PRFM  (R10), PLDL1KEEP
 	ADD   R5<<3, R8, R10
 	FMOVQ 0(R10), F25
 	ADD   R4<<3, R8, R10
@@ -12229,9 +12669,9 @@ loop252:
 	BLT   loop252
 
 done251:
-	ADD   $1, R7, R7
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R7
+	MOVD  0(R0), R8
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R8
 	BLT   loop248
 
 done247:
@@ -12261,7 +12701,7 @@ done235:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done254
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12290,14 +12730,22 @@ done254:
 	MOVD  16(R4), R4
 	MOVD  bStride+152(FP), R7
 	LSL   $3, R7, R7
-	MOVD  $0, R8
+	LSR   $1, R1, R8
+	AND   $3, R8, R8
+	MOVD  bStride+152(FP), R9
+	MUL   R9, R8, R8
+	MOVD  ahead+176(FP), R9
+	ADD   R9, R8, R8
 	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
-	BGE   done255
+	CMP   $0, R9
+	BEQ   done255
+	MOVD  $0, R9
 
 loop256:
-	MOVD  taps_base+72(FP), R9
-	ADD   R8<<3, R9, R9
+	ADD   $1, R9, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R9<<3, R10, R9
 	MOVD  0(R9), R9
 	MOVD  a_base+24(FP), R10
 	ADD   R9<<3, R10, R9
@@ -12308,6 +12756,8 @@ loop256:
 	BGE   done257
 
 loop258:
+	ADD   R8<<3, R3, R11
+	PRFM  (R11), PLDL1KEEP
 	ADD   R5<<3, R9, R11
 	FMOVQ 0(R11), F25
 	ADD   R6<<3, R9, R11
@@ -12386,9 +12836,9 @@ loop260:
 	BLT   loop260
 
 done259:
-	ADD   $1, R8, R8
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R8
+	MOVD  0(R0), R9
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R9
 	BLT   loop256
 
 done255:
@@ -12424,7 +12874,7 @@ done233:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done262
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12458,14 +12908,22 @@ done262:
 	MOVD  24(R4), R4
 	MOVD  bStride+152(FP), R8
 	LSL   $3, R8, R8
-	MOVD  $0, R9
+	LSR   $1, R1, R9
+	AND   $3, R9, R9
+	MOVD  bStride+152(FP), R10
+	MUL   R10, R9, R9
+	MOVD  ahead+176(FP), R10
+	ADD   R10, R9, R9
 	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
-	BGE   done263
+	CMP   $0, R10
+	BEQ   done263
+	MOVD  $0, R10
 
 loop264:
-	MOVD  taps_base+72(FP), R10
-	ADD   R9<<3, R10, R10
+	ADD   $1, R10, R11
+	MOVD  R11, 0(R0)
+	MOVD  taps_base+72(FP), R11
+	ADD   R10<<3, R11, R10
 	MOVD  0(R10), R10
 	MOVD  a_base+24(FP), R11
 	ADD   R10<<3, R11, R10
@@ -12476,6 +12934,8 @@ loop264:
 	BGE   done265
 
 loop266:
+	ADD   R9<<3, R3, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R5<<3, R10, R12
 	FMOVQ 0(R12), F25
 	ADD   R6<<3, R10, R12
@@ -12570,9 +13030,9 @@ loop268:
 	BLT   loop268
 
 done267:
-	ADD   $1, R9, R9
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R9
+	MOVD  0(R0), R10
+	MOVD  taps_len+80(FP), R11
+	CMP   R11, R10
 	BLT   loop264
 
 done263:
@@ -12614,7 +13074,7 @@ done231:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done270
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12651,14 +13111,22 @@ done270:
 	MOVD  32(R4), R4
 	MOVD  bStride+152(FP), R9
 	LSL   $3, R9, R9
-	MOVD  $0, R10
+	LSR   $1, R1, R10
+	AND   $3, R10, R10
+	MOVD  bStride+152(FP), R11
+	MUL   R11, R10, R10
+	MOVD  ahead+176(FP), R11
+	ADD   R11, R10, R10
 	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
-	BGE   done271
+	CMP   $0, R11
+	BEQ   done271
+	MOVD  $0, R11
 
 loop272:
-	MOVD  taps_base+72(FP), R11
-	ADD   R10<<3, R11, R11
+	ADD   $1, R11, R12
+	MOVD  R12, 0(R0)
+	MOVD  taps_base+72(FP), R12
+	ADD   R11<<3, R12, R11
 	MOVD  0(R11), R11
 	MOVD  a_base+24(FP), R12
 	ADD   R11<<3, R12, R11
@@ -12669,6 +13137,8 @@ loop272:
 	BGE   done273
 
 loop274:
+	ADD   R10<<3, R3, R13
+	PRFM  (R13), PLDL1KEEP
 	ADD   R5<<3, R11, R13
 	FMOVQ 0(R13), F25
 	ADD   R6<<3, R11, R13
@@ -12779,9 +13249,9 @@ loop276:
 	BLT   loop276
 
 done275:
-	ADD   $1, R10, R10
-	MOVD  taps_len+80(FP), R11
-	CMP   R11, R10
+	MOVD  0(R0), R11
+	MOVD  taps_len+80(FP), R12
+	CMP   R12, R11
 	BLT   loop272
 
 done271:
@@ -12829,7 +13299,7 @@ done229:
 	MOVD  run+144(FP), R3
 	CMP   $128, R3
 	BLT   done278
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -12871,14 +13341,22 @@ done278:
 	MOVD  40(R4), R4
 	MOVD  bStride+152(FP), R10
 	LSL   $3, R10, R10
-	MOVD  $0, R11
+	LSR   $1, R1, R11
+	AND   $3, R11, R11
+	MOVD  bStride+152(FP), R12
+	MUL   R12, R11, R11
+	MOVD  ahead+176(FP), R12
+	ADD   R12, R11, R11
 	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
-	BGE   done279
+	CMP   $0, R12
+	BEQ   done279
+	MOVD  $0, R12
 
 loop280:
-	MOVD  taps_base+72(FP), R12
-	ADD   R11<<3, R12, R12
+	ADD   $1, R12, R13
+	MOVD  R13, 0(R0)
+	MOVD  taps_base+72(FP), R13
+	ADD   R12<<3, R13, R12
 	MOVD  0(R12), R12
 	MOVD  a_base+24(FP), R13
 	ADD   R12<<3, R13, R12
@@ -12889,6 +13367,8 @@ loop280:
 	BGE   done281
 
 loop282:
+	ADD   R11<<3, R3, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R5<<3, R12, R14
 	FMOVQ 0(R14), F25
 	ADD   R6<<3, R12, R14
@@ -13015,9 +13495,9 @@ loop284:
 	BLT   loop284
 
 done283:
-	ADD   $1, R11, R11
-	MOVD  taps_len+80(FP), R12
-	CMP   R12, R11
+	MOVD  0(R0), R12
+	MOVD  taps_len+80(FP), R13
+	CMP   R13, R12
 	BLT   loop280
 
 done279:
@@ -13065,10 +13545,10 @@ done279:
 done285:
 
 done228:
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	CMP   $4607182418800017408, R3
 	BEQ   done286
-	MOVD  alpha+192(FP), R3
+	MOVD  alpha+200(FP), R3
 	VDUP  R3, V25.D2
 	WORD  $0x6e61df21 // fmul v1.2d, v25.2d, v1.2d
 	WORD  $0x6e62df22 // fmul v2.2d, v25.2d, v2.2d
@@ -13096,14 +13576,14 @@ done228:
 	WORD  $0x6e78df38 // fmul v24.2d, v25.2d, v24.2d
 
 done286:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
 	BLT   done287
-	MOVD  bias_len+208(FP), R3
+	MOVD  bias_len+216(FP), R3
 	CMP   $0, R3
 	BEQ   done288
-	MOVD  bias_base+200(FP), R3
+	MOVD  bias_base+208(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
@@ -13135,13 +13615,13 @@ done286:
 	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
 
 done288:
-	MOVD  residual_len+240(FP), R3
+	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
 	BEQ   done289
-	MOVD  beta+224(FP), R3
+	MOVD  beta+232(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  residualStride+256(FP), R3
-	MOVD  residual_base+232(FP), R4
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
 	ADD   R5<<3, R4, R4
@@ -13150,7 +13630,7 @@ done288:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ 0(R4), F26
 	WORD  $0x4e7acf21 // fmla v1.2d, v25.2d, v26.2d
 	FMOVQ 16(R4), F26
@@ -13218,20 +13698,20 @@ done288:
 done290:
 
 done289:
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $4, R3
 	BGT   done291
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $0, R3
 	BEQ   done292
-	MOVD  activation+264(FP), R3
+	MOVD  activation+272(FP), R3
 	CMP   $2, R3
 	BGT   done294
 	CMP   $1, R3
 	BGT   done296
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V26.D2
 	WORD  $0x4e61f721 // fmax v1.2d, v25.2d, v1.2d
 	WORD  $0x4ee1f741 // fmin v1.2d, v26.2d, v1.2d
@@ -13284,7 +13764,7 @@ done289:
 	JMP   done295
 
 done296:
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V25.D2
 	WORD  $0x6ee1e41a // fcmgt v26.2d, v0.2d, v1.2d
 	WORD  $0x6e79dc3b // fmul v27.2d, v1.2d, v25.2d
@@ -13389,9 +13869,9 @@ done295:
 done294:
 	CMP   $3, R3
 	BGT   done298
-	MOVD  p+272(FP), R3
+	MOVD  p+280(FP), R3
 	VDUP  R3, V25.D2
-	MOVD  q+280(FP), R3
+	MOVD  q+288(FP), R3
 	VDUP  R3, V26.D2
 	VMOV  V26.B16, V27.B16
 	WORD  $0x4e79cc3b // fmla v27.2d, v1.2d, v25.2d
@@ -13785,7 +14265,7 @@ done297:
 done293:
 
 done292:
-	MOVD  dstStride+184(FP), R3
+	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
 	ADD   R2, R5, R5
@@ -13795,7 +14275,7 @@ done292:
 	MUL   R5, R3, R5
 	MOVD  $5, R6
 	MUL   R6, R3, R6
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
@@ -13842,51 +14322,51 @@ done299:
 done291:
 
 done287:
-	FMOVQ F1, 16(R0)
-	FMOVQ F2, 32(R0)
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F15, 240(R0)
-	FMOVQ F16, 256(R0)
-	FMOVQ F17, 272(R0)
-	FMOVQ F18, 288(R0)
-	FMOVQ F19, 304(R0)
-	FMOVQ F20, 320(R0)
-	FMOVQ F21, 336(R0)
-	FMOVQ F22, 352(R0)
-	FMOVQ F23, 368(R0)
-	FMOVQ F24, 384(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F3, 64(R0)
+	FMOVQ F4, 80(R0)
+	FMOVQ F5, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F7, 128(R0)
+	FMOVQ F8, 144(R0)
+	FMOVQ F9, 160(R0)
+	FMOVQ F10, 176(R0)
+	FMOVQ F11, 192(R0)
+	FMOVQ F12, 208(R0)
+	FMOVQ F13, 224(R0)
+	FMOVQ F14, 240(R0)
+	FMOVQ F15, 256(R0)
+	FMOVQ F16, 272(R0)
+	FMOVQ F17, 288(R0)
+	FMOVQ F18, 304(R0)
+	FMOVQ F19, 320(R0)
+	FMOVQ F20, 336(R0)
+	FMOVQ F21, 352(R0)
+	FMOVQ F22, 368(R0)
+	FMOVQ F23, 384(R0)
+	FMOVQ F24, 400(R0)
 
 done6:
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	MOVD  $8, R4
 	CMP   $8, R3
 	CSEL  LT, R3, R4, R3
 	ADD   $1, R3, R3
 	AND   $-2, R3, R3
-	MOVD  cols+176(FP), R4
+	MOVD  cols+184(FP), R4
 	SUB   R2, R4, R4
 	MOVD  $8, R5
 	CMP   $8, R4
 	CSEL  LT, R4, R5, R4
 	TST   $1, R4
 	BEQ   done300
-	MOVD  bias_len+208(FP), R4
+	MOVD  bias_len+216(FP), R4
 	CMP   $0, R4
 	BEQ   done301
-	MOVD  bias_base+200(FP), R4
-	MOVD  cols+176(FP), R5
+	MOVD  bias_base+208(FP), R4
+	MOVD  cols+184(FP), R5
 	SUB   R2, R5, R5
 	MOVD  $8, R6
 	CMP   $8, R5
@@ -13897,9 +14377,9 @@ done6:
 	BGT   done302
 
 loop303:
-	MOVD  0(R0), R8
+	MOVD  16(R0), R8
 	ADD   R6<<3, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	ADD   R2<<3, R4, R10
 	ADD   R6<<3, R10, R10
 
@@ -13920,9 +14400,9 @@ done302:
 	CMP   R5, R6
 	BGE   done305
 	SUB   R6, R5, R5
-	MOVD  0(R0), R7
+	MOVD  16(R0), R7
 	ADD   R6<<3, R0, R8
-	ADD   $16, R8, R8
+	ADD   $32, R8, R8
 	ADD   R2<<3, R4, R4
 	ADD   R6<<3, R4, R4
 
@@ -13946,15 +14426,15 @@ done307:
 done305:
 
 done301:
-	MOVD  residual_len+240(FP), R4
+	MOVD  residual_len+248(FP), R4
 	CMP   $0, R4
 	BEQ   done308
-	MOVD  residualStride+256(FP), R4
-	MOVD  residual_base+232(FP), R5
+	MOVD  residualStride+264(FP), R4
+	MOVD  residual_base+240(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+176(FP), R6
+	MOVD  cols+184(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -13965,14 +14445,14 @@ done301:
 	BGT   done309
 
 loop310:
-	MOVD  0(R0), R9
+	MOVD  16(R0), R9
 	ADD   R7<<3, R0, R10
-	ADD   $16, R10, R10
+	ADD   $32, R10, R10
 	ADD   R7<<3, R5, R11
 
 loop311:
 	FMOVQ 0(R10), F1
-	MOVD  beta+224(FP), R12
+	MOVD  beta+232(FP), R12
 	VDUP  R12, V2.D2
 	FMOVQ 0(R11), F3
 	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
@@ -13990,14 +14470,14 @@ done309:
 	CMP   R6, R7
 	BGE   done312
 	SUB   R7, R6, R6
-	MOVD  0(R0), R8
+	MOVD  16(R0), R8
 	ADD   R7<<3, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	ADD   R7<<3, R5, R5
 
 loop313:
 	FMOVQ 0(R9), F1
-	MOVD  beta+224(FP), R7
+	MOVD  beta+232(FP), R7
 	VDUP  R7, V2.D2
 	VMOV  V0.B16, V3.B16
 	TST   $1, R6
@@ -14020,16 +14500,16 @@ done312:
 done308:
 
 done300:
-	MOVD  activation+264(FP), R4
+	MOVD  activation+272(FP), R4
 	CMP   $0, R4
 	BEQ   done315
-	MOVD  0(R0), R4
+	MOVD  16(R0), R4
 	MUL   R4, R3, R4
 	ADD   R4<<3, R0, R5
-	FMOVQ F0, 16(R5)
 	FMOVQ F0, 32(R5)
 	FMOVQ F0, 48(R5)
-	MOVD  activation+264(FP), R5
+	FMOVQ F0, 64(R5)
+	MOVD  activation+272(FP), R5
 	CMP   $6, R5
 	BGT   done317
 	CMP   $3, R5
@@ -14038,9 +14518,9 @@ done300:
 	BGT   done321
 	CMP   $1, R5
 	BGT   done323
-	MOVD  p+272(FP), R5
+	MOVD  p+280(FP), R5
 	VDUP  R5, V1.D2
-	MOVD  q+280(FP), R5
+	MOVD  q+288(FP), R5
 	VDUP  R5, V2.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -14048,10 +14528,10 @@ done300:
 
 loop325:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F3
 	WORD  $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	FMOVQ F3, 16(R6)
+	FMOVQ F3, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop325
@@ -14060,7 +14540,7 @@ done324:
 	JMP   done322
 
 done323:
-	MOVD  p+272(FP), R5
+	MOVD  p+280(FP), R5
 	VDUP  R5, V1.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -14068,11 +14548,11 @@ done323:
 
 loop327:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F2
 	WORD  $0x6ee2e403 // fcmgt v3.2d, v0.2d, v2.2d
 	WORD  $0x6e61dc44 // fmul v4.2d, v2.2d, v1.2d
 	WORD  $0x6e621c83 // bsl v3.16b, v4.16b, v2.16b
-	FMOVQ F3, 16(R6)
+	FMOVQ F3, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop327
@@ -14083,9 +14563,9 @@ done322:
 	JMP   done320
 
 done321:
-	MOVD  p+272(FP), R5
+	MOVD  p+280(FP), R5
 	VDUP  R5, V1.D2
-	MOVD  q+280(FP), R5
+	MOVD  q+288(FP), R5
 	VDUP  R5, V2.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -14093,14 +14573,14 @@ done321:
 
 loop329:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F3
 	VMOV  V2.B16, V4.B16
 	WORD  $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
 	WORD  $0x4e64f403 // fmax v3.2d, v0.2d, v4.2d
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F4
 	WORD  $0x4ee3f483 // fmin v3.2d, v4.2d, v3.2d
-	FMOVQ F3, 16(R6)
+	FMOVQ F3, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop329
@@ -14121,7 +14601,7 @@ done319:
 
 loop335:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_49dd4d9516<>(SB), R7
 	FMOVQ (R7), F2
 	MOVD  $table_606e516698<>(SB), R7
@@ -14132,7 +14612,7 @@ loop335:
 	FMOVQ (R7), F3
 	WORD  $0x4ee2f462 // fmin v2.2d, v3.2d, v2.2d
 	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop335
@@ -14147,7 +14627,7 @@ done333:
 
 loop337:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_8a5f16f43d<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
@@ -14215,9 +14695,9 @@ loop337:
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	WORD  $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop337
@@ -14234,7 +14714,7 @@ done331:
 
 loop339:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F2
 	MOVD  $table_8a5f16f43d<>(SB), R7
@@ -14310,7 +14790,7 @@ loop339:
 	WORD  $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD  $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop339
@@ -14335,7 +14815,7 @@ done317:
 
 loop347:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_bf9bb14bd5<>(SB), R7
 	FMOVQ (R7), F2
 	MOVD  $table_6db4845ea3<>(SB), R7
@@ -14385,7 +14865,7 @@ loop347:
 	FMOVQ (R7), F3
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop347
@@ -14400,7 +14880,7 @@ done345:
 
 loop349:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_a79009788d<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
@@ -14535,7 +15015,7 @@ loop349:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
 	WORD  $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_606e516698<>(SB), R7
 	FMOVQ (R7), F3
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
@@ -14543,7 +15023,7 @@ loop349:
 	FMOVQ (R7), F3
 	WORD  $0x4e231c23 // and v3.16b, v1.16b, v3.16b
 	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop349
@@ -14560,7 +15040,7 @@ done343:
 
 loop351:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
 	MOVD  $table_ed762351a8<>(SB), R7
 	FMOVQ (R7), F3
@@ -14632,9 +15112,9 @@ loop351:
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	WORD  $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop351
@@ -14649,7 +15129,7 @@ done341:
 	BGT   done353
 	CMP   $10, R5
 	BGT   done355
-	MOVD  p+272(FP), R5
+	MOVD  p+280(FP), R5
 	VDUP  R5, V1.D2
 	MOVD  $0, R5
 	CMP   R4, R5
@@ -14657,7 +15137,7 @@ done341:
 
 loop357:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F2
 	WORD  $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	MOVD  $table_976575c602<>(SB), R7
 	FMOVQ (R7), F4
@@ -14728,7 +15208,7 @@ loop357:
 	WORD  $0x6e651c44 // bsl v4.16b, v2.16b, v5.16b
 	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
 	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	FMOVQ F3, 16(R6)
+	FMOVQ F3, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop357
@@ -14743,7 +15223,7 @@ done355:
 
 loop359:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_6db4845ea3<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -14888,7 +15368,7 @@ loop359:
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 	WORD  $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD  $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop359
@@ -14905,7 +15385,7 @@ done353:
 
 loop361:
 	ADD   R5<<3, R0, R6
-	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F1
 	MOVD  $table_32ffabd0ee<>(SB), R7
 	FMOVQ (R7), F2
 	WORD  $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
@@ -14984,7 +15464,7 @@ loop361:
 	WORD  $0x4e63d443 // fadd v3.2d, v2.2d, v3.2d
 	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
 	WORD  $0x6e61dc41 // fmul v1.2d, v2.2d, v1.2d
-	FMOVQ F1, 16(R6)
+	FMOVQ F1, 32(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
 	BLT   loop361
@@ -14998,12 +15478,12 @@ done340:
 done316:
 
 done315:
-	MOVD  dstStride+184(FP), R4
+	MOVD  dstStride+192(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
 	ADD   R6<<3, R5, R5
-	MOVD  cols+176(FP), R6
+	MOVD  cols+184(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $8, R7
 	CMP   $8, R6
@@ -15014,9 +15494,9 @@ done315:
 	BGT   done362
 
 loop363:
-	MOVD  0(R0), R9
+	MOVD  16(R0), R9
 	ADD   R7<<3, R0, R10
-	ADD   $16, R10, R10
+	ADD   $32, R10, R10
 	ADD   R7<<3, R5, R11
 
 loop364:
@@ -15035,9 +15515,9 @@ done362:
 	CMP   R6, R7
 	BGE   done365
 	SUB   R7, R6, R6
-	MOVD  0(R0), R8
+	MOVD  16(R0), R8
 	ADD   R7<<3, R0, R9
-	ADD   $16, R9, R9
+	ADD   $32, R9, R9
 	ADD   R7<<3, R5, R5
 
 loop366:
@@ -15057,12 +15537,12 @@ done365:
 
 done5:
 	ADD   $8, R2, R2
-	MOVD  cols+176(FP), R3
+	MOVD  cols+184(FP), R3
 	CMP   R3, R2
 	BLT   loop4
 
 done3:
-	MOVD  0(R0), R2
+	MOVD  16(R0), R2
 	ADD   R2, R1, R1
 	MOVD  starts_len+56(FP), R2
 	CMP   R2, R1

@@ -761,22 +761,26 @@ loop10:
 	VMULPS       Z17, Z19, Z17
 
 done12:
-	MOVQ    cols+96(FP), DI
-	SUBQ    BX, DI
-	CMPQ    DI, $+16
-	JLT     done13
-	MOVQ    bias_len+128(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done14
-	MOVQ    bias_base+120(FP), DI
-	VMOVUPS (DI)(BX*4), Z19
-	VADDPS  Z19, Z18, Z18
-	VADDPS  Z19, Z17, Z17
+	MOVQ        cols+96(FP), DI
+	SUBQ        BX, DI
+	MOVQ        $+16, R8
+	CMPQ        DI, $+16
+	CMOVQLT     DI, R8
+	MOVQ        $-1, DI
+	BZHIQ       R8, DI, DI
+	KMOVQ       DI, K1
+	MOVQ        bias_len+128(FP), DI
+	CMPQ        DI, $+0
+	JEQ         done13
+	MOVQ        bias_base+120(FP), DI
+	VMOVDQU32.Z (DI)(BX*4), K1, Z19
+	VADDPS      Z19, Z18, Z18
+	VADDPS      Z19, Z17, Z17
 
-done14:
+done13:
 	MOVQ         residual_len+160(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done15
+	JEQ          done14
 	VBROADCASTSS beta+144(FP), Z19
 	MOVQ         residualStride+176(FP), DI
 	MOVQ         residual_base+152(FP), R8
@@ -793,47 +797,49 @@ done14:
 	MOVQ         $+2, R10
 	CMPQ         R9, $+2
 	CMOVQLT      R9, R10
-	VFMADD231PS  (R8), Z19, Z18
+	VMOVDQU32.Z  (R8), K1, Z20
+	VFMADD231PS  Z20, Z19, Z18
 	CMPQ         R10, $+1
-	JEQ          done16
-	VFMADD231PS  (R8)(DI*1), Z19, Z17
+	JEQ          done15
+	VMOVDQU32.Z  (R8)(DI*1), K1, Z20
+	VFMADD231PS  Z20, Z19, Z17
 
-done16:
 done15:
+done14:
 	MOVQ         activation+184(FP), DI
 	CMPQ         DI, $+4
-	JGT          done17
+	JGT          done16
 	MOVQ         activation+184(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done18
+	JEQ          done17
 	MOVQ         activation+184(FP), DI
 	CMPQ         DI, $+2
-	JGT          done20
+	JGT          done19
 	CMPQ         DI, $+1
-	JGT          done22
+	JGT          done21
 	VBROADCASTSS p+192(FP), Z19
 	VBROADCASTSS q+196(FP), Z20
 	VMAXPS       Z18, Z19, Z18
 	VMINPS       Z18, Z20, Z18
 	VMAXPS       Z17, Z19, Z17
 	VMINPS       Z17, Z20, Z17
-	JMP          done21
-
-done22:
-	VBROADCASTSS p+192(FP), Z19
-	VCMPPS       $0x11, Z2, Z18, K1
-	VMULPS       Z19, Z18, Z20
-	VPBLENDMD    Z20, Z18, K1, Z18
-	VCMPPS       $0x11, Z2, Z17, K1
-	VMULPS       Z19, Z17, Z19
-	VPBLENDMD    Z19, Z17, K1, Z17
+	JMP          done20
 
 done21:
-	JMP done19
+	VBROADCASTSS p+192(FP), Z19
+	VCMPPS       $0x11, Z2, Z18, K2
+	VMULPS       Z19, Z18, Z20
+	VPBLENDMD    Z20, Z18, K2, Z18
+	VCMPPS       $0x11, Z2, Z17, K2
+	VMULPS       Z19, Z17, Z19
+	VPBLENDMD    Z19, Z17, K2, Z17
 
 done20:
+	JMP done18
+
+done19:
 	CMPQ         DI, $+3
-	JGT          done24
+	JGT          done23
 	VBROADCASTSS p+192(FP), Z19
 	VBROADCASTSS q+196(FP), Z20
 	VFMADD213PS  Z20, Z19, Z18
@@ -842,9 +848,9 @@ done20:
 	VFMADD213PS  Z20, Z19, Z17
 	VMAXPS       Z17, Z2, Z17
 	VMINPS       Z17, Z0, Z17
-	JMP          done23
+	JMP          done22
 
-done24:
+done23:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z19
 	VMOVAPS      Z18, Z20
 	VFMADD213PS  Z11, Z19, Z20
@@ -858,192 +864,45 @@ done24:
 	VMINPS       Z19, Z0, Z19
 	VMULPS       Z19, Z17, Z17
 
-done23:
-done19:
+done22:
 done18:
-	MOVQ    dstStride+104(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    pitch+72(FP), R9
-	MOVQ    SI, R10
-	IMULQ   R9, R10
-	LEAQ    (R10)(DX*1), R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(BX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	SHLQ    $0x02, DI
-	MOVQ    width+64(FP), R9
-	SUBQ    DX, R9
-	MOVQ    $+2, R10
-	CMPQ    R9, $+2
-	CMOVQLT R9, R10
-	VMOVUPS Z18, (R8)
-	CMPQ    R10, $+1
-	JEQ     done25
-	VMOVUPS Z17, (R8)(DI*1)
+done17:
+	MOVQ      dstStride+104(FP), DI
+	MOVQ      dst_base+0(FP), R8
+	MOVQ      pitch+72(FP), R9
+	MOVQ      SI, R10
+	IMULQ     R9, R10
+	LEAQ      (R10)(DX*1), R9
+	IMULQ     DI, R9
+	LEAQ      (R9)(BX*1), R9
+	LEAQ      (R8)(R9*4), R8
+	SHLQ      $0x02, DI
+	MOVQ      width+64(FP), R9
+	SUBQ      DX, R9
+	MOVQ      $+2, R10
+	CMPQ      R9, $+2
+	CMOVQLT   R9, R10
+	VMOVDQU32 Z18, K1, (R8)
+	CMPQ      R10, $+1
+	JEQ       done24
+	VMOVDQU32 Z17, K1, (R8)(DI*1)
 
-done25:
+done24:
 	JMP done11
 
-done17:
-done13:
-	VMOVUPS Z18, 512(AX)
-	VMOVUPS Z17, 576(AX)
-	MOVQ    cols+96(FP), DI
-	SUBQ    BX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	LEAQ    15(R8), DI
-	ANDQ    $-16, DI
-	MOVQ    cols+96(FP), R8
-	SUBQ    BX, R8
-	MOVQ    $+16, R9
-	CMPQ    R8, $+16
-	CMOVQLT R8, R9
-	TESTQ   $+15, R9
-	JEQ     done26
-	MOVQ    bias_len+128(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done27
-	MOVQ    bias_base+120(FP), R8
-	MOVQ    cols+96(FP), R9
-	SUBQ    BX, R9
-	MOVQ    $+16, R10
-	CMPQ    R9, $+16
-	CMOVQLT R9, R10
-	MOVQ    $+0, R9
-	LEAQ    -16(R10), R11
-	CMPQ    R9, R11
-	JGT     done28
-
-loop29:
-	MOVQ    width+64(FP), R12
-	SUBQ    DX, R12
-	MOVQ    $+2, R13
-	CMPQ    R12, $+2
-	CMOVQLT R12, R13
-	LEAQ    512(AX)(R9*4), R12
-	LEAQ    (R8)(BX*4), R14
-	LEAQ    (R14)(R9*4), R14
-
-loop30:
-	VMOVUPS (R12), Z17
-	VADDPS  (R14), Z17, Z17
-	VMOVUPS Z17, (R12)
-	LEAQ    (R12)(DI*4), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop30
-	LEAQ    16(R9), R9
-	CMPQ    R9, R11
-	JLE     loop29
-
-done28:
-	CMPQ    R9, R10
-	JGE     done31
-	SUBQ    R9, R10
-	MOVQ    $-1, R11
-	BZHIQ   R10, R11, R10
-	KMOVQ   R10, K1
-	MOVQ    width+64(FP), R10
-	SUBQ    DX, R10
-	MOVQ    $+2, R11
-	CMPQ    R10, $+2
-	CMOVQLT R10, R11
-	LEAQ    512(AX)(R9*4), R10
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R8)(R9*4), R8
-
-loop32:
-	VMOVUPS     (R10), Z17
-	VMOVDQU32.Z (R8), K1, Z18
-	VADDPS      Z18, Z17, Z17
-	VMOVUPS     Z17, (R10)
-	LEAQ        (R10)(DI*4), R10
-	LEAQ        -1(R11), R11
-	CMPQ        R11, $+0
-	JNE         loop32
-
-done31:
-done27:
-	MOVQ    residual_len+160(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done33
-	MOVQ    residualStride+176(FP), R8
-	MOVQ    residual_base+152(FP), R9
-	MOVQ    pitch+72(FP), R10
-	MOVQ    SI, R11
-	IMULQ   R10, R11
-	LEAQ    (R11)(DX*1), R10
-	IMULQ   R8, R10
-	LEAQ    (R10)(BX*1), R10
-	LEAQ    (R9)(R10*4), R9
-	MOVQ    cols+96(FP), R10
-	SUBQ    BX, R10
-	MOVQ    $+16, R11
-	CMPQ    R10, $+16
-	CMOVQLT R10, R11
-	MOVQ    $+0, R10
-	LEAQ    -16(R11), R12
-	CMPQ    R10, R12
-	JGT     done34
-
-loop35:
-	MOVQ    width+64(FP), R13
-	SUBQ    DX, R13
-	MOVQ    $+2, R14
-	CMPQ    R13, $+2
-	CMOVQLT R13, R14
-	LEAQ    512(AX)(R10*4), R13
-	LEAQ    (R9)(R10*4), R15
-
-loop36:
-	VMOVUPS      (R13), Z17
-	VBROADCASTSS beta+144(FP), Z18
-	VFMADD231PS  (R15), Z18, Z17
-	VMOVUPS      Z17, (R13)
-	LEAQ         (R13)(DI*4), R13
-	LEAQ         (R15)(R8*4), R15
-	LEAQ         -1(R14), R14
-	CMPQ         R14, $+0
-	JNE          loop36
-	LEAQ         16(R10), R10
-	CMPQ         R10, R12
-	JLE          loop35
-
-done34:
-	CMPQ    R10, R11
-	JGE     done37
-	SUBQ    R10, R11
-	MOVQ    $-1, R12
-	BZHIQ   R11, R12, R11
-	KMOVQ   R11, K1
-	MOVQ    width+64(FP), R11
-	SUBQ    DX, R11
-	MOVQ    $+2, R12
-	CMPQ    R11, $+2
-	CMOVQLT R11, R12
-	LEAQ    512(AX)(R10*4), R11
-	LEAQ    (R9)(R10*4), R9
-
-loop38:
-	VMOVUPS      (R11), Z17
-	VBROADCASTSS beta+144(FP), Z18
-	VMOVDQU32.Z  (R9), K1, Z19
-	VFMADD231PS  Z19, Z18, Z17
-	VMOVUPS      Z17, (R11)
-	LEAQ         (R11)(DI*4), R11
-	LEAQ         (R9)(R8*4), R9
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+0
-	JNE          loop38
-
-done37:
-done33:
-done26:
+done16:
+	VMOVUPS      Z18, 512(AX)
+	VMOVUPS      Z17, 576(AX)
+	MOVQ         cols+96(FP), DI
+	SUBQ         BX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	LEAQ         15(R8), DI
+	ANDQ         $-16, DI
 	MOVQ         activation+184(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done39
+	JEQ          done25
 	MOVQ         width+64(FP), R8
 	SUBQ         DX, R8
 	MOVQ         $+2, R9
@@ -1056,20 +915,20 @@ done26:
 	VMOVUPS      Z2, 640(AX)(R8*4)
 	MOVQ         activation+184(FP), R9
 	CMPQ         R9, $+6
-	JGT          done41
+	JGT          done27
 	CMPQ         R9, $+3
-	JGT          done43
+	JGT          done29
 	CMPQ         R9, $+2
-	JGT          done45
+	JGT          done31
 	CMPQ         R9, $+1
-	JGT          done47
+	JGT          done33
 	VBROADCASTSS p+192(FP), Z17
 	VBROADCASTSS q+196(FP), Z18
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done48
+	JGE          done34
 
-loop49:
+loop35:
 	VMAXPS  512(AX)(R9*4), Z17, Z19
 	VMAXPS  576(AX)(R9*4), Z17, Z20
 	VMINPS  Z19, Z18, Z19
@@ -1078,18 +937,18 @@ loop49:
 	VMOVUPS Z20, 576(AX)(R9*4)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R8
-	JLT     loop49
+	JLT     loop35
 
-done48:
-	JMP done46
+done34:
+	JMP done32
 
-done47:
+done33:
 	VBROADCASTSS p+192(FP), Z17
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done50
+	JGE          done36
 
-loop51:
+loop37:
 	VMOVUPS   512(AX)(R9*4), Z18
 	VMOVUPS   576(AX)(R9*4), Z19
 	VCMPPS    $0x11, Z2, Z18, K1
@@ -1102,20 +961,20 @@ loop51:
 	VMOVUPS   Z19, 576(AX)(R9*4)
 	LEAQ      32(R9), R9
 	CMPQ      R9, R8
-	JLT       loop51
+	JLT       loop37
 
-done50:
-done46:
-	JMP done44
+done36:
+done32:
+	JMP done30
 
-done45:
+done31:
 	VBROADCASTSS p+192(FP), Z17
 	VBROADCASTSS q+196(FP), Z18
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done52
+	JGE          done38
 
-loop53:
+loop39:
 	VMOVUPS     512(AX)(R9*4), Z19
 	VMOVUPS     576(AX)(R9*4), Z20
 	VFMADD213PS Z18, Z17, Z19
@@ -1128,22 +987,22 @@ loop53:
 	VMOVUPS     Z20, 576(AX)(R9*4)
 	LEAQ        32(R9), R9
 	CMPQ        R9, R8
-	JLT         loop53
+	JLT         loop39
 
-done52:
-done44:
-	JMP done42
+done38:
+done30:
+	JMP done28
 
-done43:
+done29:
 	CMPQ R9, $+5
-	JGT  done55
+	JGT  done41
 	CMPQ R9, $+4
-	JGT  done57
+	JGT  done43
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done58
+	JGE  done44
 
-loop59:
+loop45:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z19
@@ -1161,17 +1020,17 @@ loop59:
 	VMOVUPS      Z18, 576(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop59
+	JLT          loop45
 
-done58:
-	JMP done56
+done44:
+	JMP done42
 
-done57:
+done43:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done60
+	JGE  done46
 
-loop61:
+loop47:
 	VXORPS       512(AX)(R9*4), Z3, Z17
 	VXORPS       576(AX)(R9*4), Z3, Z18
 	VXORPS       640(AX)(R9*4), Z3, Z19
@@ -1246,18 +1105,18 @@ loop61:
 	VMOVUPS      Z20, 704(AX)(R9*4)
 	LEAQ         64(R9), R9
 	CMPQ         R9, R8
-	JLT          loop61
+	JLT          loop47
 
-done60:
-done56:
-	JMP done54
+done46:
+done42:
+	JMP done40
 
-done55:
+done41:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done62
+	JGE  done48
 
-loop63:
+loop49:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VORPS        Z3, Z17, Z19
@@ -1321,25 +1180,25 @@ loop63:
 	VMOVUPS      Z18, 576(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop63
+	JLT          loop49
 
-done62:
-done54:
-done42:
-	JMP done40
+done48:
+done40:
+done28:
+	JMP done26
 
-done41:
+done27:
 	CMPQ R9, $+9
-	JGT  done65
+	JGT  done51
 	CMPQ R9, $+8
-	JGT  done67
+	JGT  done53
 	CMPQ R9, $+7
-	JGT  done69
+	JGT  done55
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done70
+	JGE  done56
 
-loop71:
+loop57:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VBROADCASTSS const_411b43d5<>+0(SB), Z19
@@ -1387,17 +1246,17 @@ loop71:
 	VMOVUPS      Z18, 576(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop71
+	JLT          loop57
 
-done70:
-	JMP done68
+done56:
+	JMP done54
 
-done69:
+done55:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done72
+	JGE  done58
 
-loop73:
+loop59:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VMOVUPS      640(AX)(R9*4), Z19
@@ -1516,18 +1375,18 @@ loop73:
 	VMOVUPS      Z19, 640(AX)(R9*4)
 	LEAQ         48(R9), R9
 	CMPQ         R9, R8
-	JLT          loop73
+	JLT          loop59
 
-done72:
-done68:
-	JMP done66
+done58:
+done54:
+	JMP done52
 
-done67:
+done53:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done74
+	JGE  done60
 
-loop75:
+loop61:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VMOVUPS      640(AX)(R9*4), Z19
@@ -1619,23 +1478,23 @@ loop75:
 	VMOVUPS      Z20, 704(AX)(R9*4)
 	LEAQ         64(R9), R9
 	CMPQ         R9, R8
-	JLT          loop75
+	JLT          loop61
 
-done74:
-done66:
-	JMP done64
+done60:
+done52:
+	JMP done50
 
-done65:
+done51:
 	CMPQ         R9, $+11
-	JGT          done77
+	JGT          done63
 	CMPQ         R9, $+10
-	JGT          done79
+	JGT          done65
 	VBROADCASTSS p+192(FP), Z17
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done80
+	JGE          done66
 
-loop81:
+loop67:
 	VMOVUPS      512(AX)(R9*4), Z18
 	VMOVUPS      576(AX)(R9*4), Z19
 	VCMPPS       $0x1e, Z2, Z18, K1
@@ -1699,17 +1558,17 @@ loop81:
 	VMOVUPS      Z19, 576(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop81
+	JLT          loop67
 
-done80:
-	JMP done78
+done66:
+	JMP done64
 
-done79:
+done65:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done82
+	JGE  done68
 
-loop83:
+loop69:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VANDPS       Z12, Z17, Z19
@@ -1821,18 +1680,18 @@ loop83:
 	VMOVUPS      Z18, 576(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop83
+	JLT          loop69
 
-done82:
-done78:
-	JMP done76
+done68:
+done64:
+	JMP done62
 
-done77:
+done63:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done84
+	JGE  done70
 
-loop85:
+loop71:
 	VMOVUPS      512(AX)(R9*4), Z17
 	VMOVUPS      576(AX)(R9*4), Z18
 	VBROADCASTSS const_41a00000<>+0(SB), Z19
@@ -1901,13 +1760,13 @@ loop85:
 	VMOVUPS      Z18, 576(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop85
+	JLT          loop71
 
-done84:
-done76:
-done64:
-done40:
-done39:
+done70:
+done62:
+done50:
+done26:
+done25:
 	MOVQ    dstStride+104(FP), R8
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    pitch+72(FP), R10
@@ -1925,9 +1784,9 @@ done39:
 	MOVQ    $+0, R10
 	LEAQ    -16(R11), R12
 	CMPQ    R10, R12
-	JGT     done86
+	JGT     done72
 
-loop87:
+loop73:
 	MOVQ    width+64(FP), R13
 	SUBQ    DX, R13
 	MOVQ    $+2, R14
@@ -1936,21 +1795,21 @@ loop87:
 	LEAQ    512(AX)(R10*4), R13
 	LEAQ    (R9)(R10*4), R15
 
-loop88:
+loop74:
 	VMOVUPS (R13), Z17
 	VMOVUPS Z17, (R15)
 	LEAQ    (R13)(DI*4), R13
 	LEAQ    (R15)(R8*4), R15
 	LEAQ    -1(R14), R14
 	CMPQ    R14, $+0
-	JNE     loop88
+	JNE     loop74
 	LEAQ    16(R10), R10
 	CMPQ    R10, R12
-	JLE     loop87
+	JLE     loop73
 
-done86:
+done72:
 	CMPQ    R10, R11
-	JGE     done89
+	JGE     done75
 	SUBQ    R10, R11
 	MOVQ    $-1, R12
 	BZHIQ   R11, R12, R11
@@ -1963,16 +1822,16 @@ done86:
 	LEAQ    512(AX)(R10*4), R11
 	LEAQ    (R9)(R10*4), R9
 
-loop90:
+loop76:
 	VMOVUPS   (R11), Z17
 	VMOVDQU32 Z17, K1, (R9)
 	LEAQ      (R11)(DI*4), R11
 	LEAQ      (R9)(R8*4), R9
 	LEAQ      -1(R12), R12
 	CMPQ      R12, $+0
-	JNE       loop90
+	JNE       loop76
 
-done89:
+done75:
 done11:
 	LEAQ 1(SI), SI
 	MOVQ height+56(FP), DI
@@ -2001,7 +1860,7 @@ done2:
 	MOVQ         $+0, DX
 	MOVQ         width+64(FP), BX
 	CMPQ         DX, BX
-	JGE          done91
+	JGE          done77
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
 	VXORPS       X2, X2, X2
@@ -2020,21 +1879,21 @@ done2:
 	VBROADCASTSS const_35bfbe8e<>+0(SB), Z15
 	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z16
 
-loop92:
+loop78:
 	MOVQ $+0, BX
 	MOVQ cols+96(FP), SI
 	CMPQ BX, SI
-	JGE  done93
+	JGE  done79
 
-loop94:
+loop80:
 	LEAQ   (CX)(BX*4), SI
 	MOVQ   pointStride+88(FP), DI
 	IMUL3Q $+6, DI, R8
 	MOVQ   $+0, R9
 	CMPQ   R9, $+96
-	JGE    done95
+	JGE    done81
 
-loop96:
+loop82:
 	LEAQ         (SI)(R8*4), R10
 	LEAQ         (R10)(R8*4), R10
 	LEAQ         (R10)(R8*4), R11
@@ -2069,15 +1928,15 @@ loop96:
 	LEAQ         (SI)(DI*4), SI
 	LEAQ         16(R9), R9
 	CMPQ         R9, $+96
-	JLT          loop96
+	JLT          loop82
 
-done95:
+done81:
 	MOVQ $+0, SI
 	MOVQ height+56(FP), DI
 	CMPQ SI, DI
-	JGE  done97
+	JGE  done83
 
-loop98:
+loop84:
 	IMUL3Q       $+96, SI, DI
 	LEAQ         832(AX)(DI*4), DI
 	VMOVUPS      64(DI), Z17
@@ -2105,32 +1964,36 @@ loop98:
 	VFMADD231PS  Z22, Z18, Z17
 	MOVLQZX      alpha+112(FP), DI
 	CMPQ         DI, $+1065353216
-	JEQ          done100
+	JEQ          done86
 	VBROADCASTSS alpha+112(FP), Z18
 	VMULPS       Z20, Z18, Z20
 	VMULPS       Z17, Z18, Z17
 	VMULPS       Z19, Z18, Z19
 	VMULPS       Z21, Z18, Z21
 
-done100:
-	MOVQ    cols+96(FP), DI
-	SUBQ    BX, DI
-	CMPQ    DI, $+16
-	JLT     done101
-	MOVQ    bias_len+128(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done102
-	MOVQ    bias_base+120(FP), DI
-	VMOVUPS (DI)(BX*4), Z18
-	VADDPS  Z18, Z20, Z20
-	VADDPS  Z18, Z17, Z17
-	VADDPS  Z18, Z19, Z19
-	VADDPS  Z18, Z21, Z21
+done86:
+	MOVQ        cols+96(FP), DI
+	SUBQ        BX, DI
+	MOVQ        $+16, R8
+	CMPQ        DI, $+16
+	CMOVQLT     DI, R8
+	MOVQ        $-1, DI
+	BZHIQ       R8, DI, DI
+	KMOVQ       DI, K1
+	MOVQ        bias_len+128(FP), DI
+	CMPQ        DI, $+0
+	JEQ         done87
+	MOVQ        bias_base+120(FP), DI
+	VMOVDQU32.Z (DI)(BX*4), K1, Z18
+	VADDPS      Z18, Z20, Z20
+	VADDPS      Z18, Z17, Z17
+	VADDPS      Z18, Z19, Z19
+	VADDPS      Z18, Z21, Z21
 
-done102:
+done87:
 	MOVQ         residual_len+160(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done103
+	JEQ          done88
 	VBROADCASTSS beta+144(FP), Z18
 	MOVQ         residualStride+176(FP), DI
 	MOVQ         residual_base+152(FP), R8
@@ -2148,30 +2011,34 @@ done102:
 	MOVQ         $+4, R11
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R11
-	VFMADD231PS  (R8), Z18, Z20
+	VMOVDQU32.Z  (R8), K1, Z22
+	VFMADD231PS  Z22, Z18, Z20
 	CMPQ         R11, $+1
-	JEQ          done104
-	VFMADD231PS  (R8)(DI*1), Z18, Z17
+	JEQ          done89
+	VMOVDQU32.Z  (R8)(DI*1), K1, Z22
+	VFMADD231PS  Z22, Z18, Z17
 	CMPQ         R11, $+2
-	JEQ          done104
-	VFMADD231PS  (R8)(DI*2), Z18, Z19
+	JEQ          done89
+	VMOVDQU32.Z  (R8)(DI*2), K1, Z22
+	VFMADD231PS  Z22, Z18, Z19
 	CMPQ         R11, $+3
-	JEQ          done104
-	VFMADD231PS  (R8)(R9*1), Z18, Z21
+	JEQ          done89
+	VMOVDQU32.Z  (R8)(R9*1), K1, Z22
+	VFMADD231PS  Z22, Z18, Z21
 
-done104:
-done103:
+done89:
+done88:
 	MOVQ         activation+184(FP), DI
 	CMPQ         DI, $+4
-	JGT          done105
+	JGT          done90
 	MOVQ         activation+184(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done106
+	JEQ          done91
 	MOVQ         activation+184(FP), DI
 	CMPQ         DI, $+2
-	JGT          done108
+	JGT          done93
 	CMPQ         DI, $+1
-	JGT          done110
+	JGT          done95
 	VBROADCASTSS p+192(FP), Z18
 	VBROADCASTSS q+196(FP), Z22
 	VMAXPS       Z20, Z18, Z20
@@ -2182,29 +2049,29 @@ done103:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z21, Z18, Z18
 	VMINPS       Z18, Z22, Z21
-	JMP          done109
+	JMP          done94
 
-done110:
+done95:
 	VBROADCASTSS p+192(FP), Z18
-	VCMPPS       $0x11, Z2, Z20, K1
+	VCMPPS       $0x11, Z2, Z20, K2
 	VMULPS       Z18, Z20, Z22
-	VPBLENDMD    Z22, Z20, K1, Z20
-	VCMPPS       $0x11, Z2, Z17, K1
+	VPBLENDMD    Z22, Z20, K2, Z20
+	VCMPPS       $0x11, Z2, Z17, K2
 	VMULPS       Z18, Z17, Z22
-	VPBLENDMD    Z22, Z17, K1, Z17
-	VCMPPS       $0x11, Z2, Z19, K1
+	VPBLENDMD    Z22, Z17, K2, Z17
+	VCMPPS       $0x11, Z2, Z19, K2
 	VMULPS       Z18, Z19, Z22
-	VPBLENDMD    Z22, Z19, K1, Z19
-	VCMPPS       $0x11, Z2, Z21, K1
+	VPBLENDMD    Z22, Z19, K2, Z19
+	VCMPPS       $0x11, Z2, Z21, K2
 	VMULPS       Z18, Z21, Z18
-	VPBLENDMD    Z18, Z21, K1, Z21
+	VPBLENDMD    Z18, Z21, K2, Z21
 
-done109:
-	JMP done107
+done94:
+	JMP done92
 
-done108:
+done93:
 	CMPQ         DI, $+3
-	JGT          done112
+	JGT          done97
 	VBROADCASTSS p+192(FP), Z18
 	VBROADCASTSS q+196(FP), Z22
 	VFMADD213PS  Z22, Z18, Z20
@@ -2219,9 +2086,9 @@ done108:
 	VFMADD213PS  Z22, Z18, Z21
 	VMAXPS       Z21, Z2, Z18
 	VMINPS       Z18, Z0, Z21
-	JMP          done111
+	JMP          done96
 
-done112:
+done97:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z18
 	VMOVAPS      Z20, Z22
 	VFMADD213PS  Z11, Z18, Z22
@@ -2247,201 +2114,54 @@ done112:
 	VMINPS       Z18, Z0, Z18
 	VMULPS       Z18, Z21, Z21
 
-done111:
-done107:
-done106:
-	MOVQ    dstStride+104(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    pitch+72(FP), R9
-	MOVQ    SI, R10
-	IMULQ   R9, R10
-	LEAQ    (R10)(DX*1), R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(BX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	SHLQ    $0x02, DI
-	IMUL3Q  $+3, DI, R9
-	MOVQ    width+64(FP), R10
-	SUBQ    DX, R10
-	MOVQ    $+4, R11
-	CMPQ    R10, $+4
-	CMOVQLT R10, R11
-	VMOVUPS Z20, (R8)
-	CMPQ    R11, $+1
-	JEQ     done113
-	VMOVUPS Z17, (R8)(DI*1)
-	CMPQ    R11, $+2
-	JEQ     done113
-	VMOVUPS Z19, (R8)(DI*2)
-	CMPQ    R11, $+3
-	JEQ     done113
-	VMOVUPS Z21, (R8)(R9*1)
+done96:
+done92:
+done91:
+	MOVQ      dstStride+104(FP), DI
+	MOVQ      dst_base+0(FP), R8
+	MOVQ      pitch+72(FP), R9
+	MOVQ      SI, R10
+	IMULQ     R9, R10
+	LEAQ      (R10)(DX*1), R9
+	IMULQ     DI, R9
+	LEAQ      (R9)(BX*1), R9
+	LEAQ      (R8)(R9*4), R8
+	SHLQ      $0x02, DI
+	IMUL3Q    $+3, DI, R9
+	MOVQ      width+64(FP), R10
+	SUBQ      DX, R10
+	MOVQ      $+4, R11
+	CMPQ      R10, $+4
+	CMOVQLT   R10, R11
+	VMOVDQU32 Z20, K1, (R8)
+	CMPQ      R11, $+1
+	JEQ       done98
+	VMOVDQU32 Z17, K1, (R8)(DI*1)
+	CMPQ      R11, $+2
+	JEQ       done98
+	VMOVDQU32 Z19, K1, (R8)(DI*2)
+	CMPQ      R11, $+3
+	JEQ       done98
+	VMOVDQU32 Z21, K1, (R8)(R9*1)
 
-done113:
-	JMP done99
+done98:
+	JMP done85
 
-done105:
-done101:
-	VMOVUPS Z20, 2368(AX)
-	VMOVUPS Z17, 2432(AX)
-	VMOVUPS Z19, 2496(AX)
-	VMOVUPS Z21, 2560(AX)
-	MOVQ    cols+96(FP), DI
-	SUBQ    BX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	LEAQ    15(R8), DI
-	ANDQ    $-16, DI
-	MOVQ    cols+96(FP), R8
-	SUBQ    BX, R8
-	MOVQ    $+16, R9
-	CMPQ    R8, $+16
-	CMOVQLT R8, R9
-	TESTQ   $+15, R9
-	JEQ     done114
-	MOVQ    bias_len+128(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done115
-	MOVQ    bias_base+120(FP), R8
-	MOVQ    cols+96(FP), R9
-	SUBQ    BX, R9
-	MOVQ    $+16, R10
-	CMPQ    R9, $+16
-	CMOVQLT R9, R10
-	MOVQ    $+0, R9
-	LEAQ    -16(R10), R11
-	CMPQ    R9, R11
-	JGT     done116
-
-loop117:
-	MOVQ    width+64(FP), R12
-	SUBQ    DX, R12
-	MOVQ    $+4, R13
-	CMPQ    R12, $+4
-	CMOVQLT R12, R13
-	LEAQ    2368(AX)(R9*4), R12
-	LEAQ    (R8)(BX*4), R14
-	LEAQ    (R14)(R9*4), R14
-
-loop118:
-	VMOVUPS (R12), Z17
-	VADDPS  (R14), Z17, Z17
-	VMOVUPS Z17, (R12)
-	LEAQ    (R12)(DI*4), R12
-	LEAQ    -1(R13), R13
-	CMPQ    R13, $+0
-	JNE     loop118
-	LEAQ    16(R9), R9
-	CMPQ    R9, R11
-	JLE     loop117
-
-done116:
-	CMPQ    R9, R10
-	JGE     done119
-	SUBQ    R9, R10
-	MOVQ    $-1, R11
-	BZHIQ   R10, R11, R10
-	KMOVQ   R10, K1
-	MOVQ    width+64(FP), R10
-	SUBQ    DX, R10
-	MOVQ    $+4, R11
-	CMPQ    R10, $+4
-	CMOVQLT R10, R11
-	LEAQ    2368(AX)(R9*4), R10
-	LEAQ    (R8)(BX*4), R8
-	LEAQ    (R8)(R9*4), R8
-
-loop120:
-	VMOVUPS     (R10), Z17
-	VMOVDQU32.Z (R8), K1, Z18
-	VADDPS      Z18, Z17, Z17
-	VMOVUPS     Z17, (R10)
-	LEAQ        (R10)(DI*4), R10
-	LEAQ        -1(R11), R11
-	CMPQ        R11, $+0
-	JNE         loop120
-
-done119:
-done115:
-	MOVQ    residual_len+160(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done121
-	MOVQ    residualStride+176(FP), R8
-	MOVQ    residual_base+152(FP), R9
-	MOVQ    pitch+72(FP), R10
-	MOVQ    SI, R11
-	IMULQ   R10, R11
-	LEAQ    (R11)(DX*1), R10
-	IMULQ   R8, R10
-	LEAQ    (R10)(BX*1), R10
-	LEAQ    (R9)(R10*4), R9
-	MOVQ    cols+96(FP), R10
-	SUBQ    BX, R10
-	MOVQ    $+16, R11
-	CMPQ    R10, $+16
-	CMOVQLT R10, R11
-	MOVQ    $+0, R10
-	LEAQ    -16(R11), R12
-	CMPQ    R10, R12
-	JGT     done122
-
-loop123:
-	MOVQ    width+64(FP), R13
-	SUBQ    DX, R13
-	MOVQ    $+4, R14
-	CMPQ    R13, $+4
-	CMOVQLT R13, R14
-	LEAQ    2368(AX)(R10*4), R13
-	LEAQ    (R9)(R10*4), R15
-
-loop124:
-	VMOVUPS      (R13), Z17
-	VBROADCASTSS beta+144(FP), Z18
-	VFMADD231PS  (R15), Z18, Z17
-	VMOVUPS      Z17, (R13)
-	LEAQ         (R13)(DI*4), R13
-	LEAQ         (R15)(R8*4), R15
-	LEAQ         -1(R14), R14
-	CMPQ         R14, $+0
-	JNE          loop124
-	LEAQ         16(R10), R10
-	CMPQ         R10, R12
-	JLE          loop123
-
-done122:
-	CMPQ    R10, R11
-	JGE     done125
-	SUBQ    R10, R11
-	MOVQ    $-1, R12
-	BZHIQ   R11, R12, R11
-	KMOVQ   R11, K1
-	MOVQ    width+64(FP), R11
-	SUBQ    DX, R11
-	MOVQ    $+4, R12
-	CMPQ    R11, $+4
-	CMOVQLT R11, R12
-	LEAQ    2368(AX)(R10*4), R11
-	LEAQ    (R9)(R10*4), R9
-
-loop126:
-	VMOVUPS      (R11), Z17
-	VBROADCASTSS beta+144(FP), Z18
-	VMOVDQU32.Z  (R9), K1, Z19
-	VFMADD231PS  Z19, Z18, Z17
-	VMOVUPS      Z17, (R11)
-	LEAQ         (R11)(DI*4), R11
-	LEAQ         (R9)(R8*4), R9
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+0
-	JNE          loop126
-
-done125:
-done121:
-done114:
+done90:
+	VMOVUPS      Z20, 2368(AX)
+	VMOVUPS      Z17, 2432(AX)
+	VMOVUPS      Z19, 2496(AX)
+	VMOVUPS      Z21, 2560(AX)
+	MOVQ         cols+96(FP), DI
+	SUBQ         BX, DI
+	MOVQ         $+16, R8
+	CMPQ         DI, $+16
+	CMOVQLT      DI, R8
+	LEAQ         15(R8), DI
+	ANDQ         $-16, DI
 	MOVQ         activation+184(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done127
+	JEQ          done99
 	MOVQ         width+64(FP), R8
 	SUBQ         DX, R8
 	MOVQ         $+4, R9
@@ -2454,20 +2174,20 @@ done114:
 	VMOVUPS      Z2, 2496(AX)(R8*4)
 	MOVQ         activation+184(FP), R9
 	CMPQ         R9, $+6
-	JGT          done129
+	JGT          done101
 	CMPQ         R9, $+3
-	JGT          done131
+	JGT          done103
 	CMPQ         R9, $+2
-	JGT          done133
+	JGT          done105
 	CMPQ         R9, $+1
-	JGT          done135
+	JGT          done107
 	VBROADCASTSS p+192(FP), Z17
 	VBROADCASTSS q+196(FP), Z18
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done136
+	JGE          done108
 
-loop137:
+loop109:
 	VMAXPS  2368(AX)(R9*4), Z17, Z19
 	VMAXPS  2432(AX)(R9*4), Z17, Z20
 	VMINPS  Z19, Z18, Z19
@@ -2476,18 +2196,18 @@ loop137:
 	VMOVUPS Z20, 2432(AX)(R9*4)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R8
-	JLT     loop137
+	JLT     loop109
 
-done136:
-	JMP done134
+done108:
+	JMP done106
 
-done135:
+done107:
 	VBROADCASTSS p+192(FP), Z17
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done138
+	JGE          done110
 
-loop139:
+loop111:
 	VMOVUPS   2368(AX)(R9*4), Z18
 	VMOVUPS   2432(AX)(R9*4), Z19
 	VCMPPS    $0x11, Z2, Z18, K1
@@ -2500,20 +2220,20 @@ loop139:
 	VMOVUPS   Z19, 2432(AX)(R9*4)
 	LEAQ      32(R9), R9
 	CMPQ      R9, R8
-	JLT       loop139
+	JLT       loop111
 
-done138:
-done134:
-	JMP done132
+done110:
+done106:
+	JMP done104
 
-done133:
+done105:
 	VBROADCASTSS p+192(FP), Z17
 	VBROADCASTSS q+196(FP), Z18
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done140
+	JGE          done112
 
-loop141:
+loop113:
 	VMOVUPS     2368(AX)(R9*4), Z19
 	VMOVUPS     2432(AX)(R9*4), Z20
 	VFMADD213PS Z18, Z17, Z19
@@ -2526,22 +2246,22 @@ loop141:
 	VMOVUPS     Z20, 2432(AX)(R9*4)
 	LEAQ        32(R9), R9
 	CMPQ        R9, R8
-	JLT         loop141
+	JLT         loop113
 
-done140:
-done132:
-	JMP done130
+done112:
+done104:
+	JMP done102
 
-done131:
+done103:
 	CMPQ R9, $+5
-	JGT  done143
+	JGT  done115
 	CMPQ R9, $+4
-	JGT  done145
+	JGT  done117
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done146
+	JGE  done118
 
-loop147:
+loop119:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z19
@@ -2559,17 +2279,17 @@ loop147:
 	VMOVUPS      Z18, 2432(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop147
+	JLT          loop119
 
-done146:
-	JMP done144
+done118:
+	JMP done116
 
-done145:
+done117:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done148
+	JGE  done120
 
-loop149:
+loop121:
 	VXORPS       2368(AX)(R9*4), Z3, Z17
 	VXORPS       2432(AX)(R9*4), Z3, Z18
 	VXORPS       2496(AX)(R9*4), Z3, Z19
@@ -2644,18 +2364,18 @@ loop149:
 	VMOVUPS      Z20, 2560(AX)(R9*4)
 	LEAQ         64(R9), R9
 	CMPQ         R9, R8
-	JLT          loop149
+	JLT          loop121
 
-done148:
-done144:
-	JMP done142
+done120:
+done116:
+	JMP done114
 
-done143:
+done115:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done150
+	JGE  done122
 
-loop151:
+loop123:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VORPS        Z3, Z17, Z19
@@ -2719,25 +2439,25 @@ loop151:
 	VMOVUPS      Z18, 2432(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop151
+	JLT          loop123
 
-done150:
-done142:
-done130:
-	JMP done128
+done122:
+done114:
+done102:
+	JMP done100
 
-done129:
+done101:
 	CMPQ R9, $+9
-	JGT  done153
+	JGT  done125
 	CMPQ R9, $+8
-	JGT  done155
+	JGT  done127
 	CMPQ R9, $+7
-	JGT  done157
+	JGT  done129
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done158
+	JGE  done130
 
-loop159:
+loop131:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VBROADCASTSS const_411b43d5<>+0(SB), Z19
@@ -2785,17 +2505,17 @@ loop159:
 	VMOVUPS      Z18, 2432(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop159
+	JLT          loop131
 
-done158:
-	JMP done156
+done130:
+	JMP done128
 
-done157:
+done129:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done160
+	JGE  done132
 
-loop161:
+loop133:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VMOVUPS      2496(AX)(R9*4), Z19
@@ -2914,18 +2634,18 @@ loop161:
 	VMOVUPS      Z19, 2496(AX)(R9*4)
 	LEAQ         48(R9), R9
 	CMPQ         R9, R8
-	JLT          loop161
+	JLT          loop133
 
-done160:
-done156:
-	JMP done154
+done132:
+done128:
+	JMP done126
 
-done155:
+done127:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done162
+	JGE  done134
 
-loop163:
+loop135:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VMOVUPS      2496(AX)(R9*4), Z19
@@ -3017,23 +2737,23 @@ loop163:
 	VMOVUPS      Z20, 2560(AX)(R9*4)
 	LEAQ         64(R9), R9
 	CMPQ         R9, R8
-	JLT          loop163
+	JLT          loop135
 
-done162:
-done154:
-	JMP done152
+done134:
+done126:
+	JMP done124
 
-done153:
+done125:
 	CMPQ         R9, $+11
-	JGT          done165
+	JGT          done137
 	CMPQ         R9, $+10
-	JGT          done167
+	JGT          done139
 	VBROADCASTSS p+192(FP), Z17
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done168
+	JGE          done140
 
-loop169:
+loop141:
 	VMOVUPS      2368(AX)(R9*4), Z18
 	VMOVUPS      2432(AX)(R9*4), Z19
 	VCMPPS       $0x1e, Z2, Z18, K1
@@ -3097,17 +2817,17 @@ loop169:
 	VMOVUPS      Z19, 2432(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop169
+	JLT          loop141
 
-done168:
-	JMP done166
+done140:
+	JMP done138
 
-done167:
+done139:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done170
+	JGE  done142
 
-loop171:
+loop143:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VANDPS       Z12, Z17, Z19
@@ -3219,18 +2939,18 @@ loop171:
 	VMOVUPS      Z18, 2432(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop171
+	JLT          loop143
 
-done170:
-done166:
-	JMP done164
+done142:
+done138:
+	JMP done136
 
-done165:
+done137:
 	MOVQ $+0, R9
 	CMPQ R9, R8
-	JGE  done172
+	JGE  done144
 
-loop173:
+loop145:
 	VMOVUPS      2368(AX)(R9*4), Z17
 	VMOVUPS      2432(AX)(R9*4), Z18
 	VBROADCASTSS const_41a00000<>+0(SB), Z19
@@ -3299,13 +3019,13 @@ loop173:
 	VMOVUPS      Z18, 2432(AX)(R9*4)
 	LEAQ         32(R9), R9
 	CMPQ         R9, R8
-	JLT          loop173
+	JLT          loop145
 
-done172:
-done164:
-done152:
-done128:
-done127:
+done144:
+done136:
+done124:
+done100:
+done99:
 	MOVQ    dstStride+104(FP), R8
 	MOVQ    dst_base+0(FP), R9
 	MOVQ    pitch+72(FP), R10
@@ -3323,9 +3043,9 @@ done127:
 	MOVQ    $+0, R10
 	LEAQ    -16(R11), R12
 	CMPQ    R10, R12
-	JGT     done174
+	JGT     done146
 
-loop175:
+loop147:
 	MOVQ    width+64(FP), R13
 	SUBQ    DX, R13
 	MOVQ    $+4, R14
@@ -3334,21 +3054,21 @@ loop175:
 	LEAQ    2368(AX)(R10*4), R13
 	LEAQ    (R9)(R10*4), R15
 
-loop176:
+loop148:
 	VMOVUPS (R13), Z17
 	VMOVUPS Z17, (R15)
 	LEAQ    (R13)(DI*4), R13
 	LEAQ    (R15)(R8*4), R15
 	LEAQ    -1(R14), R14
 	CMPQ    R14, $+0
-	JNE     loop176
+	JNE     loop148
 	LEAQ    16(R10), R10
 	CMPQ    R10, R12
-	JLE     loop175
+	JLE     loop147
 
-done174:
+done146:
 	CMPQ    R10, R11
-	JGE     done177
+	JGE     done149
 	SUBQ    R10, R11
 	MOVQ    $-1, R12
 	BZHIQ   R11, R12, R11
@@ -3361,37 +3081,37 @@ done174:
 	LEAQ    2368(AX)(R10*4), R11
 	LEAQ    (R9)(R10*4), R9
 
-loop178:
+loop150:
 	VMOVUPS   (R11), Z17
 	VMOVDQU32 Z17, K1, (R9)
 	LEAQ      (R11)(DI*4), R11
 	LEAQ      (R9)(R8*4), R9
 	LEAQ      -1(R12), R12
 	CMPQ      R12, $+0
-	JNE       loop178
+	JNE       loop150
 
-done177:
-done99:
+done149:
+done85:
 	LEAQ 1(SI), SI
 	MOVQ height+56(FP), DI
 	CMPQ SI, DI
-	JLT  loop98
+	JLT  loop84
 
-done97:
+done83:
 	LEAQ 16(BX), BX
 	MOVQ cols+96(FP), SI
 	CMPQ BX, SI
-	JLT  loop94
+	JLT  loop80
 
-done93:
+done79:
 	MOVQ tileStride+80(FP), BX
 	LEAQ (CX)(BX*4), CX
 	LEAQ 4(DX), DX
 	MOVQ width+64(FP), BX
 	CMPQ DX, BX
-	JLT  loop92
+	JLT  loop78
 
-done91:
+done77:
 done1:
 	VZEROUPPER
 	RET

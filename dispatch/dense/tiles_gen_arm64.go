@@ -16,31 +16,31 @@ import (
 // Product is [generic.Product] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
+func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
 	switch {
 	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
 		dst, a, b, rowTerms, alpha, bias, beta, residual, activation, p, q := elem.Slice[float32](dst), elem.Slice[float32](a), elem.Slice[float32](b), elem.Slice[float32](rowTerms), elem.Bits[float32](alpha), elem.Slice[float32](bias), elem.Bits[float32](beta), elem.Slice[float32](residual), int(activation), elem.Bits[float32](p), elem.Bits[float32](q)
 		switch {
 		case level == dispatch.NEON && runs.IsOne((len(starts)+5)/6, (len(taps)*run/64+1)*max(cols, 16)*6):
-			asm.ProductF32NEON(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+			asm.ProductF32NEON(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		case level != dispatch.Generic:
-			productF32InRuns(level, dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+			productF32InRuns(level, dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		}
 	case elem.Is[float64, T]():
 		dst, a, b, rowTerms, alpha, bias, beta, residual, activation, p, q := elem.Slice[float64](dst), elem.Slice[float64](a), elem.Slice[float64](b), elem.Slice[float64](rowTerms), elem.Bits[float64](alpha), elem.Slice[float64](bias), elem.Bits[float64](beta), elem.Slice[float64](residual), int(activation), elem.Bits[float64](p), elem.Bits[float64](q)
 		switch {
 		case level == dispatch.NEON && runs.IsOne((len(starts)+5)/6, (len(taps)*run/64+1)*max(cols, 16)*6):
-			asm.ProductF64NEON(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+			asm.ProductF64NEON(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		case level != dispatch.Generic:
-			productF64InRuns(level, dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+			productF64InRuns(level, dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 			return
 		}
 	}
-	generic.Product(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+	generic.Product(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 }
 
 // ProductTile returns the rows, and the bytes of each, that [Product] computes at once.
@@ -51,18 +51,18 @@ func ProductTile(level dispatch.Level) (rows, bytes int) {
 	return 6, 256
 }
 
-func productF32InRuns(level dispatch.Level, dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32) {
+func productF32InRuns(level dispatch.Level, dst, a []float32, starts, taps []int, b, rowTerms []float32, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
-		asm.ProductF32NEON(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q)
+		asm.ProductF32NEON(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q)
 	}
 }
 
-func productF64InRuns(level dispatch.Level, dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64) {
+func productF64InRuns(level dispatch.Level, dst, a []float64, starts, taps []int, b, rowTerms []float64, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha float64, bias []float64, beta float64, residual []float64, residualStride, activation int, p, q float64) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
-		asm.ProductF64NEON(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q)
+		asm.ProductF64NEON(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q)
 	}
 }

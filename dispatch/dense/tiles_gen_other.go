@@ -11,8 +11,8 @@ import (
 )
 
 // Product is [generic.Product] at the given level. It is plumbing: see the package's doc.
-func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
-	generic.Product(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+func Product[T elem.Float](level dispatch.Level, dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, ahead, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
+	generic.Product(dst, a, starts, taps, b, rowTerms, run, bStride, strip, stripGap, ahead, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
 }
 
 // ProductTile returns the rows, and the bytes of each, that [Product] computes at once.

@@ -41,7 +41,7 @@ func (sums sumTile) update(value func(sum simd.Vec) simd.Vec) {
 // epilogue finishes a tile and writes it to dst, once.
 //
 // A tile takes most registers. So for an activation with an exponential, and for a last vector
-// that is not whole, it is parked in the frame and comes back a few vectors at a time.
+// that is not whole on a target without masks, it is parked in the frame and comes back a few vectors at a time.
 type epilogue struct {
 	f             *simd.Func
 	rows, vectors int // of the largest tile
@@ -56,10 +56,10 @@ func (e epilogue) emit(sum func(finish func(sumTile))) {
 	f.Block(func(written simd.Exit) {
 		sum(func(sums sumTile) {
 			e.scale(sums)
-			f.If(e.colsLeft().Ge(f.Const(len(sums[0])*f.Lanes(t))), func() {
-				e.addTerms(sums)
+			e.ifInRegisters(len(sums[0]), func(spans []simd.Span) {
+				e.addTerms(sums, spans)
 				f.If(f.Arg("activation").Le(f.Const(lastPiecewise)), func() {
-					e.activateAndStore(sums)
+					e.activateAndStore(sums, spans)
 					written.Now()
 				})
 			})
@@ -71,6 +71,21 @@ func (e epilogue) emit(sum func(finish func(sumTile))) {
 		})
 		e.finishParked(parked)
 	})
+}
+
+// ifInRegisters runs then, with the spans of a row of so many vectors, if a tile can be finished where it is.
+func (e epilogue) ifInRegisters(vectors int, then func(spans []simd.Span)) {
+	f, t, spans := e.f, e.f.Slice("dst").Elem, make([]simd.Span, vectors)
+	for v := range spans {
+		spans[v] = f.Whole(t, f.Const(0)).Plus(v * e.lanes())
+	}
+	if !f.IsPredicated() {
+		f.If(e.colsLeft().Ge(f.Const(vectors*e.lanes())), func() { then(spans) })
+		return
+	}
+	last := (vectors - 1) * e.lanes()
+	spans[vectors-1] = f.Partial(t, f.Const(0), e.width().Plus(-last)).Plus(last)
+	then(spans)
 }
 
 func (e epilogue) lanes() int { return e.f.Lanes(e.f.Slice("dst").Elem) }
@@ -106,8 +121,8 @@ func (e epilogue) prefetch(sums sumTile) {
 	}
 }
 
-// eachVector visits the vectors of the rows that exist, with their places in dst or residual.
-func (e epilogue) eachVector(sums sumTile, slice string, visit func(sum simd.Vec, at simd.Ptr)) {
+// eachVector visits the vectors of the rows that exist, by their positions, with those rows in dst or residual.
+func (e epilogue) eachVector(sums sumTile, slice string, visit func(v int, sum simd.Vec, row simd.Ptr)) {
 	at, height := e.rowsIn(slice), e.height()
 	e.f.Block(func(last simd.Exit) {
 		for r, row := range sums {
@@ -115,7 +130,7 @@ func (e epilogue) eachVector(sums sumTile, slice string, visit func(sum simd.Vec
 				last.If(height.Eq(e.f.Const(r)))
 			}
 			for v, sum := range row {
-				visit(sum, at(r).Plus(v*sum.Lanes()))
+				visit(v, sum, at(r))
 			}
 		}
 	})
@@ -126,12 +141,12 @@ func (e epilogue) scale(sums sumTile) {
 	e.f.If(e.f.Arg("alpha").Ne(e.f.Const(int(one))), func() { sums.update(e.f.SplatArg("alpha").Mul) })
 }
 
-func (e epilogue) addTerms(sums sumTile) {
+func (e epilogue) addTerms(sums sumTile, spans []simd.Span) {
 	f := e.f
 	f.If(f.Len("bias").NonZero(), func() {
 		bias := f.Slice("bias").At(e.col())
-		for v, top := range sums[0] {
-			term := bias.Plus(v * top.Lanes()).Load()
+		for v, span := range spans {
+			term := span.Load(bias)
 			for _, row := range sums {
 				row[v].Set(row[v].Add(term))
 			}
@@ -139,17 +154,17 @@ func (e epilogue) addTerms(sums sumTile) {
 	})
 	f.If(f.Len("residual").NonZero(), func() {
 		beta := f.SplatArg("beta")
-		e.eachVector(sums, "residual", func(sum simd.Vec, at simd.Ptr) { sum.Set(sum.AddProduct(beta, at.Load())) })
+		e.eachVector(sums, "residual", func(v int, sum simd.Vec, row simd.Ptr) { sum.Set(sum.AddProduct(beta, spans[v].Load(row))) })
 	})
 }
 
-func (e epilogue) activateAndStore(sums sumTile) {
+func (e epilogue) activateAndStore(sums sumTile, spans []simd.Span) {
 	e.f.If(e.f.Arg("activation").NonZero(), func() {
 		switchActivation(e.f, 1, lastPiecewise, func(activate func(func() simd.Vec) simd.Vec, _ int) {
 			sums.update(func(sum simd.Vec) simd.Vec { return activate(func() simd.Vec { return sum }) })
 		})
 	})
-	e.eachVector(sums, "dst", func(sum simd.Vec, at simd.Ptr) { at.Store(sum) })
+	e.eachVector(sums, "dst", func(v int, sum simd.Vec, row simd.Ptr) { spans[v].Store(row, sum) })
 }
 
 // finishParked does what is left for a tile whose rows lie in the frame, each a whole number of vectors.
@@ -167,7 +182,7 @@ func (e epilogue) finishParked(parked simd.Ptr) {
 			})
 		})
 	}
-	f.If(e.width().Has(lanes-1), func() {
+	addTerms := func() {
 		f.If(f.Len("bias").NonZero(), func() {
 			beside(f.Slice("bias").At(e.col()), f.Const(0), func(sum simd.Ptr, s simd.Span, bias simd.Ptr) {
 				sum.Store(sum.Load().Add(s.Load(bias)))
@@ -179,7 +194,10 @@ func (e epilogue) finishParked(parked simd.Ptr) {
 				sum.Store(sum.Load().AddProduct(f.SplatArg("beta"), s.Load(residual)))
 			})
 		})
-	})
+	}
+	if !f.IsPredicated() {
+		f.If(e.width().Has(lanes-1), addTerms)
+	}
 	f.If(f.Arg("activation").NonZero(), func() {
 		n := pitch.Mul(e.height())
 		for v := range mostTogether - 1 { // what the frame held there might be subnormal, and slow

@@ -7,10 +7,10 @@ import (
 
 func init() {
 	registerIn("dense", "tiles", emit.Kernel{
-		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, " + epilogueParams, Types: emit.Over(floats...),
+		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, ahead, " + epilogueParams, Types: emit.Over(floats...),
 		Split: emit.Split{
 			Items: "(len(starts) + 5) / 6", Cost: "(len(taps)*run/64 + 1) * max(cols, 16) * 6", // whole tiles
-			Args: "dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, " + epilogueArgs("6*at"),
+			Args: "dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, ahead, " + epilogueArgs("6*at"),
 		},
 		Tile: sumTileSize, Tester: "tileProduct",
 		Body: product,
@@ -22,27 +22,33 @@ func product(f *simd.Func) {
 	evenly := func(left simd.Int, full int) simd.Int {
 		return left.Le(f.Const(full)).Choose(left, left.Plus(1).Shr(1).Min(f.Const(full)))
 	}
+	nextTap := f.Local(simd.I64, 1)
 	overTiles(f, func() simd.Int { return f.Len("starts") }, evenly, func(sums sumTile, at epilogue) {
-		switchDown(f, at.height(), len(sums), 1, func(height int) { sumProducts(sums[:height], at) })
+		switchDown(f, at.height(), len(sums), 1, func(height int) { sumProducts(sums[:height], at, nextTap) })
 	})
 }
 
 // sumProducts is the heart of every matrix product and convolution.
-func sumProducts(sums sumTile, at epilogue) {
+func sumProducts(sums sumTile, at epilogue, nextTap simd.Ptr) {
 	const longRun = 128 // during a shorter one, asking for dst costs more than it saves
-	f, row, col := at.f, at.row(), at.col()
+	f, col := at.f, at.col()
 	f.If(f.Arg("run").Ge(f.Const(longRun)), func() { at.prefetch(sums) })
 	b := f.Slice("b").At(col.ShrBy(f.Arg("strip").TrailingZeros()).Mul(f.Arg("stripGap")).Add(col)).Var()
-	starts := loadOffsets(f.Slice("starts").At(row), len(sums))
+	starts := loadOffsets(f.Slice("starts").At(at.row()), len(sums))
 	nextRow, addOuter, unroll := stepper(f, b, "bStride"), addOuterProducts, 4
 	if f.MultipliesByLane() {
 		addOuter, unroll = addOuterProductsByLane, f.Lanes(b.Elem)
 	}
-	eachTap(f, func(offset simd.Int) {
+	// Each of four tiles in turn asks for a quarter of the b that comes next, so that memory is never idle, and never flooded.
+	ahead := at.row().Shr(1).And(f.Const(3)).Mul(f.Arg("bStride")).Add(f.Arg("ahead"))
+	eachTap(f, nextTap, func(offset simd.Int) {
 		a := f.Slice("a").At(offset).Var()
 		end := a.At(f.Arg("run")).Plus(1 - unroll).Var()
 		for _, steps := range []int{unroll, 1} {
 			f.While(a.Bits().Lt(end.Bits()), func() {
+				if steps > 1 {
+					b.At(ahead).PrefetchElements(len(sums[0]) * sums[0][0].Lanes())
+				}
 				addOuter(sums, func(r int) simd.Ptr { return a.At(starts[r]) }, b, nextRow, steps)
 				a.Set(a.Plus(steps))
 			})
@@ -50,19 +56,23 @@ func sumProducts(sums sumTile, at epilogue) {
 		}
 	})
 	f.If(f.Len("rowTerms").NonZero(), func() {
-		terms := f.Slice("rowTerms").At(row)
+		terms := f.Slice("rowTerms").At(at.row())
 		for r := range sums {
 			sums[r : r+1].update(terms.Plus(r).Splat().Add)
 		}
 	})
 }
 
-// eachTap runs body with each offset in taps.
-func eachTap(f *simd.Func, body func(offset simd.Int)) {
-	tap := f.Const(0).Var()
-	whileBelow(f, tap, func() simd.Int { return f.Len("taps") }, func() {
-		body(f.Slice("taps").At(tap).LoadInt())
-		tap.Set(tap.Plus(1))
+// eachTap runs body with each offset in taps. It counts in the frame, since no register is left.
+func eachTap(f *simd.Func, next simd.Ptr, body func(offset simd.Int)) {
+	f.If(f.Len("taps").NonZero(), func() {
+		tap := f.Const(0).Var()
+		f.Repeat(func() simd.Cond {
+			next.StoreInt(tap.Plus(1))
+			body(f.Slice("taps").At(tap).LoadInt())
+			tap.Set(next.LoadInt())
+			return tap.Lt(f.Len("taps"))
+		})
 	})
 }
 

@@ -77,6 +77,12 @@ func (v Vec) MulAdd(a, b Vec) Vec { return v.fused(OpMulAdd, a, b) }
 // AddProduct returns v + a·b, rounded once.
 func (v Vec) AddProduct(a, b Vec) Vec { return v.fused(OpAddProduct, a, b) }
 
+// IsPredicated reports whether a partial [Span] costs the target no more than a whole one.
+func (f *Func) IsPredicated() bool {
+	_, ok := f.target.(Predicated)
+	return ok
+}
+
 // MultipliesByLane reports whether the target has [Vec.AddLaneProduct].
 func (f *Func) MultipliesByLane() bool {
 	_, ok := f.target.(LaneMultiplier)

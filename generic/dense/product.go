@@ -37,8 +37,8 @@ func (e *epilogue[T]) finish(row, col int, sum T) {
 // Product finishes the product of two matrices. Row i of the first is, for each tap in turn, the run elements of a from
 // starts[i] + tap. The rows of the second start bStride apart in b, and skip stripGap elements after each strip of columns.
 // That is a power of two and, if there is a gap to skip, no narrower than a tile. Unless rowTerms is empty, its element i
-// is one more term of each sum of row i.
-func Product[T elem.Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap,
+// is one more term of each sum of row i. Assembly asks the cache for what lies ahead elements after each of b.
+func Product[T elem.Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, _,
 	cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation Activation, p, q T,
 ) {
 	e, step := epilogue[T]{dst, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q}, min(strip, stripLen)

@@ -5,6 +5,8 @@
 package passes
 
 import (
+	"cmp"
+
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/ops"
 )
@@ -26,6 +28,7 @@ var All = []Pass{
 	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm}},
 	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},
 	{"resample less", []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
+	{"join", []rule{joinSiblings}},
 	{"pack", []rule{packWeights}},
 }
 
@@ -55,6 +58,7 @@ type rewriter struct {
 	*Limits
 	built    ir.Graph
 	current  *ir.Node
+	later    []*ir.Node // as they were
 	replaced map[*ir.Value]*ir.Value
 	operands []ir.Tensor // reused from node to node
 	err      error
@@ -62,15 +66,15 @@ type rewriter struct {
 
 func (r *rewriter) rewrite(g *ir.Graph, rules []rule) {
 	r.built.Nodes = make([]*ir.Node, 0, len(g.Nodes))
-	for _, n := range g.Nodes {
-		r.current = n
+	for i, n := range g.Nodes {
+		r.current, r.later = n, g.Nodes[i+1:]
 		r.follow(n.In)
 		r.built.Nodes = append(r.built.Nodes, n)
 		if r.settle(n); r.err != nil {
 			return
 		}
 		for _, rule := range rules {
-			if n.Out[0].Constant {
+			if n.Out[0].Constant || r.replaced[n.Out[0]] != nil {
 				break
 			}
 			if v := rule(r, n); v != nil {
@@ -88,12 +92,12 @@ func (r *rewriter) replace(old, v *ir.Value) {
 	v.Uses += old.Uses
 }
 
-// follow puts in the replacement of each value that has one.
+// standIn returns the replacement of v, or v if it has none.
+func (r *rewriter) standIn(v *ir.Value) *ir.Value { return cmp.Or(r.replaced[v], v) }
+
 func (r *rewriter) follow(values []*ir.Value) {
 	for i, v := range values {
-		if other, ok := r.replaced[v]; ok {
-			values[i] = other
-		}
+		values[i] = r.standIn(v)
 	}
 }
 
@@ -114,6 +118,11 @@ func (r *rewriter) remake(old *ir.Node, op ir.Op, in ...*ir.Value) *ir.Value {
 // reshape emits x under other sizes, of which one may be −1.
 func (r *rewriter) reshape(x *ir.Value, sizes ...int) *ir.Value {
 	return r.emit(ops.Reshape{AllowZero: true}, x, ops.Ints(sizes...))
+}
+
+// channels emits n positions of axis 1.
+func (r *rewriter) channels(x *ir.Value, from, n int) *ir.Value {
+	return r.emit(ops.Slice{}, x, ops.Ints(from), ops.Ints(from+n), ops.Ints(1), nil)
 }
 
 // afford spends some of the allowance, if that much is left.

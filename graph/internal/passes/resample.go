@@ -47,8 +47,7 @@ func convolveBeforeResize(r *rewriter, n *ir.Node) *ir.Value {
 		return nil
 	}
 	weightsFor := func(part int) *ir.Value {
-		from := part * parts[0].Sizes[1]
-		return r.emit(ops.Slice{}, n.In[ops.Weights], ops.Ints(from), ops.Ints(from+parts[part].Sizes[1]), ops.Ints(1), nil)
+		return r.channels(n.In[ops.Weights], part*parts[0].Sizes[1], parts[part].Sizes[1])
 	}
 	const leastChannels = 32 // fewer would not repay adding the result
 	for i, part := range parts {

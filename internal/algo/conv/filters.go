@@ -39,7 +39,7 @@ type Operands[T elem.Float] struct {
 // FastestSide returns the side of Winograd's tiles that suits so many channels and output pixels, or 0 if none does.
 func FastestSide(in, out, pixels int) int {
 	// Below these, transforming the images or the weights costs what is saved. Above mostWeights, four times as many no longer come from a cache.
-	const leastChannels, leastPixels, mostWeights = 16, 400, 256 * 256
+	const leastChannels, leastPixels, mostWeights = 12, 400, 256 * 256
 	switch {
 	case min(in, out) < leastChannels || pixels < leastPixels:
 		return 0

@@ -60,38 +60,43 @@ func (p *Panels[T]) multiplyBlock(level dispatch.Level, out *Output[T], a *Rows[
 	if len(a.Starts) == 1 && len(a.Taps) == 1 && len(a.terms) == 0 && p.Cols >= p.Width {
 		col = out.rowProduct(level, a, p.Data[row*p.Width:], p.Cols/p.Width*p.Width, p.Width, p.Depth*p.Width, p.Width)
 	}
-	for together := p.together(level, len(a.Taps)*a.Run); col < p.Cols && !out.Crew.Stopped(); {
+	depth := len(a.Taps) * a.Run
+	for together := p.together(level, depth); col < p.Cols && !out.Crew.Stopped(); {
 		_, cols, stride := p.Panel(col)
 		if stride == p.Width { // and so are the next, but for a last one that is narrower
 			cols = min(together, p.Cols-col, (WholeLines[T](p.Cols)-col)&-p.Width)
 		}
-		out.product(level, a, strips[T]{p.Data[col*p.Depth+row*stride:], stride, p.Width, (p.Depth - 1) * p.Width}, col, cols)
+		b := strips[T]{p.Data[col*p.Depth+row*stride:], stride, p.Width, (p.Depth - 1) * p.Width, cols * p.Depth}
+		if col+cols == p.Cols { // next come the first columns, and their next rows if there are any
+			b.ahead = (min(row+depth, p.Depth)%max(p.Depth, 1)-row)*p.Width - col*p.Depth
+		}
+		out.product(level, a, b, col, cols)
 		col += cols
 	}
 }
 
-// together returns how many columns a tile of rows crosses before the next one starts: as many as stay in the second-level
-// cache. So the rows stay in the first, and are written in long runs.
+// together returns how many columns a tile of rows crosses before the next one starts: as many as take an eighth of the
+// second-level cache. So the rows stay in the first, and are written in long runs.
 func (p *Panels[T]) together(level dispatch.Level, depth int) int {
 	if _, width := TileSize[T](level); width > p.Width { // they were packed for another level
 		return p.Width
 	}
-	return max(p.Width, (tuning.SecondCacheBytes*3/8/elem.Size[T]()/max(depth, 1))&-p.Width)
+	return max(p.Width, (tuning.SecondCacheBytes/8/elem.Size[T]()/max(depth, 1))&-p.Width)
 }
 
 // strips is the right operand of the kernel.
 type strips[T elem.Float] struct {
-	data               []T
-	stride, width, gap int
+	data                      []T
+	stride, width, gap, ahead int
 }
 
 func plainStrips[T elem.Float](data []T, stride int) strips[T] {
-	return strips[T]{data, stride, widestPanel, 0}
+	return strips[T]{data, stride, widestPanel, 0, 0}
 }
 
 // product computes so many columns of o, from the given one. b starts at that column.
 func (o *Output[T]) product(level dispatch.Level, a *Rows[T], b strips[T], col, cols int) {
-	kernel.Product(level, o.Data[col:], a.Data, a.Starts, a.Taps, b.data, a.terms, a.Run, b.stride, b.width, b.gap,
+	kernel.Product(level, o.Data[col:], a.Data, a.Starts, a.Taps, b.data, a.terms, a.Run, b.stride, b.width, b.gap, b.ahead,
 		cols, o.Stride, o.Alpha, Skip(o.Bias, col), o.Beta, Skip(o.Residual, col), o.ResidualStride, o.Kind, o.P, o.Q)
 }
 

@@ -80,7 +80,7 @@ func offsets(c *trial.Case, n, last int) []int {
 	return trial.InFunc(c, n, func(i int) int { return []int{last, 0, c.Rand.IntN(last + 1)}[min(i, 2)] })
 }
 
-func tileProduct[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, []T, int, int, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
+func tileProduct[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []int, []int, []T, []T, int, int, int, int, int, int, int, T, []T, T, []T, int, dense.Activation, T, T)) {
 	rows, cols := tileShape(c)
 	rowTerms := summands[T](c, c.Int(0, 0, 1)*rows)
 	run, lastStart, lastTap := c.Int(64, 0, 9), c.Int(4096, 0, 20), c.Int(0, 0, 20)
@@ -90,7 +90,7 @@ func tileProduct[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, [
 	gap := c.Int(0, 0, 3)
 	b, e := summands[T](c, panelRowsLen(len(taps)*run, wholeLines[T](cols)+max(cols-1, 0)/strip*gap, bStride)), drawEpilogue[T](c, rows, cols, 0)
 	c.Run(func() {
-		kernel(c.Level, e.dst, a, starts, taps, b, rowTerms, run, bStride, strip, gap, cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
+		kernel(c.Level, e.dst, a, starts, taps, b, rowTerms, run, bStride, strip, gap, len(b), cols, e.dstStride, e.alpha, e.bias, e.beta, e.residual, e.residualStride, e.activation, e.p, e.q)
 	})
 }
 
