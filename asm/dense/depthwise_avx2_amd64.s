@@ -64,13 +64,97 @@ loop9:
 	JGT         done11
 	CMPQ        R12, $+1
 	JGT         done13
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done15
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done15
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done15
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Y6
+	TESTQ       $+1, R12
+	JEQ         done17
+	VFMADD231PS (R13), Y6, Y0
+
+done17:
+	TESTQ       $+2, R12
+	JEQ         done18
+	VFMADD231PS (R13)(BX*1), Y6, Y1
+
+done18:
+	TESTQ       $+4, R12
+	JEQ         done19
+	VFMADD231PS (R13)(BX*2), Y6, Y2
+
+done19:
+	TESTQ       $+8, R12
+	JEQ         done20
+	VFMADD231PS (R13)(R8*1), Y6, Y3
+
+done20:
+	TESTQ       $+16, R12
+	JEQ         done21
+	VFMADD231PS (R13)(BX*4), Y6, Y4
+
+done21:
+	TESTQ       $+32, R12
+	JEQ         done22
+	VFMADD231PS (R13)(R9*1), Y6, Y5
+
+done22:
+done16:
+	JMP done14
+
+done15:
+	CMPQ        R12, $+6
+	JGE         done24
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Y6
+	CMPQ        R12, $+0
+	JLE         done25
+	VFMADD231PS (R13), Y6, Y0
+	CMPQ        R12, $+1
+	JLE         done25
+	VFMADD231PS (R13)(BX*1), Y6, Y1
+	CMPQ        R12, $+2
+	JLE         done25
+	VFMADD231PS (R13)(BX*2), Y6, Y2
+	CMPQ        R12, $+3
+	JLE         done25
+	VFMADD231PS (R13)(R8*1), Y6, Y3
+	CMPQ        R12, $+4
+	JLE         done25
+	VFMADD231PS (R13)(BX*4), Y6, Y4
+	CMPQ        R12, $+5
+	JLE         done25
+	VFMADD231PS (R13)(R9*1), Y6, Y5
+
+done25:
+	JMP done23
+
+done24:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -84,80 +168,138 @@ loop9:
 	VFMADD231PS (R12)(R8*1), Y6, Y3
 	VFMADD231PS (R12)(BX*4), Y6, Y4
 	VFMADD231PS (R12)(R9*1), Y6, Y5
-	JMP         done14
 
-done15:
+done26:
+done23:
+done14:
+	JMP done12
+
+done13:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done28
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
 	TESTQ       $+1, R12
-	JEQ         done16
+	JEQ         done30
 	VFMADD231PS (R13), Y6, Y0
 
-done16:
+done30:
 	TESTQ       $+2, R12
-	JEQ         done17
-	VFMADD231PS (R13)(BX*1), Y6, Y1
+	JEQ         done31
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y8, Y7, Y0
 
-done17:
+done31:
 	TESTQ       $+4, R12
-	JEQ         done18
-	VFMADD231PS (R13)(BX*2), Y6, Y2
+	JEQ         done32
+	VMOVUPS     (R13)(BX*2), Y8
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y1
 
-done18:
+done32:
 	TESTQ       $+8, R12
-	JEQ         done19
-	VFMADD231PS (R13)(R8*1), Y6, Y3
+	JEQ         done33
+	VMOVUPS     (R13)(R8*1), Y8
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y8, Y7, Y2
 
-done19:
+done33:
 	TESTQ       $+16, R12
-	JEQ         done20
-	VFMADD231PS (R13)(BX*4), Y6, Y4
+	JEQ         done34
+	VMOVUPS     (R13)(BX*4), Y8
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y8, Y7, Y3
 
-done20:
+done34:
 	TESTQ       $+32, R12
-	JEQ         done21
-	VFMADD231PS (R13)(R9*1), Y6, Y5
+	JEQ         done35
+	VMOVUPS     (R13)(R9*1), Y8
+	VFMADD231PS Y8, Y6, Y5
+	VFMADD231PS Y8, Y7, Y4
 
-done21:
-done14:
-	JMP done12
+done35:
+	TESTQ       $+64, R12
+	JEQ         done36
+	VFMADD231PS (R13)(R8*2), Y7, Y5
 
-done13:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done23
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done23
+done36:
+done29:
+	JMP done27
+
+done28:
+	CMPQ        R12, $+7
+	JGE         done38
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	CMPQ        R12, $+0
+	JLE         done39
+	VFMADD231PS (R13), Y6, Y0
+	CMPQ        R12, $+1
+	JLE         done39
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PS Y8, Y6, Y1
+	VFMADD231PS Y8, Y7, Y0
+	CMPQ        R12, $+2
+	JLE         done39
+	VMOVUPS     (R13)(BX*2), Y8
+	VFMADD231PS Y8, Y6, Y2
+	VFMADD231PS Y8, Y7, Y1
+	CMPQ        R12, $+3
+	JLE         done39
+	VMOVUPS     (R13)(R8*1), Y8
+	VFMADD231PS Y8, Y6, Y3
+	VFMADD231PS Y8, Y7, Y2
+	CMPQ        R12, $+4
+	JLE         done39
+	VMOVUPS     (R13)(BX*4), Y8
+	VFMADD231PS Y8, Y6, Y4
+	VFMADD231PS Y8, Y7, Y3
+	CMPQ        R12, $+5
+	JLE         done39
+	VMOVUPS     (R13)(R9*1), Y8
+	VFMADD231PS Y8, Y6, Y5
+	VFMADD231PS Y8, Y7, Y4
+	CMPQ        R12, $+6
+	JLE         done39
+	VFMADD231PS (R13)(R8*2), Y7, Y5
+
+done39:
+	JMP done37
+
+done38:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -185,32 +327,32 @@ done13:
 	VFMADD231PS Y8, Y6, Y5
 	VFMADD231PS Y8, Y7, Y4
 	VFMADD231PS (R12)(R8*2), Y7, Y5
-	JMP         done22
 
-done23:
+done40:
+done37:
+done27:
+done12:
+	JMP done10
+
+done11:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done42
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
@@ -221,63 +363,125 @@ done23:
 	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Y6
 	VMOVUPS     (R14)(R15*1), Y7
+	VMOVUPS     (R14)(R15*2), Y8
 	TESTQ       $+1, R12
-	JEQ         done24
+	JEQ         done44
 	VFMADD231PS (R13), Y6, Y0
 
-done24:
+done44:
 	TESTQ       $+2, R12
-	JEQ         done25
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PS Y8, Y6, Y1
-	VFMADD231PS Y8, Y7, Y0
+	JEQ         done45
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y9, Y7, Y0
 
-done25:
+done45:
 	TESTQ       $+4, R12
-	JEQ         done26
-	VMOVUPS     (R13)(BX*2), Y8
-	VFMADD231PS Y8, Y6, Y2
-	VFMADD231PS Y8, Y7, Y1
+	JEQ         done46
+	VMOVUPS     (R13)(BX*2), Y9
+	VFMADD231PS Y9, Y6, Y2
+	VFMADD231PS Y9, Y7, Y1
+	VFMADD231PS Y9, Y8, Y0
 
-done26:
+done46:
 	TESTQ       $+8, R12
-	JEQ         done27
-	VMOVUPS     (R13)(R8*1), Y8
-	VFMADD231PS Y8, Y6, Y3
-	VFMADD231PS Y8, Y7, Y2
+	JEQ         done47
+	VMOVUPS     (R13)(R8*1), Y9
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y9, Y7, Y2
+	VFMADD231PS Y9, Y8, Y1
 
-done27:
+done47:
 	TESTQ       $+16, R12
-	JEQ         done28
-	VMOVUPS     (R13)(BX*4), Y8
-	VFMADD231PS Y8, Y6, Y4
-	VFMADD231PS Y8, Y7, Y3
+	JEQ         done48
+	VMOVUPS     (R13)(BX*4), Y9
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y2
 
-done28:
+done48:
 	TESTQ       $+32, R12
-	JEQ         done29
-	VMOVUPS     (R13)(R9*1), Y8
-	VFMADD231PS Y8, Y6, Y5
-	VFMADD231PS Y8, Y7, Y4
+	JEQ         done49
+	VMOVUPS     (R13)(R9*1), Y9
+	VFMADD231PS Y9, Y6, Y5
+	VFMADD231PS Y9, Y7, Y4
+	VFMADD231PS Y9, Y8, Y3
 
-done29:
+done49:
 	TESTQ       $+64, R12
-	JEQ         done30
-	VFMADD231PS (R13)(R8*2), Y7, Y5
+	JEQ         done50
+	VMOVUPS     (R13)(R8*2), Y6
+	VFMADD231PS Y6, Y7, Y5
+	VFMADD231PS Y6, Y8, Y4
 
-done30:
-done22:
-done12:
-	JMP done10
+done50:
+	TESTQ       $+128, R12
+	JEQ         done51
+	VFMADD231PS (R13)(R10*1), Y8, Y5
 
-done11:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done32
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done32
+done51:
+done43:
+	JMP done41
+
+done42:
+	CMPQ        R12, $+8
+	JGE         done53
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	VMOVUPS     (R14)(R15*2), Y8
+	CMPQ        R12, $+0
+	JLE         done54
+	VFMADD231PS (R13), Y6, Y0
+	CMPQ        R12, $+1
+	JLE         done54
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y9, Y7, Y0
+	CMPQ        R12, $+2
+	JLE         done54
+	VMOVUPS     (R13)(BX*2), Y9
+	VFMADD231PS Y9, Y6, Y2
+	VFMADD231PS Y9, Y7, Y1
+	VFMADD231PS Y9, Y8, Y0
+	CMPQ        R12, $+3
+	JLE         done54
+	VMOVUPS     (R13)(R8*1), Y9
+	VFMADD231PS Y9, Y6, Y3
+	VFMADD231PS Y9, Y7, Y2
+	VFMADD231PS Y9, Y8, Y1
+	CMPQ        R12, $+4
+	JLE         done54
+	VMOVUPS     (R13)(BX*4), Y9
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y2
+	CMPQ        R12, $+5
+	JLE         done54
+	VMOVUPS     (R13)(R9*1), Y9
+	VFMADD231PS Y9, Y6, Y5
+	VFMADD231PS Y9, Y7, Y4
+	VFMADD231PS Y9, Y8, Y3
+	CMPQ        R12, $+6
+	JLE         done54
+	VMOVUPS     (R13)(R8*2), Y6
+	VFMADD231PS Y6, Y7, Y5
+	VFMADD231PS Y6, Y8, Y4
+	CMPQ        R12, $+7
+	JLE         done54
+	VFMADD231PS (R13)(R10*1), Y8, Y5
+
+done54:
+	JMP done52
+
+done53:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -313,100 +517,10 @@ done11:
 	VFMADD231PS Y6, Y7, Y5
 	VFMADD231PS Y6, Y8, Y4
 	VFMADD231PS (R12)(R10*1), Y8, Y5
-	JMP         done31
 
-done32:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*4), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*4), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x02, R15
-	VMOVUPS     (R14), Y6
-	VMOVUPS     (R14)(R15*1), Y7
-	VMOVUPS     (R14)(R15*2), Y8
-	TESTQ       $+1, R12
-	JEQ         done33
-	VFMADD231PS (R13), Y6, Y0
-
-done33:
-	TESTQ       $+2, R12
-	JEQ         done34
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PS Y9, Y6, Y1
-	VFMADD231PS Y9, Y7, Y0
-
-done34:
-	TESTQ       $+4, R12
-	JEQ         done35
-	VMOVUPS     (R13)(BX*2), Y9
-	VFMADD231PS Y9, Y6, Y2
-	VFMADD231PS Y9, Y7, Y1
-	VFMADD231PS Y9, Y8, Y0
-
-done35:
-	TESTQ       $+8, R12
-	JEQ         done36
-	VMOVUPS     (R13)(R8*1), Y9
-	VFMADD231PS Y9, Y6, Y3
-	VFMADD231PS Y9, Y7, Y2
-	VFMADD231PS Y9, Y8, Y1
-
-done36:
-	TESTQ       $+16, R12
-	JEQ         done37
-	VMOVUPS     (R13)(BX*4), Y9
-	VFMADD231PS Y9, Y6, Y4
-	VFMADD231PS Y9, Y7, Y3
-	VFMADD231PS Y9, Y8, Y2
-
-done37:
-	TESTQ       $+32, R12
-	JEQ         done38
-	VMOVUPS     (R13)(R9*1), Y9
-	VFMADD231PS Y9, Y6, Y5
-	VFMADD231PS Y9, Y7, Y4
-	VFMADD231PS Y9, Y8, Y3
-
-done38:
-	TESTQ       $+64, R12
-	JEQ         done39
-	VMOVUPS     (R13)(R8*2), Y6
-	VFMADD231PS Y6, Y7, Y5
-	VFMADD231PS Y6, Y8, Y4
-
-done39:
-	TESTQ       $+128, R12
-	JEQ         done40
-	VFMADD231PS (R13)(R10*1), Y8, Y5
-
-done40:
-done31:
+done55:
+done52:
+done41:
 done10:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
@@ -418,7 +532,7 @@ done10:
 done8:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done41
+	JEQ          done56
 	VBROADCASTSS alpha+144(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
@@ -427,14 +541,14 @@ done8:
 	VMULPS       Y4, Y6, Y4
 	VMULPS       Y5, Y6, Y5
 
-done41:
+done56:
 	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done42
+	JLT     done57
 	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done43
+	JEQ     done58
 	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Y6
 	VADDPS  Y6, Y0, Y0
@@ -444,10 +558,10 @@ done41:
 	VADDPS  Y6, Y4, Y4
 	VADDPS  Y6, Y5, Y5
 
-done43:
+done58:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done44
+	JEQ          done59
 	VBROADCASTSS beta+176(FP), Y6
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -461,34 +575,34 @@ done43:
 	MOVQ         (AX), R9
 	VFMADD231PS  (SI), Y6, Y0
 	CMPQ         R9, $+1
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PS  (SI)(BX*1), Y6, Y1
 	CMPQ         R9, $+2
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PS  (SI)(BX*2), Y6, Y2
 	CMPQ         R9, $+3
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PS  (SI)(DI*1), Y6, Y3
 	CMPQ         R9, $+4
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PS  (SI)(BX*4), Y6, Y4
 	CMPQ         R9, $+5
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PS  (SI)(R8*1), Y6, Y5
 
-done45:
-done44:
+done60:
+done59:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done46
+	JGT          done61
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done47
+	JEQ          done62
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done49
+	JGT          done64
 	CMPQ         BX, $+1
-	JGT          done51
+	JGT          done66
 	VBROADCASTSS p+224(FP), Y6
 	VBROADCASTSS q+228(FP), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -503,9 +617,9 @@ done44:
 	VMINPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
-	JMP          done50
+	JMP          done65
 
-done51:
+done66:
 	VBROADCASTSS p+224(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y0, Y7
@@ -532,12 +646,12 @@ done51:
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y7, Y6, Y5, Y5
 
-done50:
-	JMP done48
+done65:
+	JMP done63
 
-done49:
+done64:
 	CMPQ         BX, $+3
-	JGT          done53
+	JGT          done68
 	VBROADCASTSS p+224(FP), Y6
 	VBROADCASTSS q+228(FP), Y7
 	VFMADD213PS  Y7, Y6, Y0
@@ -570,9 +684,9 @@ done49:
 	VMAXPS       Y5, Y6, Y5
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VMINPS       Y5, Y6, Y5
-	JMP          done52
+	JMP          done67
 
-done53:
+done68:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
 	VBROADCASTSS const_3f000000<>+0(SB), Y7
 	VMOVAPS      Y0, Y8
@@ -628,9 +742,9 @@ done53:
 	VMINPS       Y6, Y7, Y6
 	VMULPS       Y6, Y5, Y5
 
-done52:
-done48:
-done47:
+done67:
+done63:
+done62:
 	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -643,26 +757,26 @@ done47:
 	MOVQ    (AX), R9
 	VMOVUPS Y0, (SI)
 	CMPQ    R9, $+1
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y1, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y2, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y3, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y4, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y5, (SI)(R8*1)
 
-done54:
+done69:
 	JMP done5
 
-done46:
-done42:
+done61:
+done57:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -701,21 +815,158 @@ done7:
 	MOVQ   slides_len+80(FP), R13
 	LEAQ   (R12)(R13*8), R12
 	CMPQ   R11, R12
-	JGE    done55
+	JGE    done70
 
-loop56:
+loop71:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done58
+	JGT         done73
 	CMPQ        R12, $+1
-	JGT         done60
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done62
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done62
+	JGT         done75
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done77
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done79
+	VFMADD231PS (R13), Y12, Y0
+
+done79:
+	TESTQ       $+2, R12
+	JEQ         done80
+	VFMADD231PS (R13)(BX*1), Y12, Y2
+
+done80:
+	TESTQ       $+4, R12
+	JEQ         done81
+	VFMADD231PS (R13)(BX*2), Y12, Y4
+
+done81:
+	TESTQ       $+8, R12
+	JEQ         done82
+	VFMADD231PS (R13)(R8*1), Y12, Y6
+
+done82:
+	TESTQ       $+16, R12
+	JEQ         done83
+	VFMADD231PS (R13)(BX*4), Y12, Y8
+
+done83:
+	TESTQ       $+32, R12
+	JEQ         done84
+	VFMADD231PS (R13)(R9*1), Y12, Y10
+
+done84:
+done78:
+	VMOVUPS     32(R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done86
+	VFMADD231PS 32(R13), Y12, Y1
+
+done86:
+	TESTQ       $+2, R12
+	JEQ         done87
+	VFMADD231PS 32(R13)(BX*1), Y12, Y3
+
+done87:
+	TESTQ       $+4, R12
+	JEQ         done88
+	VFMADD231PS 32(R13)(BX*2), Y12, Y5
+
+done88:
+	TESTQ       $+8, R12
+	JEQ         done89
+	VFMADD231PS 32(R13)(R8*1), Y12, Y7
+
+done89:
+	TESTQ       $+16, R12
+	JEQ         done90
+	VFMADD231PS 32(R13)(BX*4), Y12, Y9
+
+done90:
+	TESTQ       $+32, R12
+	JEQ         done91
+	VFMADD231PS 32(R13)(R9*1), Y12, Y11
+
+done91:
+done85:
+	JMP done76
+
+done77:
+	CMPQ        R12, $+6
+	JGE         done93
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Y12
+	CMPQ        R12, $+0
+	JLE         done94
+	VFMADD231PS (R13), Y12, Y0
+	CMPQ        R12, $+1
+	JLE         done94
+	VFMADD231PS (R13)(BX*1), Y12, Y2
+	CMPQ        R12, $+2
+	JLE         done94
+	VFMADD231PS (R13)(BX*2), Y12, Y4
+	CMPQ        R12, $+3
+	JLE         done94
+	VFMADD231PS (R13)(R8*1), Y12, Y6
+	CMPQ        R12, $+4
+	JLE         done94
+	VFMADD231PS (R13)(BX*4), Y12, Y8
+	CMPQ        R12, $+5
+	JLE         done94
+	VFMADD231PS (R13)(R9*1), Y12, Y10
+
+done94:
+	VMOVUPS     32(R14), Y12
+	CMPQ        R12, $+0
+	JLE         done95
+	VFMADD231PS 32(R13), Y12, Y1
+	CMPQ        R12, $+1
+	JLE         done95
+	VFMADD231PS 32(R13)(BX*1), Y12, Y3
+	CMPQ        R12, $+2
+	JLE         done95
+	VFMADD231PS 32(R13)(BX*2), Y12, Y5
+	CMPQ        R12, $+3
+	JLE         done95
+	VFMADD231PS 32(R13)(R8*1), Y12, Y7
+	CMPQ        R12, $+4
+	JLE         done95
+	VFMADD231PS 32(R13)(BX*4), Y12, Y9
+	CMPQ        R12, $+5
+	JLE         done95
+	VFMADD231PS 32(R13)(R9*1), Y12, Y11
+
+done95:
+	JMP done92
+
+done93:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -729,6 +980,8 @@ loop56:
 	VFMADD231PS (R12)(R8*1), Y12, Y6
 	VFMADD231PS (R12)(BX*4), Y12, Y8
 	VFMADD231PS (R12)(R9*1), Y12, Y10
+
+done96:
 	VMOVUPS     32(R13), Y12
 	VFMADD231PS 32(R12), Y12, Y1
 	VFMADD231PS 32(R12)(BX*1), Y12, Y3
@@ -736,111 +989,221 @@ loop56:
 	VFMADD231PS 32(R12)(R8*1), Y12, Y7
 	VFMADD231PS 32(R12)(BX*4), Y12, Y9
 	VFMADD231PS 32(R12)(R9*1), Y12, Y11
-	JMP         done61
 
-done62:
+done97:
+done92:
+done76:
+	JMP done74
+
+done75:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done99
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
 	TESTQ       $+1, R12
-	JEQ         done63
+	JEQ         done101
 	VFMADD231PS (R13), Y12, Y0
 
-done63:
+done101:
 	TESTQ       $+2, R12
-	JEQ         done64
-	VFMADD231PS (R13)(BX*1), Y12, Y2
+	JEQ         done102
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y14, Y12, Y2
+	VFMADD231PS Y14, Y13, Y0
 
-done64:
+done102:
 	TESTQ       $+4, R12
-	JEQ         done65
-	VFMADD231PS (R13)(BX*2), Y12, Y4
+	JEQ         done103
+	VMOVUPS     (R13)(BX*2), Y14
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y14, Y13, Y2
 
-done65:
+done103:
 	TESTQ       $+8, R12
-	JEQ         done66
-	VFMADD231PS (R13)(R8*1), Y12, Y6
+	JEQ         done104
+	VMOVUPS     (R13)(R8*1), Y14
+	VFMADD231PS Y14, Y12, Y6
+	VFMADD231PS Y14, Y13, Y4
 
-done66:
+done104:
 	TESTQ       $+16, R12
-	JEQ         done67
-	VFMADD231PS (R13)(BX*4), Y12, Y8
+	JEQ         done105
+	VMOVUPS     (R13)(BX*4), Y14
+	VFMADD231PS Y14, Y12, Y8
+	VFMADD231PS Y14, Y13, Y6
 
-done67:
+done105:
 	TESTQ       $+32, R12
-	JEQ         done68
-	VFMADD231PS (R13)(R9*1), Y12, Y10
+	JEQ         done106
+	VMOVUPS     (R13)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y10
+	VFMADD231PS Y14, Y13, Y8
 
-done68:
+done106:
+	TESTQ       $+64, R12
+	JEQ         done107
+	VFMADD231PS (R13)(R8*2), Y13, Y10
+
+done107:
+done100:
 	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
 	TESTQ       $+1, R12
-	JEQ         done69
+	JEQ         done109
 	VFMADD231PS 32(R13), Y12, Y1
 
-done69:
+done109:
 	TESTQ       $+2, R12
-	JEQ         done70
-	VFMADD231PS 32(R13)(BX*1), Y12, Y3
+	JEQ         done110
+	VMOVUPS     32(R13)(BX*1), Y14
+	VFMADD231PS Y14, Y12, Y3
+	VFMADD231PS Y14, Y13, Y1
 
-done70:
+done110:
 	TESTQ       $+4, R12
-	JEQ         done71
-	VFMADD231PS 32(R13)(BX*2), Y12, Y5
+	JEQ         done111
+	VMOVUPS     32(R13)(BX*2), Y14
+	VFMADD231PS Y14, Y12, Y5
+	VFMADD231PS Y14, Y13, Y3
 
-done71:
+done111:
 	TESTQ       $+8, R12
-	JEQ         done72
-	VFMADD231PS 32(R13)(R8*1), Y12, Y7
+	JEQ         done112
+	VMOVUPS     32(R13)(R8*1), Y14
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y14, Y13, Y5
 
-done72:
+done112:
 	TESTQ       $+16, R12
-	JEQ         done73
-	VFMADD231PS 32(R13)(BX*4), Y12, Y9
+	JEQ         done113
+	VMOVUPS     32(R13)(BX*4), Y14
+	VFMADD231PS Y14, Y12, Y9
+	VFMADD231PS Y14, Y13, Y7
 
-done73:
+done113:
 	TESTQ       $+32, R12
-	JEQ         done74
-	VFMADD231PS 32(R13)(R9*1), Y12, Y11
+	JEQ         done114
+	VMOVUPS     32(R13)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y11
+	VFMADD231PS Y14, Y13, Y9
 
-done74:
-done61:
-	JMP done59
+done114:
+	TESTQ       $+64, R12
+	JEQ         done115
+	VFMADD231PS 32(R13)(R8*2), Y13, Y11
 
-done60:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done76
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done76
+done115:
+done108:
+	JMP done98
+
+done99:
+	CMPQ        R12, $+7
+	JGE         done117
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	CMPQ        R12, $+0
+	JLE         done118
+	VFMADD231PS (R13), Y12, Y0
+	CMPQ        R12, $+1
+	JLE         done118
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PS Y14, Y12, Y2
+	VFMADD231PS Y14, Y13, Y0
+	CMPQ        R12, $+2
+	JLE         done118
+	VMOVUPS     (R13)(BX*2), Y14
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y14, Y13, Y2
+	CMPQ        R12, $+3
+	JLE         done118
+	VMOVUPS     (R13)(R8*1), Y14
+	VFMADD231PS Y14, Y12, Y6
+	VFMADD231PS Y14, Y13, Y4
+	CMPQ        R12, $+4
+	JLE         done118
+	VMOVUPS     (R13)(BX*4), Y14
+	VFMADD231PS Y14, Y12, Y8
+	VFMADD231PS Y14, Y13, Y6
+	CMPQ        R12, $+5
+	JLE         done118
+	VMOVUPS     (R13)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y10
+	VFMADD231PS Y14, Y13, Y8
+	CMPQ        R12, $+6
+	JLE         done118
+	VFMADD231PS (R13)(R8*2), Y13, Y10
+
+done118:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	CMPQ        R12, $+0
+	JLE         done119
+	VFMADD231PS 32(R13), Y12, Y1
+	CMPQ        R12, $+1
+	JLE         done119
+	VMOVUPS     32(R13)(BX*1), Y14
+	VFMADD231PS Y14, Y12, Y3
+	VFMADD231PS Y14, Y13, Y1
+	CMPQ        R12, $+2
+	JLE         done119
+	VMOVUPS     32(R13)(BX*2), Y14
+	VFMADD231PS Y14, Y12, Y5
+	VFMADD231PS Y14, Y13, Y3
+	CMPQ        R12, $+3
+	JLE         done119
+	VMOVUPS     32(R13)(R8*1), Y14
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y14, Y13, Y5
+	CMPQ        R12, $+4
+	JLE         done119
+	VMOVUPS     32(R13)(BX*4), Y14
+	VFMADD231PS Y14, Y12, Y9
+	VFMADD231PS Y14, Y13, Y7
+	CMPQ        R12, $+5
+	JLE         done119
+	VMOVUPS     32(R13)(R9*1), Y14
+	VFMADD231PS Y14, Y12, Y11
+	VFMADD231PS Y14, Y13, Y9
+	CMPQ        R12, $+6
+	JLE         done119
+	VFMADD231PS 32(R13)(R8*2), Y13, Y11
+
+done119:
+	JMP done116
+
+done117:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -868,6 +1231,8 @@ done60:
 	VFMADD231PS Y14, Y12, Y10
 	VFMADD231PS Y14, Y13, Y8
 	VFMADD231PS (R12)(R8*2), Y13, Y10
+
+done120:
 	VMOVUPS     32(R13), Y12
 	VMOVUPS     32(R13)(R14*1), Y13
 	VFMADD231PS 32(R12), Y12, Y1
@@ -887,32 +1252,32 @@ done60:
 	VFMADD231PS Y14, Y12, Y11
 	VFMADD231PS Y14, Y13, Y9
 	VFMADD231PS 32(R12)(R8*2), Y13, Y11
-	JMP         done75
 
-done76:
+done121:
+done116:
+done98:
+done74:
+	JMP done72
+
+done73:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done123
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
@@ -923,110 +1288,230 @@ done76:
 	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Y12
 	VMOVUPS     (R14)(R15*1), Y13
+	VMOVUPS     (R14)(R15*2), Y14
 	TESTQ       $+1, R12
-	JEQ         done77
+	JEQ         done125
 	VFMADD231PS (R13), Y12, Y0
 
-done77:
+done125:
 	TESTQ       $+2, R12
-	JEQ         done78
-	VMOVUPS     (R13)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y2
-	VFMADD231PS Y14, Y13, Y0
+	JEQ         done126
+	VMOVUPS     (R13)(BX*1), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y0
 
-done78:
+done126:
 	TESTQ       $+4, R12
-	JEQ         done79
-	VMOVUPS     (R13)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y4
-	VFMADD231PS Y14, Y13, Y2
+	JEQ         done127
+	VMOVUPS     (R13)(BX*2), Y15
+	VFMADD231PS Y15, Y12, Y4
+	VFMADD231PS Y15, Y13, Y2
+	VFMADD231PS Y15, Y14, Y0
 
-done79:
+done127:
 	TESTQ       $+8, R12
-	JEQ         done80
-	VMOVUPS     (R13)(R8*1), Y14
-	VFMADD231PS Y14, Y12, Y6
-	VFMADD231PS Y14, Y13, Y4
+	JEQ         done128
+	VMOVUPS     (R13)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y6
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y2
 
-done80:
+done128:
 	TESTQ       $+16, R12
-	JEQ         done81
-	VMOVUPS     (R13)(BX*4), Y14
-	VFMADD231PS Y14, Y12, Y8
-	VFMADD231PS Y14, Y13, Y6
+	JEQ         done129
+	VMOVUPS     (R13)(BX*4), Y15
+	VFMADD231PS Y15, Y12, Y8
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y4
 
-done81:
+done129:
 	TESTQ       $+32, R12
-	JEQ         done82
-	VMOVUPS     (R13)(R9*1), Y14
-	VFMADD231PS Y14, Y12, Y10
-	VFMADD231PS Y14, Y13, Y8
+	JEQ         done130
+	VMOVUPS     (R13)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y10
+	VFMADD231PS Y15, Y13, Y8
+	VFMADD231PS Y15, Y14, Y6
 
-done82:
+done130:
 	TESTQ       $+64, R12
-	JEQ         done83
-	VFMADD231PS (R13)(R8*2), Y13, Y10
+	JEQ         done131
+	VMOVUPS     (R13)(R8*2), Y12
+	VFMADD231PS Y12, Y13, Y10
+	VFMADD231PS Y12, Y14, Y8
 
-done83:
+done131:
+	TESTQ       $+128, R12
+	JEQ         done132
+	VFMADD231PS (R13)(R10*1), Y14, Y10
+
+done132:
+done124:
 	VMOVUPS     32(R14), Y12
 	VMOVUPS     32(R14)(R15*1), Y13
+	VMOVUPS     32(R14)(R15*2), Y14
 	TESTQ       $+1, R12
-	JEQ         done84
+	JEQ         done134
 	VFMADD231PS 32(R13), Y12, Y1
 
-done84:
+done134:
 	TESTQ       $+2, R12
-	JEQ         done85
-	VMOVUPS     32(R13)(BX*1), Y14
-	VFMADD231PS Y14, Y12, Y3
-	VFMADD231PS Y14, Y13, Y1
+	JEQ         done135
+	VMOVUPS     32(R13)(BX*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y1
 
-done85:
+done135:
 	TESTQ       $+4, R12
-	JEQ         done86
-	VMOVUPS     32(R13)(BX*2), Y14
-	VFMADD231PS Y14, Y12, Y5
-	VFMADD231PS Y14, Y13, Y3
+	JEQ         done136
+	VMOVUPS     32(R13)(BX*2), Y15
+	VFMADD231PS Y15, Y12, Y5
+	VFMADD231PS Y15, Y13, Y3
+	VFMADD231PS Y15, Y14, Y1
 
-done86:
+done136:
 	TESTQ       $+8, R12
-	JEQ         done87
-	VMOVUPS     32(R13)(R8*1), Y14
-	VFMADD231PS Y14, Y12, Y7
-	VFMADD231PS Y14, Y13, Y5
+	JEQ         done137
+	VMOVUPS     32(R13)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y7
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y3
 
-done87:
+done137:
 	TESTQ       $+16, R12
-	JEQ         done88
-	VMOVUPS     32(R13)(BX*4), Y14
-	VFMADD231PS Y14, Y12, Y9
-	VFMADD231PS Y14, Y13, Y7
+	JEQ         done138
+	VMOVUPS     32(R13)(BX*4), Y15
+	VFMADD231PS Y15, Y12, Y9
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y5
 
-done88:
+done138:
 	TESTQ       $+32, R12
-	JEQ         done89
-	VMOVUPS     32(R13)(R9*1), Y14
-	VFMADD231PS Y14, Y12, Y11
-	VFMADD231PS Y14, Y13, Y9
+	JEQ         done139
+	VMOVUPS     32(R13)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y11
+	VFMADD231PS Y15, Y13, Y9
+	VFMADD231PS Y15, Y14, Y7
 
-done89:
+done139:
 	TESTQ       $+64, R12
-	JEQ         done90
-	VFMADD231PS 32(R13)(R8*2), Y13, Y11
+	JEQ         done140
+	VMOVUPS     32(R13)(R8*2), Y12
+	VFMADD231PS Y12, Y13, Y11
+	VFMADD231PS Y12, Y14, Y9
 
-done90:
-done75:
-done59:
-	JMP done57
+done140:
+	TESTQ       $+128, R12
+	JEQ         done141
+	VFMADD231PS 32(R13)(R10*1), Y14, Y11
 
-done58:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done92
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done92
+done141:
+done133:
+	JMP done122
+
+done123:
+	CMPQ        R12, $+8
+	JGE         done143
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	VMOVUPS     (R14)(R15*2), Y14
+	CMPQ        R12, $+0
+	JLE         done144
+	VFMADD231PS (R13), Y12, Y0
+	CMPQ        R12, $+1
+	JLE         done144
+	VMOVUPS     (R13)(BX*1), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y0
+	CMPQ        R12, $+2
+	JLE         done144
+	VMOVUPS     (R13)(BX*2), Y15
+	VFMADD231PS Y15, Y12, Y4
+	VFMADD231PS Y15, Y13, Y2
+	VFMADD231PS Y15, Y14, Y0
+	CMPQ        R12, $+3
+	JLE         done144
+	VMOVUPS     (R13)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y6
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y2
+	CMPQ        R12, $+4
+	JLE         done144
+	VMOVUPS     (R13)(BX*4), Y15
+	VFMADD231PS Y15, Y12, Y8
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y4
+	CMPQ        R12, $+5
+	JLE         done144
+	VMOVUPS     (R13)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y10
+	VFMADD231PS Y15, Y13, Y8
+	VFMADD231PS Y15, Y14, Y6
+	CMPQ        R12, $+6
+	JLE         done144
+	VMOVUPS     (R13)(R8*2), Y12
+	VFMADD231PS Y12, Y13, Y10
+	VFMADD231PS Y12, Y14, Y8
+	CMPQ        R12, $+7
+	JLE         done144
+	VFMADD231PS (R13)(R10*1), Y14, Y10
+
+done144:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	VMOVUPS     32(R14)(R15*2), Y14
+	CMPQ        R12, $+0
+	JLE         done145
+	VFMADD231PS 32(R13), Y12, Y1
+	CMPQ        R12, $+1
+	JLE         done145
+	VMOVUPS     32(R13)(BX*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y1
+	CMPQ        R12, $+2
+	JLE         done145
+	VMOVUPS     32(R13)(BX*2), Y15
+	VFMADD231PS Y15, Y12, Y5
+	VFMADD231PS Y15, Y13, Y3
+	VFMADD231PS Y15, Y14, Y1
+	CMPQ        R12, $+3
+	JLE         done145
+	VMOVUPS     32(R13)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y7
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y3
+	CMPQ        R12, $+4
+	JLE         done145
+	VMOVUPS     32(R13)(BX*4), Y15
+	VFMADD231PS Y15, Y12, Y9
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y5
+	CMPQ        R12, $+5
+	JLE         done145
+	VMOVUPS     32(R13)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y11
+	VFMADD231PS Y15, Y13, Y9
+	VFMADD231PS Y15, Y14, Y7
+	CMPQ        R12, $+6
+	JLE         done145
+	VMOVUPS     32(R13)(R8*2), Y12
+	VFMADD231PS Y12, Y13, Y11
+	VFMADD231PS Y12, Y14, Y9
+	CMPQ        R12, $+7
+	JLE         done145
+	VFMADD231PS 32(R13)(R10*1), Y14, Y11
+
+done145:
+	JMP done142
+
+done143:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1062,6 +1547,8 @@ done58:
 	VFMADD231PS Y12, Y13, Y10
 	VFMADD231PS Y12, Y14, Y8
 	VFMADD231PS (R12)(R10*1), Y14, Y10
+
+done146:
 	VMOVUPS     32(R13), Y12
 	VMOVUPS     32(R13)(R14*1), Y13
 	VMOVUPS     32(R13)(R14*2), Y14
@@ -1089,171 +1576,22 @@ done58:
 	VFMADD231PS Y12, Y13, Y11
 	VFMADD231PS Y12, Y14, Y9
 	VFMADD231PS 32(R12)(R10*1), Y14, Y11
-	JMP         done91
 
-done92:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*4), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*4), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x02, R15
-	VMOVUPS     (R14), Y12
-	VMOVUPS     (R14)(R15*1), Y13
-	VMOVUPS     (R14)(R15*2), Y14
-	TESTQ       $+1, R12
-	JEQ         done93
-	VFMADD231PS (R13), Y12, Y0
-
-done93:
-	TESTQ       $+2, R12
-	JEQ         done94
-	VMOVUPS     (R13)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y2
-	VFMADD231PS Y15, Y13, Y0
-
-done94:
-	TESTQ       $+4, R12
-	JEQ         done95
-	VMOVUPS     (R13)(BX*2), Y15
-	VFMADD231PS Y15, Y12, Y4
-	VFMADD231PS Y15, Y13, Y2
-	VFMADD231PS Y15, Y14, Y0
-
-done95:
-	TESTQ       $+8, R12
-	JEQ         done96
-	VMOVUPS     (R13)(R8*1), Y15
-	VFMADD231PS Y15, Y12, Y6
-	VFMADD231PS Y15, Y13, Y4
-	VFMADD231PS Y15, Y14, Y2
-
-done96:
-	TESTQ       $+16, R12
-	JEQ         done97
-	VMOVUPS     (R13)(BX*4), Y15
-	VFMADD231PS Y15, Y12, Y8
-	VFMADD231PS Y15, Y13, Y6
-	VFMADD231PS Y15, Y14, Y4
-
-done97:
-	TESTQ       $+32, R12
-	JEQ         done98
-	VMOVUPS     (R13)(R9*1), Y15
-	VFMADD231PS Y15, Y12, Y10
-	VFMADD231PS Y15, Y13, Y8
-	VFMADD231PS Y15, Y14, Y6
-
-done98:
-	TESTQ       $+64, R12
-	JEQ         done99
-	VMOVUPS     (R13)(R8*2), Y12
-	VFMADD231PS Y12, Y13, Y10
-	VFMADD231PS Y12, Y14, Y8
-
-done99:
-	TESTQ       $+128, R12
-	JEQ         done100
-	VFMADD231PS (R13)(R10*1), Y14, Y10
-
-done100:
-	VMOVUPS     32(R14), Y12
-	VMOVUPS     32(R14)(R15*1), Y13
-	VMOVUPS     32(R14)(R15*2), Y14
-	TESTQ       $+1, R12
-	JEQ         done101
-	VFMADD231PS 32(R13), Y12, Y1
-
-done101:
-	TESTQ       $+2, R12
-	JEQ         done102
-	VMOVUPS     32(R13)(BX*1), Y15
-	VFMADD231PS Y15, Y12, Y3
-	VFMADD231PS Y15, Y13, Y1
-
-done102:
-	TESTQ       $+4, R12
-	JEQ         done103
-	VMOVUPS     32(R13)(BX*2), Y15
-	VFMADD231PS Y15, Y12, Y5
-	VFMADD231PS Y15, Y13, Y3
-	VFMADD231PS Y15, Y14, Y1
-
-done103:
-	TESTQ       $+8, R12
-	JEQ         done104
-	VMOVUPS     32(R13)(R8*1), Y15
-	VFMADD231PS Y15, Y12, Y7
-	VFMADD231PS Y15, Y13, Y5
-	VFMADD231PS Y15, Y14, Y3
-
-done104:
-	TESTQ       $+16, R12
-	JEQ         done105
-	VMOVUPS     32(R13)(BX*4), Y15
-	VFMADD231PS Y15, Y12, Y9
-	VFMADD231PS Y15, Y13, Y7
-	VFMADD231PS Y15, Y14, Y5
-
-done105:
-	TESTQ       $+32, R12
-	JEQ         done106
-	VMOVUPS     32(R13)(R9*1), Y15
-	VFMADD231PS Y15, Y12, Y11
-	VFMADD231PS Y15, Y13, Y9
-	VFMADD231PS Y15, Y14, Y7
-
-done106:
-	TESTQ       $+64, R12
-	JEQ         done107
-	VMOVUPS     32(R13)(R8*2), Y12
-	VFMADD231PS Y12, Y13, Y11
-	VFMADD231PS Y12, Y14, Y9
-
-done107:
-	TESTQ       $+128, R12
-	JEQ         done108
-	VFMADD231PS 32(R13)(R10*1), Y14, Y11
-
-done108:
-done91:
-done57:
+done147:
+done142:
+done122:
+done72:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop56
+	JLT  loop71
 
-done55:
+done70:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done109
+	JEQ          done148
 	VBROADCASTSS alpha+144(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -1268,14 +1606,14 @@ done55:
 	VMULPS       Y10, Y12, Y10
 	VMULPS       Y11, Y12, Y11
 
-done109:
+done148:
 	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
-	JLT     done110
+	JLT     done149
 	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done111
+	JEQ     done150
 	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*4), Y12
 	VADDPS  Y12, Y0, Y0
@@ -1292,10 +1630,10 @@ done109:
 	VADDPS  Y12, Y9, Y9
 	VADDPS  Y12, Y11, Y11
 
-done111:
+done150:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done112
+	JEQ          done151
 	VBROADCASTSS beta+176(FP), Y12
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -1310,39 +1648,39 @@ done111:
 	VFMADD231PS  (SI), Y12, Y0
 	VFMADD231PS  32(SI), Y12, Y1
 	CMPQ         R9, $+1
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PS  (SI)(BX*1), Y12, Y2
 	VFMADD231PS  32(SI)(BX*1), Y12, Y3
 	CMPQ         R9, $+2
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PS  (SI)(BX*2), Y12, Y4
 	VFMADD231PS  32(SI)(BX*2), Y12, Y5
 	CMPQ         R9, $+3
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PS  (SI)(DI*1), Y12, Y6
 	VFMADD231PS  32(SI)(DI*1), Y12, Y7
 	CMPQ         R9, $+4
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PS  (SI)(BX*4), Y12, Y8
 	VFMADD231PS  32(SI)(BX*4), Y12, Y9
 	CMPQ         R9, $+5
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PS  (SI)(R8*1), Y12, Y10
 	VFMADD231PS  32(SI)(R8*1), Y12, Y11
 
-done113:
-done112:
+done152:
+done151:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done114
+	JGT          done153
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done115
+	JEQ          done154
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done117
+	JGT          done156
 	CMPQ         BX, $+1
-	JGT          done119
+	JGT          done158
 	VBROADCASTSS p+224(FP), Y12
 	VBROADCASTSS q+228(FP), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -1369,9 +1707,9 @@ done112:
 	VMINPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
-	JMP          done118
+	JMP          done157
 
-done119:
+done158:
 	VBROADCASTSS p+224(FP), Y12
 	VXORPS       X13, X13, X13
 	VCMPPS       $0x11, Y13, Y0, Y13
@@ -1422,12 +1760,12 @@ done119:
 	VMULPS       Y12, Y11, Y12
 	VBLENDVPS    Y13, Y12, Y11, Y11
 
-done118:
-	JMP done116
+done157:
+	JMP done155
 
-done117:
+done156:
 	CMPQ         BX, $+3
-	JGT          done121
+	JGT          done160
 	VBROADCASTSS p+224(FP), Y12
 	VBROADCASTSS q+228(FP), Y13
 	VFMADD213PS  Y13, Y12, Y0
@@ -1490,9 +1828,9 @@ done117:
 	VMAXPS       Y11, Y12, Y11
 	VBROADCASTSS const_3f800000<>+0(SB), Y12
 	VMINPS       Y11, Y12, Y11
-	JMP          done120
+	JMP          done159
 
-done121:
+done160:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
 	VBROADCASTSS const_3f000000<>+0(SB), Y13
 	VMOVAPS      Y0, Y14
@@ -1602,9 +1940,9 @@ done121:
 	VMINPS       Y12, Y13, Y12
 	VMULPS       Y12, Y11, Y11
 
-done120:
-done116:
-done115:
+done159:
+done155:
+done154:
 	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -1618,31 +1956,31 @@ done115:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y2, (SI)(BX*1)
 	VMOVUPS Y3, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y4, (SI)(BX*2)
 	VMOVUPS Y5, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y6, (SI)(DI*1)
 	VMOVUPS Y7, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y8, (SI)(BX*4)
 	VMOVUPS Y9, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
 
-done122:
+done161:
 	JMP done5
 
-done114:
-done110:
+done153:
+done149:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -1670,10 +2008,10 @@ done6:
 	CMPQ    SI, $+16
 	CMOVQLT SI, DI
 	TESTQ   $+7, DI
-	JEQ     done123
+	JEQ     done162
 	MOVQ    bias_len+160(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done124
+	JEQ     done163
 	MOVQ    bias_base+152(FP), SI
 	MOVQ    cols+128(FP), DI
 	SUBQ    DX, DI
@@ -1683,29 +2021,29 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -8(R8), R9
 	CMPQ    DI, R9
-	JGT     done125
+	JGT     done164
 
-loop126:
+loop165:
 	MOVQ (AX), R10
 	LEAQ 32(AX)(DI*4), R11
 	LEAQ (SI)(DX*4), R12
 	LEAQ (R12)(DI*4), R12
 
-loop127:
+loop166:
 	VMOVUPS (R11), Y0
 	VADDPS  (R12), Y0, Y0
 	VMOVUPS Y0, (R11)
 	LEAQ    (R11)(BX*4), R11
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop127
+	JNE     loop166
 	LEAQ    8(DI), DI
 	CMPQ    DI, R9
-	JLE     loop126
+	JLE     loop165
 
-done125:
+done164:
 	CMPQ         DI, R8
-	JGE          done128
+	JGE          done167
 	SUBQ         DI, R8
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
@@ -1715,7 +2053,7 @@ done125:
 	LEAQ         (SI)(DX*4), SI
 	LEAQ         (SI)(DI*4), SI
 
-loop129:
+loop168:
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS (SI), Y0, Y2
 	VADDPS     Y2, Y1, Y1
@@ -1723,13 +2061,13 @@ loop129:
 	LEAQ       (R9)(BX*4), R9
 	LEAQ       -1(R8), R8
 	CMPQ       R8, $+0
-	JNE        loop129
+	JNE        loop168
 
-done128:
-done124:
+done167:
+done163:
 	MOVQ    residual_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done130
+	JEQ     done169
 	MOVQ    residualStride+208(FP), SI
 	MOVQ    residual_base+184(FP), DI
 	MOVQ    CX, R8
@@ -1744,14 +2082,14 @@ done124:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done131
+	JGT     done170
 
-loop132:
+loop171:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop133:
+loop172:
 	VMOVUPS      (R12), Y0
 	VBROADCASTSS beta+176(FP), Y1
 	VFMADD231PS  (R13), Y1, Y0
@@ -1760,14 +2098,14 @@ loop133:
 	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop133
+	JNE          loop172
 	LEAQ         8(R8), R8
 	CMPQ         R8, R10
-	JLE          loop132
+	JLE          loop171
 
-done131:
+done170:
 	CMPQ         R8, R9
-	JGE          done134
+	JGE          done173
 	SUBQ         R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
@@ -1776,7 +2114,7 @@ done131:
 	LEAQ         32(AX)(R8*4), R10
 	LEAQ         (DI)(R8*4), DI
 
-loop135:
+loop174:
 	VMOVUPS      (R10), Y1
 	VBROADCASTSS beta+176(FP), Y2
 	VMASKMOVPS   (DI), Y0, Y3
@@ -1786,14 +2124,14 @@ loop135:
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop135
+	JNE          loop174
 
-done134:
-done130:
-done123:
+done173:
+done169:
+done162:
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done136
+	JEQ          done175
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -1805,20 +2143,20 @@ done123:
 	VMOVUPS      Y0, 96(AX)(DI*4)
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done138
+	JGT          done177
 	CMPQ         SI, $+3
-	JGT          done140
+	JGT          done179
 	CMPQ         SI, $+2
-	JGT          done142
+	JGT          done181
 	CMPQ         SI, $+1
-	JGT          done144
+	JGT          done183
 	VBROADCASTSS p+224(FP), Y0
 	VBROADCASTSS q+228(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done145
+	JGE          done184
 
-loop146:
+loop185:
 	VMAXPS  32(AX)(SI*4), Y0, Y2
 	VMAXPS  64(AX)(SI*4), Y0, Y3
 	VMINPS  Y2, Y1, Y2
@@ -1827,18 +2165,18 @@ loop146:
 	VMOVUPS Y3, 64(AX)(SI*4)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
-	JLT     loop146
+	JLT     loop185
 
-done145:
-	JMP done143
+done184:
+	JMP done182
 
-done144:
+done183:
 	VBROADCASTSS p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done147
+	JGE          done186
 
-loop148:
+loop187:
 	VMOVUPS   32(AX)(SI*4), Y1
 	VMOVUPS   64(AX)(SI*4), Y2
 	VXORPS    X3, X3, X3
@@ -1852,20 +2190,20 @@ loop148:
 	VMOVUPS   Y2, 64(AX)(SI*4)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLT       loop148
+	JLT       loop187
 
-done147:
-done143:
-	JMP done141
+done186:
+done182:
+	JMP done180
 
-done142:
+done181:
 	VBROADCASTSS p+224(FP), Y0
 	VBROADCASTSS q+228(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done149
+	JGE          done188
 
-loop150:
+loop189:
 	VMOVUPS      32(AX)(SI*4), Y2
 	VMOVUPS      64(AX)(SI*4), Y3
 	VFMADD213PS  Y1, Y0, Y2
@@ -1880,22 +2218,22 @@ loop150:
 	VMOVUPS      Y3, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop150
+	JLT          loop189
 
-done149:
-done141:
-	JMP done139
+done188:
+done180:
+	JMP done178
 
-done140:
+done179:
 	CMPQ SI, $+5
-	JGT  done152
+	JGT  done191
 	CMPQ SI, $+4
-	JGT  done154
+	JGT  done193
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done155
+	JGE  done194
 
-loop156:
+loop195:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y2
@@ -1916,17 +2254,17 @@ loop156:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop156
+	JLT          loop195
 
-done155:
-	JMP done153
+done194:
+	JMP done192
 
-done154:
+done193:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done157
+	JGE  done196
 
-loop158:
+loop197:
 	VBROADCASTSS const_80000000<>+0(SB), Y4
 	VXORPS       32(AX)(SI*4), Y4, Y0
 	VXORPS       64(AX)(SI*4), Y4, Y1
@@ -2013,18 +2351,18 @@ loop158:
 	VMOVUPS      Y0, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop158
+	JLT          loop197
 
-done157:
-done153:
-	JMP done151
+done196:
+done192:
+	JMP done190
 
-done152:
+done191:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done159
+	JGE  done198
 
-loop160:
+loop199:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
@@ -2096,25 +2434,25 @@ loop160:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop160
+	JLT          loop199
 
-done159:
-done151:
-done139:
-	JMP done137
+done198:
+done190:
+done178:
+	JMP done176
 
-done138:
+done177:
 	CMPQ SI, $+9
-	JGT  done162
+	JGT  done201
 	CMPQ SI, $+8
-	JGT  done164
+	JGT  done203
 	CMPQ SI, $+7
-	JGT  done166
+	JGT  done205
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done167
+	JGE  done206
 
-loop168:
+loop207:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_411b43d5<>+0(SB), Y2
@@ -2166,17 +2504,17 @@ loop168:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop168
+	JLT          loop207
 
-done167:
-	JMP done165
+done206:
+	JMP done204
 
-done166:
+done205:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done169
+	JGE  done208
 
-loop170:
+loop209:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VMOVUPS      96(AX)(SI*4), Y2
@@ -2302,18 +2640,18 @@ loop170:
 	VMOVUPS      Y2, 96(AX)(SI*4)
 	LEAQ         24(SI), SI
 	CMPQ         SI, DI
-	JLT          loop170
+	JLT          loop209
 
-done169:
-done165:
-	JMP done163
+done208:
+done204:
+	JMP done202
 
-done164:
+done203:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done171
+	JGE  done210
 
-loop172:
+loop211:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VMOVUPS      96(AX)(SI*4), Y2
@@ -2416,23 +2754,23 @@ loop172:
 	VMOVUPS      Y0, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop172
+	JLT          loop211
 
-done171:
-done163:
-	JMP done161
+done210:
+done202:
+	JMP done200
 
-done162:
+done201:
 	CMPQ         SI, $+11
-	JGT          done174
+	JGT          done213
 	CMPQ         SI, $+10
-	JGT          done176
+	JGT          done215
 	VBROADCASTSS p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done177
+	JGE          done216
 
-loop178:
+loop217:
 	VMOVUPS      32(AX)(SI*4), Y1
 	VMOVUPS      64(AX)(SI*4), Y2
 	VXORPS       X3, X3, X3
@@ -2503,17 +2841,17 @@ loop178:
 	VMOVUPS      Y2, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop178
+	JLT          loop217
 
-done177:
-	JMP done175
+done216:
+	JMP done214
 
-done176:
+done215:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done179
+	JGE  done218
 
-loop180:
+loop219:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
@@ -2644,18 +2982,18 @@ loop180:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop180
+	JLT          loop219
 
-done179:
-done175:
-	JMP done173
+done218:
+done214:
+	JMP done212
 
-done174:
+done213:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done181
+	JGE  done220
 
-loop182:
+loop221:
 	VMOVUPS      32(AX)(SI*4), Y0
 	VMOVUPS      64(AX)(SI*4), Y1
 	VBROADCASTSS const_41a00000<>+0(SB), Y2
@@ -2729,13 +3067,13 @@ loop182:
 	VMOVUPS      Y1, 64(AX)(SI*4)
 	LEAQ         16(SI), SI
 	CMPQ         SI, DI
-	JLT          loop182
+	JLT          loop221
 
-done181:
-done173:
-done161:
-done137:
-done136:
+done220:
+done212:
+done200:
+done176:
+done175:
 	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -2750,62 +3088,62 @@ done136:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done183
+	JGT     done222
 
-loop184:
+loop223:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop185:
+loop224:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop185
+	JNE     loop224
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop184
+	JLE     loop223
 
-done183:
+done222:
 	CMPQ R8, R9
-	JGE  done186
+	JGE  done225
 	SUBQ R8, R9
 	MOVQ (AX), R10
 	LEAQ 32(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
-loop187:
+loop226:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done188
+	JEQ          done227
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done188:
+done227:
 	TESTQ   $+2, R9
-	JEQ     done189
+	JEQ     done228
 	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R8), R8
 
-done189:
+done228:
 	TESTQ $+1, R9
-	JEQ   done190
+	JEQ   done229
 	VMOVD X0, (R8)
 
-done190:
+done229:
 	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop187
+	JNE  loop226
 
-done186:
+done225:
 done5:
 	LEAQ 16(DX), DX
 	MOVQ cols+128(FP), BX
@@ -2882,13 +3220,97 @@ loop9:
 	JGT         done11
 	CMPQ        R12, $+1
 	JGT         done13
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done15
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done15
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done15
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Y6
+	TESTQ       $+1, R12
+	JEQ         done17
+	VFMADD231PD (R13), Y6, Y0
+
+done17:
+	TESTQ       $+2, R12
+	JEQ         done18
+	VFMADD231PD (R13)(BX*1), Y6, Y1
+
+done18:
+	TESTQ       $+4, R12
+	JEQ         done19
+	VFMADD231PD (R13)(BX*2), Y6, Y2
+
+done19:
+	TESTQ       $+8, R12
+	JEQ         done20
+	VFMADD231PD (R13)(R8*1), Y6, Y3
+
+done20:
+	TESTQ       $+16, R12
+	JEQ         done21
+	VFMADD231PD (R13)(BX*4), Y6, Y4
+
+done21:
+	TESTQ       $+32, R12
+	JEQ         done22
+	VFMADD231PD (R13)(R9*1), Y6, Y5
+
+done22:
+done16:
+	JMP done14
+
+done15:
+	CMPQ        R12, $+6
+	JGE         done24
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Y6
+	CMPQ        R12, $+0
+	JLE         done25
+	VFMADD231PD (R13), Y6, Y0
+	CMPQ        R12, $+1
+	JLE         done25
+	VFMADD231PD (R13)(BX*1), Y6, Y1
+	CMPQ        R12, $+2
+	JLE         done25
+	VFMADD231PD (R13)(BX*2), Y6, Y2
+	CMPQ        R12, $+3
+	JLE         done25
+	VFMADD231PD (R13)(R8*1), Y6, Y3
+	CMPQ        R12, $+4
+	JLE         done25
+	VFMADD231PD (R13)(BX*4), Y6, Y4
+	CMPQ        R12, $+5
+	JLE         done25
+	VFMADD231PD (R13)(R9*1), Y6, Y5
+
+done25:
+	JMP done23
+
+done24:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -2902,80 +3324,138 @@ loop9:
 	VFMADD231PD (R12)(R8*1), Y6, Y3
 	VFMADD231PD (R12)(BX*4), Y6, Y4
 	VFMADD231PD (R12)(R9*1), Y6, Y5
-	JMP         done14
 
-done15:
+done26:
+done23:
+done14:
+	JMP done12
+
+done13:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done28
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
 	TESTQ       $+1, R12
-	JEQ         done16
+	JEQ         done30
 	VFMADD231PD (R13), Y6, Y0
 
-done16:
+done30:
 	TESTQ       $+2, R12
-	JEQ         done17
-	VFMADD231PD (R13)(BX*1), Y6, Y1
+	JEQ         done31
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y8, Y7, Y0
 
-done17:
+done31:
 	TESTQ       $+4, R12
-	JEQ         done18
-	VFMADD231PD (R13)(BX*2), Y6, Y2
+	JEQ         done32
+	VMOVUPS     (R13)(BX*2), Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y1
 
-done18:
+done32:
 	TESTQ       $+8, R12
-	JEQ         done19
-	VFMADD231PD (R13)(R8*1), Y6, Y3
+	JEQ         done33
+	VMOVUPS     (R13)(R8*1), Y8
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y8, Y7, Y2
 
-done19:
+done33:
 	TESTQ       $+16, R12
-	JEQ         done20
-	VFMADD231PD (R13)(BX*4), Y6, Y4
+	JEQ         done34
+	VMOVUPS     (R13)(BX*4), Y8
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y8, Y7, Y3
 
-done20:
+done34:
 	TESTQ       $+32, R12
-	JEQ         done21
-	VFMADD231PD (R13)(R9*1), Y6, Y5
+	JEQ         done35
+	VMOVUPS     (R13)(R9*1), Y8
+	VFMADD231PD Y8, Y6, Y5
+	VFMADD231PD Y8, Y7, Y4
 
-done21:
-done14:
-	JMP done12
+done35:
+	TESTQ       $+64, R12
+	JEQ         done36
+	VFMADD231PD (R13)(R8*2), Y7, Y5
 
-done13:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done23
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done23
+done36:
+done29:
+	JMP done27
+
+done28:
+	CMPQ        R12, $+7
+	JGE         done38
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	CMPQ        R12, $+0
+	JLE         done39
+	VFMADD231PD (R13), Y6, Y0
+	CMPQ        R12, $+1
+	JLE         done39
+	VMOVUPS     (R13)(BX*1), Y8
+	VFMADD231PD Y8, Y6, Y1
+	VFMADD231PD Y8, Y7, Y0
+	CMPQ        R12, $+2
+	JLE         done39
+	VMOVUPS     (R13)(BX*2), Y8
+	VFMADD231PD Y8, Y6, Y2
+	VFMADD231PD Y8, Y7, Y1
+	CMPQ        R12, $+3
+	JLE         done39
+	VMOVUPS     (R13)(R8*1), Y8
+	VFMADD231PD Y8, Y6, Y3
+	VFMADD231PD Y8, Y7, Y2
+	CMPQ        R12, $+4
+	JLE         done39
+	VMOVUPS     (R13)(BX*4), Y8
+	VFMADD231PD Y8, Y6, Y4
+	VFMADD231PD Y8, Y7, Y3
+	CMPQ        R12, $+5
+	JLE         done39
+	VMOVUPS     (R13)(R9*1), Y8
+	VFMADD231PD Y8, Y6, Y5
+	VFMADD231PD Y8, Y7, Y4
+	CMPQ        R12, $+6
+	JLE         done39
+	VFMADD231PD (R13)(R8*2), Y7, Y5
+
+done39:
+	JMP done37
+
+done38:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -3003,32 +3483,32 @@ done13:
 	VFMADD231PD Y8, Y6, Y5
 	VFMADD231PD Y8, Y7, Y4
 	VFMADD231PD (R12)(R8*2), Y7, Y5
-	JMP         done22
 
-done23:
+done40:
+done37:
+done27:
+done12:
+	JMP done10
+
+done11:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done42
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
@@ -3039,63 +3519,125 @@ done23:
 	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Y6
 	VMOVUPS     (R14)(R15*1), Y7
+	VMOVUPS     (R14)(R15*2), Y8
 	TESTQ       $+1, R12
-	JEQ         done24
+	JEQ         done44
 	VFMADD231PD (R13), Y6, Y0
 
-done24:
+done44:
 	TESTQ       $+2, R12
-	JEQ         done25
-	VMOVUPS     (R13)(BX*1), Y8
-	VFMADD231PD Y8, Y6, Y1
-	VFMADD231PD Y8, Y7, Y0
+	JEQ         done45
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PD Y9, Y6, Y1
+	VFMADD231PD Y9, Y7, Y0
 
-done25:
+done45:
 	TESTQ       $+4, R12
-	JEQ         done26
-	VMOVUPS     (R13)(BX*2), Y8
-	VFMADD231PD Y8, Y6, Y2
-	VFMADD231PD Y8, Y7, Y1
+	JEQ         done46
+	VMOVUPS     (R13)(BX*2), Y9
+	VFMADD231PD Y9, Y6, Y2
+	VFMADD231PD Y9, Y7, Y1
+	VFMADD231PD Y9, Y8, Y0
 
-done26:
+done46:
 	TESTQ       $+8, R12
-	JEQ         done27
-	VMOVUPS     (R13)(R8*1), Y8
-	VFMADD231PD Y8, Y6, Y3
-	VFMADD231PD Y8, Y7, Y2
+	JEQ         done47
+	VMOVUPS     (R13)(R8*1), Y9
+	VFMADD231PD Y9, Y6, Y3
+	VFMADD231PD Y9, Y7, Y2
+	VFMADD231PD Y9, Y8, Y1
 
-done27:
+done47:
 	TESTQ       $+16, R12
-	JEQ         done28
-	VMOVUPS     (R13)(BX*4), Y8
-	VFMADD231PD Y8, Y6, Y4
-	VFMADD231PD Y8, Y7, Y3
+	JEQ         done48
+	VMOVUPS     (R13)(BX*4), Y9
+	VFMADD231PD Y9, Y6, Y4
+	VFMADD231PD Y9, Y7, Y3
+	VFMADD231PD Y9, Y8, Y2
 
-done28:
+done48:
 	TESTQ       $+32, R12
-	JEQ         done29
-	VMOVUPS     (R13)(R9*1), Y8
-	VFMADD231PD Y8, Y6, Y5
-	VFMADD231PD Y8, Y7, Y4
+	JEQ         done49
+	VMOVUPS     (R13)(R9*1), Y9
+	VFMADD231PD Y9, Y6, Y5
+	VFMADD231PD Y9, Y7, Y4
+	VFMADD231PD Y9, Y8, Y3
 
-done29:
+done49:
 	TESTQ       $+64, R12
-	JEQ         done30
-	VFMADD231PD (R13)(R8*2), Y7, Y5
+	JEQ         done50
+	VMOVUPS     (R13)(R8*2), Y6
+	VFMADD231PD Y6, Y7, Y5
+	VFMADD231PD Y6, Y8, Y4
 
-done30:
-done22:
-done12:
-	JMP done10
+done50:
+	TESTQ       $+128, R12
+	JEQ         done51
+	VFMADD231PD (R13)(R10*1), Y8, Y5
 
-done11:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done32
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done32
+done51:
+done43:
+	JMP done41
+
+done42:
+	CMPQ        R12, $+8
+	JGE         done53
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y6
+	VMOVUPS     (R14)(R15*1), Y7
+	VMOVUPS     (R14)(R15*2), Y8
+	CMPQ        R12, $+0
+	JLE         done54
+	VFMADD231PD (R13), Y6, Y0
+	CMPQ        R12, $+1
+	JLE         done54
+	VMOVUPS     (R13)(BX*1), Y9
+	VFMADD231PD Y9, Y6, Y1
+	VFMADD231PD Y9, Y7, Y0
+	CMPQ        R12, $+2
+	JLE         done54
+	VMOVUPS     (R13)(BX*2), Y9
+	VFMADD231PD Y9, Y6, Y2
+	VFMADD231PD Y9, Y7, Y1
+	VFMADD231PD Y9, Y8, Y0
+	CMPQ        R12, $+3
+	JLE         done54
+	VMOVUPS     (R13)(R8*1), Y9
+	VFMADD231PD Y9, Y6, Y3
+	VFMADD231PD Y9, Y7, Y2
+	VFMADD231PD Y9, Y8, Y1
+	CMPQ        R12, $+4
+	JLE         done54
+	VMOVUPS     (R13)(BX*4), Y9
+	VFMADD231PD Y9, Y6, Y4
+	VFMADD231PD Y9, Y7, Y3
+	VFMADD231PD Y9, Y8, Y2
+	CMPQ        R12, $+5
+	JLE         done54
+	VMOVUPS     (R13)(R9*1), Y9
+	VFMADD231PD Y9, Y6, Y5
+	VFMADD231PD Y9, Y7, Y4
+	VFMADD231PD Y9, Y8, Y3
+	CMPQ        R12, $+6
+	JLE         done54
+	VMOVUPS     (R13)(R8*2), Y6
+	VFMADD231PD Y6, Y7, Y5
+	VFMADD231PD Y6, Y8, Y4
+	CMPQ        R12, $+7
+	JLE         done54
+	VFMADD231PD (R13)(R10*1), Y8, Y5
+
+done54:
+	JMP done52
+
+done53:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -3131,100 +3673,10 @@ done11:
 	VFMADD231PD Y6, Y7, Y5
 	VFMADD231PD Y6, Y8, Y4
 	VFMADD231PD (R12)(R10*1), Y8, Y5
-	JMP         done31
 
-done32:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*8), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*8), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x03, R15
-	VMOVUPS     (R14), Y6
-	VMOVUPS     (R14)(R15*1), Y7
-	VMOVUPS     (R14)(R15*2), Y8
-	TESTQ       $+1, R12
-	JEQ         done33
-	VFMADD231PD (R13), Y6, Y0
-
-done33:
-	TESTQ       $+2, R12
-	JEQ         done34
-	VMOVUPS     (R13)(BX*1), Y9
-	VFMADD231PD Y9, Y6, Y1
-	VFMADD231PD Y9, Y7, Y0
-
-done34:
-	TESTQ       $+4, R12
-	JEQ         done35
-	VMOVUPS     (R13)(BX*2), Y9
-	VFMADD231PD Y9, Y6, Y2
-	VFMADD231PD Y9, Y7, Y1
-	VFMADD231PD Y9, Y8, Y0
-
-done35:
-	TESTQ       $+8, R12
-	JEQ         done36
-	VMOVUPS     (R13)(R8*1), Y9
-	VFMADD231PD Y9, Y6, Y3
-	VFMADD231PD Y9, Y7, Y2
-	VFMADD231PD Y9, Y8, Y1
-
-done36:
-	TESTQ       $+16, R12
-	JEQ         done37
-	VMOVUPS     (R13)(BX*4), Y9
-	VFMADD231PD Y9, Y6, Y4
-	VFMADD231PD Y9, Y7, Y3
-	VFMADD231PD Y9, Y8, Y2
-
-done37:
-	TESTQ       $+32, R12
-	JEQ         done38
-	VMOVUPS     (R13)(R9*1), Y9
-	VFMADD231PD Y9, Y6, Y5
-	VFMADD231PD Y9, Y7, Y4
-	VFMADD231PD Y9, Y8, Y3
-
-done38:
-	TESTQ       $+64, R12
-	JEQ         done39
-	VMOVUPS     (R13)(R8*2), Y6
-	VFMADD231PD Y6, Y7, Y5
-	VFMADD231PD Y6, Y8, Y4
-
-done39:
-	TESTQ       $+128, R12
-	JEQ         done40
-	VFMADD231PD (R13)(R10*1), Y8, Y5
-
-done40:
-done31:
+done55:
+done52:
+done41:
 done10:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
@@ -3237,7 +3689,7 @@ done8:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done41
+	JEQ          done56
 	VBROADCASTSD alpha+144(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
@@ -3246,14 +3698,14 @@ done8:
 	VMULPD       Y4, Y6, Y4
 	VMULPD       Y5, Y6, Y5
 
-done41:
+done56:
 	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+4
-	JLT     done42
+	JLT     done57
 	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done43
+	JEQ     done58
 	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Y6
 	VADDPD  Y6, Y0, Y0
@@ -3263,10 +3715,10 @@ done41:
 	VADDPD  Y6, Y4, Y4
 	VADDPD  Y6, Y5, Y5
 
-done43:
+done58:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done44
+	JEQ          done59
 	VBROADCASTSD beta+176(FP), Y6
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -3280,34 +3732,34 @@ done43:
 	MOVQ         (AX), R9
 	VFMADD231PD  (SI), Y6, Y0
 	CMPQ         R9, $+1
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PD  (SI)(BX*1), Y6, Y1
 	CMPQ         R9, $+2
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PD  (SI)(BX*2), Y6, Y2
 	CMPQ         R9, $+3
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PD  (SI)(DI*1), Y6, Y3
 	CMPQ         R9, $+4
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PD  (SI)(BX*4), Y6, Y4
 	CMPQ         R9, $+5
-	JEQ          done45
+	JEQ          done60
 	VFMADD231PD  (SI)(R8*1), Y6, Y5
 
-done45:
-done44:
+done60:
+done59:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done46
+	JGT          done61
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done47
+	JEQ          done62
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done49
+	JGT          done64
 	CMPQ         BX, $+1
-	JGT          done51
+	JGT          done66
 	VBROADCASTSD p+224(FP), Y6
 	VBROADCASTSD q+232(FP), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -3322,9 +3774,9 @@ done44:
 	VMINPD       Y4, Y7, Y4
 	VMAXPD       Y5, Y6, Y5
 	VMINPD       Y5, Y7, Y5
-	JMP          done50
+	JMP          done65
 
-done51:
+done66:
 	VBROADCASTSD p+224(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPD       $0x11, Y7, Y0, Y7
@@ -3351,12 +3803,12 @@ done51:
 	VMULPD       Y6, Y5, Y6
 	VBLENDVPD    Y7, Y6, Y5, Y5
 
-done50:
-	JMP done48
+done65:
+	JMP done63
 
-done49:
+done64:
 	CMPQ         BX, $+3
-	JGT          done53
+	JGT          done68
 	VBROADCASTSD p+224(FP), Y6
 	VBROADCASTSD q+232(FP), Y7
 	VFMADD213PD  Y7, Y6, Y0
@@ -3389,9 +3841,9 @@ done49:
 	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
 	VMINPD       Y5, Y6, Y5
-	JMP          done52
+	JMP          done67
 
-done53:
+done68:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y7
 	VMOVAPS      Y0, Y8
@@ -3447,9 +3899,9 @@ done53:
 	VMINPD       Y6, Y7, Y6
 	VMULPD       Y6, Y5, Y5
 
-done52:
-done48:
-done47:
+done67:
+done63:
+done62:
 	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -3462,26 +3914,26 @@ done47:
 	MOVQ    (AX), R9
 	VMOVUPS Y0, (SI)
 	CMPQ    R9, $+1
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y1, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y2, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y3, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y4, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done54
+	JEQ     done69
 	VMOVUPS Y5, (SI)(R8*1)
 
-done54:
+done69:
 	JMP done5
 
-done46:
-done42:
+done61:
+done57:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -3520,21 +3972,158 @@ done7:
 	MOVQ   slides_len+80(FP), R13
 	LEAQ   (R12)(R13*8), R12
 	CMPQ   R11, R12
-	JGE    done55
+	JGE    done70
 
-loop56:
+loop71:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done58
+	JGT         done73
 	CMPQ        R12, $+1
-	JGT         done60
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done62
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done62
+	JGT         done75
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done77
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done79
+	VFMADD231PD (R13), Y12, Y0
+
+done79:
+	TESTQ       $+2, R12
+	JEQ         done80
+	VFMADD231PD (R13)(BX*1), Y12, Y2
+
+done80:
+	TESTQ       $+4, R12
+	JEQ         done81
+	VFMADD231PD (R13)(BX*2), Y12, Y4
+
+done81:
+	TESTQ       $+8, R12
+	JEQ         done82
+	VFMADD231PD (R13)(R8*1), Y12, Y6
+
+done82:
+	TESTQ       $+16, R12
+	JEQ         done83
+	VFMADD231PD (R13)(BX*4), Y12, Y8
+
+done83:
+	TESTQ       $+32, R12
+	JEQ         done84
+	VFMADD231PD (R13)(R9*1), Y12, Y10
+
+done84:
+done78:
+	VMOVUPS     32(R14), Y12
+	TESTQ       $+1, R12
+	JEQ         done86
+	VFMADD231PD 32(R13), Y12, Y1
+
+done86:
+	TESTQ       $+2, R12
+	JEQ         done87
+	VFMADD231PD 32(R13)(BX*1), Y12, Y3
+
+done87:
+	TESTQ       $+4, R12
+	JEQ         done88
+	VFMADD231PD 32(R13)(BX*2), Y12, Y5
+
+done88:
+	TESTQ       $+8, R12
+	JEQ         done89
+	VFMADD231PD 32(R13)(R8*1), Y12, Y7
+
+done89:
+	TESTQ       $+16, R12
+	JEQ         done90
+	VFMADD231PD 32(R13)(BX*4), Y12, Y9
+
+done90:
+	TESTQ       $+32, R12
+	JEQ         done91
+	VFMADD231PD 32(R13)(R9*1), Y12, Y11
+
+done91:
+done85:
+	JMP done76
+
+done77:
+	CMPQ        R12, $+6
+	JGE         done93
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Y12
+	CMPQ        R12, $+0
+	JLE         done94
+	VFMADD231PD (R13), Y12, Y0
+	CMPQ        R12, $+1
+	JLE         done94
+	VFMADD231PD (R13)(BX*1), Y12, Y2
+	CMPQ        R12, $+2
+	JLE         done94
+	VFMADD231PD (R13)(BX*2), Y12, Y4
+	CMPQ        R12, $+3
+	JLE         done94
+	VFMADD231PD (R13)(R8*1), Y12, Y6
+	CMPQ        R12, $+4
+	JLE         done94
+	VFMADD231PD (R13)(BX*4), Y12, Y8
+	CMPQ        R12, $+5
+	JLE         done94
+	VFMADD231PD (R13)(R9*1), Y12, Y10
+
+done94:
+	VMOVUPS     32(R14), Y12
+	CMPQ        R12, $+0
+	JLE         done95
+	VFMADD231PD 32(R13), Y12, Y1
+	CMPQ        R12, $+1
+	JLE         done95
+	VFMADD231PD 32(R13)(BX*1), Y12, Y3
+	CMPQ        R12, $+2
+	JLE         done95
+	VFMADD231PD 32(R13)(BX*2), Y12, Y5
+	CMPQ        R12, $+3
+	JLE         done95
+	VFMADD231PD 32(R13)(R8*1), Y12, Y7
+	CMPQ        R12, $+4
+	JLE         done95
+	VFMADD231PD 32(R13)(BX*4), Y12, Y9
+	CMPQ        R12, $+5
+	JLE         done95
+	VFMADD231PD 32(R13)(R9*1), Y12, Y11
+
+done95:
+	JMP done92
+
+done93:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -3548,6 +4137,8 @@ loop56:
 	VFMADD231PD (R12)(R8*1), Y12, Y6
 	VFMADD231PD (R12)(BX*4), Y12, Y8
 	VFMADD231PD (R12)(R9*1), Y12, Y10
+
+done96:
 	VMOVUPS     32(R13), Y12
 	VFMADD231PD 32(R12), Y12, Y1
 	VFMADD231PD 32(R12)(BX*1), Y12, Y3
@@ -3555,111 +4146,221 @@ loop56:
 	VFMADD231PD 32(R12)(R8*1), Y12, Y7
 	VFMADD231PD 32(R12)(BX*4), Y12, Y9
 	VFMADD231PD 32(R12)(R9*1), Y12, Y11
-	JMP         done61
 
-done62:
+done97:
+done92:
+done76:
+	JMP done74
+
+done75:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done99
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
 	TESTQ       $+1, R12
-	JEQ         done63
+	JEQ         done101
 	VFMADD231PD (R13), Y12, Y0
 
-done63:
+done101:
 	TESTQ       $+2, R12
-	JEQ         done64
-	VFMADD231PD (R13)(BX*1), Y12, Y2
+	JEQ         done102
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PD Y14, Y12, Y2
+	VFMADD231PD Y14, Y13, Y0
 
-done64:
+done102:
 	TESTQ       $+4, R12
-	JEQ         done65
-	VFMADD231PD (R13)(BX*2), Y12, Y4
+	JEQ         done103
+	VMOVUPS     (R13)(BX*2), Y14
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y14, Y13, Y2
 
-done65:
+done103:
 	TESTQ       $+8, R12
-	JEQ         done66
-	VFMADD231PD (R13)(R8*1), Y12, Y6
+	JEQ         done104
+	VMOVUPS     (R13)(R8*1), Y14
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y14, Y13, Y4
 
-done66:
+done104:
 	TESTQ       $+16, R12
-	JEQ         done67
-	VFMADD231PD (R13)(BX*4), Y12, Y8
+	JEQ         done105
+	VMOVUPS     (R13)(BX*4), Y14
+	VFMADD231PD Y14, Y12, Y8
+	VFMADD231PD Y14, Y13, Y6
 
-done67:
+done105:
 	TESTQ       $+32, R12
-	JEQ         done68
-	VFMADD231PD (R13)(R9*1), Y12, Y10
+	JEQ         done106
+	VMOVUPS     (R13)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y10
+	VFMADD231PD Y14, Y13, Y8
 
-done68:
+done106:
+	TESTQ       $+64, R12
+	JEQ         done107
+	VFMADD231PD (R13)(R8*2), Y13, Y10
+
+done107:
+done100:
 	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
 	TESTQ       $+1, R12
-	JEQ         done69
+	JEQ         done109
 	VFMADD231PD 32(R13), Y12, Y1
 
-done69:
+done109:
 	TESTQ       $+2, R12
-	JEQ         done70
-	VFMADD231PD 32(R13)(BX*1), Y12, Y3
+	JEQ         done110
+	VMOVUPS     32(R13)(BX*1), Y14
+	VFMADD231PD Y14, Y12, Y3
+	VFMADD231PD Y14, Y13, Y1
 
-done70:
+done110:
 	TESTQ       $+4, R12
-	JEQ         done71
-	VFMADD231PD 32(R13)(BX*2), Y12, Y5
+	JEQ         done111
+	VMOVUPS     32(R13)(BX*2), Y14
+	VFMADD231PD Y14, Y12, Y5
+	VFMADD231PD Y14, Y13, Y3
 
-done71:
+done111:
 	TESTQ       $+8, R12
-	JEQ         done72
-	VFMADD231PD 32(R13)(R8*1), Y12, Y7
+	JEQ         done112
+	VMOVUPS     32(R13)(R8*1), Y14
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y14, Y13, Y5
 
-done72:
+done112:
 	TESTQ       $+16, R12
-	JEQ         done73
-	VFMADD231PD 32(R13)(BX*4), Y12, Y9
+	JEQ         done113
+	VMOVUPS     32(R13)(BX*4), Y14
+	VFMADD231PD Y14, Y12, Y9
+	VFMADD231PD Y14, Y13, Y7
 
-done73:
+done113:
 	TESTQ       $+32, R12
-	JEQ         done74
-	VFMADD231PD 32(R13)(R9*1), Y12, Y11
+	JEQ         done114
+	VMOVUPS     32(R13)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y11
+	VFMADD231PD Y14, Y13, Y9
 
-done74:
-done61:
-	JMP done59
+done114:
+	TESTQ       $+64, R12
+	JEQ         done115
+	VFMADD231PD 32(R13)(R8*2), Y13, Y11
 
-done60:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done76
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done76
+done115:
+done108:
+	JMP done98
+
+done99:
+	CMPQ        R12, $+7
+	JGE         done117
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	CMPQ        R12, $+0
+	JLE         done118
+	VFMADD231PD (R13), Y12, Y0
+	CMPQ        R12, $+1
+	JLE         done118
+	VMOVUPS     (R13)(BX*1), Y14
+	VFMADD231PD Y14, Y12, Y2
+	VFMADD231PD Y14, Y13, Y0
+	CMPQ        R12, $+2
+	JLE         done118
+	VMOVUPS     (R13)(BX*2), Y14
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y14, Y13, Y2
+	CMPQ        R12, $+3
+	JLE         done118
+	VMOVUPS     (R13)(R8*1), Y14
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y14, Y13, Y4
+	CMPQ        R12, $+4
+	JLE         done118
+	VMOVUPS     (R13)(BX*4), Y14
+	VFMADD231PD Y14, Y12, Y8
+	VFMADD231PD Y14, Y13, Y6
+	CMPQ        R12, $+5
+	JLE         done118
+	VMOVUPS     (R13)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y10
+	VFMADD231PD Y14, Y13, Y8
+	CMPQ        R12, $+6
+	JLE         done118
+	VFMADD231PD (R13)(R8*2), Y13, Y10
+
+done118:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	CMPQ        R12, $+0
+	JLE         done119
+	VFMADD231PD 32(R13), Y12, Y1
+	CMPQ        R12, $+1
+	JLE         done119
+	VMOVUPS     32(R13)(BX*1), Y14
+	VFMADD231PD Y14, Y12, Y3
+	VFMADD231PD Y14, Y13, Y1
+	CMPQ        R12, $+2
+	JLE         done119
+	VMOVUPS     32(R13)(BX*2), Y14
+	VFMADD231PD Y14, Y12, Y5
+	VFMADD231PD Y14, Y13, Y3
+	CMPQ        R12, $+3
+	JLE         done119
+	VMOVUPS     32(R13)(R8*1), Y14
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y14, Y13, Y5
+	CMPQ        R12, $+4
+	JLE         done119
+	VMOVUPS     32(R13)(BX*4), Y14
+	VFMADD231PD Y14, Y12, Y9
+	VFMADD231PD Y14, Y13, Y7
+	CMPQ        R12, $+5
+	JLE         done119
+	VMOVUPS     32(R13)(R9*1), Y14
+	VFMADD231PD Y14, Y12, Y11
+	VFMADD231PD Y14, Y13, Y9
+	CMPQ        R12, $+6
+	JLE         done119
+	VFMADD231PD 32(R13)(R8*2), Y13, Y11
+
+done119:
+	JMP done116
+
+done117:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -3687,6 +4388,8 @@ done60:
 	VFMADD231PD Y14, Y12, Y10
 	VFMADD231PD Y14, Y13, Y8
 	VFMADD231PD (R12)(R8*2), Y13, Y10
+
+done120:
 	VMOVUPS     32(R13), Y12
 	VMOVUPS     32(R13)(R14*1), Y13
 	VFMADD231PD 32(R12), Y12, Y1
@@ -3706,32 +4409,32 @@ done60:
 	VFMADD231PD Y14, Y12, Y11
 	VFMADD231PD Y14, Y13, Y9
 	VFMADD231PD 32(R12)(R8*2), Y13, Y11
-	JMP         done75
 
-done76:
+done121:
+done116:
+done98:
+done74:
+	JMP done72
+
+done73:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done123
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
@@ -3742,110 +4445,230 @@ done76:
 	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Y12
 	VMOVUPS     (R14)(R15*1), Y13
+	VMOVUPS     (R14)(R15*2), Y14
 	TESTQ       $+1, R12
-	JEQ         done77
+	JEQ         done125
 	VFMADD231PD (R13), Y12, Y0
 
-done77:
+done125:
 	TESTQ       $+2, R12
-	JEQ         done78
-	VMOVUPS     (R13)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y2
-	VFMADD231PD Y14, Y13, Y0
+	JEQ         done126
+	VMOVUPS     (R13)(BX*1), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y0
 
-done78:
+done126:
 	TESTQ       $+4, R12
-	JEQ         done79
-	VMOVUPS     (R13)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y4
-	VFMADD231PD Y14, Y13, Y2
+	JEQ         done127
+	VMOVUPS     (R13)(BX*2), Y15
+	VFMADD231PD Y15, Y12, Y4
+	VFMADD231PD Y15, Y13, Y2
+	VFMADD231PD Y15, Y14, Y0
 
-done79:
+done127:
 	TESTQ       $+8, R12
-	JEQ         done80
-	VMOVUPS     (R13)(R8*1), Y14
-	VFMADD231PD Y14, Y12, Y6
-	VFMADD231PD Y14, Y13, Y4
+	JEQ         done128
+	VMOVUPS     (R13)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y6
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y2
 
-done80:
+done128:
 	TESTQ       $+16, R12
-	JEQ         done81
-	VMOVUPS     (R13)(BX*4), Y14
-	VFMADD231PD Y14, Y12, Y8
-	VFMADD231PD Y14, Y13, Y6
+	JEQ         done129
+	VMOVUPS     (R13)(BX*4), Y15
+	VFMADD231PD Y15, Y12, Y8
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y4
 
-done81:
+done129:
 	TESTQ       $+32, R12
-	JEQ         done82
-	VMOVUPS     (R13)(R9*1), Y14
-	VFMADD231PD Y14, Y12, Y10
-	VFMADD231PD Y14, Y13, Y8
+	JEQ         done130
+	VMOVUPS     (R13)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y10
+	VFMADD231PD Y15, Y13, Y8
+	VFMADD231PD Y15, Y14, Y6
 
-done82:
+done130:
 	TESTQ       $+64, R12
-	JEQ         done83
-	VFMADD231PD (R13)(R8*2), Y13, Y10
+	JEQ         done131
+	VMOVUPS     (R13)(R8*2), Y12
+	VFMADD231PD Y12, Y13, Y10
+	VFMADD231PD Y12, Y14, Y8
 
-done83:
+done131:
+	TESTQ       $+128, R12
+	JEQ         done132
+	VFMADD231PD (R13)(R10*1), Y14, Y10
+
+done132:
+done124:
 	VMOVUPS     32(R14), Y12
 	VMOVUPS     32(R14)(R15*1), Y13
+	VMOVUPS     32(R14)(R15*2), Y14
 	TESTQ       $+1, R12
-	JEQ         done84
+	JEQ         done134
 	VFMADD231PD 32(R13), Y12, Y1
 
-done84:
+done134:
 	TESTQ       $+2, R12
-	JEQ         done85
-	VMOVUPS     32(R13)(BX*1), Y14
-	VFMADD231PD Y14, Y12, Y3
-	VFMADD231PD Y14, Y13, Y1
+	JEQ         done135
+	VMOVUPS     32(R13)(BX*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y1
 
-done85:
+done135:
 	TESTQ       $+4, R12
-	JEQ         done86
-	VMOVUPS     32(R13)(BX*2), Y14
-	VFMADD231PD Y14, Y12, Y5
-	VFMADD231PD Y14, Y13, Y3
+	JEQ         done136
+	VMOVUPS     32(R13)(BX*2), Y15
+	VFMADD231PD Y15, Y12, Y5
+	VFMADD231PD Y15, Y13, Y3
+	VFMADD231PD Y15, Y14, Y1
 
-done86:
+done136:
 	TESTQ       $+8, R12
-	JEQ         done87
-	VMOVUPS     32(R13)(R8*1), Y14
-	VFMADD231PD Y14, Y12, Y7
-	VFMADD231PD Y14, Y13, Y5
+	JEQ         done137
+	VMOVUPS     32(R13)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y7
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y3
 
-done87:
+done137:
 	TESTQ       $+16, R12
-	JEQ         done88
-	VMOVUPS     32(R13)(BX*4), Y14
-	VFMADD231PD Y14, Y12, Y9
-	VFMADD231PD Y14, Y13, Y7
+	JEQ         done138
+	VMOVUPS     32(R13)(BX*4), Y15
+	VFMADD231PD Y15, Y12, Y9
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y5
 
-done88:
+done138:
 	TESTQ       $+32, R12
-	JEQ         done89
-	VMOVUPS     32(R13)(R9*1), Y14
-	VFMADD231PD Y14, Y12, Y11
-	VFMADD231PD Y14, Y13, Y9
+	JEQ         done139
+	VMOVUPS     32(R13)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y11
+	VFMADD231PD Y15, Y13, Y9
+	VFMADD231PD Y15, Y14, Y7
 
-done89:
+done139:
 	TESTQ       $+64, R12
-	JEQ         done90
-	VFMADD231PD 32(R13)(R8*2), Y13, Y11
+	JEQ         done140
+	VMOVUPS     32(R13)(R8*2), Y12
+	VFMADD231PD Y12, Y13, Y11
+	VFMADD231PD Y12, Y14, Y9
 
-done90:
-done75:
-done59:
-	JMP done57
+done140:
+	TESTQ       $+128, R12
+	JEQ         done141
+	VFMADD231PD 32(R13)(R10*1), Y14, Y11
 
-done58:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done92
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done92
+done141:
+done133:
+	JMP done122
+
+done123:
+	CMPQ        R12, $+8
+	JGE         done143
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Y12
+	VMOVUPS     (R14)(R15*1), Y13
+	VMOVUPS     (R14)(R15*2), Y14
+	CMPQ        R12, $+0
+	JLE         done144
+	VFMADD231PD (R13), Y12, Y0
+	CMPQ        R12, $+1
+	JLE         done144
+	VMOVUPS     (R13)(BX*1), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y0
+	CMPQ        R12, $+2
+	JLE         done144
+	VMOVUPS     (R13)(BX*2), Y15
+	VFMADD231PD Y15, Y12, Y4
+	VFMADD231PD Y15, Y13, Y2
+	VFMADD231PD Y15, Y14, Y0
+	CMPQ        R12, $+3
+	JLE         done144
+	VMOVUPS     (R13)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y6
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y2
+	CMPQ        R12, $+4
+	JLE         done144
+	VMOVUPS     (R13)(BX*4), Y15
+	VFMADD231PD Y15, Y12, Y8
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y4
+	CMPQ        R12, $+5
+	JLE         done144
+	VMOVUPS     (R13)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y10
+	VFMADD231PD Y15, Y13, Y8
+	VFMADD231PD Y15, Y14, Y6
+	CMPQ        R12, $+6
+	JLE         done144
+	VMOVUPS     (R13)(R8*2), Y12
+	VFMADD231PD Y12, Y13, Y10
+	VFMADD231PD Y12, Y14, Y8
+	CMPQ        R12, $+7
+	JLE         done144
+	VFMADD231PD (R13)(R10*1), Y14, Y10
+
+done144:
+	VMOVUPS     32(R14), Y12
+	VMOVUPS     32(R14)(R15*1), Y13
+	VMOVUPS     32(R14)(R15*2), Y14
+	CMPQ        R12, $+0
+	JLE         done145
+	VFMADD231PD 32(R13), Y12, Y1
+	CMPQ        R12, $+1
+	JLE         done145
+	VMOVUPS     32(R13)(BX*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y1
+	CMPQ        R12, $+2
+	JLE         done145
+	VMOVUPS     32(R13)(BX*2), Y15
+	VFMADD231PD Y15, Y12, Y5
+	VFMADD231PD Y15, Y13, Y3
+	VFMADD231PD Y15, Y14, Y1
+	CMPQ        R12, $+3
+	JLE         done145
+	VMOVUPS     32(R13)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y7
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y3
+	CMPQ        R12, $+4
+	JLE         done145
+	VMOVUPS     32(R13)(BX*4), Y15
+	VFMADD231PD Y15, Y12, Y9
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y5
+	CMPQ        R12, $+5
+	JLE         done145
+	VMOVUPS     32(R13)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y11
+	VFMADD231PD Y15, Y13, Y9
+	VFMADD231PD Y15, Y14, Y7
+	CMPQ        R12, $+6
+	JLE         done145
+	VMOVUPS     32(R13)(R8*2), Y12
+	VFMADD231PD Y12, Y13, Y11
+	VFMADD231PD Y12, Y14, Y9
+	CMPQ        R12, $+7
+	JLE         done145
+	VFMADD231PD 32(R13)(R10*1), Y14, Y11
+
+done145:
+	JMP done142
+
+done143:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -3881,6 +4704,8 @@ done58:
 	VFMADD231PD Y12, Y13, Y10
 	VFMADD231PD Y12, Y14, Y8
 	VFMADD231PD (R12)(R10*1), Y14, Y10
+
+done146:
 	VMOVUPS     32(R13), Y12
 	VMOVUPS     32(R13)(R14*1), Y13
 	VMOVUPS     32(R13)(R14*2), Y14
@@ -3908,172 +4733,23 @@ done58:
 	VFMADD231PD Y12, Y13, Y11
 	VFMADD231PD Y12, Y14, Y9
 	VFMADD231PD 32(R12)(R10*1), Y14, Y11
-	JMP         done91
 
-done92:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*8), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*8), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x03, R15
-	VMOVUPS     (R14), Y12
-	VMOVUPS     (R14)(R15*1), Y13
-	VMOVUPS     (R14)(R15*2), Y14
-	TESTQ       $+1, R12
-	JEQ         done93
-	VFMADD231PD (R13), Y12, Y0
-
-done93:
-	TESTQ       $+2, R12
-	JEQ         done94
-	VMOVUPS     (R13)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y0
-
-done94:
-	TESTQ       $+4, R12
-	JEQ         done95
-	VMOVUPS     (R13)(BX*2), Y15
-	VFMADD231PD Y15, Y12, Y4
-	VFMADD231PD Y15, Y13, Y2
-	VFMADD231PD Y15, Y14, Y0
-
-done95:
-	TESTQ       $+8, R12
-	JEQ         done96
-	VMOVUPS     (R13)(R8*1), Y15
-	VFMADD231PD Y15, Y12, Y6
-	VFMADD231PD Y15, Y13, Y4
-	VFMADD231PD Y15, Y14, Y2
-
-done96:
-	TESTQ       $+16, R12
-	JEQ         done97
-	VMOVUPS     (R13)(BX*4), Y15
-	VFMADD231PD Y15, Y12, Y8
-	VFMADD231PD Y15, Y13, Y6
-	VFMADD231PD Y15, Y14, Y4
-
-done97:
-	TESTQ       $+32, R12
-	JEQ         done98
-	VMOVUPS     (R13)(R9*1), Y15
-	VFMADD231PD Y15, Y12, Y10
-	VFMADD231PD Y15, Y13, Y8
-	VFMADD231PD Y15, Y14, Y6
-
-done98:
-	TESTQ       $+64, R12
-	JEQ         done99
-	VMOVUPS     (R13)(R8*2), Y12
-	VFMADD231PD Y12, Y13, Y10
-	VFMADD231PD Y12, Y14, Y8
-
-done99:
-	TESTQ       $+128, R12
-	JEQ         done100
-	VFMADD231PD (R13)(R10*1), Y14, Y10
-
-done100:
-	VMOVUPS     32(R14), Y12
-	VMOVUPS     32(R14)(R15*1), Y13
-	VMOVUPS     32(R14)(R15*2), Y14
-	TESTQ       $+1, R12
-	JEQ         done101
-	VFMADD231PD 32(R13), Y12, Y1
-
-done101:
-	TESTQ       $+2, R12
-	JEQ         done102
-	VMOVUPS     32(R13)(BX*1), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y1
-
-done102:
-	TESTQ       $+4, R12
-	JEQ         done103
-	VMOVUPS     32(R13)(BX*2), Y15
-	VFMADD231PD Y15, Y12, Y5
-	VFMADD231PD Y15, Y13, Y3
-	VFMADD231PD Y15, Y14, Y1
-
-done103:
-	TESTQ       $+8, R12
-	JEQ         done104
-	VMOVUPS     32(R13)(R8*1), Y15
-	VFMADD231PD Y15, Y12, Y7
-	VFMADD231PD Y15, Y13, Y5
-	VFMADD231PD Y15, Y14, Y3
-
-done104:
-	TESTQ       $+16, R12
-	JEQ         done105
-	VMOVUPS     32(R13)(BX*4), Y15
-	VFMADD231PD Y15, Y12, Y9
-	VFMADD231PD Y15, Y13, Y7
-	VFMADD231PD Y15, Y14, Y5
-
-done105:
-	TESTQ       $+32, R12
-	JEQ         done106
-	VMOVUPS     32(R13)(R9*1), Y15
-	VFMADD231PD Y15, Y12, Y11
-	VFMADD231PD Y15, Y13, Y9
-	VFMADD231PD Y15, Y14, Y7
-
-done106:
-	TESTQ       $+64, R12
-	JEQ         done107
-	VMOVUPS     32(R13)(R8*2), Y12
-	VFMADD231PD Y12, Y13, Y11
-	VFMADD231PD Y12, Y14, Y9
-
-done107:
-	TESTQ       $+128, R12
-	JEQ         done108
-	VFMADD231PD 32(R13)(R10*1), Y14, Y11
-
-done108:
-done91:
-done57:
+done147:
+done142:
+done122:
+done72:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop56
+	JLT  loop71
 
-done55:
+done70:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done109
+	JEQ          done148
 	VBROADCASTSD alpha+144(FP), Y12
 	VMULPD       Y0, Y12, Y0
 	VMULPD       Y1, Y12, Y1
@@ -4088,14 +4764,14 @@ done55:
 	VMULPD       Y10, Y12, Y10
 	VMULPD       Y11, Y12, Y11
 
-done109:
+done148:
 	MOVQ    cols+128(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done110
+	JLT     done149
 	MOVQ    bias_len+160(FP), BX
 	CMPQ    BX, $+0
-	JEQ     done111
+	JEQ     done150
 	MOVQ    bias_base+152(FP), BX
 	VMOVUPS (BX)(DX*8), Y12
 	VADDPD  Y12, Y0, Y0
@@ -4112,10 +4788,10 @@ done109:
 	VADDPD  Y12, Y9, Y9
 	VADDPD  Y12, Y11, Y11
 
-done111:
+done150:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done112
+	JEQ          done151
 	VBROADCASTSD beta+176(FP), Y12
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -4130,39 +4806,39 @@ done111:
 	VFMADD231PD  (SI), Y12, Y0
 	VFMADD231PD  32(SI), Y12, Y1
 	CMPQ         R9, $+1
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PD  (SI)(BX*1), Y12, Y2
 	VFMADD231PD  32(SI)(BX*1), Y12, Y3
 	CMPQ         R9, $+2
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PD  (SI)(BX*2), Y12, Y4
 	VFMADD231PD  32(SI)(BX*2), Y12, Y5
 	CMPQ         R9, $+3
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PD  (SI)(DI*1), Y12, Y6
 	VFMADD231PD  32(SI)(DI*1), Y12, Y7
 	CMPQ         R9, $+4
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PD  (SI)(BX*4), Y12, Y8
 	VFMADD231PD  32(SI)(BX*4), Y12, Y9
 	CMPQ         R9, $+5
-	JEQ          done113
+	JEQ          done152
 	VFMADD231PD  (SI)(R8*1), Y12, Y10
 	VFMADD231PD  32(SI)(R8*1), Y12, Y11
 
-done113:
-done112:
+done152:
+done151:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done114
+	JGT          done153
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done115
+	JEQ          done154
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done117
+	JGT          done156
 	CMPQ         BX, $+1
-	JGT          done119
+	JGT          done158
 	VBROADCASTSD p+224(FP), Y12
 	VBROADCASTSD q+232(FP), Y13
 	VMAXPD       Y0, Y12, Y0
@@ -4189,9 +4865,9 @@ done112:
 	VMINPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
-	JMP          done118
+	JMP          done157
 
-done119:
+done158:
 	VBROADCASTSD p+224(FP), Y12
 	VXORPS       X13, X13, X13
 	VCMPPD       $0x11, Y13, Y0, Y13
@@ -4242,12 +4918,12 @@ done119:
 	VMULPD       Y12, Y11, Y12
 	VBLENDVPD    Y13, Y12, Y11, Y11
 
-done118:
-	JMP done116
+done157:
+	JMP done155
 
-done117:
+done156:
 	CMPQ         BX, $+3
-	JGT          done121
+	JGT          done160
 	VBROADCASTSD p+224(FP), Y12
 	VBROADCASTSD q+232(FP), Y13
 	VFMADD213PD  Y13, Y12, Y0
@@ -4310,9 +4986,9 @@ done117:
 	VMAXPD       Y11, Y12, Y11
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y12
 	VMINPD       Y11, Y12, Y11
-	JMP          done120
+	JMP          done159
 
-done121:
+done160:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y13
 	VMOVAPS      Y0, Y14
@@ -4422,9 +5098,9 @@ done121:
 	VMINPD       Y12, Y13, Y12
 	VMULPD       Y12, Y11, Y11
 
-done120:
-done116:
-done115:
+done159:
+done155:
+done154:
 	MOVQ    dstStride+136(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -4438,31 +5114,31 @@ done115:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y2, (SI)(BX*1)
 	VMOVUPS Y3, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y4, (SI)(BX*2)
 	VMOVUPS Y5, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y6, (SI)(DI*1)
 	VMOVUPS Y7, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y8, (SI)(BX*4)
 	VMOVUPS Y9, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done122
+	JEQ     done161
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
 
-done122:
+done161:
 	JMP done5
 
-done114:
-done110:
+done153:
+done149:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 96(AX)
@@ -4490,10 +5166,10 @@ done6:
 	CMPQ    SI, $+8
 	CMOVQLT SI, DI
 	TESTQ   $+3, DI
-	JEQ     done123
+	JEQ     done162
 	MOVQ    bias_len+160(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done124
+	JEQ     done163
 	MOVQ    bias_base+152(FP), SI
 	MOVQ    cols+128(FP), DI
 	SUBQ    DX, DI
@@ -4503,29 +5179,29 @@ done6:
 	MOVQ    $+0, DI
 	LEAQ    -4(R8), R9
 	CMPQ    DI, R9
-	JGT     done125
+	JGT     done164
 
-loop126:
+loop165:
 	MOVQ (AX), R10
 	LEAQ 32(AX)(DI*8), R11
 	LEAQ (SI)(DX*8), R12
 	LEAQ (R12)(DI*8), R12
 
-loop127:
+loop166:
 	VMOVUPS (R11), Y0
 	VADDPD  (R12), Y0, Y0
 	VMOVUPS Y0, (R11)
 	LEAQ    (R11)(BX*8), R11
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop127
+	JNE     loop166
 	LEAQ    4(DI), DI
 	CMPQ    DI, R9
-	JLE     loop126
+	JLE     loop165
 
-done125:
+done164:
 	CMPQ         DI, R8
-	JGE          done128
+	JGE          done167
 	SUBQ         DI, R8
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
@@ -4535,7 +5211,7 @@ done125:
 	LEAQ         (SI)(DX*8), SI
 	LEAQ         (SI)(DI*8), SI
 
-loop129:
+loop168:
 	VMOVUPS    (R9), Y1
 	VMASKMOVPD (SI), Y0, Y2
 	VADDPD     Y2, Y1, Y1
@@ -4543,13 +5219,13 @@ loop129:
 	LEAQ       (R9)(BX*8), R9
 	LEAQ       -1(R8), R8
 	CMPQ       R8, $+0
-	JNE        loop129
+	JNE        loop168
 
-done128:
-done124:
+done167:
+done163:
 	MOVQ    residual_len+192(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done130
+	JEQ     done169
 	MOVQ    residualStride+208(FP), SI
 	MOVQ    residual_base+184(FP), DI
 	MOVQ    CX, R8
@@ -4564,14 +5240,14 @@ done124:
 	MOVQ    $+0, R8
 	LEAQ    -4(R9), R10
 	CMPQ    R8, R10
-	JGT     done131
+	JGT     done170
 
-loop132:
+loop171:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop133:
+loop172:
 	VMOVUPS      (R12), Y0
 	VBROADCASTSD beta+176(FP), Y1
 	VFMADD231PD  (R13), Y1, Y0
@@ -4580,14 +5256,14 @@ loop133:
 	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop133
+	JNE          loop172
 	LEAQ         4(R8), R8
 	CMPQ         R8, R10
-	JLE          loop132
+	JLE          loop171
 
-done131:
+done170:
 	CMPQ         R8, R9
-	JGE          done134
+	JGE          done173
 	SUBQ         R8, R9
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
@@ -4596,7 +5272,7 @@ done131:
 	LEAQ         32(AX)(R8*8), R10
 	LEAQ         (DI)(R8*8), DI
 
-loop135:
+loop174:
 	VMOVUPS      (R10), Y1
 	VBROADCASTSD beta+176(FP), Y2
 	VMASKMOVPD   (DI), Y0, Y3
@@ -4606,14 +5282,14 @@ loop135:
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop135
+	JNE          loop174
 
-done134:
-done130:
-done123:
+done173:
+done169:
+done162:
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done136
+	JEQ          done175
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -4625,37 +5301,37 @@ done123:
 	VMOVUPS      Y0, 96(AX)(DI*8)
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done138
+	JGT          done177
 	CMPQ         SI, $+3
-	JGT          done140
+	JGT          done179
 	CMPQ         SI, $+2
-	JGT          done142
+	JGT          done181
 	CMPQ         SI, $+1
-	JGT          done144
+	JGT          done183
 	VBROADCASTSD p+224(FP), Y0
 	VBROADCASTSD q+232(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done145
+	JGE          done184
 
-loop146:
+loop185:
 	VMAXPD  32(AX)(SI*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, 32(AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
-	JLT     loop146
+	JLT     loop185
 
-done145:
-	JMP done143
+done184:
+	JMP done182
 
-done144:
+done183:
 	VBROADCASTSD p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done147
+	JGE          done186
 
-loop148:
+loop187:
 	VMOVUPS   32(AX)(SI*8), Y1
 	VXORPS    X2, X2, X2
 	VCMPPD    $0x11, Y2, Y1, Y2
@@ -4664,20 +5340,20 @@ loop148:
 	VMOVUPS   Y1, 32(AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
-	JLT       loop148
+	JLT       loop187
 
-done147:
-done143:
-	JMP done141
+done186:
+done182:
+	JMP done180
 
-done142:
+done181:
 	VBROADCASTSD p+224(FP), Y0
 	VBROADCASTSD q+232(FP), Y1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done149
+	JGE          done188
 
-loop150:
+loop189:
 	VMOVUPS      32(AX)(SI*8), Y2
 	VFMADD213PD  Y1, Y0, Y2
 	VXORPS       X3, X3, X3
@@ -4687,22 +5363,22 @@ loop150:
 	VMOVUPS      Y2, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop150
+	JLT          loop189
 
-done149:
-done141:
-	JMP done139
+done188:
+done180:
+	JMP done178
 
-done140:
+done179:
 	CMPQ SI, $+5
-	JGT  done152
+	JGT  done191
 	CMPQ SI, $+4
-	JGT  done154
+	JGT  done193
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done155
+	JGE  done194
 
-loop156:
+loop195:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y1
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y2
@@ -4716,17 +5392,17 @@ loop156:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop156
+	JLT          loop195
 
-done155:
-	JMP done153
+done194:
+	JMP done192
 
-done154:
+done193:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done157
+	JGE  done196
 
-loop158:
+loop197:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       32(AX)(SI*8), Y1, Y0
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Y1
@@ -4777,18 +5453,18 @@ loop158:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop158
+	JLT          loop197
 
-done157:
-done153:
-	JMP done151
+done196:
+done192:
+	JMP done190
 
-done152:
+done191:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done159
+	JGE  done198
 
-loop160:
+loop199:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
@@ -4847,25 +5523,25 @@ loop160:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop160
+	JLT          loop199
 
-done159:
-done151:
-done139:
-	JMP done137
+done198:
+done190:
+done178:
+	JMP done176
 
-done138:
+done177:
 	CMPQ SI, $+9
-	JGT  done162
+	JGT  done201
 	CMPQ SI, $+8
-	JGT  done164
+	JGT  done203
 	CMPQ SI, $+7
-	JGT  done166
+	JGT  done205
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done167
+	JGE  done206
 
-loop168:
+loop207:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
@@ -4905,17 +5581,17 @@ loop168:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop168
+	JLT          loop207
 
-done167:
-	JMP done165
+done206:
+	JMP done204
 
-done166:
+done205:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done169
+	JGE  done208
 
-loop170:
+loop209:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y0
@@ -5017,18 +5693,18 @@ loop170:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop170
+	JLT          loop209
 
-done169:
-done165:
-	JMP done163
+done208:
+done204:
+	JMP done202
 
-done164:
+done203:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done171
+	JGE  done210
 
-loop172:
+loop211:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VMULPD       Y0, Y0, Y1
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Y2
@@ -5083,23 +5759,23 @@ loop172:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop172
+	JLT          loop211
 
-done171:
-done163:
-	JMP done161
+done210:
+done202:
+	JMP done200
 
-done162:
+done201:
 	CMPQ         SI, $+11
-	JGT          done174
+	JGT          done213
 	CMPQ         SI, $+10
-	JGT          done176
+	JGT          done215
 	VBROADCASTSD p+224(FP), Y0
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done177
+	JGE          done216
 
-loop178:
+loop217:
 	VMOVUPS      32(AX)(SI*8), Y1
 	VXORPS       X2, X2, X2
 	VCMPPD       $0x1e, Y2, Y1, Y2
@@ -5155,17 +5831,17 @@ loop178:
 	VMOVUPS      Y1, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop178
+	JLT          loop217
 
-done177:
-	JMP done175
+done216:
+	JMP done214
 
-done176:
+done215:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done179
+	JGE  done218
 
-loop180:
+loop219:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
@@ -5273,18 +5949,18 @@ loop180:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop180
+	JLT          loop219
 
-done179:
-done175:
-	JMP done173
+done218:
+done214:
+	JMP done212
 
-done174:
+done213:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done181
+	JGE  done220
 
-loop182:
+loop221:
 	VMOVUPS      32(AX)(SI*8), Y0
 	VBROADCASTSD const_4034000000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
@@ -5344,13 +6020,13 @@ loop182:
 	VMOVUPS      Y0, 32(AX)(SI*8)
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop182
+	JLT          loop221
 
-done181:
-done173:
-done161:
-done137:
-done136:
+done220:
+done212:
+done200:
+done176:
+done175:
 	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -5365,55 +6041,55 @@ done136:
 	MOVQ    $+0, R8
 	LEAQ    -4(R9), R10
 	CMPQ    R8, R10
-	JGT     done183
+	JGT     done222
 
-loop184:
+loop223:
 	MOVQ (AX), R11
 	LEAQ 32(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop185:
+loop224:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop185
+	JNE     loop224
 	LEAQ    4(R8), R8
 	CMPQ    R8, R10
-	JLE     loop184
+	JLE     loop223
 
-done183:
+done222:
 	CMPQ R8, R9
-	JGE  done186
+	JGE  done225
 	SUBQ R8, R9
 	MOVQ (AX), R10
 	LEAQ 32(AX)(R8*8), R11
 	LEAQ (DI)(R8*8), DI
 
-loop187:
+loop226:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+2, R9
-	JEQ          done188
+	JEQ          done227
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done188:
+done227:
 	TESTQ $+1, R9
-	JEQ   done189
+	JEQ   done228
 	VMOVQ X0, (R8)
 
-done189:
+done228:
 	LEAQ (R11)(BX*8), R11
 	LEAQ (DI)(SI*8), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop187
+	JNE  loop226
 
-done186:
+done225:
 done5:
 	LEAQ 8(DX), DX
 	MOVQ cols+128(FP), BX

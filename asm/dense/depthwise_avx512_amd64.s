@@ -72,13 +72,97 @@ loop13:
 	JGT         done15
 	CMPQ        R12, $+1
 	JGT         done17
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done19
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done19
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done19
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z10
+	TESTQ       $+1, R12
+	JEQ         done21
+	VFMADD231PS (R13), Z10, Z4
+
+done21:
+	TESTQ       $+2, R12
+	JEQ         done22
+	VFMADD231PS (R13)(BX*1), Z10, Z5
+
+done22:
+	TESTQ       $+4, R12
+	JEQ         done23
+	VFMADD231PS (R13)(BX*2), Z10, Z6
+
+done23:
+	TESTQ       $+8, R12
+	JEQ         done24
+	VFMADD231PS (R13)(R8*1), Z10, Z7
+
+done24:
+	TESTQ       $+16, R12
+	JEQ         done25
+	VFMADD231PS (R13)(BX*4), Z10, Z8
+
+done25:
+	TESTQ       $+32, R12
+	JEQ         done26
+	VFMADD231PS (R13)(R9*1), Z10, Z9
+
+done26:
+done20:
+	JMP done18
+
+done19:
+	CMPQ        R12, $+6
+	JGE         done28
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z10
+	CMPQ        R12, $+0
+	JLE         done29
+	VFMADD231PS (R13), Z10, Z4
+	CMPQ        R12, $+1
+	JLE         done29
+	VFMADD231PS (R13)(BX*1), Z10, Z5
+	CMPQ        R12, $+2
+	JLE         done29
+	VFMADD231PS (R13)(BX*2), Z10, Z6
+	CMPQ        R12, $+3
+	JLE         done29
+	VFMADD231PS (R13)(R8*1), Z10, Z7
+	CMPQ        R12, $+4
+	JLE         done29
+	VFMADD231PS (R13)(BX*4), Z10, Z8
+	CMPQ        R12, $+5
+	JLE         done29
+	VFMADD231PS (R13)(R9*1), Z10, Z9
+
+done29:
+	JMP done27
+
+done28:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -92,80 +176,138 @@ loop13:
 	VFMADD231PS (R12)(R8*1), Z10, Z7
 	VFMADD231PS (R12)(BX*4), Z10, Z8
 	VFMADD231PS (R12)(R9*1), Z10, Z9
-	JMP         done18
 
-done19:
+done30:
+done27:
+done18:
+	JMP done16
+
+done17:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done32
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
 	TESTQ       $+1, R12
-	JEQ         done20
+	JEQ         done34
 	VFMADD231PS (R13), Z10, Z4
 
-done20:
+done34:
 	TESTQ       $+2, R12
-	JEQ         done21
-	VFMADD231PS (R13)(BX*1), Z10, Z5
+	JEQ         done35
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z12, Z10, Z5
+	VFMADD231PS Z12, Z11, Z4
 
-done21:
+done35:
 	TESTQ       $+4, R12
-	JEQ         done22
-	VFMADD231PS (R13)(BX*2), Z10, Z6
+	JEQ         done36
+	VMOVUPS     (R13)(BX*2), Z12
+	VFMADD231PS Z12, Z10, Z6
+	VFMADD231PS Z12, Z11, Z5
 
-done22:
+done36:
 	TESTQ       $+8, R12
-	JEQ         done23
-	VFMADD231PS (R13)(R8*1), Z10, Z7
+	JEQ         done37
+	VMOVUPS     (R13)(R8*1), Z12
+	VFMADD231PS Z12, Z10, Z7
+	VFMADD231PS Z12, Z11, Z6
 
-done23:
+done37:
 	TESTQ       $+16, R12
-	JEQ         done24
-	VFMADD231PS (R13)(BX*4), Z10, Z8
+	JEQ         done38
+	VMOVUPS     (R13)(BX*4), Z12
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z12, Z11, Z7
 
-done24:
+done38:
 	TESTQ       $+32, R12
-	JEQ         done25
-	VFMADD231PS (R13)(R9*1), Z10, Z9
+	JEQ         done39
+	VMOVUPS     (R13)(R9*1), Z12
+	VFMADD231PS Z12, Z10, Z9
+	VFMADD231PS Z12, Z11, Z8
 
-done25:
-done18:
-	JMP done16
+done39:
+	TESTQ       $+64, R12
+	JEQ         done40
+	VFMADD231PS (R13)(R8*2), Z11, Z9
 
-done17:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done27
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done27
+done40:
+done33:
+	JMP done31
+
+done32:
+	CMPQ        R12, $+7
+	JGE         done42
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	CMPQ        R12, $+0
+	JLE         done43
+	VFMADD231PS (R13), Z10, Z4
+	CMPQ        R12, $+1
+	JLE         done43
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PS Z12, Z10, Z5
+	VFMADD231PS Z12, Z11, Z4
+	CMPQ        R12, $+2
+	JLE         done43
+	VMOVUPS     (R13)(BX*2), Z12
+	VFMADD231PS Z12, Z10, Z6
+	VFMADD231PS Z12, Z11, Z5
+	CMPQ        R12, $+3
+	JLE         done43
+	VMOVUPS     (R13)(R8*1), Z12
+	VFMADD231PS Z12, Z10, Z7
+	VFMADD231PS Z12, Z11, Z6
+	CMPQ        R12, $+4
+	JLE         done43
+	VMOVUPS     (R13)(BX*4), Z12
+	VFMADD231PS Z12, Z10, Z8
+	VFMADD231PS Z12, Z11, Z7
+	CMPQ        R12, $+5
+	JLE         done43
+	VMOVUPS     (R13)(R9*1), Z12
+	VFMADD231PS Z12, Z10, Z9
+	VFMADD231PS Z12, Z11, Z8
+	CMPQ        R12, $+6
+	JLE         done43
+	VFMADD231PS (R13)(R8*2), Z11, Z9
+
+done43:
+	JMP done41
+
+done42:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -193,32 +335,32 @@ done17:
 	VFMADD231PS Z12, Z10, Z9
 	VFMADD231PS Z12, Z11, Z8
 	VFMADD231PS (R12)(R8*2), Z11, Z9
-	JMP         done26
 
-done27:
+done44:
+done41:
+done31:
+done16:
+	JMP done14
+
+done15:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done46
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
@@ -229,63 +371,125 @@ done27:
 	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z10
 	VMOVUPS     (R14)(R15*1), Z11
+	VMOVUPS     (R14)(R15*2), Z12
 	TESTQ       $+1, R12
-	JEQ         done28
+	JEQ         done48
 	VFMADD231PS (R13), Z10, Z4
 
-done28:
+done48:
 	TESTQ       $+2, R12
-	JEQ         done29
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PS Z12, Z10, Z5
-	VFMADD231PS Z12, Z11, Z4
+	JEQ         done49
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z13, Z10, Z5
+	VFMADD231PS Z13, Z11, Z4
 
-done29:
+done49:
 	TESTQ       $+4, R12
-	JEQ         done30
-	VMOVUPS     (R13)(BX*2), Z12
-	VFMADD231PS Z12, Z10, Z6
-	VFMADD231PS Z12, Z11, Z5
+	JEQ         done50
+	VMOVUPS     (R13)(BX*2), Z13
+	VFMADD231PS Z13, Z10, Z6
+	VFMADD231PS Z13, Z11, Z5
+	VFMADD231PS Z13, Z12, Z4
 
-done30:
+done50:
 	TESTQ       $+8, R12
-	JEQ         done31
-	VMOVUPS     (R13)(R8*1), Z12
-	VFMADD231PS Z12, Z10, Z7
-	VFMADD231PS Z12, Z11, Z6
+	JEQ         done51
+	VMOVUPS     (R13)(R8*1), Z13
+	VFMADD231PS Z13, Z10, Z7
+	VFMADD231PS Z13, Z11, Z6
+	VFMADD231PS Z13, Z12, Z5
 
-done31:
+done51:
 	TESTQ       $+16, R12
-	JEQ         done32
-	VMOVUPS     (R13)(BX*4), Z12
-	VFMADD231PS Z12, Z10, Z8
-	VFMADD231PS Z12, Z11, Z7
+	JEQ         done52
+	VMOVUPS     (R13)(BX*4), Z13
+	VFMADD231PS Z13, Z10, Z8
+	VFMADD231PS Z13, Z11, Z7
+	VFMADD231PS Z13, Z12, Z6
 
-done32:
+done52:
 	TESTQ       $+32, R12
-	JEQ         done33
-	VMOVUPS     (R13)(R9*1), Z12
-	VFMADD231PS Z12, Z10, Z9
-	VFMADD231PS Z12, Z11, Z8
+	JEQ         done53
+	VMOVUPS     (R13)(R9*1), Z13
+	VFMADD231PS Z13, Z10, Z9
+	VFMADD231PS Z13, Z11, Z8
+	VFMADD231PS Z13, Z12, Z7
 
-done33:
+done53:
 	TESTQ       $+64, R12
-	JEQ         done34
-	VFMADD231PS (R13)(R8*2), Z11, Z9
+	JEQ         done54
+	VMOVUPS     (R13)(R8*2), Z10
+	VFMADD231PS Z10, Z11, Z9
+	VFMADD231PS Z10, Z12, Z8
 
-done34:
-done26:
-done16:
-	JMP done14
+done54:
+	TESTQ       $+128, R12
+	JEQ         done55
+	VFMADD231PS (R13)(R10*1), Z12, Z9
 
-done15:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done36
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done36
+done55:
+done47:
+	JMP done45
+
+done46:
+	CMPQ        R12, $+8
+	JGE         done57
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	VMOVUPS     (R14)(R15*2), Z12
+	CMPQ        R12, $+0
+	JLE         done58
+	VFMADD231PS (R13), Z10, Z4
+	CMPQ        R12, $+1
+	JLE         done58
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PS Z13, Z10, Z5
+	VFMADD231PS Z13, Z11, Z4
+	CMPQ        R12, $+2
+	JLE         done58
+	VMOVUPS     (R13)(BX*2), Z13
+	VFMADD231PS Z13, Z10, Z6
+	VFMADD231PS Z13, Z11, Z5
+	VFMADD231PS Z13, Z12, Z4
+	CMPQ        R12, $+3
+	JLE         done58
+	VMOVUPS     (R13)(R8*1), Z13
+	VFMADD231PS Z13, Z10, Z7
+	VFMADD231PS Z13, Z11, Z6
+	VFMADD231PS Z13, Z12, Z5
+	CMPQ        R12, $+4
+	JLE         done58
+	VMOVUPS     (R13)(BX*4), Z13
+	VFMADD231PS Z13, Z10, Z8
+	VFMADD231PS Z13, Z11, Z7
+	VFMADD231PS Z13, Z12, Z6
+	CMPQ        R12, $+5
+	JLE         done58
+	VMOVUPS     (R13)(R9*1), Z13
+	VFMADD231PS Z13, Z10, Z9
+	VFMADD231PS Z13, Z11, Z8
+	VFMADD231PS Z13, Z12, Z7
+	CMPQ        R12, $+6
+	JLE         done58
+	VMOVUPS     (R13)(R8*2), Z10
+	VFMADD231PS Z10, Z11, Z9
+	VFMADD231PS Z10, Z12, Z8
+	CMPQ        R12, $+7
+	JLE         done58
+	VFMADD231PS (R13)(R10*1), Z12, Z9
+
+done58:
+	JMP done56
+
+done57:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -321,100 +525,10 @@ done15:
 	VFMADD231PS Z10, Z11, Z9
 	VFMADD231PS Z10, Z12, Z8
 	VFMADD231PS (R12)(R10*1), Z12, Z9
-	JMP         done35
 
-done36:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*4), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*4), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x02, R15
-	VMOVUPS     (R14), Z10
-	VMOVUPS     (R14)(R15*1), Z11
-	VMOVUPS     (R14)(R15*2), Z12
-	TESTQ       $+1, R12
-	JEQ         done37
-	VFMADD231PS (R13), Z10, Z4
-
-done37:
-	TESTQ       $+2, R12
-	JEQ         done38
-	VMOVUPS     (R13)(BX*1), Z13
-	VFMADD231PS Z13, Z10, Z5
-	VFMADD231PS Z13, Z11, Z4
-
-done38:
-	TESTQ       $+4, R12
-	JEQ         done39
-	VMOVUPS     (R13)(BX*2), Z13
-	VFMADD231PS Z13, Z10, Z6
-	VFMADD231PS Z13, Z11, Z5
-	VFMADD231PS Z13, Z12, Z4
-
-done39:
-	TESTQ       $+8, R12
-	JEQ         done40
-	VMOVUPS     (R13)(R8*1), Z13
-	VFMADD231PS Z13, Z10, Z7
-	VFMADD231PS Z13, Z11, Z6
-	VFMADD231PS Z13, Z12, Z5
-
-done40:
-	TESTQ       $+16, R12
-	JEQ         done41
-	VMOVUPS     (R13)(BX*4), Z13
-	VFMADD231PS Z13, Z10, Z8
-	VFMADD231PS Z13, Z11, Z7
-	VFMADD231PS Z13, Z12, Z6
-
-done41:
-	TESTQ       $+32, R12
-	JEQ         done42
-	VMOVUPS     (R13)(R9*1), Z13
-	VFMADD231PS Z13, Z10, Z9
-	VFMADD231PS Z13, Z11, Z8
-	VFMADD231PS Z13, Z12, Z7
-
-done42:
-	TESTQ       $+64, R12
-	JEQ         done43
-	VMOVUPS     (R13)(R8*2), Z10
-	VFMADD231PS Z10, Z11, Z9
-	VFMADD231PS Z10, Z12, Z8
-
-done43:
-	TESTQ       $+128, R12
-	JEQ         done44
-	VFMADD231PS (R13)(R10*1), Z12, Z9
-
-done44:
-done35:
+done59:
+done56:
+done45:
 done14:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
@@ -426,7 +540,7 @@ done14:
 done12:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done45
+	JEQ          done60
 	VBROADCASTSS alpha+144(FP), Z10
 	VMULPS       Z4, Z10, Z4
 	VMULPS       Z5, Z10, Z5
@@ -435,7 +549,7 @@ done12:
 	VMULPS       Z8, Z10, Z8
 	VMULPS       Z9, Z10, Z9
 
-done45:
+done60:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+64, SI
@@ -446,7 +560,7 @@ done45:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done61
 	MOVQ        bias_base+152(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z10
 	VADDPS      Z10, Z4, Z4
@@ -456,10 +570,10 @@ done45:
 	VADDPS      Z10, Z8, Z8
 	VADDPS      Z10, Z9, Z9
 
-done46:
+done61:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done47
+	JEQ          done62
 	VBROADCASTSS beta+176(FP), Z10
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -474,39 +588,39 @@ done46:
 	VMOVDQU32.Z  (SI), K1, Z11
 	VFMADD231PS  Z11, Z10, Z4
 	CMPQ         R9, $+1
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU32.Z  (SI)(BX*1), K1, Z11
 	VFMADD231PS  Z11, Z10, Z5
 	CMPQ         R9, $+2
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU32.Z  (SI)(BX*2), K1, Z11
 	VFMADD231PS  Z11, Z10, Z6
 	CMPQ         R9, $+3
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU32.Z  (SI)(DI*1), K1, Z11
 	VFMADD231PS  Z11, Z10, Z7
 	CMPQ         R9, $+4
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU32.Z  (SI)(BX*4), K1, Z11
 	VFMADD231PS  Z11, Z10, Z8
 	CMPQ         R9, $+5
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU32.Z  (SI)(R8*1), K1, Z11
 	VFMADD231PS  Z11, Z10, Z9
 
-done48:
-done47:
+done63:
+done62:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done64
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done65
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done67
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done69
 	VBROADCASTSS p+224(FP), Z10
 	VBROADCASTSS q+228(FP), Z11
 	VMAXPS       Z4, Z10, Z4
@@ -521,9 +635,9 @@ done47:
 	VMINPS       Z8, Z11, Z8
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
-	JMP          done53
+	JMP          done68
 
-done54:
+done69:
 	VBROADCASTSS p+224(FP), Z10
 	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z10, Z4, Z11
@@ -544,12 +658,12 @@ done54:
 	VMULPS       Z10, Z9, Z10
 	VPBLENDMD    Z10, Z9, K2, Z9
 
-done53:
-	JMP done51
+done68:
+	JMP done66
 
-done52:
+done67:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done71
 	VBROADCASTSS p+224(FP), Z10
 	VBROADCASTSS q+228(FP), Z11
 	VFMADD213PS  Z11, Z10, Z4
@@ -570,9 +684,9 @@ done52:
 	VFMADD213PS  Z11, Z10, Z9
 	VMAXPS       Z9, Z1, Z9
 	VMINPS       Z9, Z0, Z9
-	JMP          done55
+	JMP          done70
 
-done56:
+done71:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
 	VMOVAPS      Z4, Z11
 	VFMADD213PS  Z3, Z10, Z11
@@ -610,9 +724,9 @@ done56:
 	VMINPS       Z10, Z0, Z10
 	VMULPS       Z10, Z9, Z9
 
-done55:
-done51:
-done50:
+done70:
+done66:
+done65:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -625,25 +739,25 @@ done50:
 	MOVQ      (AX), R9
 	VMOVDQU32 Z4, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU32 Z5, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU32 Z6, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU32 Z7, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU32 Z8, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU32 Z9, K1, (SI)(R8*1)
 
-done57:
+done72:
 	JMP done5
 
-done49:
+done64:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -682,21 +796,158 @@ done11:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done58
+	JGE     done73
 
-loop59:
+loop74:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done61
+	JGT         done76
 	CMPQ        R12, $+1
-	JGT         done63
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done65
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done65
+	JGT         done78
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done80
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done82
+	VFMADD231PS (R13), Z16, Z4
+
+done82:
+	TESTQ       $+2, R12
+	JEQ         done83
+	VFMADD231PS (R13)(BX*1), Z16, Z6
+
+done83:
+	TESTQ       $+4, R12
+	JEQ         done84
+	VFMADD231PS (R13)(BX*2), Z16, Z8
+
+done84:
+	TESTQ       $+8, R12
+	JEQ         done85
+	VFMADD231PS (R13)(R8*1), Z16, Z10
+
+done85:
+	TESTQ       $+16, R12
+	JEQ         done86
+	VFMADD231PS (R13)(BX*4), Z16, Z12
+
+done86:
+	TESTQ       $+32, R12
+	JEQ         done87
+	VFMADD231PS (R13)(R9*1), Z16, Z14
+
+done87:
+done81:
+	VMOVUPS     64(R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done89
+	VFMADD231PS 64(R13), Z16, Z5
+
+done89:
+	TESTQ       $+2, R12
+	JEQ         done90
+	VFMADD231PS 64(R13)(BX*1), Z16, Z7
+
+done90:
+	TESTQ       $+4, R12
+	JEQ         done91
+	VFMADD231PS 64(R13)(BX*2), Z16, Z9
+
+done91:
+	TESTQ       $+8, R12
+	JEQ         done92
+	VFMADD231PS 64(R13)(R8*1), Z16, Z11
+
+done92:
+	TESTQ       $+16, R12
+	JEQ         done93
+	VFMADD231PS 64(R13)(BX*4), Z16, Z13
+
+done93:
+	TESTQ       $+32, R12
+	JEQ         done94
+	VFMADD231PS 64(R13)(R9*1), Z16, Z15
+
+done94:
+done88:
+	JMP done79
+
+done80:
+	CMPQ        R12, $+6
+	JGE         done96
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z16
+	CMPQ        R12, $+0
+	JLE         done97
+	VFMADD231PS (R13), Z16, Z4
+	CMPQ        R12, $+1
+	JLE         done97
+	VFMADD231PS (R13)(BX*1), Z16, Z6
+	CMPQ        R12, $+2
+	JLE         done97
+	VFMADD231PS (R13)(BX*2), Z16, Z8
+	CMPQ        R12, $+3
+	JLE         done97
+	VFMADD231PS (R13)(R8*1), Z16, Z10
+	CMPQ        R12, $+4
+	JLE         done97
+	VFMADD231PS (R13)(BX*4), Z16, Z12
+	CMPQ        R12, $+5
+	JLE         done97
+	VFMADD231PS (R13)(R9*1), Z16, Z14
+
+done97:
+	VMOVUPS     64(R14), Z16
+	CMPQ        R12, $+0
+	JLE         done98
+	VFMADD231PS 64(R13), Z16, Z5
+	CMPQ        R12, $+1
+	JLE         done98
+	VFMADD231PS 64(R13)(BX*1), Z16, Z7
+	CMPQ        R12, $+2
+	JLE         done98
+	VFMADD231PS 64(R13)(BX*2), Z16, Z9
+	CMPQ        R12, $+3
+	JLE         done98
+	VFMADD231PS 64(R13)(R8*1), Z16, Z11
+	CMPQ        R12, $+4
+	JLE         done98
+	VFMADD231PS 64(R13)(BX*4), Z16, Z13
+	CMPQ        R12, $+5
+	JLE         done98
+	VFMADD231PS 64(R13)(R9*1), Z16, Z15
+
+done98:
+	JMP done95
+
+done96:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -710,6 +961,8 @@ loop59:
 	VFMADD231PS (R12)(R8*1), Z16, Z10
 	VFMADD231PS (R12)(BX*4), Z16, Z12
 	VFMADD231PS (R12)(R9*1), Z16, Z14
+
+done99:
 	VMOVUPS     64(R13), Z16
 	VFMADD231PS 64(R12), Z16, Z5
 	VFMADD231PS 64(R12)(BX*1), Z16, Z7
@@ -717,111 +970,221 @@ loop59:
 	VFMADD231PS 64(R12)(R8*1), Z16, Z11
 	VFMADD231PS 64(R12)(BX*4), Z16, Z13
 	VFMADD231PS 64(R12)(R9*1), Z16, Z15
-	JMP         done64
 
-done65:
+done100:
+done95:
+done79:
+	JMP done77
+
+done78:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done102
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done66
+	JEQ         done104
 	VFMADD231PS (R13), Z16, Z4
 
-done66:
+done104:
 	TESTQ       $+2, R12
-	JEQ         done67
-	VFMADD231PS (R13)(BX*1), Z16, Z6
+	JEQ         done105
+	VMOVUPS     (R13)(BX*1), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z4
 
-done67:
+done105:
 	TESTQ       $+4, R12
-	JEQ         done68
-	VFMADD231PS (R13)(BX*2), Z16, Z8
+	JEQ         done106
+	VMOVUPS     (R13)(BX*2), Z18
+	VFMADD231PS Z18, Z16, Z8
+	VFMADD231PS Z18, Z17, Z6
 
-done68:
+done106:
 	TESTQ       $+8, R12
-	JEQ         done69
-	VFMADD231PS (R13)(R8*1), Z16, Z10
+	JEQ         done107
+	VMOVUPS     (R13)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z10
+	VFMADD231PS Z18, Z17, Z8
 
-done69:
+done107:
 	TESTQ       $+16, R12
-	JEQ         done70
-	VFMADD231PS (R13)(BX*4), Z16, Z12
+	JEQ         done108
+	VMOVUPS     (R13)(BX*4), Z18
+	VFMADD231PS Z18, Z16, Z12
+	VFMADD231PS Z18, Z17, Z10
 
-done70:
+done108:
 	TESTQ       $+32, R12
-	JEQ         done71
-	VFMADD231PS (R13)(R9*1), Z16, Z14
+	JEQ         done109
+	VMOVUPS     (R13)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z18, Z17, Z12
 
-done71:
+done109:
+	TESTQ       $+64, R12
+	JEQ         done110
+	VFMADD231PS (R13)(R8*2), Z17, Z14
+
+done110:
+done103:
 	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done72
+	JEQ         done112
 	VFMADD231PS 64(R13), Z16, Z5
 
-done72:
+done112:
 	TESTQ       $+2, R12
-	JEQ         done73
-	VFMADD231PS 64(R13)(BX*1), Z16, Z7
+	JEQ         done113
+	VMOVUPS     64(R13)(BX*1), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z5
 
-done73:
+done113:
 	TESTQ       $+4, R12
-	JEQ         done74
-	VFMADD231PS 64(R13)(BX*2), Z16, Z9
+	JEQ         done114
+	VMOVUPS     64(R13)(BX*2), Z18
+	VFMADD231PS Z18, Z16, Z9
+	VFMADD231PS Z18, Z17, Z7
 
-done74:
+done114:
 	TESTQ       $+8, R12
-	JEQ         done75
-	VFMADD231PS 64(R13)(R8*1), Z16, Z11
+	JEQ         done115
+	VMOVUPS     64(R13)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z11
+	VFMADD231PS Z18, Z17, Z9
 
-done75:
+done115:
 	TESTQ       $+16, R12
-	JEQ         done76
-	VFMADD231PS 64(R13)(BX*4), Z16, Z13
+	JEQ         done116
+	VMOVUPS     64(R13)(BX*4), Z18
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z18, Z17, Z11
 
-done76:
+done116:
 	TESTQ       $+32, R12
-	JEQ         done77
-	VFMADD231PS 64(R13)(R9*1), Z16, Z15
+	JEQ         done117
+	VMOVUPS     64(R13)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z15
+	VFMADD231PS Z18, Z17, Z13
 
-done77:
-done64:
-	JMP done62
+done117:
+	TESTQ       $+64, R12
+	JEQ         done118
+	VFMADD231PS 64(R13)(R8*2), Z17, Z15
 
-done63:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done79
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done79
+done118:
+done111:
+	JMP done101
+
+done102:
+	CMPQ        R12, $+7
+	JGE         done120
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	CMPQ        R12, $+0
+	JLE         done121
+	VFMADD231PS (R13), Z16, Z4
+	CMPQ        R12, $+1
+	JLE         done121
+	VMOVUPS     (R13)(BX*1), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z4
+	CMPQ        R12, $+2
+	JLE         done121
+	VMOVUPS     (R13)(BX*2), Z18
+	VFMADD231PS Z18, Z16, Z8
+	VFMADD231PS Z18, Z17, Z6
+	CMPQ        R12, $+3
+	JLE         done121
+	VMOVUPS     (R13)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z10
+	VFMADD231PS Z18, Z17, Z8
+	CMPQ        R12, $+4
+	JLE         done121
+	VMOVUPS     (R13)(BX*4), Z18
+	VFMADD231PS Z18, Z16, Z12
+	VFMADD231PS Z18, Z17, Z10
+	CMPQ        R12, $+5
+	JLE         done121
+	VMOVUPS     (R13)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z14
+	VFMADD231PS Z18, Z17, Z12
+	CMPQ        R12, $+6
+	JLE         done121
+	VFMADD231PS (R13)(R8*2), Z17, Z14
+
+done121:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	CMPQ        R12, $+0
+	JLE         done122
+	VFMADD231PS 64(R13), Z16, Z5
+	CMPQ        R12, $+1
+	JLE         done122
+	VMOVUPS     64(R13)(BX*1), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z5
+	CMPQ        R12, $+2
+	JLE         done122
+	VMOVUPS     64(R13)(BX*2), Z18
+	VFMADD231PS Z18, Z16, Z9
+	VFMADD231PS Z18, Z17, Z7
+	CMPQ        R12, $+3
+	JLE         done122
+	VMOVUPS     64(R13)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z11
+	VFMADD231PS Z18, Z17, Z9
+	CMPQ        R12, $+4
+	JLE         done122
+	VMOVUPS     64(R13)(BX*4), Z18
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z18, Z17, Z11
+	CMPQ        R12, $+5
+	JLE         done122
+	VMOVUPS     64(R13)(R9*1), Z18
+	VFMADD231PS Z18, Z16, Z15
+	VFMADD231PS Z18, Z17, Z13
+	CMPQ        R12, $+6
+	JLE         done122
+	VFMADD231PS 64(R13)(R8*2), Z17, Z15
+
+done122:
+	JMP done119
+
+done120:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -849,6 +1212,8 @@ done63:
 	VFMADD231PS Z18, Z16, Z14
 	VFMADD231PS Z18, Z17, Z12
 	VFMADD231PS (R12)(R8*2), Z17, Z14
+
+done123:
 	VMOVUPS     64(R13), Z16
 	VMOVUPS     64(R13)(R14*1), Z17
 	VFMADD231PS 64(R12), Z16, Z5
@@ -868,32 +1233,32 @@ done63:
 	VFMADD231PS Z18, Z16, Z15
 	VFMADD231PS Z18, Z17, Z13
 	VFMADD231PS 64(R12)(R8*2), Z17, Z15
-	JMP         done78
 
-done79:
+done124:
+done119:
+done101:
+done77:
+	JMP done75
+
+done76:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done126
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
@@ -904,110 +1269,230 @@ done79:
 	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z16
 	VMOVUPS     (R14)(R15*1), Z17
+	VMOVUPS     (R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done80
+	JEQ         done128
 	VFMADD231PS (R13), Z16, Z4
 
-done80:
+done128:
 	TESTQ       $+2, R12
-	JEQ         done81
-	VMOVUPS     (R13)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z6
-	VFMADD231PS Z18, Z17, Z4
+	JEQ         done129
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z19, Z16, Z6
+	VFMADD231PS Z19, Z17, Z4
 
-done81:
+done129:
 	TESTQ       $+4, R12
-	JEQ         done82
-	VMOVUPS     (R13)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z8
-	VFMADD231PS Z18, Z17, Z6
+	JEQ         done130
+	VMOVUPS     (R13)(BX*2), Z19
+	VFMADD231PS Z19, Z16, Z8
+	VFMADD231PS Z19, Z17, Z6
+	VFMADD231PS Z19, Z18, Z4
 
-done82:
+done130:
 	TESTQ       $+8, R12
-	JEQ         done83
-	VMOVUPS     (R13)(R8*1), Z18
-	VFMADD231PS Z18, Z16, Z10
-	VFMADD231PS Z18, Z17, Z8
+	JEQ         done131
+	VMOVUPS     (R13)(R8*1), Z19
+	VFMADD231PS Z19, Z16, Z10
+	VFMADD231PS Z19, Z17, Z8
+	VFMADD231PS Z19, Z18, Z6
 
-done83:
+done131:
 	TESTQ       $+16, R12
-	JEQ         done84
-	VMOVUPS     (R13)(BX*4), Z18
-	VFMADD231PS Z18, Z16, Z12
-	VFMADD231PS Z18, Z17, Z10
+	JEQ         done132
+	VMOVUPS     (R13)(BX*4), Z19
+	VFMADD231PS Z19, Z16, Z12
+	VFMADD231PS Z19, Z17, Z10
+	VFMADD231PS Z19, Z18, Z8
 
-done84:
+done132:
 	TESTQ       $+32, R12
-	JEQ         done85
-	VMOVUPS     (R13)(R9*1), Z18
-	VFMADD231PS Z18, Z16, Z14
-	VFMADD231PS Z18, Z17, Z12
+	JEQ         done133
+	VMOVUPS     (R13)(R9*1), Z19
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z19, Z17, Z12
+	VFMADD231PS Z19, Z18, Z10
 
-done85:
+done133:
 	TESTQ       $+64, R12
-	JEQ         done86
-	VFMADD231PS (R13)(R8*2), Z17, Z14
+	JEQ         done134
+	VMOVUPS     (R13)(R8*2), Z16
+	VFMADD231PS Z16, Z17, Z14
+	VFMADD231PS Z16, Z18, Z12
 
-done86:
+done134:
+	TESTQ       $+128, R12
+	JEQ         done135
+	VFMADD231PS (R13)(R10*1), Z18, Z14
+
+done135:
+done127:
 	VMOVUPS     64(R14), Z16
 	VMOVUPS     64(R14)(R15*1), Z17
+	VMOVUPS     64(R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done87
+	JEQ         done137
 	VFMADD231PS 64(R13), Z16, Z5
 
-done87:
+done137:
 	TESTQ       $+2, R12
-	JEQ         done88
-	VMOVUPS     64(R13)(BX*1), Z18
-	VFMADD231PS Z18, Z16, Z7
-	VFMADD231PS Z18, Z17, Z5
+	JEQ         done138
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z19, Z16, Z7
+	VFMADD231PS Z19, Z17, Z5
 
-done88:
+done138:
 	TESTQ       $+4, R12
-	JEQ         done89
-	VMOVUPS     64(R13)(BX*2), Z18
-	VFMADD231PS Z18, Z16, Z9
-	VFMADD231PS Z18, Z17, Z7
+	JEQ         done139
+	VMOVUPS     64(R13)(BX*2), Z19
+	VFMADD231PS Z19, Z16, Z9
+	VFMADD231PS Z19, Z17, Z7
+	VFMADD231PS Z19, Z18, Z5
 
-done89:
+done139:
 	TESTQ       $+8, R12
-	JEQ         done90
-	VMOVUPS     64(R13)(R8*1), Z18
-	VFMADD231PS Z18, Z16, Z11
-	VFMADD231PS Z18, Z17, Z9
+	JEQ         done140
+	VMOVUPS     64(R13)(R8*1), Z19
+	VFMADD231PS Z19, Z16, Z11
+	VFMADD231PS Z19, Z17, Z9
+	VFMADD231PS Z19, Z18, Z7
 
-done90:
+done140:
 	TESTQ       $+16, R12
-	JEQ         done91
-	VMOVUPS     64(R13)(BX*4), Z18
-	VFMADD231PS Z18, Z16, Z13
-	VFMADD231PS Z18, Z17, Z11
+	JEQ         done141
+	VMOVUPS     64(R13)(BX*4), Z19
+	VFMADD231PS Z19, Z16, Z13
+	VFMADD231PS Z19, Z17, Z11
+	VFMADD231PS Z19, Z18, Z9
 
-done91:
+done141:
 	TESTQ       $+32, R12
-	JEQ         done92
-	VMOVUPS     64(R13)(R9*1), Z18
-	VFMADD231PS Z18, Z16, Z15
-	VFMADD231PS Z18, Z17, Z13
+	JEQ         done142
+	VMOVUPS     64(R13)(R9*1), Z19
+	VFMADD231PS Z19, Z16, Z15
+	VFMADD231PS Z19, Z17, Z13
+	VFMADD231PS Z19, Z18, Z11
 
-done92:
+done142:
 	TESTQ       $+64, R12
-	JEQ         done93
-	VFMADD231PS 64(R13)(R8*2), Z17, Z15
+	JEQ         done143
+	VMOVUPS     64(R13)(R8*2), Z16
+	VFMADD231PS Z16, Z17, Z15
+	VFMADD231PS Z16, Z18, Z13
 
-done93:
-done78:
-done62:
-	JMP done60
+done143:
+	TESTQ       $+128, R12
+	JEQ         done144
+	VFMADD231PS 64(R13)(R10*1), Z18, Z15
 
-done61:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done95
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done95
+done144:
+done136:
+	JMP done125
+
+done126:
+	CMPQ        R12, $+8
+	JGE         done146
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	VMOVUPS     (R14)(R15*2), Z18
+	CMPQ        R12, $+0
+	JLE         done147
+	VFMADD231PS (R13), Z16, Z4
+	CMPQ        R12, $+1
+	JLE         done147
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PS Z19, Z16, Z6
+	VFMADD231PS Z19, Z17, Z4
+	CMPQ        R12, $+2
+	JLE         done147
+	VMOVUPS     (R13)(BX*2), Z19
+	VFMADD231PS Z19, Z16, Z8
+	VFMADD231PS Z19, Z17, Z6
+	VFMADD231PS Z19, Z18, Z4
+	CMPQ        R12, $+3
+	JLE         done147
+	VMOVUPS     (R13)(R8*1), Z19
+	VFMADD231PS Z19, Z16, Z10
+	VFMADD231PS Z19, Z17, Z8
+	VFMADD231PS Z19, Z18, Z6
+	CMPQ        R12, $+4
+	JLE         done147
+	VMOVUPS     (R13)(BX*4), Z19
+	VFMADD231PS Z19, Z16, Z12
+	VFMADD231PS Z19, Z17, Z10
+	VFMADD231PS Z19, Z18, Z8
+	CMPQ        R12, $+5
+	JLE         done147
+	VMOVUPS     (R13)(R9*1), Z19
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z19, Z17, Z12
+	VFMADD231PS Z19, Z18, Z10
+	CMPQ        R12, $+6
+	JLE         done147
+	VMOVUPS     (R13)(R8*2), Z16
+	VFMADD231PS Z16, Z17, Z14
+	VFMADD231PS Z16, Z18, Z12
+	CMPQ        R12, $+7
+	JLE         done147
+	VFMADD231PS (R13)(R10*1), Z18, Z14
+
+done147:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	VMOVUPS     64(R14)(R15*2), Z18
+	CMPQ        R12, $+0
+	JLE         done148
+	VFMADD231PS 64(R13), Z16, Z5
+	CMPQ        R12, $+1
+	JLE         done148
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PS Z19, Z16, Z7
+	VFMADD231PS Z19, Z17, Z5
+	CMPQ        R12, $+2
+	JLE         done148
+	VMOVUPS     64(R13)(BX*2), Z19
+	VFMADD231PS Z19, Z16, Z9
+	VFMADD231PS Z19, Z17, Z7
+	VFMADD231PS Z19, Z18, Z5
+	CMPQ        R12, $+3
+	JLE         done148
+	VMOVUPS     64(R13)(R8*1), Z19
+	VFMADD231PS Z19, Z16, Z11
+	VFMADD231PS Z19, Z17, Z9
+	VFMADD231PS Z19, Z18, Z7
+	CMPQ        R12, $+4
+	JLE         done148
+	VMOVUPS     64(R13)(BX*4), Z19
+	VFMADD231PS Z19, Z16, Z13
+	VFMADD231PS Z19, Z17, Z11
+	VFMADD231PS Z19, Z18, Z9
+	CMPQ        R12, $+5
+	JLE         done148
+	VMOVUPS     64(R13)(R9*1), Z19
+	VFMADD231PS Z19, Z16, Z15
+	VFMADD231PS Z19, Z17, Z13
+	VFMADD231PS Z19, Z18, Z11
+	CMPQ        R12, $+6
+	JLE         done148
+	VMOVUPS     64(R13)(R8*2), Z16
+	VFMADD231PS Z16, Z17, Z15
+	VFMADD231PS Z16, Z18, Z13
+	CMPQ        R12, $+7
+	JLE         done148
+	VFMADD231PS 64(R13)(R10*1), Z18, Z15
+
+done148:
+	JMP done145
+
+done146:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1043,6 +1528,8 @@ done61:
 	VFMADD231PS Z16, Z17, Z14
 	VFMADD231PS Z16, Z18, Z12
 	VFMADD231PS (R12)(R10*1), Z18, Z14
+
+done149:
 	VMOVUPS     64(R13), Z16
 	VMOVUPS     64(R13)(R14*1), Z17
 	VMOVUPS     64(R13)(R14*2), Z18
@@ -1070,171 +1557,22 @@ done61:
 	VFMADD231PS Z16, Z17, Z15
 	VFMADD231PS Z16, Z18, Z13
 	VFMADD231PS 64(R12)(R10*1), Z18, Z15
-	JMP         done94
 
-done95:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*4), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*4), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x02, R15
-	VMOVUPS     (R14), Z16
-	VMOVUPS     (R14)(R15*1), Z17
-	VMOVUPS     (R14)(R15*2), Z18
-	TESTQ       $+1, R12
-	JEQ         done96
-	VFMADD231PS (R13), Z16, Z4
-
-done96:
-	TESTQ       $+2, R12
-	JEQ         done97
-	VMOVUPS     (R13)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z6
-	VFMADD231PS Z19, Z17, Z4
-
-done97:
-	TESTQ       $+4, R12
-	JEQ         done98
-	VMOVUPS     (R13)(BX*2), Z19
-	VFMADD231PS Z19, Z16, Z8
-	VFMADD231PS Z19, Z17, Z6
-	VFMADD231PS Z19, Z18, Z4
-
-done98:
-	TESTQ       $+8, R12
-	JEQ         done99
-	VMOVUPS     (R13)(R8*1), Z19
-	VFMADD231PS Z19, Z16, Z10
-	VFMADD231PS Z19, Z17, Z8
-	VFMADD231PS Z19, Z18, Z6
-
-done99:
-	TESTQ       $+16, R12
-	JEQ         done100
-	VMOVUPS     (R13)(BX*4), Z19
-	VFMADD231PS Z19, Z16, Z12
-	VFMADD231PS Z19, Z17, Z10
-	VFMADD231PS Z19, Z18, Z8
-
-done100:
-	TESTQ       $+32, R12
-	JEQ         done101
-	VMOVUPS     (R13)(R9*1), Z19
-	VFMADD231PS Z19, Z16, Z14
-	VFMADD231PS Z19, Z17, Z12
-	VFMADD231PS Z19, Z18, Z10
-
-done101:
-	TESTQ       $+64, R12
-	JEQ         done102
-	VMOVUPS     (R13)(R8*2), Z16
-	VFMADD231PS Z16, Z17, Z14
-	VFMADD231PS Z16, Z18, Z12
-
-done102:
-	TESTQ       $+128, R12
-	JEQ         done103
-	VFMADD231PS (R13)(R10*1), Z18, Z14
-
-done103:
-	VMOVUPS     64(R14), Z16
-	VMOVUPS     64(R14)(R15*1), Z17
-	VMOVUPS     64(R14)(R15*2), Z18
-	TESTQ       $+1, R12
-	JEQ         done104
-	VFMADD231PS 64(R13), Z16, Z5
-
-done104:
-	TESTQ       $+2, R12
-	JEQ         done105
-	VMOVUPS     64(R13)(BX*1), Z19
-	VFMADD231PS Z19, Z16, Z7
-	VFMADD231PS Z19, Z17, Z5
-
-done105:
-	TESTQ       $+4, R12
-	JEQ         done106
-	VMOVUPS     64(R13)(BX*2), Z19
-	VFMADD231PS Z19, Z16, Z9
-	VFMADD231PS Z19, Z17, Z7
-	VFMADD231PS Z19, Z18, Z5
-
-done106:
-	TESTQ       $+8, R12
-	JEQ         done107
-	VMOVUPS     64(R13)(R8*1), Z19
-	VFMADD231PS Z19, Z16, Z11
-	VFMADD231PS Z19, Z17, Z9
-	VFMADD231PS Z19, Z18, Z7
-
-done107:
-	TESTQ       $+16, R12
-	JEQ         done108
-	VMOVUPS     64(R13)(BX*4), Z19
-	VFMADD231PS Z19, Z16, Z13
-	VFMADD231PS Z19, Z17, Z11
-	VFMADD231PS Z19, Z18, Z9
-
-done108:
-	TESTQ       $+32, R12
-	JEQ         done109
-	VMOVUPS     64(R13)(R9*1), Z19
-	VFMADD231PS Z19, Z16, Z15
-	VFMADD231PS Z19, Z17, Z13
-	VFMADD231PS Z19, Z18, Z11
-
-done109:
-	TESTQ       $+64, R12
-	JEQ         done110
-	VMOVUPS     64(R13)(R8*2), Z16
-	VFMADD231PS Z16, Z17, Z15
-	VFMADD231PS Z16, Z18, Z13
-
-done110:
-	TESTQ       $+128, R12
-	JEQ         done111
-	VFMADD231PS 64(R13)(R10*1), Z18, Z15
-
-done111:
-done94:
-done60:
+done150:
+done145:
+done125:
+done75:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop59
+	JLT  loop74
 
-done58:
+done73:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done112
+	JEQ          done151
 	VBROADCASTSS alpha+144(FP), Z16
 	VMULPS       Z4, Z16, Z4
 	VMULPS       Z5, Z16, Z5
@@ -1249,7 +1587,7 @@ done58:
 	VMULPS       Z14, Z16, Z14
 	VMULPS       Z15, Z16, Z15
 
-done112:
+done151:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+64, SI
@@ -1261,7 +1599,7 @@ done112:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done113
+	JEQ         done152
 	MOVQ        bias_base+152(FP), BX
 	VMOVUPS     (BX)(DX*4), Z16
 	VADDPS      Z16, Z4, Z4
@@ -1278,10 +1616,10 @@ done112:
 	VADDPS      Z16, Z13, Z13
 	VADDPS      Z16, Z15, Z15
 
-done113:
+done152:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done114
+	JEQ          done153
 	VBROADCASTSS beta+176(FP), Z16
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -1297,44 +1635,44 @@ done113:
 	VMOVDQU32.Z  64(SI), K1, Z17
 	VFMADD231PS  Z17, Z16, Z5
 	CMPQ         R9, $+1
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PS  (SI)(BX*1), Z16, Z6
 	VMOVDQU32.Z  64(SI)(BX*1), K1, Z17
 	VFMADD231PS  Z17, Z16, Z7
 	CMPQ         R9, $+2
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PS  (SI)(BX*2), Z16, Z8
 	VMOVDQU32.Z  64(SI)(BX*2), K1, Z17
 	VFMADD231PS  Z17, Z16, Z9
 	CMPQ         R9, $+3
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PS  (SI)(DI*1), Z16, Z10
 	VMOVDQU32.Z  64(SI)(DI*1), K1, Z17
 	VFMADD231PS  Z17, Z16, Z11
 	CMPQ         R9, $+4
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PS  (SI)(BX*4), Z16, Z12
 	VMOVDQU32.Z  64(SI)(BX*4), K1, Z17
 	VFMADD231PS  Z17, Z16, Z13
 	CMPQ         R9, $+5
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PS  (SI)(R8*1), Z16, Z14
 	VMOVDQU32.Z  64(SI)(R8*1), K1, Z17
 	VFMADD231PS  Z17, Z16, Z15
 
-done115:
-done114:
+done154:
+done153:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done116
+	JGT          done155
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
+	JEQ          done156
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done119
+	JGT          done158
 	CMPQ         BX, $+1
-	JGT          done121
+	JGT          done160
 	VBROADCASTSS p+224(FP), Z16
 	VBROADCASTSS q+228(FP), Z17
 	VMAXPS       Z4, Z16, Z4
@@ -1361,9 +1699,9 @@ done114:
 	VMINPS       Z14, Z17, Z14
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
-	JMP          done120
+	JMP          done159
 
-done121:
+done160:
 	VBROADCASTSS p+224(FP), Z16
 	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z16, Z4, Z17
@@ -1402,12 +1740,12 @@ done121:
 	VMULPS       Z16, Z15, Z16
 	VPBLENDMD    Z16, Z15, K2, Z15
 
-done120:
-	JMP done118
+done159:
+	JMP done157
 
-done119:
+done158:
 	CMPQ         BX, $+3
-	JGT          done123
+	JGT          done162
 	VBROADCASTSS p+224(FP), Z16
 	VBROADCASTSS q+228(FP), Z17
 	VFMADD213PS  Z17, Z16, Z4
@@ -1446,9 +1784,9 @@ done119:
 	VFMADD213PS  Z17, Z16, Z15
 	VMAXPS       Z15, Z1, Z15
 	VMINPS       Z15, Z0, Z15
-	JMP          done122
+	JMP          done161
 
-done123:
+done162:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
 	VMOVAPS      Z4, Z17
 	VFMADD213PS  Z3, Z16, Z17
@@ -1522,9 +1860,9 @@ done123:
 	VMINPS       Z16, Z0, Z16
 	VMULPS       Z16, Z15, Z15
 
-done122:
-done118:
-done117:
+done161:
+done157:
+done156:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -1538,30 +1876,30 @@ done117:
 	VMOVUPS   Z4, (SI)
 	VMOVDQU32 Z5, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z6, (SI)(BX*1)
 	VMOVDQU32 Z7, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z8, (SI)(BX*2)
 	VMOVDQU32 Z9, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z10, (SI)(DI*1)
 	VMOVDQU32 Z11, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z12, (SI)(BX*4)
 	VMOVDQU32 Z13, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z14, (SI)(R8*1)
 	VMOVDQU32 Z15, K1, 64(SI)(R8*1)
 
-done124:
+done163:
 	JMP done5
 
-done116:
+done155:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -1614,21 +1952,211 @@ done9:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done125
+	JGE     done164
 
-loop126:
+loop165:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done128
+	JGT         done167
 	CMPQ        R12, $+1
-	JGT         done130
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done132
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done132
+	JGT         done169
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done171
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done173
+	VFMADD231PS (R13), Z22, Z4
+
+done173:
+	TESTQ       $+2, R12
+	JEQ         done174
+	VFMADD231PS (R13)(BX*1), Z22, Z7
+
+done174:
+	TESTQ       $+4, R12
+	JEQ         done175
+	VFMADD231PS (R13)(BX*2), Z22, Z10
+
+done175:
+	TESTQ       $+8, R12
+	JEQ         done176
+	VFMADD231PS (R13)(R8*1), Z22, Z13
+
+done176:
+	TESTQ       $+16, R12
+	JEQ         done177
+	VFMADD231PS (R13)(BX*4), Z22, Z16
+
+done177:
+	TESTQ       $+32, R12
+	JEQ         done178
+	VFMADD231PS (R13)(R9*1), Z22, Z19
+
+done178:
+done172:
+	VMOVUPS     64(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done180
+	VFMADD231PS 64(R13), Z22, Z5
+
+done180:
+	TESTQ       $+2, R12
+	JEQ         done181
+	VFMADD231PS 64(R13)(BX*1), Z22, Z8
+
+done181:
+	TESTQ       $+4, R12
+	JEQ         done182
+	VFMADD231PS 64(R13)(BX*2), Z22, Z11
+
+done182:
+	TESTQ       $+8, R12
+	JEQ         done183
+	VFMADD231PS 64(R13)(R8*1), Z22, Z14
+
+done183:
+	TESTQ       $+16, R12
+	JEQ         done184
+	VFMADD231PS 64(R13)(BX*4), Z22, Z17
+
+done184:
+	TESTQ       $+32, R12
+	JEQ         done185
+	VFMADD231PS 64(R13)(R9*1), Z22, Z20
+
+done185:
+done179:
+	VMOVUPS     128(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done187
+	VFMADD231PS 128(R13), Z22, Z6
+
+done187:
+	TESTQ       $+2, R12
+	JEQ         done188
+	VFMADD231PS 128(R13)(BX*1), Z22, Z9
+
+done188:
+	TESTQ       $+4, R12
+	JEQ         done189
+	VFMADD231PS 128(R13)(BX*2), Z22, Z12
+
+done189:
+	TESTQ       $+8, R12
+	JEQ         done190
+	VFMADD231PS 128(R13)(R8*1), Z22, Z15
+
+done190:
+	TESTQ       $+16, R12
+	JEQ         done191
+	VFMADD231PS 128(R13)(BX*4), Z22, Z18
+
+done191:
+	TESTQ       $+32, R12
+	JEQ         done192
+	VFMADD231PS 128(R13)(R9*1), Z22, Z21
+
+done192:
+done186:
+	JMP done170
+
+done171:
+	CMPQ        R12, $+6
+	JGE         done194
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z22
+	CMPQ        R12, $+0
+	JLE         done195
+	VFMADD231PS (R13), Z22, Z4
+	CMPQ        R12, $+1
+	JLE         done195
+	VFMADD231PS (R13)(BX*1), Z22, Z7
+	CMPQ        R12, $+2
+	JLE         done195
+	VFMADD231PS (R13)(BX*2), Z22, Z10
+	CMPQ        R12, $+3
+	JLE         done195
+	VFMADD231PS (R13)(R8*1), Z22, Z13
+	CMPQ        R12, $+4
+	JLE         done195
+	VFMADD231PS (R13)(BX*4), Z22, Z16
+	CMPQ        R12, $+5
+	JLE         done195
+	VFMADD231PS (R13)(R9*1), Z22, Z19
+
+done195:
+	VMOVUPS     64(R14), Z22
+	CMPQ        R12, $+0
+	JLE         done196
+	VFMADD231PS 64(R13), Z22, Z5
+	CMPQ        R12, $+1
+	JLE         done196
+	VFMADD231PS 64(R13)(BX*1), Z22, Z8
+	CMPQ        R12, $+2
+	JLE         done196
+	VFMADD231PS 64(R13)(BX*2), Z22, Z11
+	CMPQ        R12, $+3
+	JLE         done196
+	VFMADD231PS 64(R13)(R8*1), Z22, Z14
+	CMPQ        R12, $+4
+	JLE         done196
+	VFMADD231PS 64(R13)(BX*4), Z22, Z17
+	CMPQ        R12, $+5
+	JLE         done196
+	VFMADD231PS 64(R13)(R9*1), Z22, Z20
+
+done196:
+	VMOVUPS     128(R14), Z22
+	CMPQ        R12, $+0
+	JLE         done197
+	VFMADD231PS 128(R13), Z22, Z6
+	CMPQ        R12, $+1
+	JLE         done197
+	VFMADD231PS 128(R13)(BX*1), Z22, Z9
+	CMPQ        R12, $+2
+	JLE         done197
+	VFMADD231PS 128(R13)(BX*2), Z22, Z12
+	CMPQ        R12, $+3
+	JLE         done197
+	VFMADD231PS 128(R13)(R8*1), Z22, Z15
+	CMPQ        R12, $+4
+	JLE         done197
+	VFMADD231PS 128(R13)(BX*4), Z22, Z18
+	CMPQ        R12, $+5
+	JLE         done197
+	VFMADD231PS 128(R13)(R9*1), Z22, Z21
+
+done197:
+	JMP done193
+
+done194:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1642,6 +2170,8 @@ loop126:
 	VFMADD231PS (R12)(R8*1), Z22, Z13
 	VFMADD231PS (R12)(BX*4), Z22, Z16
 	VFMADD231PS (R12)(R9*1), Z22, Z19
+
+done198:
 	VMOVUPS     64(R13), Z22
 	VFMADD231PS 64(R12), Z22, Z5
 	VFMADD231PS 64(R12)(BX*1), Z22, Z8
@@ -1649,6 +2179,8 @@ loop126:
 	VFMADD231PS 64(R12)(R8*1), Z22, Z14
 	VFMADD231PS 64(R12)(BX*4), Z22, Z17
 	VFMADD231PS 64(R12)(R9*1), Z22, Z20
+
+done199:
 	VMOVUPS     128(R13), Z22
 	VFMADD231PS 128(R12), Z22, Z6
 	VFMADD231PS 128(R12)(BX*1), Z22, Z9
@@ -1656,142 +2188,304 @@ loop126:
 	VFMADD231PS 128(R12)(R8*1), Z22, Z15
 	VFMADD231PS 128(R12)(BX*4), Z22, Z18
 	VFMADD231PS 128(R12)(R9*1), Z22, Z21
-	JMP         done131
 
-done132:
+done200:
+done193:
+done170:
+	JMP done168
+
+done169:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done202
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done133
+	JEQ         done204
 	VFMADD231PS (R13), Z22, Z4
 
-done133:
+done204:
 	TESTQ       $+2, R12
-	JEQ         done134
-	VFMADD231PS (R13)(BX*1), Z22, Z7
+	JEQ         done205
+	VMOVUPS     (R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z7
+	VFMADD231PS Z24, Z23, Z4
 
-done134:
+done205:
 	TESTQ       $+4, R12
-	JEQ         done135
-	VFMADD231PS (R13)(BX*2), Z22, Z10
+	JEQ         done206
+	VMOVUPS     (R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z10
+	VFMADD231PS Z24, Z23, Z7
 
-done135:
+done206:
 	TESTQ       $+8, R12
-	JEQ         done136
-	VFMADD231PS (R13)(R8*1), Z22, Z13
+	JEQ         done207
+	VMOVUPS     (R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z13
+	VFMADD231PS Z24, Z23, Z10
 
-done136:
+done207:
 	TESTQ       $+16, R12
-	JEQ         done137
-	VFMADD231PS (R13)(BX*4), Z22, Z16
+	JEQ         done208
+	VMOVUPS     (R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z16
+	VFMADD231PS Z24, Z23, Z13
 
-done137:
+done208:
 	TESTQ       $+32, R12
-	JEQ         done138
-	VFMADD231PS (R13)(R9*1), Z22, Z19
+	JEQ         done209
+	VMOVUPS     (R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z19
+	VFMADD231PS Z24, Z23, Z16
 
-done138:
+done209:
+	TESTQ       $+64, R12
+	JEQ         done210
+	VFMADD231PS (R13)(R8*2), Z23, Z19
+
+done210:
+done203:
 	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done139
+	JEQ         done212
 	VFMADD231PS 64(R13), Z22, Z5
 
-done139:
+done212:
 	TESTQ       $+2, R12
-	JEQ         done140
-	VFMADD231PS 64(R13)(BX*1), Z22, Z8
+	JEQ         done213
+	VMOVUPS     64(R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z8
+	VFMADD231PS Z24, Z23, Z5
 
-done140:
+done213:
 	TESTQ       $+4, R12
-	JEQ         done141
-	VFMADD231PS 64(R13)(BX*2), Z22, Z11
+	JEQ         done214
+	VMOVUPS     64(R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z11
+	VFMADD231PS Z24, Z23, Z8
 
-done141:
+done214:
 	TESTQ       $+8, R12
-	JEQ         done142
-	VFMADD231PS 64(R13)(R8*1), Z22, Z14
+	JEQ         done215
+	VMOVUPS     64(R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z14
+	VFMADD231PS Z24, Z23, Z11
 
-done142:
+done215:
 	TESTQ       $+16, R12
-	JEQ         done143
-	VFMADD231PS 64(R13)(BX*4), Z22, Z17
+	JEQ         done216
+	VMOVUPS     64(R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z17
+	VFMADD231PS Z24, Z23, Z14
 
-done143:
+done216:
 	TESTQ       $+32, R12
-	JEQ         done144
-	VFMADD231PS 64(R13)(R9*1), Z22, Z20
+	JEQ         done217
+	VMOVUPS     64(R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z20
+	VFMADD231PS Z24, Z23, Z17
 
-done144:
+done217:
+	TESTQ       $+64, R12
+	JEQ         done218
+	VFMADD231PS 64(R13)(R8*2), Z23, Z20
+
+done218:
+done211:
 	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done145
+	JEQ         done220
 	VFMADD231PS 128(R13), Z22, Z6
 
-done145:
+done220:
 	TESTQ       $+2, R12
-	JEQ         done146
-	VFMADD231PS 128(R13)(BX*1), Z22, Z9
+	JEQ         done221
+	VMOVUPS     128(R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z9
+	VFMADD231PS Z24, Z23, Z6
 
-done146:
+done221:
 	TESTQ       $+4, R12
-	JEQ         done147
-	VFMADD231PS 128(R13)(BX*2), Z22, Z12
+	JEQ         done222
+	VMOVUPS     128(R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z12
+	VFMADD231PS Z24, Z23, Z9
 
-done147:
+done222:
 	TESTQ       $+8, R12
-	JEQ         done148
-	VFMADD231PS 128(R13)(R8*1), Z22, Z15
+	JEQ         done223
+	VMOVUPS     128(R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z15
+	VFMADD231PS Z24, Z23, Z12
 
-done148:
+done223:
 	TESTQ       $+16, R12
-	JEQ         done149
-	VFMADD231PS 128(R13)(BX*4), Z22, Z18
+	JEQ         done224
+	VMOVUPS     128(R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z18
+	VFMADD231PS Z24, Z23, Z15
 
-done149:
+done224:
 	TESTQ       $+32, R12
-	JEQ         done150
-	VFMADD231PS 128(R13)(R9*1), Z22, Z21
+	JEQ         done225
+	VMOVUPS     128(R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z21
+	VFMADD231PS Z24, Z23, Z18
 
-done150:
-done131:
-	JMP done129
+done225:
+	TESTQ       $+64, R12
+	JEQ         done226
+	VFMADD231PS 128(R13)(R8*2), Z23, Z21
 
-done130:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done152
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done152
+done226:
+done219:
+	JMP done201
+
+done202:
+	CMPQ        R12, $+7
+	JGE         done228
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	CMPQ        R12, $+0
+	JLE         done229
+	VFMADD231PS (R13), Z22, Z4
+	CMPQ        R12, $+1
+	JLE         done229
+	VMOVUPS     (R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z7
+	VFMADD231PS Z24, Z23, Z4
+	CMPQ        R12, $+2
+	JLE         done229
+	VMOVUPS     (R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z10
+	VFMADD231PS Z24, Z23, Z7
+	CMPQ        R12, $+3
+	JLE         done229
+	VMOVUPS     (R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z13
+	VFMADD231PS Z24, Z23, Z10
+	CMPQ        R12, $+4
+	JLE         done229
+	VMOVUPS     (R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z16
+	VFMADD231PS Z24, Z23, Z13
+	CMPQ        R12, $+5
+	JLE         done229
+	VMOVUPS     (R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z19
+	VFMADD231PS Z24, Z23, Z16
+	CMPQ        R12, $+6
+	JLE         done229
+	VFMADD231PS (R13)(R8*2), Z23, Z19
+
+done229:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	CMPQ        R12, $+0
+	JLE         done230
+	VFMADD231PS 64(R13), Z22, Z5
+	CMPQ        R12, $+1
+	JLE         done230
+	VMOVUPS     64(R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z8
+	VFMADD231PS Z24, Z23, Z5
+	CMPQ        R12, $+2
+	JLE         done230
+	VMOVUPS     64(R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z11
+	VFMADD231PS Z24, Z23, Z8
+	CMPQ        R12, $+3
+	JLE         done230
+	VMOVUPS     64(R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z14
+	VFMADD231PS Z24, Z23, Z11
+	CMPQ        R12, $+4
+	JLE         done230
+	VMOVUPS     64(R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z17
+	VFMADD231PS Z24, Z23, Z14
+	CMPQ        R12, $+5
+	JLE         done230
+	VMOVUPS     64(R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z20
+	VFMADD231PS Z24, Z23, Z17
+	CMPQ        R12, $+6
+	JLE         done230
+	VFMADD231PS 64(R13)(R8*2), Z23, Z20
+
+done230:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	CMPQ        R12, $+0
+	JLE         done231
+	VFMADD231PS 128(R13), Z22, Z6
+	CMPQ        R12, $+1
+	JLE         done231
+	VMOVUPS     128(R13)(BX*1), Z24
+	VFMADD231PS Z24, Z22, Z9
+	VFMADD231PS Z24, Z23, Z6
+	CMPQ        R12, $+2
+	JLE         done231
+	VMOVUPS     128(R13)(BX*2), Z24
+	VFMADD231PS Z24, Z22, Z12
+	VFMADD231PS Z24, Z23, Z9
+	CMPQ        R12, $+3
+	JLE         done231
+	VMOVUPS     128(R13)(R8*1), Z24
+	VFMADD231PS Z24, Z22, Z15
+	VFMADD231PS Z24, Z23, Z12
+	CMPQ        R12, $+4
+	JLE         done231
+	VMOVUPS     128(R13)(BX*4), Z24
+	VFMADD231PS Z24, Z22, Z18
+	VFMADD231PS Z24, Z23, Z15
+	CMPQ        R12, $+5
+	JLE         done231
+	VMOVUPS     128(R13)(R9*1), Z24
+	VFMADD231PS Z24, Z22, Z21
+	VFMADD231PS Z24, Z23, Z18
+	CMPQ        R12, $+6
+	JLE         done231
+	VFMADD231PS 128(R13)(R8*2), Z23, Z21
+
+done231:
+	JMP done227
+
+done228:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -1819,6 +2513,8 @@ done130:
 	VFMADD231PS Z24, Z22, Z19
 	VFMADD231PS Z24, Z23, Z16
 	VFMADD231PS (R12)(R8*2), Z23, Z19
+
+done232:
 	VMOVUPS     64(R13), Z22
 	VMOVUPS     64(R13)(R14*1), Z23
 	VFMADD231PS 64(R12), Z22, Z5
@@ -1838,6 +2534,8 @@ done130:
 	VFMADD231PS Z24, Z22, Z20
 	VFMADD231PS Z24, Z23, Z17
 	VFMADD231PS 64(R12)(R8*2), Z23, Z20
+
+done233:
 	VMOVUPS     128(R13), Z22
 	VMOVUPS     128(R13)(R14*1), Z23
 	VFMADD231PS 128(R12), Z22, Z6
@@ -1857,32 +2555,32 @@ done130:
 	VFMADD231PS Z24, Z22, Z21
 	VFMADD231PS Z24, Z23, Z18
 	VFMADD231PS 128(R12)(R8*2), Z23, Z21
-	JMP         done151
 
-done152:
+done234:
+done227:
+done201:
+done168:
+	JMP done166
+
+done167:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done236
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
@@ -1893,157 +2591,335 @@ done152:
 	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z22
 	VMOVUPS     (R14)(R15*1), Z23
+	VMOVUPS     (R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done153
+	JEQ         done238
 	VFMADD231PS (R13), Z22, Z4
 
-done153:
+done238:
 	TESTQ       $+2, R12
-	JEQ         done154
-	VMOVUPS     (R13)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z7
-	VFMADD231PS Z24, Z23, Z4
+	JEQ         done239
+	VMOVUPS     (R13)(BX*1), Z25
+	VFMADD231PS Z25, Z22, Z7
+	VFMADD231PS Z25, Z23, Z4
 
-done154:
+done239:
 	TESTQ       $+4, R12
-	JEQ         done155
-	VMOVUPS     (R13)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z10
-	VFMADD231PS Z24, Z23, Z7
+	JEQ         done240
+	VMOVUPS     (R13)(BX*2), Z25
+	VFMADD231PS Z25, Z22, Z10
+	VFMADD231PS Z25, Z23, Z7
+	VFMADD231PS Z25, Z24, Z4
 
-done155:
+done240:
 	TESTQ       $+8, R12
-	JEQ         done156
-	VMOVUPS     (R13)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z13
-	VFMADD231PS Z24, Z23, Z10
+	JEQ         done241
+	VMOVUPS     (R13)(R8*1), Z25
+	VFMADD231PS Z25, Z22, Z13
+	VFMADD231PS Z25, Z23, Z10
+	VFMADD231PS Z25, Z24, Z7
 
-done156:
+done241:
 	TESTQ       $+16, R12
-	JEQ         done157
-	VMOVUPS     (R13)(BX*4), Z24
-	VFMADD231PS Z24, Z22, Z16
-	VFMADD231PS Z24, Z23, Z13
+	JEQ         done242
+	VMOVUPS     (R13)(BX*4), Z25
+	VFMADD231PS Z25, Z22, Z16
+	VFMADD231PS Z25, Z23, Z13
+	VFMADD231PS Z25, Z24, Z10
 
-done157:
+done242:
 	TESTQ       $+32, R12
-	JEQ         done158
-	VMOVUPS     (R13)(R9*1), Z24
-	VFMADD231PS Z24, Z22, Z19
-	VFMADD231PS Z24, Z23, Z16
+	JEQ         done243
+	VMOVUPS     (R13)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z19
+	VFMADD231PS Z25, Z23, Z16
+	VFMADD231PS Z25, Z24, Z13
 
-done158:
+done243:
 	TESTQ       $+64, R12
-	JEQ         done159
-	VFMADD231PS (R13)(R8*2), Z23, Z19
+	JEQ         done244
+	VMOVUPS     (R13)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z19
+	VFMADD231PS Z22, Z24, Z16
 
-done159:
+done244:
+	TESTQ       $+128, R12
+	JEQ         done245
+	VFMADD231PS (R13)(R10*1), Z24, Z19
+
+done245:
+done237:
 	VMOVUPS     64(R14), Z22
 	VMOVUPS     64(R14)(R15*1), Z23
+	VMOVUPS     64(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done160
+	JEQ         done247
 	VFMADD231PS 64(R13), Z22, Z5
 
-done160:
+done247:
 	TESTQ       $+2, R12
-	JEQ         done161
-	VMOVUPS     64(R13)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z8
-	VFMADD231PS Z24, Z23, Z5
+	JEQ         done248
+	VMOVUPS     64(R13)(BX*1), Z25
+	VFMADD231PS Z25, Z22, Z8
+	VFMADD231PS Z25, Z23, Z5
 
-done161:
+done248:
 	TESTQ       $+4, R12
-	JEQ         done162
-	VMOVUPS     64(R13)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z11
-	VFMADD231PS Z24, Z23, Z8
+	JEQ         done249
+	VMOVUPS     64(R13)(BX*2), Z25
+	VFMADD231PS Z25, Z22, Z11
+	VFMADD231PS Z25, Z23, Z8
+	VFMADD231PS Z25, Z24, Z5
 
-done162:
+done249:
 	TESTQ       $+8, R12
-	JEQ         done163
-	VMOVUPS     64(R13)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z14
-	VFMADD231PS Z24, Z23, Z11
+	JEQ         done250
+	VMOVUPS     64(R13)(R8*1), Z25
+	VFMADD231PS Z25, Z22, Z14
+	VFMADD231PS Z25, Z23, Z11
+	VFMADD231PS Z25, Z24, Z8
 
-done163:
+done250:
 	TESTQ       $+16, R12
-	JEQ         done164
-	VMOVUPS     64(R13)(BX*4), Z24
-	VFMADD231PS Z24, Z22, Z17
-	VFMADD231PS Z24, Z23, Z14
+	JEQ         done251
+	VMOVUPS     64(R13)(BX*4), Z25
+	VFMADD231PS Z25, Z22, Z17
+	VFMADD231PS Z25, Z23, Z14
+	VFMADD231PS Z25, Z24, Z11
 
-done164:
+done251:
 	TESTQ       $+32, R12
-	JEQ         done165
-	VMOVUPS     64(R13)(R9*1), Z24
-	VFMADD231PS Z24, Z22, Z20
-	VFMADD231PS Z24, Z23, Z17
+	JEQ         done252
+	VMOVUPS     64(R13)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z20
+	VFMADD231PS Z25, Z23, Z17
+	VFMADD231PS Z25, Z24, Z14
 
-done165:
+done252:
 	TESTQ       $+64, R12
-	JEQ         done166
-	VFMADD231PS 64(R13)(R8*2), Z23, Z20
+	JEQ         done253
+	VMOVUPS     64(R13)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z20
+	VFMADD231PS Z22, Z24, Z17
 
-done166:
+done253:
+	TESTQ       $+128, R12
+	JEQ         done254
+	VFMADD231PS 64(R13)(R10*1), Z24, Z20
+
+done254:
+done246:
 	VMOVUPS     128(R14), Z22
 	VMOVUPS     128(R14)(R15*1), Z23
+	VMOVUPS     128(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done167
+	JEQ         done256
 	VFMADD231PS 128(R13), Z22, Z6
 
-done167:
+done256:
 	TESTQ       $+2, R12
-	JEQ         done168
-	VMOVUPS     128(R13)(BX*1), Z24
-	VFMADD231PS Z24, Z22, Z9
-	VFMADD231PS Z24, Z23, Z6
+	JEQ         done257
+	VMOVUPS     128(R13)(BX*1), Z25
+	VFMADD231PS Z25, Z22, Z9
+	VFMADD231PS Z25, Z23, Z6
 
-done168:
+done257:
 	TESTQ       $+4, R12
-	JEQ         done169
-	VMOVUPS     128(R13)(BX*2), Z24
-	VFMADD231PS Z24, Z22, Z12
-	VFMADD231PS Z24, Z23, Z9
+	JEQ         done258
+	VMOVUPS     128(R13)(BX*2), Z25
+	VFMADD231PS Z25, Z22, Z12
+	VFMADD231PS Z25, Z23, Z9
+	VFMADD231PS Z25, Z24, Z6
 
-done169:
+done258:
 	TESTQ       $+8, R12
-	JEQ         done170
-	VMOVUPS     128(R13)(R8*1), Z24
-	VFMADD231PS Z24, Z22, Z15
-	VFMADD231PS Z24, Z23, Z12
+	JEQ         done259
+	VMOVUPS     128(R13)(R8*1), Z25
+	VFMADD231PS Z25, Z22, Z15
+	VFMADD231PS Z25, Z23, Z12
+	VFMADD231PS Z25, Z24, Z9
 
-done170:
+done259:
 	TESTQ       $+16, R12
-	JEQ         done171
-	VMOVUPS     128(R13)(BX*4), Z24
-	VFMADD231PS Z24, Z22, Z18
-	VFMADD231PS Z24, Z23, Z15
+	JEQ         done260
+	VMOVUPS     128(R13)(BX*4), Z25
+	VFMADD231PS Z25, Z22, Z18
+	VFMADD231PS Z25, Z23, Z15
+	VFMADD231PS Z25, Z24, Z12
 
-done171:
+done260:
 	TESTQ       $+32, R12
-	JEQ         done172
-	VMOVUPS     128(R13)(R9*1), Z24
-	VFMADD231PS Z24, Z22, Z21
-	VFMADD231PS Z24, Z23, Z18
+	JEQ         done261
+	VMOVUPS     128(R13)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z21
+	VFMADD231PS Z25, Z23, Z18
+	VFMADD231PS Z25, Z24, Z15
 
-done172:
+done261:
 	TESTQ       $+64, R12
-	JEQ         done173
-	VFMADD231PS 128(R13)(R8*2), Z23, Z21
+	JEQ         done262
+	VMOVUPS     128(R13)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z21
+	VFMADD231PS Z22, Z24, Z18
 
-done173:
-done151:
-done129:
-	JMP done127
+done262:
+	TESTQ       $+128, R12
+	JEQ         done263
+	VFMADD231PS 128(R13)(R10*1), Z24, Z21
 
-done128:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done175
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done175
+done263:
+done255:
+	JMP done235
+
+done236:
+	CMPQ        R12, $+8
+	JGE         done265
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	VMOVUPS     (R14)(R15*2), Z24
+	CMPQ        R12, $+0
+	JLE         done266
+	VFMADD231PS (R13), Z22, Z4
+	CMPQ        R12, $+1
+	JLE         done266
+	VMOVUPS     (R13)(BX*1), Z25
+	VFMADD231PS Z25, Z22, Z7
+	VFMADD231PS Z25, Z23, Z4
+	CMPQ        R12, $+2
+	JLE         done266
+	VMOVUPS     (R13)(BX*2), Z25
+	VFMADD231PS Z25, Z22, Z10
+	VFMADD231PS Z25, Z23, Z7
+	VFMADD231PS Z25, Z24, Z4
+	CMPQ        R12, $+3
+	JLE         done266
+	VMOVUPS     (R13)(R8*1), Z25
+	VFMADD231PS Z25, Z22, Z13
+	VFMADD231PS Z25, Z23, Z10
+	VFMADD231PS Z25, Z24, Z7
+	CMPQ        R12, $+4
+	JLE         done266
+	VMOVUPS     (R13)(BX*4), Z25
+	VFMADD231PS Z25, Z22, Z16
+	VFMADD231PS Z25, Z23, Z13
+	VFMADD231PS Z25, Z24, Z10
+	CMPQ        R12, $+5
+	JLE         done266
+	VMOVUPS     (R13)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z19
+	VFMADD231PS Z25, Z23, Z16
+	VFMADD231PS Z25, Z24, Z13
+	CMPQ        R12, $+6
+	JLE         done266
+	VMOVUPS     (R13)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z19
+	VFMADD231PS Z22, Z24, Z16
+	CMPQ        R12, $+7
+	JLE         done266
+	VFMADD231PS (R13)(R10*1), Z24, Z19
+
+done266:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	VMOVUPS     64(R14)(R15*2), Z24
+	CMPQ        R12, $+0
+	JLE         done267
+	VFMADD231PS 64(R13), Z22, Z5
+	CMPQ        R12, $+1
+	JLE         done267
+	VMOVUPS     64(R13)(BX*1), Z25
+	VFMADD231PS Z25, Z22, Z8
+	VFMADD231PS Z25, Z23, Z5
+	CMPQ        R12, $+2
+	JLE         done267
+	VMOVUPS     64(R13)(BX*2), Z25
+	VFMADD231PS Z25, Z22, Z11
+	VFMADD231PS Z25, Z23, Z8
+	VFMADD231PS Z25, Z24, Z5
+	CMPQ        R12, $+3
+	JLE         done267
+	VMOVUPS     64(R13)(R8*1), Z25
+	VFMADD231PS Z25, Z22, Z14
+	VFMADD231PS Z25, Z23, Z11
+	VFMADD231PS Z25, Z24, Z8
+	CMPQ        R12, $+4
+	JLE         done267
+	VMOVUPS     64(R13)(BX*4), Z25
+	VFMADD231PS Z25, Z22, Z17
+	VFMADD231PS Z25, Z23, Z14
+	VFMADD231PS Z25, Z24, Z11
+	CMPQ        R12, $+5
+	JLE         done267
+	VMOVUPS     64(R13)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z20
+	VFMADD231PS Z25, Z23, Z17
+	VFMADD231PS Z25, Z24, Z14
+	CMPQ        R12, $+6
+	JLE         done267
+	VMOVUPS     64(R13)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z20
+	VFMADD231PS Z22, Z24, Z17
+	CMPQ        R12, $+7
+	JLE         done267
+	VFMADD231PS 64(R13)(R10*1), Z24, Z20
+
+done267:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	VMOVUPS     128(R14)(R15*2), Z24
+	CMPQ        R12, $+0
+	JLE         done268
+	VFMADD231PS 128(R13), Z22, Z6
+	CMPQ        R12, $+1
+	JLE         done268
+	VMOVUPS     128(R13)(BX*1), Z25
+	VFMADD231PS Z25, Z22, Z9
+	VFMADD231PS Z25, Z23, Z6
+	CMPQ        R12, $+2
+	JLE         done268
+	VMOVUPS     128(R13)(BX*2), Z25
+	VFMADD231PS Z25, Z22, Z12
+	VFMADD231PS Z25, Z23, Z9
+	VFMADD231PS Z25, Z24, Z6
+	CMPQ        R12, $+3
+	JLE         done268
+	VMOVUPS     128(R13)(R8*1), Z25
+	VFMADD231PS Z25, Z22, Z15
+	VFMADD231PS Z25, Z23, Z12
+	VFMADD231PS Z25, Z24, Z9
+	CMPQ        R12, $+4
+	JLE         done268
+	VMOVUPS     128(R13)(BX*4), Z25
+	VFMADD231PS Z25, Z22, Z18
+	VFMADD231PS Z25, Z23, Z15
+	VFMADD231PS Z25, Z24, Z12
+	CMPQ        R12, $+5
+	JLE         done268
+	VMOVUPS     128(R13)(R9*1), Z25
+	VFMADD231PS Z25, Z22, Z21
+	VFMADD231PS Z25, Z23, Z18
+	VFMADD231PS Z25, Z24, Z15
+	CMPQ        R12, $+6
+	JLE         done268
+	VMOVUPS     128(R13)(R8*2), Z22
+	VFMADD231PS Z22, Z23, Z21
+	VFMADD231PS Z22, Z24, Z18
+	CMPQ        R12, $+7
+	JLE         done268
+	VFMADD231PS 128(R13)(R10*1), Z24, Z21
+
+done268:
+	JMP done264
+
+done265:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -2079,6 +2955,8 @@ done128:
 	VFMADD231PS Z22, Z23, Z19
 	VFMADD231PS Z22, Z24, Z16
 	VFMADD231PS (R12)(R10*1), Z24, Z19
+
+done269:
 	VMOVUPS     64(R13), Z22
 	VMOVUPS     64(R13)(R14*1), Z23
 	VMOVUPS     64(R13)(R14*2), Z24
@@ -2106,6 +2984,8 @@ done128:
 	VFMADD231PS Z22, Z23, Z20
 	VFMADD231PS Z22, Z24, Z17
 	VFMADD231PS 64(R12)(R10*1), Z24, Z20
+
+done270:
 	VMOVUPS     128(R13), Z22
 	VMOVUPS     128(R13)(R14*1), Z23
 	VMOVUPS     128(R13)(R14*2), Z24
@@ -2133,230 +3013,22 @@ done128:
 	VFMADD231PS Z22, Z23, Z21
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS 128(R12)(R10*1), Z24, Z21
-	JMP         done174
 
-done175:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*4), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*4), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x02, R15
-	VMOVUPS     (R14), Z22
-	VMOVUPS     (R14)(R15*1), Z23
-	VMOVUPS     (R14)(R15*2), Z24
-	TESTQ       $+1, R12
-	JEQ         done176
-	VFMADD231PS (R13), Z22, Z4
-
-done176:
-	TESTQ       $+2, R12
-	JEQ         done177
-	VMOVUPS     (R13)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z7
-	VFMADD231PS Z25, Z23, Z4
-
-done177:
-	TESTQ       $+4, R12
-	JEQ         done178
-	VMOVUPS     (R13)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z10
-	VFMADD231PS Z25, Z23, Z7
-	VFMADD231PS Z25, Z24, Z4
-
-done178:
-	TESTQ       $+8, R12
-	JEQ         done179
-	VMOVUPS     (R13)(R8*1), Z25
-	VFMADD231PS Z25, Z22, Z13
-	VFMADD231PS Z25, Z23, Z10
-	VFMADD231PS Z25, Z24, Z7
-
-done179:
-	TESTQ       $+16, R12
-	JEQ         done180
-	VMOVUPS     (R13)(BX*4), Z25
-	VFMADD231PS Z25, Z22, Z16
-	VFMADD231PS Z25, Z23, Z13
-	VFMADD231PS Z25, Z24, Z10
-
-done180:
-	TESTQ       $+32, R12
-	JEQ         done181
-	VMOVUPS     (R13)(R9*1), Z25
-	VFMADD231PS Z25, Z22, Z19
-	VFMADD231PS Z25, Z23, Z16
-	VFMADD231PS Z25, Z24, Z13
-
-done181:
-	TESTQ       $+64, R12
-	JEQ         done182
-	VMOVUPS     (R13)(R8*2), Z22
-	VFMADD231PS Z22, Z23, Z19
-	VFMADD231PS Z22, Z24, Z16
-
-done182:
-	TESTQ       $+128, R12
-	JEQ         done183
-	VFMADD231PS (R13)(R10*1), Z24, Z19
-
-done183:
-	VMOVUPS     64(R14), Z22
-	VMOVUPS     64(R14)(R15*1), Z23
-	VMOVUPS     64(R14)(R15*2), Z24
-	TESTQ       $+1, R12
-	JEQ         done184
-	VFMADD231PS 64(R13), Z22, Z5
-
-done184:
-	TESTQ       $+2, R12
-	JEQ         done185
-	VMOVUPS     64(R13)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z8
-	VFMADD231PS Z25, Z23, Z5
-
-done185:
-	TESTQ       $+4, R12
-	JEQ         done186
-	VMOVUPS     64(R13)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z11
-	VFMADD231PS Z25, Z23, Z8
-	VFMADD231PS Z25, Z24, Z5
-
-done186:
-	TESTQ       $+8, R12
-	JEQ         done187
-	VMOVUPS     64(R13)(R8*1), Z25
-	VFMADD231PS Z25, Z22, Z14
-	VFMADD231PS Z25, Z23, Z11
-	VFMADD231PS Z25, Z24, Z8
-
-done187:
-	TESTQ       $+16, R12
-	JEQ         done188
-	VMOVUPS     64(R13)(BX*4), Z25
-	VFMADD231PS Z25, Z22, Z17
-	VFMADD231PS Z25, Z23, Z14
-	VFMADD231PS Z25, Z24, Z11
-
-done188:
-	TESTQ       $+32, R12
-	JEQ         done189
-	VMOVUPS     64(R13)(R9*1), Z25
-	VFMADD231PS Z25, Z22, Z20
-	VFMADD231PS Z25, Z23, Z17
-	VFMADD231PS Z25, Z24, Z14
-
-done189:
-	TESTQ       $+64, R12
-	JEQ         done190
-	VMOVUPS     64(R13)(R8*2), Z22
-	VFMADD231PS Z22, Z23, Z20
-	VFMADD231PS Z22, Z24, Z17
-
-done190:
-	TESTQ       $+128, R12
-	JEQ         done191
-	VFMADD231PS 64(R13)(R10*1), Z24, Z20
-
-done191:
-	VMOVUPS     128(R14), Z22
-	VMOVUPS     128(R14)(R15*1), Z23
-	VMOVUPS     128(R14)(R15*2), Z24
-	TESTQ       $+1, R12
-	JEQ         done192
-	VFMADD231PS 128(R13), Z22, Z6
-
-done192:
-	TESTQ       $+2, R12
-	JEQ         done193
-	VMOVUPS     128(R13)(BX*1), Z25
-	VFMADD231PS Z25, Z22, Z9
-	VFMADD231PS Z25, Z23, Z6
-
-done193:
-	TESTQ       $+4, R12
-	JEQ         done194
-	VMOVUPS     128(R13)(BX*2), Z25
-	VFMADD231PS Z25, Z22, Z12
-	VFMADD231PS Z25, Z23, Z9
-	VFMADD231PS Z25, Z24, Z6
-
-done194:
-	TESTQ       $+8, R12
-	JEQ         done195
-	VMOVUPS     128(R13)(R8*1), Z25
-	VFMADD231PS Z25, Z22, Z15
-	VFMADD231PS Z25, Z23, Z12
-	VFMADD231PS Z25, Z24, Z9
-
-done195:
-	TESTQ       $+16, R12
-	JEQ         done196
-	VMOVUPS     128(R13)(BX*4), Z25
-	VFMADD231PS Z25, Z22, Z18
-	VFMADD231PS Z25, Z23, Z15
-	VFMADD231PS Z25, Z24, Z12
-
-done196:
-	TESTQ       $+32, R12
-	JEQ         done197
-	VMOVUPS     128(R13)(R9*1), Z25
-	VFMADD231PS Z25, Z22, Z21
-	VFMADD231PS Z25, Z23, Z18
-	VFMADD231PS Z25, Z24, Z15
-
-done197:
-	TESTQ       $+64, R12
-	JEQ         done198
-	VMOVUPS     128(R13)(R8*2), Z22
-	VFMADD231PS Z22, Z23, Z21
-	VFMADD231PS Z22, Z24, Z18
-
-done198:
-	TESTQ       $+128, R12
-	JEQ         done199
-	VFMADD231PS 128(R13)(R10*1), Z24, Z21
-
-done199:
-done174:
-done127:
+done271:
+done264:
+done235:
+done166:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop126
+	JLT  loop165
 
-done125:
+done164:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done200
+	JEQ          done272
 	VBROADCASTSS alpha+144(FP), Z22
 	VMULPS       Z4, Z22, Z4
 	VMULPS       Z5, Z22, Z5
@@ -2377,7 +3049,7 @@ done125:
 	VMULPS       Z20, Z22, Z20
 	VMULPS       Z21, Z22, Z21
 
-done200:
+done272:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+64, SI
@@ -2389,7 +3061,7 @@ done200:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done201
+	JEQ         done273
 	MOVQ        bias_base+152(FP), BX
 	VMOVUPS     (BX)(DX*4), Z22
 	VADDPS      Z22, Z4, Z4
@@ -2413,10 +3085,10 @@ done200:
 	VADDPS      Z22, Z18, Z18
 	VADDPS      Z22, Z21, Z21
 
-done201:
+done273:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done202
+	JEQ          done274
 	VBROADCASTSS beta+176(FP), Z22
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -2433,49 +3105,49 @@ done201:
 	VMOVDQU32.Z  128(SI), K1, Z23
 	VFMADD231PS  Z23, Z22, Z6
 	CMPQ         R9, $+1
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PS  (SI)(BX*1), Z22, Z7
 	VFMADD231PS  64(SI)(BX*1), Z22, Z8
 	VMOVDQU32.Z  128(SI)(BX*1), K1, Z23
 	VFMADD231PS  Z23, Z22, Z9
 	CMPQ         R9, $+2
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PS  (SI)(BX*2), Z22, Z10
 	VFMADD231PS  64(SI)(BX*2), Z22, Z11
 	VMOVDQU32.Z  128(SI)(BX*2), K1, Z23
 	VFMADD231PS  Z23, Z22, Z12
 	CMPQ         R9, $+3
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PS  (SI)(DI*1), Z22, Z13
 	VFMADD231PS  64(SI)(DI*1), Z22, Z14
 	VMOVDQU32.Z  128(SI)(DI*1), K1, Z23
 	VFMADD231PS  Z23, Z22, Z15
 	CMPQ         R9, $+4
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PS  (SI)(BX*4), Z22, Z16
 	VFMADD231PS  64(SI)(BX*4), Z22, Z17
 	VMOVDQU32.Z  128(SI)(BX*4), K1, Z23
 	VFMADD231PS  Z23, Z22, Z18
 	CMPQ         R9, $+5
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PS  (SI)(R8*1), Z22, Z19
 	VFMADD231PS  64(SI)(R8*1), Z22, Z20
 	VMOVDQU32.Z  128(SI)(R8*1), K1, Z23
 	VFMADD231PS  Z23, Z22, Z21
 
-done203:
-done202:
+done275:
+done274:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done204
+	JGT          done276
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done205
+	JEQ          done277
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done207
+	JGT          done279
 	CMPQ         BX, $+1
-	JGT          done209
+	JGT          done281
 	VBROADCASTSS p+224(FP), Z22
 	VBROADCASTSS q+228(FP), Z23
 	VMAXPS       Z4, Z22, Z4
@@ -2514,9 +3186,9 @@ done202:
 	VMINPS       Z20, Z23, Z20
 	VMAXPS       Z21, Z22, Z21
 	VMINPS       Z21, Z23, Z21
-	JMP          done208
+	JMP          done280
 
-done209:
+done281:
 	VBROADCASTSS p+224(FP), Z22
 	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z22, Z4, Z23
@@ -2573,12 +3245,12 @@ done209:
 	VMULPS       Z22, Z21, Z22
 	VPBLENDMD    Z22, Z21, K2, Z21
 
-done208:
-	JMP done206
+done280:
+	JMP done278
 
-done207:
+done279:
 	CMPQ         BX, $+3
-	JGT          done211
+	JGT          done283
 	VBROADCASTSS p+224(FP), Z22
 	VBROADCASTSS q+228(FP), Z23
 	VFMADD213PS  Z23, Z22, Z4
@@ -2635,9 +3307,9 @@ done207:
 	VFMADD213PS  Z23, Z22, Z21
 	VMAXPS       Z21, Z1, Z21
 	VMINPS       Z21, Z0, Z21
-	JMP          done210
+	JMP          done282
 
-done211:
+done283:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
 	VMOVAPS      Z4, Z23
 	VFMADD213PS  Z3, Z22, Z23
@@ -2747,9 +3419,9 @@ done211:
 	VMINPS       Z22, Z0, Z22
 	VMULPS       Z22, Z21, Z21
 
-done210:
-done206:
-done205:
+done282:
+done278:
+done277:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -2764,35 +3436,35 @@ done205:
 	VMOVUPS   Z5, 64(SI)
 	VMOVDQU32 Z6, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z7, (SI)(BX*1)
 	VMOVUPS   Z8, 64(SI)(BX*1)
 	VMOVDQU32 Z9, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z10, (SI)(BX*2)
 	VMOVUPS   Z11, 64(SI)(BX*2)
 	VMOVDQU32 Z12, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z13, (SI)(DI*1)
 	VMOVUPS   Z14, 64(SI)(DI*1)
 	VMOVDQU32 Z15, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z16, (SI)(BX*4)
 	VMOVUPS   Z17, 64(SI)(BX*4)
 	VMOVDQU32 Z18, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z19, (SI)(R8*1)
 	VMOVUPS   Z20, 64(SI)(R8*1)
 	VMOVDQU32 Z21, K1, 128(SI)(R8*1)
 
-done212:
+done284:
 	JMP done5
 
-done204:
+done276:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -2857,21 +3529,264 @@ done7:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done213
+	JGE     done285
 
-loop214:
+loop286:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done216
+	JGT         done288
 	CMPQ        R12, $+1
-	JGT         done218
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done220
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done220
+	JGT         done290
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done292
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done294
+	VFMADD231PS (R13), Z28, Z4
+
+done294:
+	TESTQ       $+2, R12
+	JEQ         done295
+	VFMADD231PS (R13)(BX*1), Z28, Z8
+
+done295:
+	TESTQ       $+4, R12
+	JEQ         done296
+	VFMADD231PS (R13)(BX*2), Z28, Z12
+
+done296:
+	TESTQ       $+8, R12
+	JEQ         done297
+	VFMADD231PS (R13)(R8*1), Z28, Z16
+
+done297:
+	TESTQ       $+16, R12
+	JEQ         done298
+	VFMADD231PS (R13)(BX*4), Z28, Z20
+
+done298:
+	TESTQ       $+32, R12
+	JEQ         done299
+	VFMADD231PS (R13)(R9*1), Z28, Z24
+
+done299:
+done293:
+	VMOVUPS     64(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done301
+	VFMADD231PS 64(R13), Z28, Z5
+
+done301:
+	TESTQ       $+2, R12
+	JEQ         done302
+	VFMADD231PS 64(R13)(BX*1), Z28, Z9
+
+done302:
+	TESTQ       $+4, R12
+	JEQ         done303
+	VFMADD231PS 64(R13)(BX*2), Z28, Z13
+
+done303:
+	TESTQ       $+8, R12
+	JEQ         done304
+	VFMADD231PS 64(R13)(R8*1), Z28, Z17
+
+done304:
+	TESTQ       $+16, R12
+	JEQ         done305
+	VFMADD231PS 64(R13)(BX*4), Z28, Z21
+
+done305:
+	TESTQ       $+32, R12
+	JEQ         done306
+	VFMADD231PS 64(R13)(R9*1), Z28, Z25
+
+done306:
+done300:
+	VMOVUPS     128(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done308
+	VFMADD231PS 128(R13), Z28, Z6
+
+done308:
+	TESTQ       $+2, R12
+	JEQ         done309
+	VFMADD231PS 128(R13)(BX*1), Z28, Z10
+
+done309:
+	TESTQ       $+4, R12
+	JEQ         done310
+	VFMADD231PS 128(R13)(BX*2), Z28, Z14
+
+done310:
+	TESTQ       $+8, R12
+	JEQ         done311
+	VFMADD231PS 128(R13)(R8*1), Z28, Z18
+
+done311:
+	TESTQ       $+16, R12
+	JEQ         done312
+	VFMADD231PS 128(R13)(BX*4), Z28, Z22
+
+done312:
+	TESTQ       $+32, R12
+	JEQ         done313
+	VFMADD231PS 128(R13)(R9*1), Z28, Z26
+
+done313:
+done307:
+	VMOVUPS     192(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done315
+	VFMADD231PS 192(R13), Z28, Z7
+
+done315:
+	TESTQ       $+2, R12
+	JEQ         done316
+	VFMADD231PS 192(R13)(BX*1), Z28, Z11
+
+done316:
+	TESTQ       $+4, R12
+	JEQ         done317
+	VFMADD231PS 192(R13)(BX*2), Z28, Z15
+
+done317:
+	TESTQ       $+8, R12
+	JEQ         done318
+	VFMADD231PS 192(R13)(R8*1), Z28, Z19
+
+done318:
+	TESTQ       $+16, R12
+	JEQ         done319
+	VFMADD231PS 192(R13)(BX*4), Z28, Z23
+
+done319:
+	TESTQ       $+32, R12
+	JEQ         done320
+	VFMADD231PS 192(R13)(R9*1), Z28, Z27
+
+done320:
+done314:
+	JMP done291
+
+done292:
+	CMPQ        R12, $+6
+	JGE         done322
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	VMOVUPS     (R14), Z28
+	CMPQ        R12, $+0
+	JLE         done323
+	VFMADD231PS (R13), Z28, Z4
+	CMPQ        R12, $+1
+	JLE         done323
+	VFMADD231PS (R13)(BX*1), Z28, Z8
+	CMPQ        R12, $+2
+	JLE         done323
+	VFMADD231PS (R13)(BX*2), Z28, Z12
+	CMPQ        R12, $+3
+	JLE         done323
+	VFMADD231PS (R13)(R8*1), Z28, Z16
+	CMPQ        R12, $+4
+	JLE         done323
+	VFMADD231PS (R13)(BX*4), Z28, Z20
+	CMPQ        R12, $+5
+	JLE         done323
+	VFMADD231PS (R13)(R9*1), Z28, Z24
+
+done323:
+	VMOVUPS     64(R14), Z28
+	CMPQ        R12, $+0
+	JLE         done324
+	VFMADD231PS 64(R13), Z28, Z5
+	CMPQ        R12, $+1
+	JLE         done324
+	VFMADD231PS 64(R13)(BX*1), Z28, Z9
+	CMPQ        R12, $+2
+	JLE         done324
+	VFMADD231PS 64(R13)(BX*2), Z28, Z13
+	CMPQ        R12, $+3
+	JLE         done324
+	VFMADD231PS 64(R13)(R8*1), Z28, Z17
+	CMPQ        R12, $+4
+	JLE         done324
+	VFMADD231PS 64(R13)(BX*4), Z28, Z21
+	CMPQ        R12, $+5
+	JLE         done324
+	VFMADD231PS 64(R13)(R9*1), Z28, Z25
+
+done324:
+	VMOVUPS     128(R14), Z28
+	CMPQ        R12, $+0
+	JLE         done325
+	VFMADD231PS 128(R13), Z28, Z6
+	CMPQ        R12, $+1
+	JLE         done325
+	VFMADD231PS 128(R13)(BX*1), Z28, Z10
+	CMPQ        R12, $+2
+	JLE         done325
+	VFMADD231PS 128(R13)(BX*2), Z28, Z14
+	CMPQ        R12, $+3
+	JLE         done325
+	VFMADD231PS 128(R13)(R8*1), Z28, Z18
+	CMPQ        R12, $+4
+	JLE         done325
+	VFMADD231PS 128(R13)(BX*4), Z28, Z22
+	CMPQ        R12, $+5
+	JLE         done325
+	VFMADD231PS 128(R13)(R9*1), Z28, Z26
+
+done325:
+	VMOVUPS     192(R14), Z28
+	CMPQ        R12, $+0
+	JLE         done326
+	VFMADD231PS 192(R13), Z28, Z7
+	CMPQ        R12, $+1
+	JLE         done326
+	VFMADD231PS 192(R13)(BX*1), Z28, Z11
+	CMPQ        R12, $+2
+	JLE         done326
+	VFMADD231PS 192(R13)(BX*2), Z28, Z15
+	CMPQ        R12, $+3
+	JLE         done326
+	VFMADD231PS 192(R13)(R8*1), Z28, Z19
+	CMPQ        R12, $+4
+	JLE         done326
+	VFMADD231PS 192(R13)(BX*4), Z28, Z23
+	CMPQ        R12, $+5
+	JLE         done326
+	VFMADD231PS 192(R13)(R9*1), Z28, Z27
+
+done326:
+	JMP done321
+
+done322:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -2885,6 +3800,8 @@ loop214:
 	VFMADD231PS (R12)(R8*1), Z28, Z16
 	VFMADD231PS (R12)(BX*4), Z28, Z20
 	VFMADD231PS (R12)(R9*1), Z28, Z24
+
+done327:
 	VMOVUPS     64(R13), Z28
 	VFMADD231PS 64(R12), Z28, Z5
 	VFMADD231PS 64(R12)(BX*1), Z28, Z9
@@ -2892,6 +3809,8 @@ loop214:
 	VFMADD231PS 64(R12)(R8*1), Z28, Z17
 	VFMADD231PS 64(R12)(BX*4), Z28, Z21
 	VFMADD231PS 64(R12)(R9*1), Z28, Z25
+
+done328:
 	VMOVUPS     128(R13), Z28
 	VFMADD231PS 128(R12), Z28, Z6
 	VFMADD231PS 128(R12)(BX*1), Z28, Z10
@@ -2899,6 +3818,8 @@ loop214:
 	VFMADD231PS 128(R12)(R8*1), Z28, Z18
 	VFMADD231PS 128(R12)(BX*4), Z28, Z22
 	VFMADD231PS 128(R12)(R9*1), Z28, Z26
+
+done329:
 	VMOVUPS     192(R13), Z28
 	VFMADD231PS 192(R12), Z28, Z7
 	VFMADD231PS 192(R12)(BX*1), Z28, Z11
@@ -2906,173 +3827,387 @@ loop214:
 	VFMADD231PS 192(R12)(R8*1), Z28, Z19
 	VFMADD231PS 192(R12)(BX*4), Z28, Z23
 	VFMADD231PS 192(R12)(R9*1), Z28, Z27
-	JMP         done219
 
-done220:
+done330:
+done321:
+done291:
+	JMP done289
+
+done290:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done332
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done221
+	JEQ         done334
 	VFMADD231PS (R13), Z28, Z4
 
-done221:
+done334:
 	TESTQ       $+2, R12
-	JEQ         done222
-	VFMADD231PS (R13)(BX*1), Z28, Z8
+	JEQ         done335
+	VMOVUPS     (R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z8
+	VFMADD231PS Z30, Z29, Z4
 
-done222:
+done335:
 	TESTQ       $+4, R12
-	JEQ         done223
-	VFMADD231PS (R13)(BX*2), Z28, Z12
+	JEQ         done336
+	VMOVUPS     (R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z12
+	VFMADD231PS Z30, Z29, Z8
 
-done223:
+done336:
 	TESTQ       $+8, R12
-	JEQ         done224
-	VFMADD231PS (R13)(R8*1), Z28, Z16
+	JEQ         done337
+	VMOVUPS     (R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z16
+	VFMADD231PS Z30, Z29, Z12
 
-done224:
+done337:
 	TESTQ       $+16, R12
-	JEQ         done225
-	VFMADD231PS (R13)(BX*4), Z28, Z20
+	JEQ         done338
+	VMOVUPS     (R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z20
+	VFMADD231PS Z30, Z29, Z16
 
-done225:
+done338:
 	TESTQ       $+32, R12
-	JEQ         done226
-	VFMADD231PS (R13)(R9*1), Z28, Z24
+	JEQ         done339
+	VMOVUPS     (R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z24
+	VFMADD231PS Z30, Z29, Z20
 
-done226:
+done339:
+	TESTQ       $+64, R12
+	JEQ         done340
+	VFMADD231PS (R13)(R8*2), Z29, Z24
+
+done340:
+done333:
 	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done227
+	JEQ         done342
 	VFMADD231PS 64(R13), Z28, Z5
 
-done227:
+done342:
 	TESTQ       $+2, R12
-	JEQ         done228
-	VFMADD231PS 64(R13)(BX*1), Z28, Z9
+	JEQ         done343
+	VMOVUPS     64(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z9
+	VFMADD231PS Z30, Z29, Z5
 
-done228:
+done343:
 	TESTQ       $+4, R12
-	JEQ         done229
-	VFMADD231PS 64(R13)(BX*2), Z28, Z13
+	JEQ         done344
+	VMOVUPS     64(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z13
+	VFMADD231PS Z30, Z29, Z9
 
-done229:
+done344:
 	TESTQ       $+8, R12
-	JEQ         done230
-	VFMADD231PS 64(R13)(R8*1), Z28, Z17
+	JEQ         done345
+	VMOVUPS     64(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z17
+	VFMADD231PS Z30, Z29, Z13
 
-done230:
+done345:
 	TESTQ       $+16, R12
-	JEQ         done231
-	VFMADD231PS 64(R13)(BX*4), Z28, Z21
+	JEQ         done346
+	VMOVUPS     64(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z21
+	VFMADD231PS Z30, Z29, Z17
 
-done231:
+done346:
 	TESTQ       $+32, R12
-	JEQ         done232
-	VFMADD231PS 64(R13)(R9*1), Z28, Z25
+	JEQ         done347
+	VMOVUPS     64(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z25
+	VFMADD231PS Z30, Z29, Z21
 
-done232:
+done347:
+	TESTQ       $+64, R12
+	JEQ         done348
+	VFMADD231PS 64(R13)(R8*2), Z29, Z25
+
+done348:
+done341:
 	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done233
+	JEQ         done350
 	VFMADD231PS 128(R13), Z28, Z6
 
-done233:
+done350:
 	TESTQ       $+2, R12
-	JEQ         done234
-	VFMADD231PS 128(R13)(BX*1), Z28, Z10
+	JEQ         done351
+	VMOVUPS     128(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z10
+	VFMADD231PS Z30, Z29, Z6
 
-done234:
+done351:
 	TESTQ       $+4, R12
-	JEQ         done235
-	VFMADD231PS 128(R13)(BX*2), Z28, Z14
+	JEQ         done352
+	VMOVUPS     128(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z14
+	VFMADD231PS Z30, Z29, Z10
 
-done235:
+done352:
 	TESTQ       $+8, R12
-	JEQ         done236
-	VFMADD231PS 128(R13)(R8*1), Z28, Z18
+	JEQ         done353
+	VMOVUPS     128(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z18
+	VFMADD231PS Z30, Z29, Z14
 
-done236:
+done353:
 	TESTQ       $+16, R12
-	JEQ         done237
-	VFMADD231PS 128(R13)(BX*4), Z28, Z22
+	JEQ         done354
+	VMOVUPS     128(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z22
+	VFMADD231PS Z30, Z29, Z18
 
-done237:
+done354:
 	TESTQ       $+32, R12
-	JEQ         done238
-	VFMADD231PS 128(R13)(R9*1), Z28, Z26
+	JEQ         done355
+	VMOVUPS     128(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z26
+	VFMADD231PS Z30, Z29, Z22
 
-done238:
+done355:
+	TESTQ       $+64, R12
+	JEQ         done356
+	VFMADD231PS 128(R13)(R8*2), Z29, Z26
+
+done356:
+done349:
 	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done239
+	JEQ         done358
 	VFMADD231PS 192(R13), Z28, Z7
 
-done239:
+done358:
 	TESTQ       $+2, R12
-	JEQ         done240
-	VFMADD231PS 192(R13)(BX*1), Z28, Z11
+	JEQ         done359
+	VMOVUPS     192(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z11
+	VFMADD231PS Z30, Z29, Z7
 
-done240:
+done359:
 	TESTQ       $+4, R12
-	JEQ         done241
-	VFMADD231PS 192(R13)(BX*2), Z28, Z15
+	JEQ         done360
+	VMOVUPS     192(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z15
+	VFMADD231PS Z30, Z29, Z11
 
-done241:
+done360:
 	TESTQ       $+8, R12
-	JEQ         done242
-	VFMADD231PS 192(R13)(R8*1), Z28, Z19
+	JEQ         done361
+	VMOVUPS     192(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z19
+	VFMADD231PS Z30, Z29, Z15
 
-done242:
+done361:
 	TESTQ       $+16, R12
-	JEQ         done243
-	VFMADD231PS 192(R13)(BX*4), Z28, Z23
+	JEQ         done362
+	VMOVUPS     192(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z23
+	VFMADD231PS Z30, Z29, Z19
 
-done243:
+done362:
 	TESTQ       $+32, R12
-	JEQ         done244
-	VFMADD231PS 192(R13)(R9*1), Z28, Z27
+	JEQ         done363
+	VMOVUPS     192(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z27
+	VFMADD231PS Z30, Z29, Z23
 
-done244:
-done219:
-	JMP done217
+done363:
+	TESTQ       $+64, R12
+	JEQ         done364
+	VFMADD231PS 192(R13)(R8*2), Z29, Z27
 
-done218:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done246
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done246
+done364:
+done357:
+	JMP done331
+
+done332:
+	CMPQ        R12, $+7
+	JGE         done366
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done367
+	VFMADD231PS (R13), Z28, Z4
+	CMPQ        R12, $+1
+	JLE         done367
+	VMOVUPS     (R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z8
+	VFMADD231PS Z30, Z29, Z4
+	CMPQ        R12, $+2
+	JLE         done367
+	VMOVUPS     (R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z12
+	VFMADD231PS Z30, Z29, Z8
+	CMPQ        R12, $+3
+	JLE         done367
+	VMOVUPS     (R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z16
+	VFMADD231PS Z30, Z29, Z12
+	CMPQ        R12, $+4
+	JLE         done367
+	VMOVUPS     (R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z20
+	VFMADD231PS Z30, Z29, Z16
+	CMPQ        R12, $+5
+	JLE         done367
+	VMOVUPS     (R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z24
+	VFMADD231PS Z30, Z29, Z20
+	CMPQ        R12, $+6
+	JLE         done367
+	VFMADD231PS (R13)(R8*2), Z29, Z24
+
+done367:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done368
+	VFMADD231PS 64(R13), Z28, Z5
+	CMPQ        R12, $+1
+	JLE         done368
+	VMOVUPS     64(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z9
+	VFMADD231PS Z30, Z29, Z5
+	CMPQ        R12, $+2
+	JLE         done368
+	VMOVUPS     64(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z13
+	VFMADD231PS Z30, Z29, Z9
+	CMPQ        R12, $+3
+	JLE         done368
+	VMOVUPS     64(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z17
+	VFMADD231PS Z30, Z29, Z13
+	CMPQ        R12, $+4
+	JLE         done368
+	VMOVUPS     64(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z21
+	VFMADD231PS Z30, Z29, Z17
+	CMPQ        R12, $+5
+	JLE         done368
+	VMOVUPS     64(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z25
+	VFMADD231PS Z30, Z29, Z21
+	CMPQ        R12, $+6
+	JLE         done368
+	VFMADD231PS 64(R13)(R8*2), Z29, Z25
+
+done368:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done369
+	VFMADD231PS 128(R13), Z28, Z6
+	CMPQ        R12, $+1
+	JLE         done369
+	VMOVUPS     128(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z10
+	VFMADD231PS Z30, Z29, Z6
+	CMPQ        R12, $+2
+	JLE         done369
+	VMOVUPS     128(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z14
+	VFMADD231PS Z30, Z29, Z10
+	CMPQ        R12, $+3
+	JLE         done369
+	VMOVUPS     128(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z18
+	VFMADD231PS Z30, Z29, Z14
+	CMPQ        R12, $+4
+	JLE         done369
+	VMOVUPS     128(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z22
+	VFMADD231PS Z30, Z29, Z18
+	CMPQ        R12, $+5
+	JLE         done369
+	VMOVUPS     128(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z26
+	VFMADD231PS Z30, Z29, Z22
+	CMPQ        R12, $+6
+	JLE         done369
+	VFMADD231PS 128(R13)(R8*2), Z29, Z26
+
+done369:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done370
+	VFMADD231PS 192(R13), Z28, Z7
+	CMPQ        R12, $+1
+	JLE         done370
+	VMOVUPS     192(R13)(BX*1), Z30
+	VFMADD231PS Z30, Z28, Z11
+	VFMADD231PS Z30, Z29, Z7
+	CMPQ        R12, $+2
+	JLE         done370
+	VMOVUPS     192(R13)(BX*2), Z30
+	VFMADD231PS Z30, Z28, Z15
+	VFMADD231PS Z30, Z29, Z11
+	CMPQ        R12, $+3
+	JLE         done370
+	VMOVUPS     192(R13)(R8*1), Z30
+	VFMADD231PS Z30, Z28, Z19
+	VFMADD231PS Z30, Z29, Z15
+	CMPQ        R12, $+4
+	JLE         done370
+	VMOVUPS     192(R13)(BX*4), Z30
+	VFMADD231PS Z30, Z28, Z23
+	VFMADD231PS Z30, Z29, Z19
+	CMPQ        R12, $+5
+	JLE         done370
+	VMOVUPS     192(R13)(R9*1), Z30
+	VFMADD231PS Z30, Z28, Z27
+	VFMADD231PS Z30, Z29, Z23
+	CMPQ        R12, $+6
+	JLE         done370
+	VFMADD231PS 192(R13)(R8*2), Z29, Z27
+
+done370:
+	JMP done365
+
+done366:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -3100,6 +4235,8 @@ done218:
 	VFMADD231PS Z30, Z28, Z24
 	VFMADD231PS Z30, Z29, Z20
 	VFMADD231PS (R12)(R8*2), Z29, Z24
+
+done371:
 	VMOVUPS     64(R13), Z28
 	VMOVUPS     64(R13)(R14*1), Z29
 	VFMADD231PS 64(R12), Z28, Z5
@@ -3119,6 +4256,8 @@ done218:
 	VFMADD231PS Z30, Z28, Z25
 	VFMADD231PS Z30, Z29, Z21
 	VFMADD231PS 64(R12)(R8*2), Z29, Z25
+
+done372:
 	VMOVUPS     128(R13), Z28
 	VMOVUPS     128(R13)(R14*1), Z29
 	VFMADD231PS 128(R12), Z28, Z6
@@ -3138,6 +4277,8 @@ done218:
 	VFMADD231PS Z30, Z28, Z26
 	VFMADD231PS Z30, Z29, Z22
 	VFMADD231PS 128(R12)(R8*2), Z29, Z26
+
+done373:
 	VMOVUPS     192(R13), Z28
 	VMOVUPS     192(R13)(R14*1), Z29
 	VFMADD231PS 192(R12), Z28, Z7
@@ -3157,32 +4298,32 @@ done218:
 	VFMADD231PS Z30, Z28, Z27
 	VFMADD231PS Z30, Z29, Z23
 	VFMADD231PS 192(R12)(R8*2), Z29, Z27
-	JMP         done245
 
-done246:
+done374:
+done365:
+done331:
+done289:
+	JMP done287
+
+done288:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done376
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*4), R13
 	MOVQ        b_base+48(FP), R14
@@ -3193,204 +4334,440 @@ done246:
 	SHLQ        $0x02, R15
 	VMOVUPS     (R14), Z28
 	VMOVUPS     (R14)(R15*1), Z29
+	VMOVUPS     (R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done247
+	JEQ         done378
 	VFMADD231PS (R13), Z28, Z4
 
-done247:
+done378:
 	TESTQ       $+2, R12
-	JEQ         done248
-	VMOVUPS     (R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z8
-	VFMADD231PS Z30, Z29, Z4
+	JEQ         done379
+	VMOVUPS     (R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z8
+	VFMADD231PS Z31, Z29, Z4
 
-done248:
+done379:
 	TESTQ       $+4, R12
-	JEQ         done249
-	VMOVUPS     (R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z12
-	VFMADD231PS Z30, Z29, Z8
+	JEQ         done380
+	VMOVUPS     (R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z12
+	VFMADD231PS Z31, Z29, Z8
+	VFMADD231PS Z31, Z30, Z4
 
-done249:
+done380:
 	TESTQ       $+8, R12
-	JEQ         done250
-	VMOVUPS     (R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z16
-	VFMADD231PS Z30, Z29, Z12
+	JEQ         done381
+	VMOVUPS     (R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z16
+	VFMADD231PS Z31, Z29, Z12
+	VFMADD231PS Z31, Z30, Z8
 
-done250:
+done381:
 	TESTQ       $+16, R12
-	JEQ         done251
-	VMOVUPS     (R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z20
-	VFMADD231PS Z30, Z29, Z16
+	JEQ         done382
+	VMOVUPS     (R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z20
+	VFMADD231PS Z31, Z29, Z16
+	VFMADD231PS Z31, Z30, Z12
 
-done251:
+done382:
 	TESTQ       $+32, R12
-	JEQ         done252
-	VMOVUPS     (R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z24
-	VFMADD231PS Z30, Z29, Z20
+	JEQ         done383
+	VMOVUPS     (R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z24
+	VFMADD231PS Z31, Z29, Z20
+	VFMADD231PS Z31, Z30, Z16
 
-done252:
+done383:
 	TESTQ       $+64, R12
-	JEQ         done253
-	VFMADD231PS (R13)(R8*2), Z29, Z24
+	JEQ         done384
+	VMOVUPS     (R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z24
+	VFMADD231PS Z28, Z30, Z20
 
-done253:
+done384:
+	TESTQ       $+128, R12
+	JEQ         done385
+	VFMADD231PS (R13)(R10*1), Z30, Z24
+
+done385:
+done377:
 	VMOVUPS     64(R14), Z28
 	VMOVUPS     64(R14)(R15*1), Z29
+	VMOVUPS     64(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done254
+	JEQ         done387
 	VFMADD231PS 64(R13), Z28, Z5
 
-done254:
+done387:
 	TESTQ       $+2, R12
-	JEQ         done255
-	VMOVUPS     64(R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z9
-	VFMADD231PS Z30, Z29, Z5
+	JEQ         done388
+	VMOVUPS     64(R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z9
+	VFMADD231PS Z31, Z29, Z5
 
-done255:
+done388:
 	TESTQ       $+4, R12
-	JEQ         done256
-	VMOVUPS     64(R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z13
-	VFMADD231PS Z30, Z29, Z9
+	JEQ         done389
+	VMOVUPS     64(R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z13
+	VFMADD231PS Z31, Z29, Z9
+	VFMADD231PS Z31, Z30, Z5
 
-done256:
+done389:
 	TESTQ       $+8, R12
-	JEQ         done257
-	VMOVUPS     64(R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z17
-	VFMADD231PS Z30, Z29, Z13
+	JEQ         done390
+	VMOVUPS     64(R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z17
+	VFMADD231PS Z31, Z29, Z13
+	VFMADD231PS Z31, Z30, Z9
 
-done257:
+done390:
 	TESTQ       $+16, R12
-	JEQ         done258
-	VMOVUPS     64(R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z21
-	VFMADD231PS Z30, Z29, Z17
+	JEQ         done391
+	VMOVUPS     64(R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z21
+	VFMADD231PS Z31, Z29, Z17
+	VFMADD231PS Z31, Z30, Z13
 
-done258:
+done391:
 	TESTQ       $+32, R12
-	JEQ         done259
-	VMOVUPS     64(R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z25
-	VFMADD231PS Z30, Z29, Z21
+	JEQ         done392
+	VMOVUPS     64(R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z25
+	VFMADD231PS Z31, Z29, Z21
+	VFMADD231PS Z31, Z30, Z17
 
-done259:
+done392:
 	TESTQ       $+64, R12
-	JEQ         done260
-	VFMADD231PS 64(R13)(R8*2), Z29, Z25
+	JEQ         done393
+	VMOVUPS     64(R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z25
+	VFMADD231PS Z28, Z30, Z21
 
-done260:
+done393:
+	TESTQ       $+128, R12
+	JEQ         done394
+	VFMADD231PS 64(R13)(R10*1), Z30, Z25
+
+done394:
+done386:
 	VMOVUPS     128(R14), Z28
 	VMOVUPS     128(R14)(R15*1), Z29
+	VMOVUPS     128(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done261
+	JEQ         done396
 	VFMADD231PS 128(R13), Z28, Z6
 
-done261:
+done396:
 	TESTQ       $+2, R12
-	JEQ         done262
-	VMOVUPS     128(R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z10
-	VFMADD231PS Z30, Z29, Z6
+	JEQ         done397
+	VMOVUPS     128(R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z10
+	VFMADD231PS Z31, Z29, Z6
 
-done262:
+done397:
 	TESTQ       $+4, R12
-	JEQ         done263
-	VMOVUPS     128(R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z14
-	VFMADD231PS Z30, Z29, Z10
+	JEQ         done398
+	VMOVUPS     128(R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z14
+	VFMADD231PS Z31, Z29, Z10
+	VFMADD231PS Z31, Z30, Z6
 
-done263:
+done398:
 	TESTQ       $+8, R12
-	JEQ         done264
-	VMOVUPS     128(R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z18
-	VFMADD231PS Z30, Z29, Z14
+	JEQ         done399
+	VMOVUPS     128(R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z18
+	VFMADD231PS Z31, Z29, Z14
+	VFMADD231PS Z31, Z30, Z10
 
-done264:
+done399:
 	TESTQ       $+16, R12
-	JEQ         done265
-	VMOVUPS     128(R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z22
-	VFMADD231PS Z30, Z29, Z18
+	JEQ         done400
+	VMOVUPS     128(R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z22
+	VFMADD231PS Z31, Z29, Z18
+	VFMADD231PS Z31, Z30, Z14
 
-done265:
+done400:
 	TESTQ       $+32, R12
-	JEQ         done266
-	VMOVUPS     128(R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z26
-	VFMADD231PS Z30, Z29, Z22
+	JEQ         done401
+	VMOVUPS     128(R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z26
+	VFMADD231PS Z31, Z29, Z22
+	VFMADD231PS Z31, Z30, Z18
 
-done266:
+done401:
 	TESTQ       $+64, R12
-	JEQ         done267
-	VFMADD231PS 128(R13)(R8*2), Z29, Z26
+	JEQ         done402
+	VMOVUPS     128(R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z26
+	VFMADD231PS Z28, Z30, Z22
 
-done267:
+done402:
+	TESTQ       $+128, R12
+	JEQ         done403
+	VFMADD231PS 128(R13)(R10*1), Z30, Z26
+
+done403:
+done395:
 	VMOVUPS     192(R14), Z28
 	VMOVUPS     192(R14)(R15*1), Z29
+	VMOVUPS     192(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done268
+	JEQ         done405
 	VFMADD231PS 192(R13), Z28, Z7
 
-done268:
+done405:
 	TESTQ       $+2, R12
-	JEQ         done269
-	VMOVUPS     192(R13)(BX*1), Z30
-	VFMADD231PS Z30, Z28, Z11
-	VFMADD231PS Z30, Z29, Z7
+	JEQ         done406
+	VMOVUPS     192(R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z11
+	VFMADD231PS Z31, Z29, Z7
 
-done269:
+done406:
 	TESTQ       $+4, R12
-	JEQ         done270
-	VMOVUPS     192(R13)(BX*2), Z30
-	VFMADD231PS Z30, Z28, Z15
-	VFMADD231PS Z30, Z29, Z11
+	JEQ         done407
+	VMOVUPS     192(R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z15
+	VFMADD231PS Z31, Z29, Z11
+	VFMADD231PS Z31, Z30, Z7
 
-done270:
+done407:
 	TESTQ       $+8, R12
-	JEQ         done271
-	VMOVUPS     192(R13)(R8*1), Z30
-	VFMADD231PS Z30, Z28, Z19
-	VFMADD231PS Z30, Z29, Z15
+	JEQ         done408
+	VMOVUPS     192(R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z19
+	VFMADD231PS Z31, Z29, Z15
+	VFMADD231PS Z31, Z30, Z11
 
-done271:
+done408:
 	TESTQ       $+16, R12
-	JEQ         done272
-	VMOVUPS     192(R13)(BX*4), Z30
-	VFMADD231PS Z30, Z28, Z23
-	VFMADD231PS Z30, Z29, Z19
+	JEQ         done409
+	VMOVUPS     192(R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z23
+	VFMADD231PS Z31, Z29, Z19
+	VFMADD231PS Z31, Z30, Z15
 
-done272:
+done409:
 	TESTQ       $+32, R12
-	JEQ         done273
-	VMOVUPS     192(R13)(R9*1), Z30
-	VFMADD231PS Z30, Z28, Z27
-	VFMADD231PS Z30, Z29, Z23
+	JEQ         done410
+	VMOVUPS     192(R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z27
+	VFMADD231PS Z31, Z29, Z23
+	VFMADD231PS Z31, Z30, Z19
 
-done273:
+done410:
 	TESTQ       $+64, R12
-	JEQ         done274
-	VFMADD231PS 192(R13)(R8*2), Z29, Z27
+	JEQ         done411
+	VMOVUPS     192(R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z27
+	VFMADD231PS Z28, Z30, Z23
 
-done274:
-done245:
-done217:
-	JMP done215
+done411:
+	TESTQ       $+128, R12
+	JEQ         done412
+	VFMADD231PS 192(R13)(R10*1), Z30, Z27
 
-done216:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done276
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done276
+done412:
+done404:
+	JMP done375
+
+done376:
+	CMPQ        R12, $+8
+	JGE         done414
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*4), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*4), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x02, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	VMOVUPS     (R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done415
+	VFMADD231PS (R13), Z28, Z4
+	CMPQ        R12, $+1
+	JLE         done415
+	VMOVUPS     (R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z8
+	VFMADD231PS Z31, Z29, Z4
+	CMPQ        R12, $+2
+	JLE         done415
+	VMOVUPS     (R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z12
+	VFMADD231PS Z31, Z29, Z8
+	VFMADD231PS Z31, Z30, Z4
+	CMPQ        R12, $+3
+	JLE         done415
+	VMOVUPS     (R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z16
+	VFMADD231PS Z31, Z29, Z12
+	VFMADD231PS Z31, Z30, Z8
+	CMPQ        R12, $+4
+	JLE         done415
+	VMOVUPS     (R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z20
+	VFMADD231PS Z31, Z29, Z16
+	VFMADD231PS Z31, Z30, Z12
+	CMPQ        R12, $+5
+	JLE         done415
+	VMOVUPS     (R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z24
+	VFMADD231PS Z31, Z29, Z20
+	VFMADD231PS Z31, Z30, Z16
+	CMPQ        R12, $+6
+	JLE         done415
+	VMOVUPS     (R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z24
+	VFMADD231PS Z28, Z30, Z20
+	CMPQ        R12, $+7
+	JLE         done415
+	VFMADD231PS (R13)(R10*1), Z30, Z24
+
+done415:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	VMOVUPS     64(R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done416
+	VFMADD231PS 64(R13), Z28, Z5
+	CMPQ        R12, $+1
+	JLE         done416
+	VMOVUPS     64(R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z9
+	VFMADD231PS Z31, Z29, Z5
+	CMPQ        R12, $+2
+	JLE         done416
+	VMOVUPS     64(R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z13
+	VFMADD231PS Z31, Z29, Z9
+	VFMADD231PS Z31, Z30, Z5
+	CMPQ        R12, $+3
+	JLE         done416
+	VMOVUPS     64(R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z17
+	VFMADD231PS Z31, Z29, Z13
+	VFMADD231PS Z31, Z30, Z9
+	CMPQ        R12, $+4
+	JLE         done416
+	VMOVUPS     64(R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z21
+	VFMADD231PS Z31, Z29, Z17
+	VFMADD231PS Z31, Z30, Z13
+	CMPQ        R12, $+5
+	JLE         done416
+	VMOVUPS     64(R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z25
+	VFMADD231PS Z31, Z29, Z21
+	VFMADD231PS Z31, Z30, Z17
+	CMPQ        R12, $+6
+	JLE         done416
+	VMOVUPS     64(R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z25
+	VFMADD231PS Z28, Z30, Z21
+	CMPQ        R12, $+7
+	JLE         done416
+	VFMADD231PS 64(R13)(R10*1), Z30, Z25
+
+done416:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	VMOVUPS     128(R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done417
+	VFMADD231PS 128(R13), Z28, Z6
+	CMPQ        R12, $+1
+	JLE         done417
+	VMOVUPS     128(R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z10
+	VFMADD231PS Z31, Z29, Z6
+	CMPQ        R12, $+2
+	JLE         done417
+	VMOVUPS     128(R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z14
+	VFMADD231PS Z31, Z29, Z10
+	VFMADD231PS Z31, Z30, Z6
+	CMPQ        R12, $+3
+	JLE         done417
+	VMOVUPS     128(R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z18
+	VFMADD231PS Z31, Z29, Z14
+	VFMADD231PS Z31, Z30, Z10
+	CMPQ        R12, $+4
+	JLE         done417
+	VMOVUPS     128(R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z22
+	VFMADD231PS Z31, Z29, Z18
+	VFMADD231PS Z31, Z30, Z14
+	CMPQ        R12, $+5
+	JLE         done417
+	VMOVUPS     128(R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z26
+	VFMADD231PS Z31, Z29, Z22
+	VFMADD231PS Z31, Z30, Z18
+	CMPQ        R12, $+6
+	JLE         done417
+	VMOVUPS     128(R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z26
+	VFMADD231PS Z28, Z30, Z22
+	CMPQ        R12, $+7
+	JLE         done417
+	VFMADD231PS 128(R13)(R10*1), Z30, Z26
+
+done417:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	VMOVUPS     192(R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done418
+	VFMADD231PS 192(R13), Z28, Z7
+	CMPQ        R12, $+1
+	JLE         done418
+	VMOVUPS     192(R13)(BX*1), Z31
+	VFMADD231PS Z31, Z28, Z11
+	VFMADD231PS Z31, Z29, Z7
+	CMPQ        R12, $+2
+	JLE         done418
+	VMOVUPS     192(R13)(BX*2), Z31
+	VFMADD231PS Z31, Z28, Z15
+	VFMADD231PS Z31, Z29, Z11
+	VFMADD231PS Z31, Z30, Z7
+	CMPQ        R12, $+3
+	JLE         done418
+	VMOVUPS     192(R13)(R8*1), Z31
+	VFMADD231PS Z31, Z28, Z19
+	VFMADD231PS Z31, Z29, Z15
+	VFMADD231PS Z31, Z30, Z11
+	CMPQ        R12, $+4
+	JLE         done418
+	VMOVUPS     192(R13)(BX*4), Z31
+	VFMADD231PS Z31, Z28, Z23
+	VFMADD231PS Z31, Z29, Z19
+	VFMADD231PS Z31, Z30, Z15
+	CMPQ        R12, $+5
+	JLE         done418
+	VMOVUPS     192(R13)(R9*1), Z31
+	VFMADD231PS Z31, Z28, Z27
+	VFMADD231PS Z31, Z29, Z23
+	VFMADD231PS Z31, Z30, Z19
+	CMPQ        R12, $+6
+	JLE         done418
+	VMOVUPS     192(R13)(R8*2), Z28
+	VFMADD231PS Z28, Z29, Z27
+	VFMADD231PS Z28, Z30, Z23
+	CMPQ        R12, $+7
+	JLE         done418
+	VFMADD231PS 192(R13)(R10*1), Z30, Z27
+
+done418:
+	JMP done413
+
+done414:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*4), R12
 	MOVQ        b_base+48(FP), R13
@@ -3426,6 +4803,8 @@ done216:
 	VFMADD231PS Z28, Z29, Z24
 	VFMADD231PS Z28, Z30, Z20
 	VFMADD231PS (R12)(R10*1), Z30, Z24
+
+done419:
 	VMOVUPS     64(R13), Z28
 	VMOVUPS     64(R13)(R14*1), Z29
 	VMOVUPS     64(R13)(R14*2), Z30
@@ -3453,6 +4832,8 @@ done216:
 	VFMADD231PS Z28, Z29, Z25
 	VFMADD231PS Z28, Z30, Z21
 	VFMADD231PS 64(R12)(R10*1), Z30, Z25
+
+done420:
 	VMOVUPS     128(R13), Z28
 	VMOVUPS     128(R13)(R14*1), Z29
 	VMOVUPS     128(R13)(R14*2), Z30
@@ -3480,6 +4861,8 @@ done216:
 	VFMADD231PS Z28, Z29, Z26
 	VFMADD231PS Z28, Z30, Z22
 	VFMADD231PS 128(R12)(R10*1), Z30, Z26
+
+done421:
 	VMOVUPS     192(R13), Z28
 	VMOVUPS     192(R13)(R14*1), Z29
 	VMOVUPS     192(R13)(R14*2), Z30
@@ -3507,289 +4890,22 @@ done216:
 	VFMADD231PS Z28, Z29, Z27
 	VFMADD231PS Z28, Z30, Z23
 	VFMADD231PS 192(R12)(R10*1), Z30, Z27
-	JMP         done275
 
-done276:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*4), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*4), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x02, R15
-	VMOVUPS     (R14), Z28
-	VMOVUPS     (R14)(R15*1), Z29
-	VMOVUPS     (R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done277
-	VFMADD231PS (R13), Z28, Z4
-
-done277:
-	TESTQ       $+2, R12
-	JEQ         done278
-	VMOVUPS     (R13)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z8
-	VFMADD231PS Z31, Z29, Z4
-
-done278:
-	TESTQ       $+4, R12
-	JEQ         done279
-	VMOVUPS     (R13)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z12
-	VFMADD231PS Z31, Z29, Z8
-	VFMADD231PS Z31, Z30, Z4
-
-done279:
-	TESTQ       $+8, R12
-	JEQ         done280
-	VMOVUPS     (R13)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z16
-	VFMADD231PS Z31, Z29, Z12
-	VFMADD231PS Z31, Z30, Z8
-
-done280:
-	TESTQ       $+16, R12
-	JEQ         done281
-	VMOVUPS     (R13)(BX*4), Z31
-	VFMADD231PS Z31, Z28, Z20
-	VFMADD231PS Z31, Z29, Z16
-	VFMADD231PS Z31, Z30, Z12
-
-done281:
-	TESTQ       $+32, R12
-	JEQ         done282
-	VMOVUPS     (R13)(R9*1), Z31
-	VFMADD231PS Z31, Z28, Z24
-	VFMADD231PS Z31, Z29, Z20
-	VFMADD231PS Z31, Z30, Z16
-
-done282:
-	TESTQ       $+64, R12
-	JEQ         done283
-	VMOVUPS     (R13)(R8*2), Z28
-	VFMADD231PS Z28, Z29, Z24
-	VFMADD231PS Z28, Z30, Z20
-
-done283:
-	TESTQ       $+128, R12
-	JEQ         done284
-	VFMADD231PS (R13)(R10*1), Z30, Z24
-
-done284:
-	VMOVUPS     64(R14), Z28
-	VMOVUPS     64(R14)(R15*1), Z29
-	VMOVUPS     64(R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done285
-	VFMADD231PS 64(R13), Z28, Z5
-
-done285:
-	TESTQ       $+2, R12
-	JEQ         done286
-	VMOVUPS     64(R13)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z9
-	VFMADD231PS Z31, Z29, Z5
-
-done286:
-	TESTQ       $+4, R12
-	JEQ         done287
-	VMOVUPS     64(R13)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z13
-	VFMADD231PS Z31, Z29, Z9
-	VFMADD231PS Z31, Z30, Z5
-
+done422:
+done413:
+done375:
 done287:
-	TESTQ       $+8, R12
-	JEQ         done288
-	VMOVUPS     64(R13)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z17
-	VFMADD231PS Z31, Z29, Z13
-	VFMADD231PS Z31, Z30, Z9
-
-done288:
-	TESTQ       $+16, R12
-	JEQ         done289
-	VMOVUPS     64(R13)(BX*4), Z31
-	VFMADD231PS Z31, Z28, Z21
-	VFMADD231PS Z31, Z29, Z17
-	VFMADD231PS Z31, Z30, Z13
-
-done289:
-	TESTQ       $+32, R12
-	JEQ         done290
-	VMOVUPS     64(R13)(R9*1), Z31
-	VFMADD231PS Z31, Z28, Z25
-	VFMADD231PS Z31, Z29, Z21
-	VFMADD231PS Z31, Z30, Z17
-
-done290:
-	TESTQ       $+64, R12
-	JEQ         done291
-	VMOVUPS     64(R13)(R8*2), Z28
-	VFMADD231PS Z28, Z29, Z25
-	VFMADD231PS Z28, Z30, Z21
-
-done291:
-	TESTQ       $+128, R12
-	JEQ         done292
-	VFMADD231PS 64(R13)(R10*1), Z30, Z25
-
-done292:
-	VMOVUPS     128(R14), Z28
-	VMOVUPS     128(R14)(R15*1), Z29
-	VMOVUPS     128(R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done293
-	VFMADD231PS 128(R13), Z28, Z6
-
-done293:
-	TESTQ       $+2, R12
-	JEQ         done294
-	VMOVUPS     128(R13)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z10
-	VFMADD231PS Z31, Z29, Z6
-
-done294:
-	TESTQ       $+4, R12
-	JEQ         done295
-	VMOVUPS     128(R13)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z14
-	VFMADD231PS Z31, Z29, Z10
-	VFMADD231PS Z31, Z30, Z6
-
-done295:
-	TESTQ       $+8, R12
-	JEQ         done296
-	VMOVUPS     128(R13)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z18
-	VFMADD231PS Z31, Z29, Z14
-	VFMADD231PS Z31, Z30, Z10
-
-done296:
-	TESTQ       $+16, R12
-	JEQ         done297
-	VMOVUPS     128(R13)(BX*4), Z31
-	VFMADD231PS Z31, Z28, Z22
-	VFMADD231PS Z31, Z29, Z18
-	VFMADD231PS Z31, Z30, Z14
-
-done297:
-	TESTQ       $+32, R12
-	JEQ         done298
-	VMOVUPS     128(R13)(R9*1), Z31
-	VFMADD231PS Z31, Z28, Z26
-	VFMADD231PS Z31, Z29, Z22
-	VFMADD231PS Z31, Z30, Z18
-
-done298:
-	TESTQ       $+64, R12
-	JEQ         done299
-	VMOVUPS     128(R13)(R8*2), Z28
-	VFMADD231PS Z28, Z29, Z26
-	VFMADD231PS Z28, Z30, Z22
-
-done299:
-	TESTQ       $+128, R12
-	JEQ         done300
-	VFMADD231PS 128(R13)(R10*1), Z30, Z26
-
-done300:
-	VMOVUPS     192(R14), Z28
-	VMOVUPS     192(R14)(R15*1), Z29
-	VMOVUPS     192(R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done301
-	VFMADD231PS 192(R13), Z28, Z7
-
-done301:
-	TESTQ       $+2, R12
-	JEQ         done302
-	VMOVUPS     192(R13)(BX*1), Z31
-	VFMADD231PS Z31, Z28, Z11
-	VFMADD231PS Z31, Z29, Z7
-
-done302:
-	TESTQ       $+4, R12
-	JEQ         done303
-	VMOVUPS     192(R13)(BX*2), Z31
-	VFMADD231PS Z31, Z28, Z15
-	VFMADD231PS Z31, Z29, Z11
-	VFMADD231PS Z31, Z30, Z7
-
-done303:
-	TESTQ       $+8, R12
-	JEQ         done304
-	VMOVUPS     192(R13)(R8*1), Z31
-	VFMADD231PS Z31, Z28, Z19
-	VFMADD231PS Z31, Z29, Z15
-	VFMADD231PS Z31, Z30, Z11
-
-done304:
-	TESTQ       $+16, R12
-	JEQ         done305
-	VMOVUPS     192(R13)(BX*4), Z31
-	VFMADD231PS Z31, Z28, Z23
-	VFMADD231PS Z31, Z29, Z19
-	VFMADD231PS Z31, Z30, Z15
-
-done305:
-	TESTQ       $+32, R12
-	JEQ         done306
-	VMOVUPS     192(R13)(R9*1), Z31
-	VFMADD231PS Z31, Z28, Z27
-	VFMADD231PS Z31, Z29, Z23
-	VFMADD231PS Z31, Z30, Z19
-
-done306:
-	TESTQ       $+64, R12
-	JEQ         done307
-	VMOVUPS     192(R13)(R8*2), Z28
-	VFMADD231PS Z28, Z29, Z27
-	VFMADD231PS Z28, Z30, Z23
-
-done307:
-	TESTQ       $+128, R12
-	JEQ         done308
-	VFMADD231PS 192(R13)(R10*1), Z30, Z27
-
-done308:
-done275:
-done215:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop214
+	JLT  loop286
 
-done213:
+done285:
 	MOVLQZX      alpha+144(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done309
+	JEQ          done423
 	VBROADCASTSS alpha+144(FP), Z28
 	VMULPS       Z4, Z28, Z4
 	VMULPS       Z5, Z28, Z5
@@ -3816,7 +4932,7 @@ done213:
 	VMULPS       Z26, Z28, Z26
 	VMULPS       Z27, Z28, Z27
 
-done309:
+done423:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+64, SI
@@ -3828,7 +4944,7 @@ done309:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done310
+	JEQ         done424
 	MOVQ        bias_base+152(FP), BX
 	VMOVUPS     (BX)(DX*4), Z28
 	VADDPS      Z28, Z4, Z4
@@ -3859,10 +4975,10 @@ done309:
 	VADDPS      Z28, Z23, Z23
 	VADDPS      Z28, Z27, Z27
 
-done310:
+done424:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done311
+	JEQ          done425
 	VBROADCASTSS beta+176(FP), Z28
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -3880,54 +4996,54 @@ done310:
 	VMOVDQU32.Z  192(SI), K1, Z29
 	VFMADD231PS  Z29, Z28, Z7
 	CMPQ         R9, $+1
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PS  (SI)(BX*1), Z28, Z8
 	VFMADD231PS  64(SI)(BX*1), Z28, Z9
 	VFMADD231PS  128(SI)(BX*1), Z28, Z10
 	VMOVDQU32.Z  192(SI)(BX*1), K1, Z29
 	VFMADD231PS  Z29, Z28, Z11
 	CMPQ         R9, $+2
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PS  (SI)(BX*2), Z28, Z12
 	VFMADD231PS  64(SI)(BX*2), Z28, Z13
 	VFMADD231PS  128(SI)(BX*2), Z28, Z14
 	VMOVDQU32.Z  192(SI)(BX*2), K1, Z29
 	VFMADD231PS  Z29, Z28, Z15
 	CMPQ         R9, $+3
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PS  (SI)(DI*1), Z28, Z16
 	VFMADD231PS  64(SI)(DI*1), Z28, Z17
 	VFMADD231PS  128(SI)(DI*1), Z28, Z18
 	VMOVDQU32.Z  192(SI)(DI*1), K1, Z29
 	VFMADD231PS  Z29, Z28, Z19
 	CMPQ         R9, $+4
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PS  (SI)(BX*4), Z28, Z20
 	VFMADD231PS  64(SI)(BX*4), Z28, Z21
 	VFMADD231PS  128(SI)(BX*4), Z28, Z22
 	VMOVDQU32.Z  192(SI)(BX*4), K1, Z29
 	VFMADD231PS  Z29, Z28, Z23
 	CMPQ         R9, $+5
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PS  (SI)(R8*1), Z28, Z24
 	VFMADD231PS  64(SI)(R8*1), Z28, Z25
 	VFMADD231PS  128(SI)(R8*1), Z28, Z26
 	VMOVDQU32.Z  192(SI)(R8*1), K1, Z29
 	VFMADD231PS  Z29, Z28, Z27
 
-done312:
-done311:
+done426:
+done425:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done313
+	JGT          done427
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done314
+	JEQ          done428
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done316
+	JGT          done430
 	CMPQ         BX, $+1
-	JGT          done318
+	JGT          done432
 	VBROADCASTSS p+224(FP), Z28
 	VBROADCASTSS q+228(FP), Z29
 	VMAXPS       Z4, Z28, Z4
@@ -3978,9 +5094,9 @@ done311:
 	VMINPS       Z26, Z29, Z26
 	VMAXPS       Z27, Z28, Z27
 	VMINPS       Z27, Z29, Z27
-	JMP          done317
+	JMP          done431
 
-done318:
+done432:
 	VBROADCASTSS p+224(FP), Z28
 	VCMPPS       $0x11, Z1, Z4, K2
 	VMULPS       Z28, Z4, Z29
@@ -4055,12 +5171,12 @@ done318:
 	VMULPS       Z28, Z27, Z28
 	VPBLENDMD    Z28, Z27, K2, Z27
 
-done317:
-	JMP done315
+done431:
+	JMP done429
 
-done316:
+done430:
 	CMPQ         BX, $+3
-	JGT          done320
+	JGT          done434
 	VBROADCASTSS p+224(FP), Z28
 	VBROADCASTSS q+228(FP), Z29
 	VFMADD213PS  Z29, Z28, Z4
@@ -4135,9 +5251,9 @@ done316:
 	VFMADD213PS  Z29, Z28, Z27
 	VMAXPS       Z27, Z1, Z27
 	VMINPS       Z27, Z0, Z27
-	JMP          done319
+	JMP          done433
 
-done320:
+done434:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
 	VMOVAPS      Z4, Z29
 	VFMADD213PS  Z3, Z28, Z29
@@ -4283,9 +5399,9 @@ done320:
 	VMINPS       Z28, Z0, Z28
 	VMULPS       Z28, Z27, Z27
 
-done319:
-done315:
-done314:
+done433:
+done429:
+done428:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -4301,40 +5417,40 @@ done314:
 	VMOVUPS   Z6, 128(SI)
 	VMOVDQU32 Z7, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z8, (SI)(BX*1)
 	VMOVUPS   Z9, 64(SI)(BX*1)
 	VMOVUPS   Z10, 128(SI)(BX*1)
 	VMOVDQU32 Z11, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z12, (SI)(BX*2)
 	VMOVUPS   Z13, 64(SI)(BX*2)
 	VMOVUPS   Z14, 128(SI)(BX*2)
 	VMOVDQU32 Z15, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z16, (SI)(DI*1)
 	VMOVUPS   Z17, 64(SI)(DI*1)
 	VMOVUPS   Z18, 128(SI)(DI*1)
 	VMOVDQU32 Z19, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z20, (SI)(BX*4)
 	VMOVUPS   Z21, 64(SI)(BX*4)
 	VMOVUPS   Z22, 128(SI)(BX*4)
 	VMOVDQU32 Z23, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z24, (SI)(R8*1)
 	VMOVUPS   Z25, 64(SI)(R8*1)
 	VMOVUPS   Z26, 128(SI)(R8*1)
 	VMOVDQU32 Z27, K1, 192(SI)(R8*1)
 
-done321:
+done435:
 	JMP done5
 
-done313:
+done427:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -4370,7 +5486,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done322
+	JEQ          done436
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -4379,20 +5495,20 @@ done6:
 	VMOVUPS      Z1, 192(AX)(DI*4)
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done324
+	JGT          done438
 	CMPQ         SI, $+3
-	JGT          done326
+	JGT          done440
 	CMPQ         SI, $+2
-	JGT          done328
+	JGT          done442
 	CMPQ         SI, $+1
-	JGT          done330
+	JGT          done444
 	VBROADCASTSS p+224(FP), Z4
 	VBROADCASTSS q+228(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done331
+	JGE          done445
 
-loop332:
+loop446:
 	VMAXPS  64(AX)(SI*4), Z4, Z6
 	VMAXPS  128(AX)(SI*4), Z4, Z7
 	VMINPS  Z6, Z5, Z6
@@ -4401,18 +5517,18 @@ loop332:
 	VMOVUPS Z7, 128(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop332
+	JLT     loop446
 
-done331:
-	JMP done329
+done445:
+	JMP done443
 
-done330:
+done444:
 	VBROADCASTSS p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done333
+	JGE          done447
 
-loop334:
+loop448:
 	VMOVUPS   64(AX)(SI*4), Z5
 	VMOVUPS   128(AX)(SI*4), Z6
 	VCMPPS    $0x11, Z1, Z5, K1
@@ -4425,20 +5541,20 @@ loop334:
 	VMOVUPS   Z6, 128(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop334
+	JLT       loop448
 
-done333:
-done329:
-	JMP done327
+done447:
+done443:
+	JMP done441
 
-done328:
+done442:
 	VBROADCASTSS p+224(FP), Z4
 	VBROADCASTSS q+228(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done335
+	JGE          done449
 
-loop336:
+loop450:
 	VMOVUPS     64(AX)(SI*4), Z6
 	VMOVUPS     128(AX)(SI*4), Z7
 	VFMADD213PS Z5, Z4, Z6
@@ -4451,22 +5567,22 @@ loop336:
 	VMOVUPS     Z7, 128(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop336
+	JLT         loop450
 
-done335:
-done327:
-	JMP done325
+done449:
+done441:
+	JMP done439
 
-done326:
+done440:
 	CMPQ SI, $+5
-	JGT  done338
+	JGT  done452
 	CMPQ SI, $+4
-	JGT  done340
+	JGT  done454
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done341
+	JGE  done455
 
-loop342:
+loop456:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z6
@@ -4484,17 +5600,17 @@ loop342:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop342
+	JLT          loop456
 
-done341:
-	JMP done339
+done455:
+	JMP done453
 
-done340:
+done454:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done343
+	JGE  done457
 
-loop344:
+loop458:
 	VBROADCASTSS const_80000000<>+0(SB), Z8
 	VXORPS       64(AX)(SI*4), Z8, Z4
 	VXORPS       128(AX)(SI*4), Z8, Z5
@@ -4577,18 +5693,18 @@ loop344:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop344
+	JLT          loop458
 
-done343:
-done339:
-	JMP done337
+done457:
+done453:
+	JMP done451
 
-done338:
+done452:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done345
+	JGE  done459
 
-loop346:
+loop460:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_80000000<>+0(SB), Z6
@@ -4655,25 +5771,25 @@ loop346:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop346
+	JLT          loop460
 
-done345:
-done337:
-done325:
-	JMP done323
+done459:
+done451:
+done439:
+	JMP done437
 
-done324:
+done438:
 	CMPQ SI, $+9
-	JGT  done348
+	JGT  done462
 	CMPQ SI, $+8
-	JGT  done350
+	JGT  done464
 	CMPQ SI, $+7
-	JGT  done352
+	JGT  done466
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done353
+	JGE  done467
 
-loop354:
+loop468:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_411b43d5<>+0(SB), Z6
@@ -4723,17 +5839,17 @@ loop354:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop354
+	JLT          loop468
 
-done353:
-	JMP done351
+done467:
+	JMP done465
 
-done352:
+done466:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done355
+	JGE  done469
 
-loop356:
+loop470:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VMOVUPS      192(AX)(SI*4), Z6
@@ -4856,18 +5972,18 @@ loop356:
 	VMOVUPS      Z6, 192(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop356
+	JLT          loop470
 
-done355:
-done351:
-	JMP done349
+done469:
+done465:
+	JMP done463
 
-done350:
+done464:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done357
+	JGE  done471
 
-loop358:
+loop472:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VMOVUPS      192(AX)(SI*4), Z6
@@ -4966,23 +6082,23 @@ loop358:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop358
+	JLT          loop472
 
-done357:
-done349:
-	JMP done347
+done471:
+done463:
+	JMP done461
 
-done348:
+done462:
 	CMPQ         SI, $+11
-	JGT          done360
+	JGT          done474
 	CMPQ         SI, $+10
-	JGT          done362
+	JGT          done476
 	VBROADCASTSS p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done363
+	JGE          done477
 
-loop364:
+loop478:
 	VMOVUPS      64(AX)(SI*4), Z5
 	VMOVUPS      128(AX)(SI*4), Z6
 	VCMPPS       $0x1e, Z1, Z5, K1
@@ -5050,17 +6166,17 @@ loop364:
 	VMOVUPS      Z6, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop364
+	JLT          loop478
 
-done363:
-	JMP done361
+done477:
+	JMP done475
 
-done362:
+done476:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done365
+	JGE  done479
 
-loop366:
+loop480:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_7fffffff<>+0(SB), Z6
@@ -5183,18 +6299,18 @@ loop366:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop366
+	JLT          loop480
 
-done365:
-done361:
-	JMP done359
+done479:
+done475:
+	JMP done473
 
-done360:
+done474:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done367
+	JGE  done481
 
-loop368:
+loop482:
 	VMOVUPS      64(AX)(SI*4), Z4
 	VMOVUPS      128(AX)(SI*4), Z5
 	VBROADCASTSS const_41a00000<>+0(SB), Z6
@@ -5265,13 +6381,13 @@ loop368:
 	VMOVUPS      Z5, 128(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop368
+	JLT          loop482
 
-done367:
-done359:
-done347:
-done323:
-done322:
+done481:
+done473:
+done461:
+done437:
+done436:
 	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -5286,28 +6402,28 @@ done322:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done369
+	JGT     done483
 
-loop370:
+loop484:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop371:
+loop485:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop371
+	JNE     loop485
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop370
+	JLE     loop484
 
-done369:
+done483:
 	CMPQ  R8, R9
-	JGE   done372
+	JGE   done486
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -5316,16 +6432,16 @@ done369:
 	LEAQ  64(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop373:
+loop487:
 	VMOVUPS   (R10), Z4
 	VMOVDQU32 Z4, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop373
+	JNE       loop487
 
-done372:
+done486:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+128(FP), BX
@@ -5410,13 +6526,97 @@ loop13:
 	JGT         done15
 	CMPQ        R12, $+1
 	JGT         done17
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done19
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done19
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done19
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z10
+	TESTQ       $+1, R12
+	JEQ         done21
+	VFMADD231PD (R13), Z10, Z4
+
+done21:
+	TESTQ       $+2, R12
+	JEQ         done22
+	VFMADD231PD (R13)(BX*1), Z10, Z5
+
+done22:
+	TESTQ       $+4, R12
+	JEQ         done23
+	VFMADD231PD (R13)(BX*2), Z10, Z6
+
+done23:
+	TESTQ       $+8, R12
+	JEQ         done24
+	VFMADD231PD (R13)(R8*1), Z10, Z7
+
+done24:
+	TESTQ       $+16, R12
+	JEQ         done25
+	VFMADD231PD (R13)(BX*4), Z10, Z8
+
+done25:
+	TESTQ       $+32, R12
+	JEQ         done26
+	VFMADD231PD (R13)(R9*1), Z10, Z9
+
+done26:
+done20:
+	JMP done18
+
+done19:
+	CMPQ        R12, $+6
+	JGE         done28
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z10
+	CMPQ        R12, $+0
+	JLE         done29
+	VFMADD231PD (R13), Z10, Z4
+	CMPQ        R12, $+1
+	JLE         done29
+	VFMADD231PD (R13)(BX*1), Z10, Z5
+	CMPQ        R12, $+2
+	JLE         done29
+	VFMADD231PD (R13)(BX*2), Z10, Z6
+	CMPQ        R12, $+3
+	JLE         done29
+	VFMADD231PD (R13)(R8*1), Z10, Z7
+	CMPQ        R12, $+4
+	JLE         done29
+	VFMADD231PD (R13)(BX*4), Z10, Z8
+	CMPQ        R12, $+5
+	JLE         done29
+	VFMADD231PD (R13)(R9*1), Z10, Z9
+
+done29:
+	JMP done27
+
+done28:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -5430,80 +6630,138 @@ loop13:
 	VFMADD231PD (R12)(R8*1), Z10, Z7
 	VFMADD231PD (R12)(BX*4), Z10, Z8
 	VFMADD231PD (R12)(R9*1), Z10, Z9
-	JMP         done18
 
-done19:
+done30:
+done27:
+done18:
+	JMP done16
+
+done17:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done32
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
 	TESTQ       $+1, R12
-	JEQ         done20
+	JEQ         done34
 	VFMADD231PD (R13), Z10, Z4
 
-done20:
+done34:
 	TESTQ       $+2, R12
-	JEQ         done21
-	VFMADD231PD (R13)(BX*1), Z10, Z5
+	JEQ         done35
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PD Z12, Z10, Z5
+	VFMADD231PD Z12, Z11, Z4
 
-done21:
+done35:
 	TESTQ       $+4, R12
-	JEQ         done22
-	VFMADD231PD (R13)(BX*2), Z10, Z6
+	JEQ         done36
+	VMOVUPS     (R13)(BX*2), Z12
+	VFMADD231PD Z12, Z10, Z6
+	VFMADD231PD Z12, Z11, Z5
 
-done22:
+done36:
 	TESTQ       $+8, R12
-	JEQ         done23
-	VFMADD231PD (R13)(R8*1), Z10, Z7
+	JEQ         done37
+	VMOVUPS     (R13)(R8*1), Z12
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z6
 
-done23:
+done37:
 	TESTQ       $+16, R12
-	JEQ         done24
-	VFMADD231PD (R13)(BX*4), Z10, Z8
+	JEQ         done38
+	VMOVUPS     (R13)(BX*4), Z12
+	VFMADD231PD Z12, Z10, Z8
+	VFMADD231PD Z12, Z11, Z7
 
-done24:
+done38:
 	TESTQ       $+32, R12
-	JEQ         done25
-	VFMADD231PD (R13)(R9*1), Z10, Z9
+	JEQ         done39
+	VMOVUPS     (R13)(R9*1), Z12
+	VFMADD231PD Z12, Z10, Z9
+	VFMADD231PD Z12, Z11, Z8
 
-done25:
-done18:
-	JMP done16
+done39:
+	TESTQ       $+64, R12
+	JEQ         done40
+	VFMADD231PD (R13)(R8*2), Z11, Z9
 
-done17:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done27
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done27
+done40:
+done33:
+	JMP done31
+
+done32:
+	CMPQ        R12, $+7
+	JGE         done42
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	CMPQ        R12, $+0
+	JLE         done43
+	VFMADD231PD (R13), Z10, Z4
+	CMPQ        R12, $+1
+	JLE         done43
+	VMOVUPS     (R13)(BX*1), Z12
+	VFMADD231PD Z12, Z10, Z5
+	VFMADD231PD Z12, Z11, Z4
+	CMPQ        R12, $+2
+	JLE         done43
+	VMOVUPS     (R13)(BX*2), Z12
+	VFMADD231PD Z12, Z10, Z6
+	VFMADD231PD Z12, Z11, Z5
+	CMPQ        R12, $+3
+	JLE         done43
+	VMOVUPS     (R13)(R8*1), Z12
+	VFMADD231PD Z12, Z10, Z7
+	VFMADD231PD Z12, Z11, Z6
+	CMPQ        R12, $+4
+	JLE         done43
+	VMOVUPS     (R13)(BX*4), Z12
+	VFMADD231PD Z12, Z10, Z8
+	VFMADD231PD Z12, Z11, Z7
+	CMPQ        R12, $+5
+	JLE         done43
+	VMOVUPS     (R13)(R9*1), Z12
+	VFMADD231PD Z12, Z10, Z9
+	VFMADD231PD Z12, Z11, Z8
+	CMPQ        R12, $+6
+	JLE         done43
+	VFMADD231PD (R13)(R8*2), Z11, Z9
+
+done43:
+	JMP done41
+
+done42:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -5531,32 +6789,32 @@ done17:
 	VFMADD231PD Z12, Z10, Z9
 	VFMADD231PD Z12, Z11, Z8
 	VFMADD231PD (R12)(R8*2), Z11, Z9
-	JMP         done26
 
-done27:
+done44:
+done41:
+done31:
+done16:
+	JMP done14
+
+done15:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done46
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
@@ -5567,63 +6825,125 @@ done27:
 	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z10
 	VMOVUPS     (R14)(R15*1), Z11
+	VMOVUPS     (R14)(R15*2), Z12
 	TESTQ       $+1, R12
-	JEQ         done28
+	JEQ         done48
 	VFMADD231PD (R13), Z10, Z4
 
-done28:
+done48:
 	TESTQ       $+2, R12
-	JEQ         done29
-	VMOVUPS     (R13)(BX*1), Z12
-	VFMADD231PD Z12, Z10, Z5
-	VFMADD231PD Z12, Z11, Z4
+	JEQ         done49
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PD Z13, Z10, Z5
+	VFMADD231PD Z13, Z11, Z4
 
-done29:
+done49:
 	TESTQ       $+4, R12
-	JEQ         done30
-	VMOVUPS     (R13)(BX*2), Z12
-	VFMADD231PD Z12, Z10, Z6
-	VFMADD231PD Z12, Z11, Z5
+	JEQ         done50
+	VMOVUPS     (R13)(BX*2), Z13
+	VFMADD231PD Z13, Z10, Z6
+	VFMADD231PD Z13, Z11, Z5
+	VFMADD231PD Z13, Z12, Z4
 
-done30:
+done50:
 	TESTQ       $+8, R12
-	JEQ         done31
-	VMOVUPS     (R13)(R8*1), Z12
-	VFMADD231PD Z12, Z10, Z7
-	VFMADD231PD Z12, Z11, Z6
+	JEQ         done51
+	VMOVUPS     (R13)(R8*1), Z13
+	VFMADD231PD Z13, Z10, Z7
+	VFMADD231PD Z13, Z11, Z6
+	VFMADD231PD Z13, Z12, Z5
 
-done31:
+done51:
 	TESTQ       $+16, R12
-	JEQ         done32
-	VMOVUPS     (R13)(BX*4), Z12
-	VFMADD231PD Z12, Z10, Z8
-	VFMADD231PD Z12, Z11, Z7
+	JEQ         done52
+	VMOVUPS     (R13)(BX*4), Z13
+	VFMADD231PD Z13, Z10, Z8
+	VFMADD231PD Z13, Z11, Z7
+	VFMADD231PD Z13, Z12, Z6
 
-done32:
+done52:
 	TESTQ       $+32, R12
-	JEQ         done33
-	VMOVUPS     (R13)(R9*1), Z12
-	VFMADD231PD Z12, Z10, Z9
-	VFMADD231PD Z12, Z11, Z8
+	JEQ         done53
+	VMOVUPS     (R13)(R9*1), Z13
+	VFMADD231PD Z13, Z10, Z9
+	VFMADD231PD Z13, Z11, Z8
+	VFMADD231PD Z13, Z12, Z7
 
-done33:
+done53:
 	TESTQ       $+64, R12
-	JEQ         done34
-	VFMADD231PD (R13)(R8*2), Z11, Z9
+	JEQ         done54
+	VMOVUPS     (R13)(R8*2), Z10
+	VFMADD231PD Z10, Z11, Z9
+	VFMADD231PD Z10, Z12, Z8
 
-done34:
-done26:
-done16:
-	JMP done14
+done54:
+	TESTQ       $+128, R12
+	JEQ         done55
+	VFMADD231PD (R13)(R10*1), Z12, Z9
 
-done15:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done36
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done36
+done55:
+done47:
+	JMP done45
+
+done46:
+	CMPQ        R12, $+8
+	JGE         done57
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z10
+	VMOVUPS     (R14)(R15*1), Z11
+	VMOVUPS     (R14)(R15*2), Z12
+	CMPQ        R12, $+0
+	JLE         done58
+	VFMADD231PD (R13), Z10, Z4
+	CMPQ        R12, $+1
+	JLE         done58
+	VMOVUPS     (R13)(BX*1), Z13
+	VFMADD231PD Z13, Z10, Z5
+	VFMADD231PD Z13, Z11, Z4
+	CMPQ        R12, $+2
+	JLE         done58
+	VMOVUPS     (R13)(BX*2), Z13
+	VFMADD231PD Z13, Z10, Z6
+	VFMADD231PD Z13, Z11, Z5
+	VFMADD231PD Z13, Z12, Z4
+	CMPQ        R12, $+3
+	JLE         done58
+	VMOVUPS     (R13)(R8*1), Z13
+	VFMADD231PD Z13, Z10, Z7
+	VFMADD231PD Z13, Z11, Z6
+	VFMADD231PD Z13, Z12, Z5
+	CMPQ        R12, $+4
+	JLE         done58
+	VMOVUPS     (R13)(BX*4), Z13
+	VFMADD231PD Z13, Z10, Z8
+	VFMADD231PD Z13, Z11, Z7
+	VFMADD231PD Z13, Z12, Z6
+	CMPQ        R12, $+5
+	JLE         done58
+	VMOVUPS     (R13)(R9*1), Z13
+	VFMADD231PD Z13, Z10, Z9
+	VFMADD231PD Z13, Z11, Z8
+	VFMADD231PD Z13, Z12, Z7
+	CMPQ        R12, $+6
+	JLE         done58
+	VMOVUPS     (R13)(R8*2), Z10
+	VFMADD231PD Z10, Z11, Z9
+	VFMADD231PD Z10, Z12, Z8
+	CMPQ        R12, $+7
+	JLE         done58
+	VFMADD231PD (R13)(R10*1), Z12, Z9
+
+done58:
+	JMP done56
+
+done57:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -5659,100 +6979,10 @@ done15:
 	VFMADD231PD Z10, Z11, Z9
 	VFMADD231PD Z10, Z12, Z8
 	VFMADD231PD (R12)(R10*1), Z12, Z9
-	JMP         done35
 
-done36:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*8), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*8), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x03, R15
-	VMOVUPS     (R14), Z10
-	VMOVUPS     (R14)(R15*1), Z11
-	VMOVUPS     (R14)(R15*2), Z12
-	TESTQ       $+1, R12
-	JEQ         done37
-	VFMADD231PD (R13), Z10, Z4
-
-done37:
-	TESTQ       $+2, R12
-	JEQ         done38
-	VMOVUPS     (R13)(BX*1), Z13
-	VFMADD231PD Z13, Z10, Z5
-	VFMADD231PD Z13, Z11, Z4
-
-done38:
-	TESTQ       $+4, R12
-	JEQ         done39
-	VMOVUPS     (R13)(BX*2), Z13
-	VFMADD231PD Z13, Z10, Z6
-	VFMADD231PD Z13, Z11, Z5
-	VFMADD231PD Z13, Z12, Z4
-
-done39:
-	TESTQ       $+8, R12
-	JEQ         done40
-	VMOVUPS     (R13)(R8*1), Z13
-	VFMADD231PD Z13, Z10, Z7
-	VFMADD231PD Z13, Z11, Z6
-	VFMADD231PD Z13, Z12, Z5
-
-done40:
-	TESTQ       $+16, R12
-	JEQ         done41
-	VMOVUPS     (R13)(BX*4), Z13
-	VFMADD231PD Z13, Z10, Z8
-	VFMADD231PD Z13, Z11, Z7
-	VFMADD231PD Z13, Z12, Z6
-
-done41:
-	TESTQ       $+32, R12
-	JEQ         done42
-	VMOVUPS     (R13)(R9*1), Z13
-	VFMADD231PD Z13, Z10, Z9
-	VFMADD231PD Z13, Z11, Z8
-	VFMADD231PD Z13, Z12, Z7
-
-done42:
-	TESTQ       $+64, R12
-	JEQ         done43
-	VMOVUPS     (R13)(R8*2), Z10
-	VFMADD231PD Z10, Z11, Z9
-	VFMADD231PD Z10, Z12, Z8
-
-done43:
-	TESTQ       $+128, R12
-	JEQ         done44
-	VFMADD231PD (R13)(R10*1), Z12, Z9
-
-done44:
-done35:
+done59:
+done56:
+done45:
 done14:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
@@ -5765,7 +6995,7 @@ done12:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done45
+	JEQ          done60
 	VBROADCASTSD alpha+144(FP), Z10
 	VMULPD       Z4, Z10, Z4
 	VMULPD       Z5, Z10, Z5
@@ -5774,7 +7004,7 @@ done12:
 	VMULPD       Z8, Z10, Z8
 	VMULPD       Z9, Z10, Z9
 
-done45:
+done60:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+32, SI
@@ -5785,7 +7015,7 @@ done45:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done61
 	MOVQ        bias_base+152(FP), BX
 	VMOVDQU64.Z (BX)(DX*8), K1, Z10
 	VADDPD      Z10, Z4, Z4
@@ -5795,10 +7025,10 @@ done45:
 	VADDPD      Z10, Z8, Z8
 	VADDPD      Z10, Z9, Z9
 
-done46:
+done61:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done47
+	JEQ          done62
 	VBROADCASTSD beta+176(FP), Z10
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -5813,39 +7043,39 @@ done46:
 	VMOVDQU64.Z  (SI), K1, Z11
 	VFMADD231PD  Z11, Z10, Z4
 	CMPQ         R9, $+1
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU64.Z  (SI)(BX*1), K1, Z11
 	VFMADD231PD  Z11, Z10, Z5
 	CMPQ         R9, $+2
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU64.Z  (SI)(BX*2), K1, Z11
 	VFMADD231PD  Z11, Z10, Z6
 	CMPQ         R9, $+3
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU64.Z  (SI)(DI*1), K1, Z11
 	VFMADD231PD  Z11, Z10, Z7
 	CMPQ         R9, $+4
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU64.Z  (SI)(BX*4), K1, Z11
 	VFMADD231PD  Z11, Z10, Z8
 	CMPQ         R9, $+5
-	JEQ          done48
+	JEQ          done63
 	VMOVDQU64.Z  (SI)(R8*1), K1, Z11
 	VFMADD231PD  Z11, Z10, Z9
 
-done48:
-done47:
+done63:
+done62:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done64
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done65
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done67
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done69
 	VBROADCASTSD p+224(FP), Z10
 	VBROADCASTSD q+232(FP), Z11
 	VMAXPD       Z4, Z10, Z4
@@ -5860,9 +7090,9 @@ done47:
 	VMINPD       Z8, Z11, Z8
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
-	JMP          done53
+	JMP          done68
 
-done54:
+done69:
 	VBROADCASTSD p+224(FP), Z10
 	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z10, Z4, Z11
@@ -5883,12 +7113,12 @@ done54:
 	VMULPD       Z10, Z9, Z10
 	VPBLENDMQ    Z10, Z9, K2, Z9
 
-done53:
-	JMP done51
+done68:
+	JMP done66
 
-done52:
+done67:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done71
 	VBROADCASTSD p+224(FP), Z10
 	VBROADCASTSD q+232(FP), Z11
 	VFMADD213PD  Z11, Z10, Z4
@@ -5909,9 +7139,9 @@ done52:
 	VFMADD213PD  Z11, Z10, Z9
 	VMAXPD       Z9, Z0, Z9
 	VMINPD       Z9, Z1, Z9
-	JMP          done55
+	JMP          done70
 
-done56:
+done71:
 	VMOVAPS     Z4, Z10
 	VFMADD213PD Z2, Z3, Z10
 	VMAXPD      Z10, Z0, Z10
@@ -5943,9 +7173,9 @@ done56:
 	VMINPD      Z10, Z1, Z10
 	VMULPD      Z10, Z9, Z9
 
-done55:
-done51:
-done50:
+done70:
+done66:
+done65:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -5958,25 +7188,25 @@ done50:
 	MOVQ      (AX), R9
 	VMOVDQU64 Z4, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU64 Z5, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU64 Z6, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU64 Z7, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU64 Z8, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
+	JEQ       done72
 	VMOVDQU64 Z9, K1, (SI)(R8*1)
 
-done57:
+done72:
 	JMP done5
 
-done49:
+done64:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -6015,21 +7245,158 @@ done11:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done58
+	JGE     done73
 
-loop59:
+loop74:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done61
+	JGT         done76
 	CMPQ        R12, $+1
-	JGT         done63
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done65
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done65
+	JGT         done78
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done80
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done82
+	VFMADD231PD (R13), Z16, Z4
+
+done82:
+	TESTQ       $+2, R12
+	JEQ         done83
+	VFMADD231PD (R13)(BX*1), Z16, Z6
+
+done83:
+	TESTQ       $+4, R12
+	JEQ         done84
+	VFMADD231PD (R13)(BX*2), Z16, Z8
+
+done84:
+	TESTQ       $+8, R12
+	JEQ         done85
+	VFMADD231PD (R13)(R8*1), Z16, Z10
+
+done85:
+	TESTQ       $+16, R12
+	JEQ         done86
+	VFMADD231PD (R13)(BX*4), Z16, Z12
+
+done86:
+	TESTQ       $+32, R12
+	JEQ         done87
+	VFMADD231PD (R13)(R9*1), Z16, Z14
+
+done87:
+done81:
+	VMOVUPS     64(R14), Z16
+	TESTQ       $+1, R12
+	JEQ         done89
+	VFMADD231PD 64(R13), Z16, Z5
+
+done89:
+	TESTQ       $+2, R12
+	JEQ         done90
+	VFMADD231PD 64(R13)(BX*1), Z16, Z7
+
+done90:
+	TESTQ       $+4, R12
+	JEQ         done91
+	VFMADD231PD 64(R13)(BX*2), Z16, Z9
+
+done91:
+	TESTQ       $+8, R12
+	JEQ         done92
+	VFMADD231PD 64(R13)(R8*1), Z16, Z11
+
+done92:
+	TESTQ       $+16, R12
+	JEQ         done93
+	VFMADD231PD 64(R13)(BX*4), Z16, Z13
+
+done93:
+	TESTQ       $+32, R12
+	JEQ         done94
+	VFMADD231PD 64(R13)(R9*1), Z16, Z15
+
+done94:
+done88:
+	JMP done79
+
+done80:
+	CMPQ        R12, $+6
+	JGE         done96
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z16
+	CMPQ        R12, $+0
+	JLE         done97
+	VFMADD231PD (R13), Z16, Z4
+	CMPQ        R12, $+1
+	JLE         done97
+	VFMADD231PD (R13)(BX*1), Z16, Z6
+	CMPQ        R12, $+2
+	JLE         done97
+	VFMADD231PD (R13)(BX*2), Z16, Z8
+	CMPQ        R12, $+3
+	JLE         done97
+	VFMADD231PD (R13)(R8*1), Z16, Z10
+	CMPQ        R12, $+4
+	JLE         done97
+	VFMADD231PD (R13)(BX*4), Z16, Z12
+	CMPQ        R12, $+5
+	JLE         done97
+	VFMADD231PD (R13)(R9*1), Z16, Z14
+
+done97:
+	VMOVUPS     64(R14), Z16
+	CMPQ        R12, $+0
+	JLE         done98
+	VFMADD231PD 64(R13), Z16, Z5
+	CMPQ        R12, $+1
+	JLE         done98
+	VFMADD231PD 64(R13)(BX*1), Z16, Z7
+	CMPQ        R12, $+2
+	JLE         done98
+	VFMADD231PD 64(R13)(BX*2), Z16, Z9
+	CMPQ        R12, $+3
+	JLE         done98
+	VFMADD231PD 64(R13)(R8*1), Z16, Z11
+	CMPQ        R12, $+4
+	JLE         done98
+	VFMADD231PD 64(R13)(BX*4), Z16, Z13
+	CMPQ        R12, $+5
+	JLE         done98
+	VFMADD231PD 64(R13)(R9*1), Z16, Z15
+
+done98:
+	JMP done95
+
+done96:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6043,6 +7410,8 @@ loop59:
 	VFMADD231PD (R12)(R8*1), Z16, Z10
 	VFMADD231PD (R12)(BX*4), Z16, Z12
 	VFMADD231PD (R12)(R9*1), Z16, Z14
+
+done99:
 	VMOVUPS     64(R13), Z16
 	VFMADD231PD 64(R12), Z16, Z5
 	VFMADD231PD 64(R12)(BX*1), Z16, Z7
@@ -6050,111 +7419,221 @@ loop59:
 	VFMADD231PD 64(R12)(R8*1), Z16, Z11
 	VFMADD231PD 64(R12)(BX*4), Z16, Z13
 	VFMADD231PD 64(R12)(R9*1), Z16, Z15
-	JMP         done64
 
-done65:
+done100:
+done95:
+done79:
+	JMP done77
+
+done78:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done102
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done66
+	JEQ         done104
 	VFMADD231PD (R13), Z16, Z4
 
-done66:
+done104:
 	TESTQ       $+2, R12
-	JEQ         done67
-	VFMADD231PD (R13)(BX*1), Z16, Z6
+	JEQ         done105
+	VMOVUPS     (R13)(BX*1), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z4
 
-done67:
+done105:
 	TESTQ       $+4, R12
-	JEQ         done68
-	VFMADD231PD (R13)(BX*2), Z16, Z8
+	JEQ         done106
+	VMOVUPS     (R13)(BX*2), Z18
+	VFMADD231PD Z18, Z16, Z8
+	VFMADD231PD Z18, Z17, Z6
 
-done68:
+done106:
 	TESTQ       $+8, R12
-	JEQ         done69
-	VFMADD231PD (R13)(R8*1), Z16, Z10
+	JEQ         done107
+	VMOVUPS     (R13)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z10
+	VFMADD231PD Z18, Z17, Z8
 
-done69:
+done107:
 	TESTQ       $+16, R12
-	JEQ         done70
-	VFMADD231PD (R13)(BX*4), Z16, Z12
+	JEQ         done108
+	VMOVUPS     (R13)(BX*4), Z18
+	VFMADD231PD Z18, Z16, Z12
+	VFMADD231PD Z18, Z17, Z10
 
-done70:
+done108:
 	TESTQ       $+32, R12
-	JEQ         done71
-	VFMADD231PD (R13)(R9*1), Z16, Z14
+	JEQ         done109
+	VMOVUPS     (R13)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z14
+	VFMADD231PD Z18, Z17, Z12
 
-done71:
+done109:
+	TESTQ       $+64, R12
+	JEQ         done110
+	VFMADD231PD (R13)(R8*2), Z17, Z14
+
+done110:
+done103:
 	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
 	TESTQ       $+1, R12
-	JEQ         done72
+	JEQ         done112
 	VFMADD231PD 64(R13), Z16, Z5
 
-done72:
+done112:
 	TESTQ       $+2, R12
-	JEQ         done73
-	VFMADD231PD 64(R13)(BX*1), Z16, Z7
+	JEQ         done113
+	VMOVUPS     64(R13)(BX*1), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z5
 
-done73:
+done113:
 	TESTQ       $+4, R12
-	JEQ         done74
-	VFMADD231PD 64(R13)(BX*2), Z16, Z9
+	JEQ         done114
+	VMOVUPS     64(R13)(BX*2), Z18
+	VFMADD231PD Z18, Z16, Z9
+	VFMADD231PD Z18, Z17, Z7
 
-done74:
+done114:
 	TESTQ       $+8, R12
-	JEQ         done75
-	VFMADD231PD 64(R13)(R8*1), Z16, Z11
+	JEQ         done115
+	VMOVUPS     64(R13)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z11
+	VFMADD231PD Z18, Z17, Z9
 
-done75:
+done115:
 	TESTQ       $+16, R12
-	JEQ         done76
-	VFMADD231PD 64(R13)(BX*4), Z16, Z13
+	JEQ         done116
+	VMOVUPS     64(R13)(BX*4), Z18
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z18, Z17, Z11
 
-done76:
+done116:
 	TESTQ       $+32, R12
-	JEQ         done77
-	VFMADD231PD 64(R13)(R9*1), Z16, Z15
+	JEQ         done117
+	VMOVUPS     64(R13)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z15
+	VFMADD231PD Z18, Z17, Z13
 
-done77:
-done64:
-	JMP done62
+done117:
+	TESTQ       $+64, R12
+	JEQ         done118
+	VFMADD231PD 64(R13)(R8*2), Z17, Z15
 
-done63:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done79
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done79
+done118:
+done111:
+	JMP done101
+
+done102:
+	CMPQ        R12, $+7
+	JGE         done120
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	CMPQ        R12, $+0
+	JLE         done121
+	VFMADD231PD (R13), Z16, Z4
+	CMPQ        R12, $+1
+	JLE         done121
+	VMOVUPS     (R13)(BX*1), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z4
+	CMPQ        R12, $+2
+	JLE         done121
+	VMOVUPS     (R13)(BX*2), Z18
+	VFMADD231PD Z18, Z16, Z8
+	VFMADD231PD Z18, Z17, Z6
+	CMPQ        R12, $+3
+	JLE         done121
+	VMOVUPS     (R13)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z10
+	VFMADD231PD Z18, Z17, Z8
+	CMPQ        R12, $+4
+	JLE         done121
+	VMOVUPS     (R13)(BX*4), Z18
+	VFMADD231PD Z18, Z16, Z12
+	VFMADD231PD Z18, Z17, Z10
+	CMPQ        R12, $+5
+	JLE         done121
+	VMOVUPS     (R13)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z14
+	VFMADD231PD Z18, Z17, Z12
+	CMPQ        R12, $+6
+	JLE         done121
+	VFMADD231PD (R13)(R8*2), Z17, Z14
+
+done121:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	CMPQ        R12, $+0
+	JLE         done122
+	VFMADD231PD 64(R13), Z16, Z5
+	CMPQ        R12, $+1
+	JLE         done122
+	VMOVUPS     64(R13)(BX*1), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z5
+	CMPQ        R12, $+2
+	JLE         done122
+	VMOVUPS     64(R13)(BX*2), Z18
+	VFMADD231PD Z18, Z16, Z9
+	VFMADD231PD Z18, Z17, Z7
+	CMPQ        R12, $+3
+	JLE         done122
+	VMOVUPS     64(R13)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z11
+	VFMADD231PD Z18, Z17, Z9
+	CMPQ        R12, $+4
+	JLE         done122
+	VMOVUPS     64(R13)(BX*4), Z18
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z18, Z17, Z11
+	CMPQ        R12, $+5
+	JLE         done122
+	VMOVUPS     64(R13)(R9*1), Z18
+	VFMADD231PD Z18, Z16, Z15
+	VFMADD231PD Z18, Z17, Z13
+	CMPQ        R12, $+6
+	JLE         done122
+	VFMADD231PD 64(R13)(R8*2), Z17, Z15
+
+done122:
+	JMP done119
+
+done120:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6182,6 +7661,8 @@ done63:
 	VFMADD231PD Z18, Z16, Z14
 	VFMADD231PD Z18, Z17, Z12
 	VFMADD231PD (R12)(R8*2), Z17, Z14
+
+done123:
 	VMOVUPS     64(R13), Z16
 	VMOVUPS     64(R13)(R14*1), Z17
 	VFMADD231PD 64(R12), Z16, Z5
@@ -6201,32 +7682,32 @@ done63:
 	VFMADD231PD Z18, Z16, Z15
 	VFMADD231PD Z18, Z17, Z13
 	VFMADD231PD 64(R12)(R8*2), Z17, Z15
-	JMP         done78
 
-done79:
+done124:
+done119:
+done101:
+done77:
+	JMP done75
+
+done76:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done126
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
@@ -6237,110 +7718,230 @@ done79:
 	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z16
 	VMOVUPS     (R14)(R15*1), Z17
+	VMOVUPS     (R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done80
+	JEQ         done128
 	VFMADD231PD (R13), Z16, Z4
 
-done80:
+done128:
 	TESTQ       $+2, R12
-	JEQ         done81
-	VMOVUPS     (R13)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z6
-	VFMADD231PD Z18, Z17, Z4
+	JEQ         done129
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PD Z19, Z16, Z6
+	VFMADD231PD Z19, Z17, Z4
 
-done81:
+done129:
 	TESTQ       $+4, R12
-	JEQ         done82
-	VMOVUPS     (R13)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z8
-	VFMADD231PD Z18, Z17, Z6
+	JEQ         done130
+	VMOVUPS     (R13)(BX*2), Z19
+	VFMADD231PD Z19, Z16, Z8
+	VFMADD231PD Z19, Z17, Z6
+	VFMADD231PD Z19, Z18, Z4
 
-done82:
+done130:
 	TESTQ       $+8, R12
-	JEQ         done83
-	VMOVUPS     (R13)(R8*1), Z18
-	VFMADD231PD Z18, Z16, Z10
-	VFMADD231PD Z18, Z17, Z8
+	JEQ         done131
+	VMOVUPS     (R13)(R8*1), Z19
+	VFMADD231PD Z19, Z16, Z10
+	VFMADD231PD Z19, Z17, Z8
+	VFMADD231PD Z19, Z18, Z6
 
-done83:
+done131:
 	TESTQ       $+16, R12
-	JEQ         done84
-	VMOVUPS     (R13)(BX*4), Z18
-	VFMADD231PD Z18, Z16, Z12
-	VFMADD231PD Z18, Z17, Z10
+	JEQ         done132
+	VMOVUPS     (R13)(BX*4), Z19
+	VFMADD231PD Z19, Z16, Z12
+	VFMADD231PD Z19, Z17, Z10
+	VFMADD231PD Z19, Z18, Z8
 
-done84:
+done132:
 	TESTQ       $+32, R12
-	JEQ         done85
-	VMOVUPS     (R13)(R9*1), Z18
-	VFMADD231PD Z18, Z16, Z14
-	VFMADD231PD Z18, Z17, Z12
+	JEQ         done133
+	VMOVUPS     (R13)(R9*1), Z19
+	VFMADD231PD Z19, Z16, Z14
+	VFMADD231PD Z19, Z17, Z12
+	VFMADD231PD Z19, Z18, Z10
 
-done85:
+done133:
 	TESTQ       $+64, R12
-	JEQ         done86
-	VFMADD231PD (R13)(R8*2), Z17, Z14
+	JEQ         done134
+	VMOVUPS     (R13)(R8*2), Z16
+	VFMADD231PD Z16, Z17, Z14
+	VFMADD231PD Z16, Z18, Z12
 
-done86:
+done134:
+	TESTQ       $+128, R12
+	JEQ         done135
+	VFMADD231PD (R13)(R10*1), Z18, Z14
+
+done135:
+done127:
 	VMOVUPS     64(R14), Z16
 	VMOVUPS     64(R14)(R15*1), Z17
+	VMOVUPS     64(R14)(R15*2), Z18
 	TESTQ       $+1, R12
-	JEQ         done87
+	JEQ         done137
 	VFMADD231PD 64(R13), Z16, Z5
 
-done87:
+done137:
 	TESTQ       $+2, R12
-	JEQ         done88
-	VMOVUPS     64(R13)(BX*1), Z18
-	VFMADD231PD Z18, Z16, Z7
-	VFMADD231PD Z18, Z17, Z5
+	JEQ         done138
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PD Z19, Z16, Z7
+	VFMADD231PD Z19, Z17, Z5
 
-done88:
+done138:
 	TESTQ       $+4, R12
-	JEQ         done89
-	VMOVUPS     64(R13)(BX*2), Z18
-	VFMADD231PD Z18, Z16, Z9
-	VFMADD231PD Z18, Z17, Z7
+	JEQ         done139
+	VMOVUPS     64(R13)(BX*2), Z19
+	VFMADD231PD Z19, Z16, Z9
+	VFMADD231PD Z19, Z17, Z7
+	VFMADD231PD Z19, Z18, Z5
 
-done89:
+done139:
 	TESTQ       $+8, R12
-	JEQ         done90
-	VMOVUPS     64(R13)(R8*1), Z18
-	VFMADD231PD Z18, Z16, Z11
-	VFMADD231PD Z18, Z17, Z9
+	JEQ         done140
+	VMOVUPS     64(R13)(R8*1), Z19
+	VFMADD231PD Z19, Z16, Z11
+	VFMADD231PD Z19, Z17, Z9
+	VFMADD231PD Z19, Z18, Z7
 
-done90:
+done140:
 	TESTQ       $+16, R12
-	JEQ         done91
-	VMOVUPS     64(R13)(BX*4), Z18
-	VFMADD231PD Z18, Z16, Z13
-	VFMADD231PD Z18, Z17, Z11
+	JEQ         done141
+	VMOVUPS     64(R13)(BX*4), Z19
+	VFMADD231PD Z19, Z16, Z13
+	VFMADD231PD Z19, Z17, Z11
+	VFMADD231PD Z19, Z18, Z9
 
-done91:
+done141:
 	TESTQ       $+32, R12
-	JEQ         done92
-	VMOVUPS     64(R13)(R9*1), Z18
-	VFMADD231PD Z18, Z16, Z15
-	VFMADD231PD Z18, Z17, Z13
+	JEQ         done142
+	VMOVUPS     64(R13)(R9*1), Z19
+	VFMADD231PD Z19, Z16, Z15
+	VFMADD231PD Z19, Z17, Z13
+	VFMADD231PD Z19, Z18, Z11
 
-done92:
+done142:
 	TESTQ       $+64, R12
-	JEQ         done93
-	VFMADD231PD 64(R13)(R8*2), Z17, Z15
+	JEQ         done143
+	VMOVUPS     64(R13)(R8*2), Z16
+	VFMADD231PD Z16, Z17, Z15
+	VFMADD231PD Z16, Z18, Z13
 
-done93:
-done78:
-done62:
-	JMP done60
+done143:
+	TESTQ       $+128, R12
+	JEQ         done144
+	VFMADD231PD 64(R13)(R10*1), Z18, Z15
 
-done61:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done95
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done95
+done144:
+done136:
+	JMP done125
+
+done126:
+	CMPQ        R12, $+8
+	JGE         done146
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z16
+	VMOVUPS     (R14)(R15*1), Z17
+	VMOVUPS     (R14)(R15*2), Z18
+	CMPQ        R12, $+0
+	JLE         done147
+	VFMADD231PD (R13), Z16, Z4
+	CMPQ        R12, $+1
+	JLE         done147
+	VMOVUPS     (R13)(BX*1), Z19
+	VFMADD231PD Z19, Z16, Z6
+	VFMADD231PD Z19, Z17, Z4
+	CMPQ        R12, $+2
+	JLE         done147
+	VMOVUPS     (R13)(BX*2), Z19
+	VFMADD231PD Z19, Z16, Z8
+	VFMADD231PD Z19, Z17, Z6
+	VFMADD231PD Z19, Z18, Z4
+	CMPQ        R12, $+3
+	JLE         done147
+	VMOVUPS     (R13)(R8*1), Z19
+	VFMADD231PD Z19, Z16, Z10
+	VFMADD231PD Z19, Z17, Z8
+	VFMADD231PD Z19, Z18, Z6
+	CMPQ        R12, $+4
+	JLE         done147
+	VMOVUPS     (R13)(BX*4), Z19
+	VFMADD231PD Z19, Z16, Z12
+	VFMADD231PD Z19, Z17, Z10
+	VFMADD231PD Z19, Z18, Z8
+	CMPQ        R12, $+5
+	JLE         done147
+	VMOVUPS     (R13)(R9*1), Z19
+	VFMADD231PD Z19, Z16, Z14
+	VFMADD231PD Z19, Z17, Z12
+	VFMADD231PD Z19, Z18, Z10
+	CMPQ        R12, $+6
+	JLE         done147
+	VMOVUPS     (R13)(R8*2), Z16
+	VFMADD231PD Z16, Z17, Z14
+	VFMADD231PD Z16, Z18, Z12
+	CMPQ        R12, $+7
+	JLE         done147
+	VFMADD231PD (R13)(R10*1), Z18, Z14
+
+done147:
+	VMOVUPS     64(R14), Z16
+	VMOVUPS     64(R14)(R15*1), Z17
+	VMOVUPS     64(R14)(R15*2), Z18
+	CMPQ        R12, $+0
+	JLE         done148
+	VFMADD231PD 64(R13), Z16, Z5
+	CMPQ        R12, $+1
+	JLE         done148
+	VMOVUPS     64(R13)(BX*1), Z19
+	VFMADD231PD Z19, Z16, Z7
+	VFMADD231PD Z19, Z17, Z5
+	CMPQ        R12, $+2
+	JLE         done148
+	VMOVUPS     64(R13)(BX*2), Z19
+	VFMADD231PD Z19, Z16, Z9
+	VFMADD231PD Z19, Z17, Z7
+	VFMADD231PD Z19, Z18, Z5
+	CMPQ        R12, $+3
+	JLE         done148
+	VMOVUPS     64(R13)(R8*1), Z19
+	VFMADD231PD Z19, Z16, Z11
+	VFMADD231PD Z19, Z17, Z9
+	VFMADD231PD Z19, Z18, Z7
+	CMPQ        R12, $+4
+	JLE         done148
+	VMOVUPS     64(R13)(BX*4), Z19
+	VFMADD231PD Z19, Z16, Z13
+	VFMADD231PD Z19, Z17, Z11
+	VFMADD231PD Z19, Z18, Z9
+	CMPQ        R12, $+5
+	JLE         done148
+	VMOVUPS     64(R13)(R9*1), Z19
+	VFMADD231PD Z19, Z16, Z15
+	VFMADD231PD Z19, Z17, Z13
+	VFMADD231PD Z19, Z18, Z11
+	CMPQ        R12, $+6
+	JLE         done148
+	VMOVUPS     64(R13)(R8*2), Z16
+	VFMADD231PD Z16, Z17, Z15
+	VFMADD231PD Z16, Z18, Z13
+	CMPQ        R12, $+7
+	JLE         done148
+	VFMADD231PD 64(R13)(R10*1), Z18, Z15
+
+done148:
+	JMP done145
+
+done146:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6376,6 +7977,8 @@ done61:
 	VFMADD231PD Z16, Z17, Z14
 	VFMADD231PD Z16, Z18, Z12
 	VFMADD231PD (R12)(R10*1), Z18, Z14
+
+done149:
 	VMOVUPS     64(R13), Z16
 	VMOVUPS     64(R13)(R14*1), Z17
 	VMOVUPS     64(R13)(R14*2), Z18
@@ -6403,172 +8006,23 @@ done61:
 	VFMADD231PD Z16, Z17, Z15
 	VFMADD231PD Z16, Z18, Z13
 	VFMADD231PD 64(R12)(R10*1), Z18, Z15
-	JMP         done94
 
-done95:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*8), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*8), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x03, R15
-	VMOVUPS     (R14), Z16
-	VMOVUPS     (R14)(R15*1), Z17
-	VMOVUPS     (R14)(R15*2), Z18
-	TESTQ       $+1, R12
-	JEQ         done96
-	VFMADD231PD (R13), Z16, Z4
-
-done96:
-	TESTQ       $+2, R12
-	JEQ         done97
-	VMOVUPS     (R13)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z6
-	VFMADD231PD Z19, Z17, Z4
-
-done97:
-	TESTQ       $+4, R12
-	JEQ         done98
-	VMOVUPS     (R13)(BX*2), Z19
-	VFMADD231PD Z19, Z16, Z8
-	VFMADD231PD Z19, Z17, Z6
-	VFMADD231PD Z19, Z18, Z4
-
-done98:
-	TESTQ       $+8, R12
-	JEQ         done99
-	VMOVUPS     (R13)(R8*1), Z19
-	VFMADD231PD Z19, Z16, Z10
-	VFMADD231PD Z19, Z17, Z8
-	VFMADD231PD Z19, Z18, Z6
-
-done99:
-	TESTQ       $+16, R12
-	JEQ         done100
-	VMOVUPS     (R13)(BX*4), Z19
-	VFMADD231PD Z19, Z16, Z12
-	VFMADD231PD Z19, Z17, Z10
-	VFMADD231PD Z19, Z18, Z8
-
-done100:
-	TESTQ       $+32, R12
-	JEQ         done101
-	VMOVUPS     (R13)(R9*1), Z19
-	VFMADD231PD Z19, Z16, Z14
-	VFMADD231PD Z19, Z17, Z12
-	VFMADD231PD Z19, Z18, Z10
-
-done101:
-	TESTQ       $+64, R12
-	JEQ         done102
-	VMOVUPS     (R13)(R8*2), Z16
-	VFMADD231PD Z16, Z17, Z14
-	VFMADD231PD Z16, Z18, Z12
-
-done102:
-	TESTQ       $+128, R12
-	JEQ         done103
-	VFMADD231PD (R13)(R10*1), Z18, Z14
-
-done103:
-	VMOVUPS     64(R14), Z16
-	VMOVUPS     64(R14)(R15*1), Z17
-	VMOVUPS     64(R14)(R15*2), Z18
-	TESTQ       $+1, R12
-	JEQ         done104
-	VFMADD231PD 64(R13), Z16, Z5
-
-done104:
-	TESTQ       $+2, R12
-	JEQ         done105
-	VMOVUPS     64(R13)(BX*1), Z19
-	VFMADD231PD Z19, Z16, Z7
-	VFMADD231PD Z19, Z17, Z5
-
-done105:
-	TESTQ       $+4, R12
-	JEQ         done106
-	VMOVUPS     64(R13)(BX*2), Z19
-	VFMADD231PD Z19, Z16, Z9
-	VFMADD231PD Z19, Z17, Z7
-	VFMADD231PD Z19, Z18, Z5
-
-done106:
-	TESTQ       $+8, R12
-	JEQ         done107
-	VMOVUPS     64(R13)(R8*1), Z19
-	VFMADD231PD Z19, Z16, Z11
-	VFMADD231PD Z19, Z17, Z9
-	VFMADD231PD Z19, Z18, Z7
-
-done107:
-	TESTQ       $+16, R12
-	JEQ         done108
-	VMOVUPS     64(R13)(BX*4), Z19
-	VFMADD231PD Z19, Z16, Z13
-	VFMADD231PD Z19, Z17, Z11
-	VFMADD231PD Z19, Z18, Z9
-
-done108:
-	TESTQ       $+32, R12
-	JEQ         done109
-	VMOVUPS     64(R13)(R9*1), Z19
-	VFMADD231PD Z19, Z16, Z15
-	VFMADD231PD Z19, Z17, Z13
-	VFMADD231PD Z19, Z18, Z11
-
-done109:
-	TESTQ       $+64, R12
-	JEQ         done110
-	VMOVUPS     64(R13)(R8*2), Z16
-	VFMADD231PD Z16, Z17, Z15
-	VFMADD231PD Z16, Z18, Z13
-
-done110:
-	TESTQ       $+128, R12
-	JEQ         done111
-	VFMADD231PD 64(R13)(R10*1), Z18, Z15
-
-done111:
-done94:
-done60:
+done150:
+done145:
+done125:
+done75:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop59
+	JLT  loop74
 
-done58:
+done73:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done112
+	JEQ          done151
 	VBROADCASTSD alpha+144(FP), Z16
 	VMULPD       Z4, Z16, Z4
 	VMULPD       Z5, Z16, Z5
@@ -6583,7 +8037,7 @@ done58:
 	VMULPD       Z14, Z16, Z14
 	VMULPD       Z15, Z16, Z15
 
-done112:
+done151:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+32, SI
@@ -6595,7 +8049,7 @@ done112:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done113
+	JEQ         done152
 	MOVQ        bias_base+152(FP), BX
 	VMOVUPS     (BX)(DX*8), Z16
 	VADDPD      Z16, Z4, Z4
@@ -6612,10 +8066,10 @@ done112:
 	VADDPD      Z16, Z13, Z13
 	VADDPD      Z16, Z15, Z15
 
-done113:
+done152:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done114
+	JEQ          done153
 	VBROADCASTSD beta+176(FP), Z16
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -6631,44 +8085,44 @@ done113:
 	VMOVDQU64.Z  64(SI), K1, Z17
 	VFMADD231PD  Z17, Z16, Z5
 	CMPQ         R9, $+1
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PD  (SI)(BX*1), Z16, Z6
 	VMOVDQU64.Z  64(SI)(BX*1), K1, Z17
 	VFMADD231PD  Z17, Z16, Z7
 	CMPQ         R9, $+2
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PD  (SI)(BX*2), Z16, Z8
 	VMOVDQU64.Z  64(SI)(BX*2), K1, Z17
 	VFMADD231PD  Z17, Z16, Z9
 	CMPQ         R9, $+3
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PD  (SI)(DI*1), Z16, Z10
 	VMOVDQU64.Z  64(SI)(DI*1), K1, Z17
 	VFMADD231PD  Z17, Z16, Z11
 	CMPQ         R9, $+4
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PD  (SI)(BX*4), Z16, Z12
 	VMOVDQU64.Z  64(SI)(BX*4), K1, Z17
 	VFMADD231PD  Z17, Z16, Z13
 	CMPQ         R9, $+5
-	JEQ          done115
+	JEQ          done154
 	VFMADD231PD  (SI)(R8*1), Z16, Z14
 	VMOVDQU64.Z  64(SI)(R8*1), K1, Z17
 	VFMADD231PD  Z17, Z16, Z15
 
-done115:
-done114:
+done154:
+done153:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done116
+	JGT          done155
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done117
+	JEQ          done156
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done119
+	JGT          done158
 	CMPQ         BX, $+1
-	JGT          done121
+	JGT          done160
 	VBROADCASTSD p+224(FP), Z16
 	VBROADCASTSD q+232(FP), Z17
 	VMAXPD       Z4, Z16, Z4
@@ -6695,9 +8149,9 @@ done114:
 	VMINPD       Z14, Z17, Z14
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
-	JMP          done120
+	JMP          done159
 
-done121:
+done160:
 	VBROADCASTSD p+224(FP), Z16
 	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z16, Z4, Z17
@@ -6736,12 +8190,12 @@ done121:
 	VMULPD       Z16, Z15, Z16
 	VPBLENDMQ    Z16, Z15, K2, Z15
 
-done120:
-	JMP done118
+done159:
+	JMP done157
 
-done119:
+done158:
 	CMPQ         BX, $+3
-	JGT          done123
+	JGT          done162
 	VBROADCASTSD p+224(FP), Z16
 	VBROADCASTSD q+232(FP), Z17
 	VFMADD213PD  Z17, Z16, Z4
@@ -6780,9 +8234,9 @@ done119:
 	VFMADD213PD  Z17, Z16, Z15
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
-	JMP          done122
+	JMP          done161
 
-done123:
+done162:
 	VMOVAPS     Z4, Z16
 	VFMADD213PD Z2, Z3, Z16
 	VMAXPD      Z16, Z0, Z16
@@ -6844,9 +8298,9 @@ done123:
 	VMINPD      Z16, Z1, Z16
 	VMULPD      Z16, Z15, Z15
 
-done122:
-done118:
-done117:
+done161:
+done157:
+done156:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -6860,30 +8314,30 @@ done117:
 	VMOVUPS   Z4, (SI)
 	VMOVDQU64 Z5, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z6, (SI)(BX*1)
 	VMOVDQU64 Z7, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z8, (SI)(BX*2)
 	VMOVDQU64 Z9, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z10, (SI)(DI*1)
 	VMOVDQU64 Z11, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z12, (SI)(BX*4)
 	VMOVDQU64 Z13, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done124
+	JEQ       done163
 	VMOVUPS   Z14, (SI)(R8*1)
 	VMOVDQU64 Z15, K1, 64(SI)(R8*1)
 
-done124:
+done163:
 	JMP done5
 
-done116:
+done155:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -6936,21 +8390,211 @@ done9:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done125
+	JGE     done164
 
-loop126:
+loop165:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done128
+	JGT         done167
 	CMPQ        R12, $+1
-	JGT         done130
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done132
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done132
+	JGT         done169
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done171
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done173
+	VFMADD231PD (R13), Z22, Z4
+
+done173:
+	TESTQ       $+2, R12
+	JEQ         done174
+	VFMADD231PD (R13)(BX*1), Z22, Z7
+
+done174:
+	TESTQ       $+4, R12
+	JEQ         done175
+	VFMADD231PD (R13)(BX*2), Z22, Z10
+
+done175:
+	TESTQ       $+8, R12
+	JEQ         done176
+	VFMADD231PD (R13)(R8*1), Z22, Z13
+
+done176:
+	TESTQ       $+16, R12
+	JEQ         done177
+	VFMADD231PD (R13)(BX*4), Z22, Z16
+
+done177:
+	TESTQ       $+32, R12
+	JEQ         done178
+	VFMADD231PD (R13)(R9*1), Z22, Z19
+
+done178:
+done172:
+	VMOVUPS     64(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done180
+	VFMADD231PD 64(R13), Z22, Z5
+
+done180:
+	TESTQ       $+2, R12
+	JEQ         done181
+	VFMADD231PD 64(R13)(BX*1), Z22, Z8
+
+done181:
+	TESTQ       $+4, R12
+	JEQ         done182
+	VFMADD231PD 64(R13)(BX*2), Z22, Z11
+
+done182:
+	TESTQ       $+8, R12
+	JEQ         done183
+	VFMADD231PD 64(R13)(R8*1), Z22, Z14
+
+done183:
+	TESTQ       $+16, R12
+	JEQ         done184
+	VFMADD231PD 64(R13)(BX*4), Z22, Z17
+
+done184:
+	TESTQ       $+32, R12
+	JEQ         done185
+	VFMADD231PD 64(R13)(R9*1), Z22, Z20
+
+done185:
+done179:
+	VMOVUPS     128(R14), Z22
+	TESTQ       $+1, R12
+	JEQ         done187
+	VFMADD231PD 128(R13), Z22, Z6
+
+done187:
+	TESTQ       $+2, R12
+	JEQ         done188
+	VFMADD231PD 128(R13)(BX*1), Z22, Z9
+
+done188:
+	TESTQ       $+4, R12
+	JEQ         done189
+	VFMADD231PD 128(R13)(BX*2), Z22, Z12
+
+done189:
+	TESTQ       $+8, R12
+	JEQ         done190
+	VFMADD231PD 128(R13)(R8*1), Z22, Z15
+
+done190:
+	TESTQ       $+16, R12
+	JEQ         done191
+	VFMADD231PD 128(R13)(BX*4), Z22, Z18
+
+done191:
+	TESTQ       $+32, R12
+	JEQ         done192
+	VFMADD231PD 128(R13)(R9*1), Z22, Z21
+
+done192:
+done186:
+	JMP done170
+
+done171:
+	CMPQ        R12, $+6
+	JGE         done194
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z22
+	CMPQ        R12, $+0
+	JLE         done195
+	VFMADD231PD (R13), Z22, Z4
+	CMPQ        R12, $+1
+	JLE         done195
+	VFMADD231PD (R13)(BX*1), Z22, Z7
+	CMPQ        R12, $+2
+	JLE         done195
+	VFMADD231PD (R13)(BX*2), Z22, Z10
+	CMPQ        R12, $+3
+	JLE         done195
+	VFMADD231PD (R13)(R8*1), Z22, Z13
+	CMPQ        R12, $+4
+	JLE         done195
+	VFMADD231PD (R13)(BX*4), Z22, Z16
+	CMPQ        R12, $+5
+	JLE         done195
+	VFMADD231PD (R13)(R9*1), Z22, Z19
+
+done195:
+	VMOVUPS     64(R14), Z22
+	CMPQ        R12, $+0
+	JLE         done196
+	VFMADD231PD 64(R13), Z22, Z5
+	CMPQ        R12, $+1
+	JLE         done196
+	VFMADD231PD 64(R13)(BX*1), Z22, Z8
+	CMPQ        R12, $+2
+	JLE         done196
+	VFMADD231PD 64(R13)(BX*2), Z22, Z11
+	CMPQ        R12, $+3
+	JLE         done196
+	VFMADD231PD 64(R13)(R8*1), Z22, Z14
+	CMPQ        R12, $+4
+	JLE         done196
+	VFMADD231PD 64(R13)(BX*4), Z22, Z17
+	CMPQ        R12, $+5
+	JLE         done196
+	VFMADD231PD 64(R13)(R9*1), Z22, Z20
+
+done196:
+	VMOVUPS     128(R14), Z22
+	CMPQ        R12, $+0
+	JLE         done197
+	VFMADD231PD 128(R13), Z22, Z6
+	CMPQ        R12, $+1
+	JLE         done197
+	VFMADD231PD 128(R13)(BX*1), Z22, Z9
+	CMPQ        R12, $+2
+	JLE         done197
+	VFMADD231PD 128(R13)(BX*2), Z22, Z12
+	CMPQ        R12, $+3
+	JLE         done197
+	VFMADD231PD 128(R13)(R8*1), Z22, Z15
+	CMPQ        R12, $+4
+	JLE         done197
+	VFMADD231PD 128(R13)(BX*4), Z22, Z18
+	CMPQ        R12, $+5
+	JLE         done197
+	VFMADD231PD 128(R13)(R9*1), Z22, Z21
+
+done197:
+	JMP done193
+
+done194:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -6964,6 +8608,8 @@ loop126:
 	VFMADD231PD (R12)(R8*1), Z22, Z13
 	VFMADD231PD (R12)(BX*4), Z22, Z16
 	VFMADD231PD (R12)(R9*1), Z22, Z19
+
+done198:
 	VMOVUPS     64(R13), Z22
 	VFMADD231PD 64(R12), Z22, Z5
 	VFMADD231PD 64(R12)(BX*1), Z22, Z8
@@ -6971,6 +8617,8 @@ loop126:
 	VFMADD231PD 64(R12)(R8*1), Z22, Z14
 	VFMADD231PD 64(R12)(BX*4), Z22, Z17
 	VFMADD231PD 64(R12)(R9*1), Z22, Z20
+
+done199:
 	VMOVUPS     128(R13), Z22
 	VFMADD231PD 128(R12), Z22, Z6
 	VFMADD231PD 128(R12)(BX*1), Z22, Z9
@@ -6978,142 +8626,304 @@ loop126:
 	VFMADD231PD 128(R12)(R8*1), Z22, Z15
 	VFMADD231PD 128(R12)(BX*4), Z22, Z18
 	VFMADD231PD 128(R12)(R9*1), Z22, Z21
-	JMP         done131
 
-done132:
+done200:
+done193:
+done170:
+	JMP done168
+
+done169:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done202
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done133
+	JEQ         done204
 	VFMADD231PD (R13), Z22, Z4
 
-done133:
+done204:
 	TESTQ       $+2, R12
-	JEQ         done134
-	VFMADD231PD (R13)(BX*1), Z22, Z7
+	JEQ         done205
+	VMOVUPS     (R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z7
+	VFMADD231PD Z24, Z23, Z4
 
-done134:
+done205:
 	TESTQ       $+4, R12
-	JEQ         done135
-	VFMADD231PD (R13)(BX*2), Z22, Z10
+	JEQ         done206
+	VMOVUPS     (R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z7
 
-done135:
+done206:
 	TESTQ       $+8, R12
-	JEQ         done136
-	VFMADD231PD (R13)(R8*1), Z22, Z13
+	JEQ         done207
+	VMOVUPS     (R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z13
+	VFMADD231PD Z24, Z23, Z10
 
-done136:
+done207:
 	TESTQ       $+16, R12
-	JEQ         done137
-	VFMADD231PD (R13)(BX*4), Z22, Z16
+	JEQ         done208
+	VMOVUPS     (R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z16
+	VFMADD231PD Z24, Z23, Z13
 
-done137:
+done208:
 	TESTQ       $+32, R12
-	JEQ         done138
-	VFMADD231PD (R13)(R9*1), Z22, Z19
+	JEQ         done209
+	VMOVUPS     (R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z19
+	VFMADD231PD Z24, Z23, Z16
 
-done138:
+done209:
+	TESTQ       $+64, R12
+	JEQ         done210
+	VFMADD231PD (R13)(R8*2), Z23, Z19
+
+done210:
+done203:
 	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done139
+	JEQ         done212
 	VFMADD231PD 64(R13), Z22, Z5
 
-done139:
+done212:
 	TESTQ       $+2, R12
-	JEQ         done140
-	VFMADD231PD 64(R13)(BX*1), Z22, Z8
+	JEQ         done213
+	VMOVUPS     64(R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z8
+	VFMADD231PD Z24, Z23, Z5
 
-done140:
+done213:
 	TESTQ       $+4, R12
-	JEQ         done141
-	VFMADD231PD 64(R13)(BX*2), Z22, Z11
+	JEQ         done214
+	VMOVUPS     64(R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z11
+	VFMADD231PD Z24, Z23, Z8
 
-done141:
+done214:
 	TESTQ       $+8, R12
-	JEQ         done142
-	VFMADD231PD 64(R13)(R8*1), Z22, Z14
+	JEQ         done215
+	VMOVUPS     64(R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z11
 
-done142:
+done215:
 	TESTQ       $+16, R12
-	JEQ         done143
-	VFMADD231PD 64(R13)(BX*4), Z22, Z17
+	JEQ         done216
+	VMOVUPS     64(R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z17
+	VFMADD231PD Z24, Z23, Z14
 
-done143:
+done216:
 	TESTQ       $+32, R12
-	JEQ         done144
-	VFMADD231PD 64(R13)(R9*1), Z22, Z20
+	JEQ         done217
+	VMOVUPS     64(R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z20
+	VFMADD231PD Z24, Z23, Z17
 
-done144:
+done217:
+	TESTQ       $+64, R12
+	JEQ         done218
+	VFMADD231PD 64(R13)(R8*2), Z23, Z20
+
+done218:
+done211:
 	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
 	TESTQ       $+1, R12
-	JEQ         done145
+	JEQ         done220
 	VFMADD231PD 128(R13), Z22, Z6
 
-done145:
+done220:
 	TESTQ       $+2, R12
-	JEQ         done146
-	VFMADD231PD 128(R13)(BX*1), Z22, Z9
+	JEQ         done221
+	VMOVUPS     128(R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z9
+	VFMADD231PD Z24, Z23, Z6
 
-done146:
+done221:
 	TESTQ       $+4, R12
-	JEQ         done147
-	VFMADD231PD 128(R13)(BX*2), Z22, Z12
+	JEQ         done222
+	VMOVUPS     128(R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z12
+	VFMADD231PD Z24, Z23, Z9
 
-done147:
+done222:
 	TESTQ       $+8, R12
-	JEQ         done148
-	VFMADD231PD 128(R13)(R8*1), Z22, Z15
+	JEQ         done223
+	VMOVUPS     128(R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z15
+	VFMADD231PD Z24, Z23, Z12
 
-done148:
+done223:
 	TESTQ       $+16, R12
-	JEQ         done149
-	VFMADD231PD 128(R13)(BX*4), Z22, Z18
+	JEQ         done224
+	VMOVUPS     128(R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z15
 
-done149:
+done224:
 	TESTQ       $+32, R12
-	JEQ         done150
-	VFMADD231PD 128(R13)(R9*1), Z22, Z21
+	JEQ         done225
+	VMOVUPS     128(R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z21
+	VFMADD231PD Z24, Z23, Z18
 
-done150:
-done131:
-	JMP done129
+done225:
+	TESTQ       $+64, R12
+	JEQ         done226
+	VFMADD231PD 128(R13)(R8*2), Z23, Z21
 
-done130:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done152
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done152
+done226:
+done219:
+	JMP done201
+
+done202:
+	CMPQ        R12, $+7
+	JGE         done228
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	CMPQ        R12, $+0
+	JLE         done229
+	VFMADD231PD (R13), Z22, Z4
+	CMPQ        R12, $+1
+	JLE         done229
+	VMOVUPS     (R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z7
+	VFMADD231PD Z24, Z23, Z4
+	CMPQ        R12, $+2
+	JLE         done229
+	VMOVUPS     (R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z10
+	VFMADD231PD Z24, Z23, Z7
+	CMPQ        R12, $+3
+	JLE         done229
+	VMOVUPS     (R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z13
+	VFMADD231PD Z24, Z23, Z10
+	CMPQ        R12, $+4
+	JLE         done229
+	VMOVUPS     (R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z16
+	VFMADD231PD Z24, Z23, Z13
+	CMPQ        R12, $+5
+	JLE         done229
+	VMOVUPS     (R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z19
+	VFMADD231PD Z24, Z23, Z16
+	CMPQ        R12, $+6
+	JLE         done229
+	VFMADD231PD (R13)(R8*2), Z23, Z19
+
+done229:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	CMPQ        R12, $+0
+	JLE         done230
+	VFMADD231PD 64(R13), Z22, Z5
+	CMPQ        R12, $+1
+	JLE         done230
+	VMOVUPS     64(R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z8
+	VFMADD231PD Z24, Z23, Z5
+	CMPQ        R12, $+2
+	JLE         done230
+	VMOVUPS     64(R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z11
+	VFMADD231PD Z24, Z23, Z8
+	CMPQ        R12, $+3
+	JLE         done230
+	VMOVUPS     64(R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z14
+	VFMADD231PD Z24, Z23, Z11
+	CMPQ        R12, $+4
+	JLE         done230
+	VMOVUPS     64(R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z17
+	VFMADD231PD Z24, Z23, Z14
+	CMPQ        R12, $+5
+	JLE         done230
+	VMOVUPS     64(R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z20
+	VFMADD231PD Z24, Z23, Z17
+	CMPQ        R12, $+6
+	JLE         done230
+	VFMADD231PD 64(R13)(R8*2), Z23, Z20
+
+done230:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	CMPQ        R12, $+0
+	JLE         done231
+	VFMADD231PD 128(R13), Z22, Z6
+	CMPQ        R12, $+1
+	JLE         done231
+	VMOVUPS     128(R13)(BX*1), Z24
+	VFMADD231PD Z24, Z22, Z9
+	VFMADD231PD Z24, Z23, Z6
+	CMPQ        R12, $+2
+	JLE         done231
+	VMOVUPS     128(R13)(BX*2), Z24
+	VFMADD231PD Z24, Z22, Z12
+	VFMADD231PD Z24, Z23, Z9
+	CMPQ        R12, $+3
+	JLE         done231
+	VMOVUPS     128(R13)(R8*1), Z24
+	VFMADD231PD Z24, Z22, Z15
+	VFMADD231PD Z24, Z23, Z12
+	CMPQ        R12, $+4
+	JLE         done231
+	VMOVUPS     128(R13)(BX*4), Z24
+	VFMADD231PD Z24, Z22, Z18
+	VFMADD231PD Z24, Z23, Z15
+	CMPQ        R12, $+5
+	JLE         done231
+	VMOVUPS     128(R13)(R9*1), Z24
+	VFMADD231PD Z24, Z22, Z21
+	VFMADD231PD Z24, Z23, Z18
+	CMPQ        R12, $+6
+	JLE         done231
+	VFMADD231PD 128(R13)(R8*2), Z23, Z21
+
+done231:
+	JMP done227
+
+done228:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -7141,6 +8951,8 @@ done130:
 	VFMADD231PD Z24, Z22, Z19
 	VFMADD231PD Z24, Z23, Z16
 	VFMADD231PD (R12)(R8*2), Z23, Z19
+
+done232:
 	VMOVUPS     64(R13), Z22
 	VMOVUPS     64(R13)(R14*1), Z23
 	VFMADD231PD 64(R12), Z22, Z5
@@ -7160,6 +8972,8 @@ done130:
 	VFMADD231PD Z24, Z22, Z20
 	VFMADD231PD Z24, Z23, Z17
 	VFMADD231PD 64(R12)(R8*2), Z23, Z20
+
+done233:
 	VMOVUPS     128(R13), Z22
 	VMOVUPS     128(R13)(R14*1), Z23
 	VFMADD231PD 128(R12), Z22, Z6
@@ -7179,32 +8993,32 @@ done130:
 	VFMADD231PD Z24, Z22, Z21
 	VFMADD231PD Z24, Z23, Z18
 	VFMADD231PD 128(R12)(R8*2), Z23, Z21
-	JMP         done151
 
-done152:
+done234:
+done227:
+done201:
+done168:
+	JMP done166
+
+done167:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done236
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
@@ -7215,157 +9029,335 @@ done152:
 	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z22
 	VMOVUPS     (R14)(R15*1), Z23
+	VMOVUPS     (R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done153
+	JEQ         done238
 	VFMADD231PD (R13), Z22, Z4
 
-done153:
+done238:
 	TESTQ       $+2, R12
-	JEQ         done154
-	VMOVUPS     (R13)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z7
-	VFMADD231PD Z24, Z23, Z4
+	JEQ         done239
+	VMOVUPS     (R13)(BX*1), Z25
+	VFMADD231PD Z25, Z22, Z7
+	VFMADD231PD Z25, Z23, Z4
 
-done154:
+done239:
 	TESTQ       $+4, R12
-	JEQ         done155
-	VMOVUPS     (R13)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z10
-	VFMADD231PD Z24, Z23, Z7
+	JEQ         done240
+	VMOVUPS     (R13)(BX*2), Z25
+	VFMADD231PD Z25, Z22, Z10
+	VFMADD231PD Z25, Z23, Z7
+	VFMADD231PD Z25, Z24, Z4
 
-done155:
+done240:
 	TESTQ       $+8, R12
-	JEQ         done156
-	VMOVUPS     (R13)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z13
-	VFMADD231PD Z24, Z23, Z10
+	JEQ         done241
+	VMOVUPS     (R13)(R8*1), Z25
+	VFMADD231PD Z25, Z22, Z13
+	VFMADD231PD Z25, Z23, Z10
+	VFMADD231PD Z25, Z24, Z7
 
-done156:
+done241:
 	TESTQ       $+16, R12
-	JEQ         done157
-	VMOVUPS     (R13)(BX*4), Z24
-	VFMADD231PD Z24, Z22, Z16
-	VFMADD231PD Z24, Z23, Z13
+	JEQ         done242
+	VMOVUPS     (R13)(BX*4), Z25
+	VFMADD231PD Z25, Z22, Z16
+	VFMADD231PD Z25, Z23, Z13
+	VFMADD231PD Z25, Z24, Z10
 
-done157:
+done242:
 	TESTQ       $+32, R12
-	JEQ         done158
-	VMOVUPS     (R13)(R9*1), Z24
-	VFMADD231PD Z24, Z22, Z19
-	VFMADD231PD Z24, Z23, Z16
+	JEQ         done243
+	VMOVUPS     (R13)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z19
+	VFMADD231PD Z25, Z23, Z16
+	VFMADD231PD Z25, Z24, Z13
 
-done158:
+done243:
 	TESTQ       $+64, R12
-	JEQ         done159
-	VFMADD231PD (R13)(R8*2), Z23, Z19
+	JEQ         done244
+	VMOVUPS     (R13)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z19
+	VFMADD231PD Z22, Z24, Z16
 
-done159:
+done244:
+	TESTQ       $+128, R12
+	JEQ         done245
+	VFMADD231PD (R13)(R10*1), Z24, Z19
+
+done245:
+done237:
 	VMOVUPS     64(R14), Z22
 	VMOVUPS     64(R14)(R15*1), Z23
+	VMOVUPS     64(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done160
+	JEQ         done247
 	VFMADD231PD 64(R13), Z22, Z5
 
-done160:
+done247:
 	TESTQ       $+2, R12
-	JEQ         done161
-	VMOVUPS     64(R13)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z8
-	VFMADD231PD Z24, Z23, Z5
+	JEQ         done248
+	VMOVUPS     64(R13)(BX*1), Z25
+	VFMADD231PD Z25, Z22, Z8
+	VFMADD231PD Z25, Z23, Z5
 
-done161:
+done248:
 	TESTQ       $+4, R12
-	JEQ         done162
-	VMOVUPS     64(R13)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z11
-	VFMADD231PD Z24, Z23, Z8
+	JEQ         done249
+	VMOVUPS     64(R13)(BX*2), Z25
+	VFMADD231PD Z25, Z22, Z11
+	VFMADD231PD Z25, Z23, Z8
+	VFMADD231PD Z25, Z24, Z5
 
-done162:
+done249:
 	TESTQ       $+8, R12
-	JEQ         done163
-	VMOVUPS     64(R13)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z14
-	VFMADD231PD Z24, Z23, Z11
+	JEQ         done250
+	VMOVUPS     64(R13)(R8*1), Z25
+	VFMADD231PD Z25, Z22, Z14
+	VFMADD231PD Z25, Z23, Z11
+	VFMADD231PD Z25, Z24, Z8
 
-done163:
+done250:
 	TESTQ       $+16, R12
-	JEQ         done164
-	VMOVUPS     64(R13)(BX*4), Z24
-	VFMADD231PD Z24, Z22, Z17
-	VFMADD231PD Z24, Z23, Z14
+	JEQ         done251
+	VMOVUPS     64(R13)(BX*4), Z25
+	VFMADD231PD Z25, Z22, Z17
+	VFMADD231PD Z25, Z23, Z14
+	VFMADD231PD Z25, Z24, Z11
 
-done164:
+done251:
 	TESTQ       $+32, R12
-	JEQ         done165
-	VMOVUPS     64(R13)(R9*1), Z24
-	VFMADD231PD Z24, Z22, Z20
-	VFMADD231PD Z24, Z23, Z17
+	JEQ         done252
+	VMOVUPS     64(R13)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z20
+	VFMADD231PD Z25, Z23, Z17
+	VFMADD231PD Z25, Z24, Z14
 
-done165:
+done252:
 	TESTQ       $+64, R12
-	JEQ         done166
-	VFMADD231PD 64(R13)(R8*2), Z23, Z20
+	JEQ         done253
+	VMOVUPS     64(R13)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z20
+	VFMADD231PD Z22, Z24, Z17
 
-done166:
+done253:
+	TESTQ       $+128, R12
+	JEQ         done254
+	VFMADD231PD 64(R13)(R10*1), Z24, Z20
+
+done254:
+done246:
 	VMOVUPS     128(R14), Z22
 	VMOVUPS     128(R14)(R15*1), Z23
+	VMOVUPS     128(R14)(R15*2), Z24
 	TESTQ       $+1, R12
-	JEQ         done167
+	JEQ         done256
 	VFMADD231PD 128(R13), Z22, Z6
 
-done167:
+done256:
 	TESTQ       $+2, R12
-	JEQ         done168
-	VMOVUPS     128(R13)(BX*1), Z24
-	VFMADD231PD Z24, Z22, Z9
-	VFMADD231PD Z24, Z23, Z6
+	JEQ         done257
+	VMOVUPS     128(R13)(BX*1), Z25
+	VFMADD231PD Z25, Z22, Z9
+	VFMADD231PD Z25, Z23, Z6
 
-done168:
+done257:
 	TESTQ       $+4, R12
-	JEQ         done169
-	VMOVUPS     128(R13)(BX*2), Z24
-	VFMADD231PD Z24, Z22, Z12
-	VFMADD231PD Z24, Z23, Z9
+	JEQ         done258
+	VMOVUPS     128(R13)(BX*2), Z25
+	VFMADD231PD Z25, Z22, Z12
+	VFMADD231PD Z25, Z23, Z9
+	VFMADD231PD Z25, Z24, Z6
 
-done169:
+done258:
 	TESTQ       $+8, R12
-	JEQ         done170
-	VMOVUPS     128(R13)(R8*1), Z24
-	VFMADD231PD Z24, Z22, Z15
-	VFMADD231PD Z24, Z23, Z12
+	JEQ         done259
+	VMOVUPS     128(R13)(R8*1), Z25
+	VFMADD231PD Z25, Z22, Z15
+	VFMADD231PD Z25, Z23, Z12
+	VFMADD231PD Z25, Z24, Z9
 
-done170:
+done259:
 	TESTQ       $+16, R12
-	JEQ         done171
-	VMOVUPS     128(R13)(BX*4), Z24
-	VFMADD231PD Z24, Z22, Z18
-	VFMADD231PD Z24, Z23, Z15
+	JEQ         done260
+	VMOVUPS     128(R13)(BX*4), Z25
+	VFMADD231PD Z25, Z22, Z18
+	VFMADD231PD Z25, Z23, Z15
+	VFMADD231PD Z25, Z24, Z12
 
-done171:
+done260:
 	TESTQ       $+32, R12
-	JEQ         done172
-	VMOVUPS     128(R13)(R9*1), Z24
-	VFMADD231PD Z24, Z22, Z21
-	VFMADD231PD Z24, Z23, Z18
+	JEQ         done261
+	VMOVUPS     128(R13)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z21
+	VFMADD231PD Z25, Z23, Z18
+	VFMADD231PD Z25, Z24, Z15
 
-done172:
+done261:
 	TESTQ       $+64, R12
-	JEQ         done173
-	VFMADD231PD 128(R13)(R8*2), Z23, Z21
+	JEQ         done262
+	VMOVUPS     128(R13)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z21
+	VFMADD231PD Z22, Z24, Z18
 
-done173:
-done151:
-done129:
-	JMP done127
+done262:
+	TESTQ       $+128, R12
+	JEQ         done263
+	VFMADD231PD 128(R13)(R10*1), Z24, Z21
 
-done128:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done175
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done175
+done263:
+done255:
+	JMP done235
+
+done236:
+	CMPQ        R12, $+8
+	JGE         done265
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z22
+	VMOVUPS     (R14)(R15*1), Z23
+	VMOVUPS     (R14)(R15*2), Z24
+	CMPQ        R12, $+0
+	JLE         done266
+	VFMADD231PD (R13), Z22, Z4
+	CMPQ        R12, $+1
+	JLE         done266
+	VMOVUPS     (R13)(BX*1), Z25
+	VFMADD231PD Z25, Z22, Z7
+	VFMADD231PD Z25, Z23, Z4
+	CMPQ        R12, $+2
+	JLE         done266
+	VMOVUPS     (R13)(BX*2), Z25
+	VFMADD231PD Z25, Z22, Z10
+	VFMADD231PD Z25, Z23, Z7
+	VFMADD231PD Z25, Z24, Z4
+	CMPQ        R12, $+3
+	JLE         done266
+	VMOVUPS     (R13)(R8*1), Z25
+	VFMADD231PD Z25, Z22, Z13
+	VFMADD231PD Z25, Z23, Z10
+	VFMADD231PD Z25, Z24, Z7
+	CMPQ        R12, $+4
+	JLE         done266
+	VMOVUPS     (R13)(BX*4), Z25
+	VFMADD231PD Z25, Z22, Z16
+	VFMADD231PD Z25, Z23, Z13
+	VFMADD231PD Z25, Z24, Z10
+	CMPQ        R12, $+5
+	JLE         done266
+	VMOVUPS     (R13)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z19
+	VFMADD231PD Z25, Z23, Z16
+	VFMADD231PD Z25, Z24, Z13
+	CMPQ        R12, $+6
+	JLE         done266
+	VMOVUPS     (R13)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z19
+	VFMADD231PD Z22, Z24, Z16
+	CMPQ        R12, $+7
+	JLE         done266
+	VFMADD231PD (R13)(R10*1), Z24, Z19
+
+done266:
+	VMOVUPS     64(R14), Z22
+	VMOVUPS     64(R14)(R15*1), Z23
+	VMOVUPS     64(R14)(R15*2), Z24
+	CMPQ        R12, $+0
+	JLE         done267
+	VFMADD231PD 64(R13), Z22, Z5
+	CMPQ        R12, $+1
+	JLE         done267
+	VMOVUPS     64(R13)(BX*1), Z25
+	VFMADD231PD Z25, Z22, Z8
+	VFMADD231PD Z25, Z23, Z5
+	CMPQ        R12, $+2
+	JLE         done267
+	VMOVUPS     64(R13)(BX*2), Z25
+	VFMADD231PD Z25, Z22, Z11
+	VFMADD231PD Z25, Z23, Z8
+	VFMADD231PD Z25, Z24, Z5
+	CMPQ        R12, $+3
+	JLE         done267
+	VMOVUPS     64(R13)(R8*1), Z25
+	VFMADD231PD Z25, Z22, Z14
+	VFMADD231PD Z25, Z23, Z11
+	VFMADD231PD Z25, Z24, Z8
+	CMPQ        R12, $+4
+	JLE         done267
+	VMOVUPS     64(R13)(BX*4), Z25
+	VFMADD231PD Z25, Z22, Z17
+	VFMADD231PD Z25, Z23, Z14
+	VFMADD231PD Z25, Z24, Z11
+	CMPQ        R12, $+5
+	JLE         done267
+	VMOVUPS     64(R13)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z20
+	VFMADD231PD Z25, Z23, Z17
+	VFMADD231PD Z25, Z24, Z14
+	CMPQ        R12, $+6
+	JLE         done267
+	VMOVUPS     64(R13)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z20
+	VFMADD231PD Z22, Z24, Z17
+	CMPQ        R12, $+7
+	JLE         done267
+	VFMADD231PD 64(R13)(R10*1), Z24, Z20
+
+done267:
+	VMOVUPS     128(R14), Z22
+	VMOVUPS     128(R14)(R15*1), Z23
+	VMOVUPS     128(R14)(R15*2), Z24
+	CMPQ        R12, $+0
+	JLE         done268
+	VFMADD231PD 128(R13), Z22, Z6
+	CMPQ        R12, $+1
+	JLE         done268
+	VMOVUPS     128(R13)(BX*1), Z25
+	VFMADD231PD Z25, Z22, Z9
+	VFMADD231PD Z25, Z23, Z6
+	CMPQ        R12, $+2
+	JLE         done268
+	VMOVUPS     128(R13)(BX*2), Z25
+	VFMADD231PD Z25, Z22, Z12
+	VFMADD231PD Z25, Z23, Z9
+	VFMADD231PD Z25, Z24, Z6
+	CMPQ        R12, $+3
+	JLE         done268
+	VMOVUPS     128(R13)(R8*1), Z25
+	VFMADD231PD Z25, Z22, Z15
+	VFMADD231PD Z25, Z23, Z12
+	VFMADD231PD Z25, Z24, Z9
+	CMPQ        R12, $+4
+	JLE         done268
+	VMOVUPS     128(R13)(BX*4), Z25
+	VFMADD231PD Z25, Z22, Z18
+	VFMADD231PD Z25, Z23, Z15
+	VFMADD231PD Z25, Z24, Z12
+	CMPQ        R12, $+5
+	JLE         done268
+	VMOVUPS     128(R13)(R9*1), Z25
+	VFMADD231PD Z25, Z22, Z21
+	VFMADD231PD Z25, Z23, Z18
+	VFMADD231PD Z25, Z24, Z15
+	CMPQ        R12, $+6
+	JLE         done268
+	VMOVUPS     128(R13)(R8*2), Z22
+	VFMADD231PD Z22, Z23, Z21
+	VFMADD231PD Z22, Z24, Z18
+	CMPQ        R12, $+7
+	JLE         done268
+	VFMADD231PD 128(R13)(R10*1), Z24, Z21
+
+done268:
+	JMP done264
+
+done265:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -7401,6 +9393,8 @@ done128:
 	VFMADD231PD Z22, Z23, Z19
 	VFMADD231PD Z22, Z24, Z16
 	VFMADD231PD (R12)(R10*1), Z24, Z19
+
+done269:
 	VMOVUPS     64(R13), Z22
 	VMOVUPS     64(R13)(R14*1), Z23
 	VMOVUPS     64(R13)(R14*2), Z24
@@ -7428,6 +9422,8 @@ done128:
 	VFMADD231PD Z22, Z23, Z20
 	VFMADD231PD Z22, Z24, Z17
 	VFMADD231PD 64(R12)(R10*1), Z24, Z20
+
+done270:
 	VMOVUPS     128(R13), Z22
 	VMOVUPS     128(R13)(R14*1), Z23
 	VMOVUPS     128(R13)(R14*2), Z24
@@ -7455,231 +9451,23 @@ done128:
 	VFMADD231PD Z22, Z23, Z21
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD 128(R12)(R10*1), Z24, Z21
-	JMP         done174
 
-done175:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*8), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*8), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x03, R15
-	VMOVUPS     (R14), Z22
-	VMOVUPS     (R14)(R15*1), Z23
-	VMOVUPS     (R14)(R15*2), Z24
-	TESTQ       $+1, R12
-	JEQ         done176
-	VFMADD231PD (R13), Z22, Z4
-
-done176:
-	TESTQ       $+2, R12
-	JEQ         done177
-	VMOVUPS     (R13)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z7
-	VFMADD231PD Z25, Z23, Z4
-
-done177:
-	TESTQ       $+4, R12
-	JEQ         done178
-	VMOVUPS     (R13)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z10
-	VFMADD231PD Z25, Z23, Z7
-	VFMADD231PD Z25, Z24, Z4
-
-done178:
-	TESTQ       $+8, R12
-	JEQ         done179
-	VMOVUPS     (R13)(R8*1), Z25
-	VFMADD231PD Z25, Z22, Z13
-	VFMADD231PD Z25, Z23, Z10
-	VFMADD231PD Z25, Z24, Z7
-
-done179:
-	TESTQ       $+16, R12
-	JEQ         done180
-	VMOVUPS     (R13)(BX*4), Z25
-	VFMADD231PD Z25, Z22, Z16
-	VFMADD231PD Z25, Z23, Z13
-	VFMADD231PD Z25, Z24, Z10
-
-done180:
-	TESTQ       $+32, R12
-	JEQ         done181
-	VMOVUPS     (R13)(R9*1), Z25
-	VFMADD231PD Z25, Z22, Z19
-	VFMADD231PD Z25, Z23, Z16
-	VFMADD231PD Z25, Z24, Z13
-
-done181:
-	TESTQ       $+64, R12
-	JEQ         done182
-	VMOVUPS     (R13)(R8*2), Z22
-	VFMADD231PD Z22, Z23, Z19
-	VFMADD231PD Z22, Z24, Z16
-
-done182:
-	TESTQ       $+128, R12
-	JEQ         done183
-	VFMADD231PD (R13)(R10*1), Z24, Z19
-
-done183:
-	VMOVUPS     64(R14), Z22
-	VMOVUPS     64(R14)(R15*1), Z23
-	VMOVUPS     64(R14)(R15*2), Z24
-	TESTQ       $+1, R12
-	JEQ         done184
-	VFMADD231PD 64(R13), Z22, Z5
-
-done184:
-	TESTQ       $+2, R12
-	JEQ         done185
-	VMOVUPS     64(R13)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z8
-	VFMADD231PD Z25, Z23, Z5
-
-done185:
-	TESTQ       $+4, R12
-	JEQ         done186
-	VMOVUPS     64(R13)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z11
-	VFMADD231PD Z25, Z23, Z8
-	VFMADD231PD Z25, Z24, Z5
-
-done186:
-	TESTQ       $+8, R12
-	JEQ         done187
-	VMOVUPS     64(R13)(R8*1), Z25
-	VFMADD231PD Z25, Z22, Z14
-	VFMADD231PD Z25, Z23, Z11
-	VFMADD231PD Z25, Z24, Z8
-
-done187:
-	TESTQ       $+16, R12
-	JEQ         done188
-	VMOVUPS     64(R13)(BX*4), Z25
-	VFMADD231PD Z25, Z22, Z17
-	VFMADD231PD Z25, Z23, Z14
-	VFMADD231PD Z25, Z24, Z11
-
-done188:
-	TESTQ       $+32, R12
-	JEQ         done189
-	VMOVUPS     64(R13)(R9*1), Z25
-	VFMADD231PD Z25, Z22, Z20
-	VFMADD231PD Z25, Z23, Z17
-	VFMADD231PD Z25, Z24, Z14
-
-done189:
-	TESTQ       $+64, R12
-	JEQ         done190
-	VMOVUPS     64(R13)(R8*2), Z22
-	VFMADD231PD Z22, Z23, Z20
-	VFMADD231PD Z22, Z24, Z17
-
-done190:
-	TESTQ       $+128, R12
-	JEQ         done191
-	VFMADD231PD 64(R13)(R10*1), Z24, Z20
-
-done191:
-	VMOVUPS     128(R14), Z22
-	VMOVUPS     128(R14)(R15*1), Z23
-	VMOVUPS     128(R14)(R15*2), Z24
-	TESTQ       $+1, R12
-	JEQ         done192
-	VFMADD231PD 128(R13), Z22, Z6
-
-done192:
-	TESTQ       $+2, R12
-	JEQ         done193
-	VMOVUPS     128(R13)(BX*1), Z25
-	VFMADD231PD Z25, Z22, Z9
-	VFMADD231PD Z25, Z23, Z6
-
-done193:
-	TESTQ       $+4, R12
-	JEQ         done194
-	VMOVUPS     128(R13)(BX*2), Z25
-	VFMADD231PD Z25, Z22, Z12
-	VFMADD231PD Z25, Z23, Z9
-	VFMADD231PD Z25, Z24, Z6
-
-done194:
-	TESTQ       $+8, R12
-	JEQ         done195
-	VMOVUPS     128(R13)(R8*1), Z25
-	VFMADD231PD Z25, Z22, Z15
-	VFMADD231PD Z25, Z23, Z12
-	VFMADD231PD Z25, Z24, Z9
-
-done195:
-	TESTQ       $+16, R12
-	JEQ         done196
-	VMOVUPS     128(R13)(BX*4), Z25
-	VFMADD231PD Z25, Z22, Z18
-	VFMADD231PD Z25, Z23, Z15
-	VFMADD231PD Z25, Z24, Z12
-
-done196:
-	TESTQ       $+32, R12
-	JEQ         done197
-	VMOVUPS     128(R13)(R9*1), Z25
-	VFMADD231PD Z25, Z22, Z21
-	VFMADD231PD Z25, Z23, Z18
-	VFMADD231PD Z25, Z24, Z15
-
-done197:
-	TESTQ       $+64, R12
-	JEQ         done198
-	VMOVUPS     128(R13)(R8*2), Z22
-	VFMADD231PD Z22, Z23, Z21
-	VFMADD231PD Z22, Z24, Z18
-
-done198:
-	TESTQ       $+128, R12
-	JEQ         done199
-	VFMADD231PD 128(R13)(R10*1), Z24, Z21
-
-done199:
-done174:
-done127:
+done271:
+done264:
+done235:
+done166:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop126
+	JLT  loop165
 
-done125:
+done164:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done200
+	JEQ          done272
 	VBROADCASTSD alpha+144(FP), Z22
 	VMULPD       Z4, Z22, Z4
 	VMULPD       Z5, Z22, Z5
@@ -7700,7 +9488,7 @@ done125:
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z21, Z22, Z21
 
-done200:
+done272:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+32, SI
@@ -7712,7 +9500,7 @@ done200:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done201
+	JEQ         done273
 	MOVQ        bias_base+152(FP), BX
 	VMOVUPS     (BX)(DX*8), Z22
 	VADDPD      Z22, Z4, Z4
@@ -7736,10 +9524,10 @@ done200:
 	VADDPD      Z22, Z18, Z18
 	VADDPD      Z22, Z21, Z21
 
-done201:
+done273:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done202
+	JEQ          done274
 	VBROADCASTSD beta+176(FP), Z22
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -7756,49 +9544,49 @@ done201:
 	VMOVDQU64.Z  128(SI), K1, Z23
 	VFMADD231PD  Z23, Z22, Z6
 	CMPQ         R9, $+1
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PD  (SI)(BX*1), Z22, Z7
 	VFMADD231PD  64(SI)(BX*1), Z22, Z8
 	VMOVDQU64.Z  128(SI)(BX*1), K1, Z23
 	VFMADD231PD  Z23, Z22, Z9
 	CMPQ         R9, $+2
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PD  (SI)(BX*2), Z22, Z10
 	VFMADD231PD  64(SI)(BX*2), Z22, Z11
 	VMOVDQU64.Z  128(SI)(BX*2), K1, Z23
 	VFMADD231PD  Z23, Z22, Z12
 	CMPQ         R9, $+3
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PD  (SI)(DI*1), Z22, Z13
 	VFMADD231PD  64(SI)(DI*1), Z22, Z14
 	VMOVDQU64.Z  128(SI)(DI*1), K1, Z23
 	VFMADD231PD  Z23, Z22, Z15
 	CMPQ         R9, $+4
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PD  (SI)(BX*4), Z22, Z16
 	VFMADD231PD  64(SI)(BX*4), Z22, Z17
 	VMOVDQU64.Z  128(SI)(BX*4), K1, Z23
 	VFMADD231PD  Z23, Z22, Z18
 	CMPQ         R9, $+5
-	JEQ          done203
+	JEQ          done275
 	VFMADD231PD  (SI)(R8*1), Z22, Z19
 	VFMADD231PD  64(SI)(R8*1), Z22, Z20
 	VMOVDQU64.Z  128(SI)(R8*1), K1, Z23
 	VFMADD231PD  Z23, Z22, Z21
 
-done203:
-done202:
+done275:
+done274:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done204
+	JGT          done276
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done205
+	JEQ          done277
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done207
+	JGT          done279
 	CMPQ         BX, $+1
-	JGT          done209
+	JGT          done281
 	VBROADCASTSD p+224(FP), Z22
 	VBROADCASTSD q+232(FP), Z23
 	VMAXPD       Z4, Z22, Z4
@@ -7837,9 +9625,9 @@ done202:
 	VMINPD       Z20, Z23, Z20
 	VMAXPD       Z21, Z22, Z21
 	VMINPD       Z21, Z23, Z21
-	JMP          done208
+	JMP          done280
 
-done209:
+done281:
 	VBROADCASTSD p+224(FP), Z22
 	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z22, Z4, Z23
@@ -7896,12 +9684,12 @@ done209:
 	VMULPD       Z22, Z21, Z22
 	VPBLENDMQ    Z22, Z21, K2, Z21
 
-done208:
-	JMP done206
+done280:
+	JMP done278
 
-done207:
+done279:
 	CMPQ         BX, $+3
-	JGT          done211
+	JGT          done283
 	VBROADCASTSD p+224(FP), Z22
 	VBROADCASTSD q+232(FP), Z23
 	VFMADD213PD  Z23, Z22, Z4
@@ -7958,9 +9746,9 @@ done207:
 	VFMADD213PD  Z23, Z22, Z21
 	VMAXPD       Z21, Z0, Z21
 	VMINPD       Z21, Z1, Z21
-	JMP          done210
+	JMP          done282
 
-done211:
+done283:
 	VMOVAPS     Z4, Z22
 	VFMADD213PD Z2, Z3, Z22
 	VMAXPD      Z22, Z0, Z22
@@ -8052,9 +9840,9 @@ done211:
 	VMINPD      Z22, Z1, Z22
 	VMULPD      Z22, Z21, Z21
 
-done210:
-done206:
-done205:
+done282:
+done278:
+done277:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -8069,35 +9857,35 @@ done205:
 	VMOVUPS   Z5, 64(SI)
 	VMOVDQU64 Z6, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z7, (SI)(BX*1)
 	VMOVUPS   Z8, 64(SI)(BX*1)
 	VMOVDQU64 Z9, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z10, (SI)(BX*2)
 	VMOVUPS   Z11, 64(SI)(BX*2)
 	VMOVDQU64 Z12, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z13, (SI)(DI*1)
 	VMOVUPS   Z14, 64(SI)(DI*1)
 	VMOVDQU64 Z15, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z16, (SI)(BX*4)
 	VMOVUPS   Z17, 64(SI)(BX*4)
 	VMOVDQU64 Z18, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done212
+	JEQ       done284
 	VMOVUPS   Z19, (SI)(R8*1)
 	VMOVUPS   Z20, 64(SI)(R8*1)
 	VMOVDQU64 Z21, K1, 128(SI)(R8*1)
 
-done212:
+done284:
 	JMP done5
 
-done204:
+done276:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -8162,21 +9950,264 @@ done7:
 	MOVQ    slides_len+80(FP), R13
 	LEAQ    (R12)(R13*8), R12
 	CMPQ    R11, R12
-	JGE     done213
+	JGE     done285
 
-loop214:
+loop286:
 	MOVQ        16(R11), R12
 	CMPQ        R12, $+2
-	JGT         done216
+	JGT         done288
 	CMPQ        R12, $+1
-	JGT         done218
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done220
-	LEAQ        6(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done220
+	JGT         done290
+	MOVQ        32(R11), R12
+	SUBQ        SI, R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done292
+	MOVQ        $+6, R13
+	CMPQ        R12, $+6
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
+	MOVQ        24(R11), R13
+	SUBQ        SI, R13
+	MOVQ        $+6, R14
+	CMPQ        R13, $+6
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done294
+	VFMADD231PD (R13), Z28, Z4
+
+done294:
+	TESTQ       $+2, R12
+	JEQ         done295
+	VFMADD231PD (R13)(BX*1), Z28, Z8
+
+done295:
+	TESTQ       $+4, R12
+	JEQ         done296
+	VFMADD231PD (R13)(BX*2), Z28, Z12
+
+done296:
+	TESTQ       $+8, R12
+	JEQ         done297
+	VFMADD231PD (R13)(R8*1), Z28, Z16
+
+done297:
+	TESTQ       $+16, R12
+	JEQ         done298
+	VFMADD231PD (R13)(BX*4), Z28, Z20
+
+done298:
+	TESTQ       $+32, R12
+	JEQ         done299
+	VFMADD231PD (R13)(R9*1), Z28, Z24
+
+done299:
+done293:
+	VMOVUPS     64(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done301
+	VFMADD231PD 64(R13), Z28, Z5
+
+done301:
+	TESTQ       $+2, R12
+	JEQ         done302
+	VFMADD231PD 64(R13)(BX*1), Z28, Z9
+
+done302:
+	TESTQ       $+4, R12
+	JEQ         done303
+	VFMADD231PD 64(R13)(BX*2), Z28, Z13
+
+done303:
+	TESTQ       $+8, R12
+	JEQ         done304
+	VFMADD231PD 64(R13)(R8*1), Z28, Z17
+
+done304:
+	TESTQ       $+16, R12
+	JEQ         done305
+	VFMADD231PD 64(R13)(BX*4), Z28, Z21
+
+done305:
+	TESTQ       $+32, R12
+	JEQ         done306
+	VFMADD231PD 64(R13)(R9*1), Z28, Z25
+
+done306:
+done300:
+	VMOVUPS     128(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done308
+	VFMADD231PD 128(R13), Z28, Z6
+
+done308:
+	TESTQ       $+2, R12
+	JEQ         done309
+	VFMADD231PD 128(R13)(BX*1), Z28, Z10
+
+done309:
+	TESTQ       $+4, R12
+	JEQ         done310
+	VFMADD231PD 128(R13)(BX*2), Z28, Z14
+
+done310:
+	TESTQ       $+8, R12
+	JEQ         done311
+	VFMADD231PD 128(R13)(R8*1), Z28, Z18
+
+done311:
+	TESTQ       $+16, R12
+	JEQ         done312
+	VFMADD231PD 128(R13)(BX*4), Z28, Z22
+
+done312:
+	TESTQ       $+32, R12
+	JEQ         done313
+	VFMADD231PD 128(R13)(R9*1), Z28, Z26
+
+done313:
+done307:
+	VMOVUPS     192(R14), Z28
+	TESTQ       $+1, R12
+	JEQ         done315
+	VFMADD231PD 192(R13), Z28, Z7
+
+done315:
+	TESTQ       $+2, R12
+	JEQ         done316
+	VFMADD231PD 192(R13)(BX*1), Z28, Z11
+
+done316:
+	TESTQ       $+4, R12
+	JEQ         done317
+	VFMADD231PD 192(R13)(BX*2), Z28, Z15
+
+done317:
+	TESTQ       $+8, R12
+	JEQ         done318
+	VFMADD231PD 192(R13)(R8*1), Z28, Z19
+
+done318:
+	TESTQ       $+16, R12
+	JEQ         done319
+	VFMADD231PD 192(R13)(BX*4), Z28, Z23
+
+done319:
+	TESTQ       $+32, R12
+	JEQ         done320
+	VFMADD231PD 192(R13)(R9*1), Z28, Z27
+
+done320:
+done314:
+	JMP done291
+
+done292:
+	CMPQ        R12, $+6
+	JGE         done322
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	VMOVUPS     (R14), Z28
+	CMPQ        R12, $+0
+	JLE         done323
+	VFMADD231PD (R13), Z28, Z4
+	CMPQ        R12, $+1
+	JLE         done323
+	VFMADD231PD (R13)(BX*1), Z28, Z8
+	CMPQ        R12, $+2
+	JLE         done323
+	VFMADD231PD (R13)(BX*2), Z28, Z12
+	CMPQ        R12, $+3
+	JLE         done323
+	VFMADD231PD (R13)(R8*1), Z28, Z16
+	CMPQ        R12, $+4
+	JLE         done323
+	VFMADD231PD (R13)(BX*4), Z28, Z20
+	CMPQ        R12, $+5
+	JLE         done323
+	VFMADD231PD (R13)(R9*1), Z28, Z24
+
+done323:
+	VMOVUPS     64(R14), Z28
+	CMPQ        R12, $+0
+	JLE         done324
+	VFMADD231PD 64(R13), Z28, Z5
+	CMPQ        R12, $+1
+	JLE         done324
+	VFMADD231PD 64(R13)(BX*1), Z28, Z9
+	CMPQ        R12, $+2
+	JLE         done324
+	VFMADD231PD 64(R13)(BX*2), Z28, Z13
+	CMPQ        R12, $+3
+	JLE         done324
+	VFMADD231PD 64(R13)(R8*1), Z28, Z17
+	CMPQ        R12, $+4
+	JLE         done324
+	VFMADD231PD 64(R13)(BX*4), Z28, Z21
+	CMPQ        R12, $+5
+	JLE         done324
+	VFMADD231PD 64(R13)(R9*1), Z28, Z25
+
+done324:
+	VMOVUPS     128(R14), Z28
+	CMPQ        R12, $+0
+	JLE         done325
+	VFMADD231PD 128(R13), Z28, Z6
+	CMPQ        R12, $+1
+	JLE         done325
+	VFMADD231PD 128(R13)(BX*1), Z28, Z10
+	CMPQ        R12, $+2
+	JLE         done325
+	VFMADD231PD 128(R13)(BX*2), Z28, Z14
+	CMPQ        R12, $+3
+	JLE         done325
+	VFMADD231PD 128(R13)(R8*1), Z28, Z18
+	CMPQ        R12, $+4
+	JLE         done325
+	VFMADD231PD 128(R13)(BX*4), Z28, Z22
+	CMPQ        R12, $+5
+	JLE         done325
+	VFMADD231PD 128(R13)(R9*1), Z28, Z26
+
+done325:
+	VMOVUPS     192(R14), Z28
+	CMPQ        R12, $+0
+	JLE         done326
+	VFMADD231PD 192(R13), Z28, Z7
+	CMPQ        R12, $+1
+	JLE         done326
+	VFMADD231PD 192(R13)(BX*1), Z28, Z11
+	CMPQ        R12, $+2
+	JLE         done326
+	VFMADD231PD 192(R13)(BX*2), Z28, Z15
+	CMPQ        R12, $+3
+	JLE         done326
+	VFMADD231PD 192(R13)(R8*1), Z28, Z19
+	CMPQ        R12, $+4
+	JLE         done326
+	VFMADD231PD 192(R13)(BX*4), Z28, Z23
+	CMPQ        R12, $+5
+	JLE         done326
+	VFMADD231PD 192(R13)(R9*1), Z28, Z27
+
+done326:
+	JMP done321
+
+done322:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -8190,6 +10221,8 @@ loop214:
 	VFMADD231PD (R12)(R8*1), Z28, Z16
 	VFMADD231PD (R12)(BX*4), Z28, Z20
 	VFMADD231PD (R12)(R9*1), Z28, Z24
+
+done327:
 	VMOVUPS     64(R13), Z28
 	VFMADD231PD 64(R12), Z28, Z5
 	VFMADD231PD 64(R12)(BX*1), Z28, Z9
@@ -8197,6 +10230,8 @@ loop214:
 	VFMADD231PD 64(R12)(R8*1), Z28, Z17
 	VFMADD231PD 64(R12)(BX*4), Z28, Z21
 	VFMADD231PD 64(R12)(R9*1), Z28, Z25
+
+done328:
 	VMOVUPS     128(R13), Z28
 	VFMADD231PD 128(R12), Z28, Z6
 	VFMADD231PD 128(R12)(BX*1), Z28, Z10
@@ -8204,6 +10239,8 @@ loop214:
 	VFMADD231PD 128(R12)(R8*1), Z28, Z18
 	VFMADD231PD 128(R12)(BX*4), Z28, Z22
 	VFMADD231PD 128(R12)(R9*1), Z28, Z26
+
+done329:
 	VMOVUPS     192(R13), Z28
 	VFMADD231PD 192(R12), Z28, Z7
 	VFMADD231PD 192(R12)(BX*1), Z28, Z11
@@ -8211,173 +10248,387 @@ loop214:
 	VFMADD231PD 192(R12)(R8*1), Z28, Z19
 	VFMADD231PD 192(R12)(BX*4), Z28, Z23
 	VFMADD231PD 192(R12)(R9*1), Z28, Z27
-	JMP         done219
 
-done220:
+done330:
+done321:
+done291:
+	JMP done289
+
+done290:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+6, R12
-	CMPQ        R13, $+6
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done332
+	MOVQ        $+7, R13
+	CMPQ        R12, $+7
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+6, R13
-	CMPQ        R14, $+6
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+7, R14
+	CMPQ        R13, $+7
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
 	MOVQ        8(R11), R15
 	LEAQ        (R15)(DX*1), R15
 	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done221
+	JEQ         done334
 	VFMADD231PD (R13), Z28, Z4
 
-done221:
+done334:
 	TESTQ       $+2, R12
-	JEQ         done222
-	VFMADD231PD (R13)(BX*1), Z28, Z8
+	JEQ         done335
+	VMOVUPS     (R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z8
+	VFMADD231PD Z30, Z29, Z4
 
-done222:
+done335:
 	TESTQ       $+4, R12
-	JEQ         done223
-	VFMADD231PD (R13)(BX*2), Z28, Z12
+	JEQ         done336
+	VMOVUPS     (R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z12
+	VFMADD231PD Z30, Z29, Z8
 
-done223:
+done336:
 	TESTQ       $+8, R12
-	JEQ         done224
-	VFMADD231PD (R13)(R8*1), Z28, Z16
+	JEQ         done337
+	VMOVUPS     (R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z16
+	VFMADD231PD Z30, Z29, Z12
 
-done224:
+done337:
 	TESTQ       $+16, R12
-	JEQ         done225
-	VFMADD231PD (R13)(BX*4), Z28, Z20
+	JEQ         done338
+	VMOVUPS     (R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z20
+	VFMADD231PD Z30, Z29, Z16
 
-done225:
+done338:
 	TESTQ       $+32, R12
-	JEQ         done226
-	VFMADD231PD (R13)(R9*1), Z28, Z24
+	JEQ         done339
+	VMOVUPS     (R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z24
+	VFMADD231PD Z30, Z29, Z20
 
-done226:
+done339:
+	TESTQ       $+64, R12
+	JEQ         done340
+	VFMADD231PD (R13)(R8*2), Z29, Z24
+
+done340:
+done333:
 	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done227
+	JEQ         done342
 	VFMADD231PD 64(R13), Z28, Z5
 
-done227:
+done342:
 	TESTQ       $+2, R12
-	JEQ         done228
-	VFMADD231PD 64(R13)(BX*1), Z28, Z9
+	JEQ         done343
+	VMOVUPS     64(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z9
+	VFMADD231PD Z30, Z29, Z5
 
-done228:
+done343:
 	TESTQ       $+4, R12
-	JEQ         done229
-	VFMADD231PD 64(R13)(BX*2), Z28, Z13
+	JEQ         done344
+	VMOVUPS     64(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z13
+	VFMADD231PD Z30, Z29, Z9
 
-done229:
+done344:
 	TESTQ       $+8, R12
-	JEQ         done230
-	VFMADD231PD 64(R13)(R8*1), Z28, Z17
+	JEQ         done345
+	VMOVUPS     64(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z17
+	VFMADD231PD Z30, Z29, Z13
 
-done230:
+done345:
 	TESTQ       $+16, R12
-	JEQ         done231
-	VFMADD231PD 64(R13)(BX*4), Z28, Z21
+	JEQ         done346
+	VMOVUPS     64(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z21
+	VFMADD231PD Z30, Z29, Z17
 
-done231:
+done346:
 	TESTQ       $+32, R12
-	JEQ         done232
-	VFMADD231PD 64(R13)(R9*1), Z28, Z25
+	JEQ         done347
+	VMOVUPS     64(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z25
+	VFMADD231PD Z30, Z29, Z21
 
-done232:
+done347:
+	TESTQ       $+64, R12
+	JEQ         done348
+	VFMADD231PD 64(R13)(R8*2), Z29, Z25
+
+done348:
+done341:
 	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done233
+	JEQ         done350
 	VFMADD231PD 128(R13), Z28, Z6
 
-done233:
+done350:
 	TESTQ       $+2, R12
-	JEQ         done234
-	VFMADD231PD 128(R13)(BX*1), Z28, Z10
+	JEQ         done351
+	VMOVUPS     128(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z10
+	VFMADD231PD Z30, Z29, Z6
 
-done234:
+done351:
 	TESTQ       $+4, R12
-	JEQ         done235
-	VFMADD231PD 128(R13)(BX*2), Z28, Z14
+	JEQ         done352
+	VMOVUPS     128(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z14
+	VFMADD231PD Z30, Z29, Z10
 
-done235:
+done352:
 	TESTQ       $+8, R12
-	JEQ         done236
-	VFMADD231PD 128(R13)(R8*1), Z28, Z18
+	JEQ         done353
+	VMOVUPS     128(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z18
+	VFMADD231PD Z30, Z29, Z14
 
-done236:
+done353:
 	TESTQ       $+16, R12
-	JEQ         done237
-	VFMADD231PD 128(R13)(BX*4), Z28, Z22
+	JEQ         done354
+	VMOVUPS     128(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z22
+	VFMADD231PD Z30, Z29, Z18
 
-done237:
+done354:
 	TESTQ       $+32, R12
-	JEQ         done238
-	VFMADD231PD 128(R13)(R9*1), Z28, Z26
+	JEQ         done355
+	VMOVUPS     128(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z26
+	VFMADD231PD Z30, Z29, Z22
 
-done238:
+done355:
+	TESTQ       $+64, R12
+	JEQ         done356
+	VFMADD231PD 128(R13)(R8*2), Z29, Z26
+
+done356:
+done349:
 	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
 	TESTQ       $+1, R12
-	JEQ         done239
+	JEQ         done358
 	VFMADD231PD 192(R13), Z28, Z7
 
-done239:
+done358:
 	TESTQ       $+2, R12
-	JEQ         done240
-	VFMADD231PD 192(R13)(BX*1), Z28, Z11
+	JEQ         done359
+	VMOVUPS     192(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z11
+	VFMADD231PD Z30, Z29, Z7
 
-done240:
+done359:
 	TESTQ       $+4, R12
-	JEQ         done241
-	VFMADD231PD 192(R13)(BX*2), Z28, Z15
+	JEQ         done360
+	VMOVUPS     192(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z15
+	VFMADD231PD Z30, Z29, Z11
 
-done241:
+done360:
 	TESTQ       $+8, R12
-	JEQ         done242
-	VFMADD231PD 192(R13)(R8*1), Z28, Z19
+	JEQ         done361
+	VMOVUPS     192(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z19
+	VFMADD231PD Z30, Z29, Z15
 
-done242:
+done361:
 	TESTQ       $+16, R12
-	JEQ         done243
-	VFMADD231PD 192(R13)(BX*4), Z28, Z23
+	JEQ         done362
+	VMOVUPS     192(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z23
+	VFMADD231PD Z30, Z29, Z19
 
-done243:
+done362:
 	TESTQ       $+32, R12
-	JEQ         done244
-	VFMADD231PD 192(R13)(R9*1), Z28, Z27
+	JEQ         done363
+	VMOVUPS     192(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z27
+	VFMADD231PD Z30, Z29, Z23
 
-done244:
-done219:
-	JMP done217
+done363:
+	TESTQ       $+64, R12
+	JEQ         done364
+	VFMADD231PD 192(R13)(R8*2), Z29, Z27
 
-done218:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done246
-	LEAQ        7(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done246
+done364:
+done357:
+	JMP done331
+
+done332:
+	CMPQ        R12, $+7
+	JGE         done366
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done367
+	VFMADD231PD (R13), Z28, Z4
+	CMPQ        R12, $+1
+	JLE         done367
+	VMOVUPS     (R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z8
+	VFMADD231PD Z30, Z29, Z4
+	CMPQ        R12, $+2
+	JLE         done367
+	VMOVUPS     (R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z12
+	VFMADD231PD Z30, Z29, Z8
+	CMPQ        R12, $+3
+	JLE         done367
+	VMOVUPS     (R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z16
+	VFMADD231PD Z30, Z29, Z12
+	CMPQ        R12, $+4
+	JLE         done367
+	VMOVUPS     (R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z20
+	VFMADD231PD Z30, Z29, Z16
+	CMPQ        R12, $+5
+	JLE         done367
+	VMOVUPS     (R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z24
+	VFMADD231PD Z30, Z29, Z20
+	CMPQ        R12, $+6
+	JLE         done367
+	VFMADD231PD (R13)(R8*2), Z29, Z24
+
+done367:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done368
+	VFMADD231PD 64(R13), Z28, Z5
+	CMPQ        R12, $+1
+	JLE         done368
+	VMOVUPS     64(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z9
+	VFMADD231PD Z30, Z29, Z5
+	CMPQ        R12, $+2
+	JLE         done368
+	VMOVUPS     64(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z13
+	VFMADD231PD Z30, Z29, Z9
+	CMPQ        R12, $+3
+	JLE         done368
+	VMOVUPS     64(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z17
+	VFMADD231PD Z30, Z29, Z13
+	CMPQ        R12, $+4
+	JLE         done368
+	VMOVUPS     64(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z21
+	VFMADD231PD Z30, Z29, Z17
+	CMPQ        R12, $+5
+	JLE         done368
+	VMOVUPS     64(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z25
+	VFMADD231PD Z30, Z29, Z21
+	CMPQ        R12, $+6
+	JLE         done368
+	VFMADD231PD 64(R13)(R8*2), Z29, Z25
+
+done368:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done369
+	VFMADD231PD 128(R13), Z28, Z6
+	CMPQ        R12, $+1
+	JLE         done369
+	VMOVUPS     128(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z10
+	VFMADD231PD Z30, Z29, Z6
+	CMPQ        R12, $+2
+	JLE         done369
+	VMOVUPS     128(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z14
+	VFMADD231PD Z30, Z29, Z10
+	CMPQ        R12, $+3
+	JLE         done369
+	VMOVUPS     128(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z18
+	VFMADD231PD Z30, Z29, Z14
+	CMPQ        R12, $+4
+	JLE         done369
+	VMOVUPS     128(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z22
+	VFMADD231PD Z30, Z29, Z18
+	CMPQ        R12, $+5
+	JLE         done369
+	VMOVUPS     128(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z26
+	VFMADD231PD Z30, Z29, Z22
+	CMPQ        R12, $+6
+	JLE         done369
+	VFMADD231PD 128(R13)(R8*2), Z29, Z26
+
+done369:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	CMPQ        R12, $+0
+	JLE         done370
+	VFMADD231PD 192(R13), Z28, Z7
+	CMPQ        R12, $+1
+	JLE         done370
+	VMOVUPS     192(R13)(BX*1), Z30
+	VFMADD231PD Z30, Z28, Z11
+	VFMADD231PD Z30, Z29, Z7
+	CMPQ        R12, $+2
+	JLE         done370
+	VMOVUPS     192(R13)(BX*2), Z30
+	VFMADD231PD Z30, Z28, Z15
+	VFMADD231PD Z30, Z29, Z11
+	CMPQ        R12, $+3
+	JLE         done370
+	VMOVUPS     192(R13)(R8*1), Z30
+	VFMADD231PD Z30, Z28, Z19
+	VFMADD231PD Z30, Z29, Z15
+	CMPQ        R12, $+4
+	JLE         done370
+	VMOVUPS     192(R13)(BX*4), Z30
+	VFMADD231PD Z30, Z28, Z23
+	VFMADD231PD Z30, Z29, Z19
+	CMPQ        R12, $+5
+	JLE         done370
+	VMOVUPS     192(R13)(R9*1), Z30
+	VFMADD231PD Z30, Z28, Z27
+	VFMADD231PD Z30, Z29, Z23
+	CMPQ        R12, $+6
+	JLE         done370
+	VFMADD231PD 192(R13)(R8*2), Z29, Z27
+
+done370:
+	JMP done365
+
+done366:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -8405,6 +10656,8 @@ done218:
 	VFMADD231PD Z30, Z28, Z24
 	VFMADD231PD Z30, Z29, Z20
 	VFMADD231PD (R12)(R8*2), Z29, Z24
+
+done371:
 	VMOVUPS     64(R13), Z28
 	VMOVUPS     64(R13)(R14*1), Z29
 	VFMADD231PD 64(R12), Z28, Z5
@@ -8424,6 +10677,8 @@ done218:
 	VFMADD231PD Z30, Z28, Z25
 	VFMADD231PD Z30, Z29, Z21
 	VFMADD231PD 64(R12)(R8*2), Z29, Z25
+
+done372:
 	VMOVUPS     128(R13), Z28
 	VMOVUPS     128(R13)(R14*1), Z29
 	VFMADD231PD 128(R12), Z28, Z6
@@ -8443,6 +10698,8 @@ done218:
 	VFMADD231PD Z30, Z28, Z26
 	VFMADD231PD Z30, Z29, Z22
 	VFMADD231PD 128(R12)(R8*2), Z29, Z26
+
+done373:
 	VMOVUPS     192(R13), Z28
 	VMOVUPS     192(R13)(R14*1), Z29
 	VFMADD231PD 192(R12), Z28, Z7
@@ -8462,32 +10719,32 @@ done218:
 	VFMADD231PD Z30, Z28, Z27
 	VFMADD231PD Z30, Z29, Z23
 	VFMADD231PD 192(R12)(R8*2), Z29, Z27
-	JMP         done245
 
-done246:
+done374:
+done365:
+done331:
+done289:
+	JMP done287
+
+done288:
 	MOVQ        32(R11), R12
 	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+7, R12
-	CMPQ        R13, $+7
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
+	MOVQ        24(R11), R13
+	CMPQ        SI, R13
+	JGE         done376
+	MOVQ        $+8, R13
+	CMPQ        R12, $+8
+	CMOVQLT     R12, R13
+	MOVQ        $+1, R12
+	SHLXQ       R13, R12, R12
 	MOVQ        24(R11), R13
 	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+7, R13
-	CMPQ        R14, $+7
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
+	MOVQ        $+8, R14
+	CMPQ        R13, $+8
+	CMOVQLT     R13, R14
+	MOVQ        $+1, R13
+	SHLXQ       R14, R13, R13
+	SUBQ        R13, R12
 	MOVQ        (R11), R13
 	LEAQ        (DI)(R13*8), R13
 	MOVQ        b_base+48(FP), R14
@@ -8498,204 +10755,440 @@ done246:
 	SHLQ        $0x03, R15
 	VMOVUPS     (R14), Z28
 	VMOVUPS     (R14)(R15*1), Z29
+	VMOVUPS     (R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done247
+	JEQ         done378
 	VFMADD231PD (R13), Z28, Z4
 
-done247:
+done378:
 	TESTQ       $+2, R12
-	JEQ         done248
-	VMOVUPS     (R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z8
-	VFMADD231PD Z30, Z29, Z4
+	JEQ         done379
+	VMOVUPS     (R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z8
+	VFMADD231PD Z31, Z29, Z4
 
-done248:
+done379:
 	TESTQ       $+4, R12
-	JEQ         done249
-	VMOVUPS     (R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z12
-	VFMADD231PD Z30, Z29, Z8
+	JEQ         done380
+	VMOVUPS     (R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z12
+	VFMADD231PD Z31, Z29, Z8
+	VFMADD231PD Z31, Z30, Z4
 
-done249:
+done380:
 	TESTQ       $+8, R12
-	JEQ         done250
-	VMOVUPS     (R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z16
-	VFMADD231PD Z30, Z29, Z12
+	JEQ         done381
+	VMOVUPS     (R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z16
+	VFMADD231PD Z31, Z29, Z12
+	VFMADD231PD Z31, Z30, Z8
 
-done250:
+done381:
 	TESTQ       $+16, R12
-	JEQ         done251
-	VMOVUPS     (R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z20
-	VFMADD231PD Z30, Z29, Z16
+	JEQ         done382
+	VMOVUPS     (R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z20
+	VFMADD231PD Z31, Z29, Z16
+	VFMADD231PD Z31, Z30, Z12
 
-done251:
+done382:
 	TESTQ       $+32, R12
-	JEQ         done252
-	VMOVUPS     (R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z24
-	VFMADD231PD Z30, Z29, Z20
+	JEQ         done383
+	VMOVUPS     (R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z24
+	VFMADD231PD Z31, Z29, Z20
+	VFMADD231PD Z31, Z30, Z16
 
-done252:
+done383:
 	TESTQ       $+64, R12
-	JEQ         done253
-	VFMADD231PD (R13)(R8*2), Z29, Z24
+	JEQ         done384
+	VMOVUPS     (R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z24
+	VFMADD231PD Z28, Z30, Z20
 
-done253:
+done384:
+	TESTQ       $+128, R12
+	JEQ         done385
+	VFMADD231PD (R13)(R10*1), Z30, Z24
+
+done385:
+done377:
 	VMOVUPS     64(R14), Z28
 	VMOVUPS     64(R14)(R15*1), Z29
+	VMOVUPS     64(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done254
+	JEQ         done387
 	VFMADD231PD 64(R13), Z28, Z5
 
-done254:
+done387:
 	TESTQ       $+2, R12
-	JEQ         done255
-	VMOVUPS     64(R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z9
-	VFMADD231PD Z30, Z29, Z5
+	JEQ         done388
+	VMOVUPS     64(R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z9
+	VFMADD231PD Z31, Z29, Z5
 
-done255:
+done388:
 	TESTQ       $+4, R12
-	JEQ         done256
-	VMOVUPS     64(R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z13
-	VFMADD231PD Z30, Z29, Z9
+	JEQ         done389
+	VMOVUPS     64(R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z13
+	VFMADD231PD Z31, Z29, Z9
+	VFMADD231PD Z31, Z30, Z5
 
-done256:
+done389:
 	TESTQ       $+8, R12
-	JEQ         done257
-	VMOVUPS     64(R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z17
-	VFMADD231PD Z30, Z29, Z13
+	JEQ         done390
+	VMOVUPS     64(R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z17
+	VFMADD231PD Z31, Z29, Z13
+	VFMADD231PD Z31, Z30, Z9
 
-done257:
+done390:
 	TESTQ       $+16, R12
-	JEQ         done258
-	VMOVUPS     64(R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z21
-	VFMADD231PD Z30, Z29, Z17
+	JEQ         done391
+	VMOVUPS     64(R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z21
+	VFMADD231PD Z31, Z29, Z17
+	VFMADD231PD Z31, Z30, Z13
 
-done258:
+done391:
 	TESTQ       $+32, R12
-	JEQ         done259
-	VMOVUPS     64(R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z25
-	VFMADD231PD Z30, Z29, Z21
+	JEQ         done392
+	VMOVUPS     64(R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z25
+	VFMADD231PD Z31, Z29, Z21
+	VFMADD231PD Z31, Z30, Z17
 
-done259:
+done392:
 	TESTQ       $+64, R12
-	JEQ         done260
-	VFMADD231PD 64(R13)(R8*2), Z29, Z25
+	JEQ         done393
+	VMOVUPS     64(R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z25
+	VFMADD231PD Z28, Z30, Z21
 
-done260:
+done393:
+	TESTQ       $+128, R12
+	JEQ         done394
+	VFMADD231PD 64(R13)(R10*1), Z30, Z25
+
+done394:
+done386:
 	VMOVUPS     128(R14), Z28
 	VMOVUPS     128(R14)(R15*1), Z29
+	VMOVUPS     128(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done261
+	JEQ         done396
 	VFMADD231PD 128(R13), Z28, Z6
 
-done261:
+done396:
 	TESTQ       $+2, R12
-	JEQ         done262
-	VMOVUPS     128(R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z10
-	VFMADD231PD Z30, Z29, Z6
+	JEQ         done397
+	VMOVUPS     128(R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z10
+	VFMADD231PD Z31, Z29, Z6
 
-done262:
+done397:
 	TESTQ       $+4, R12
-	JEQ         done263
-	VMOVUPS     128(R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z14
-	VFMADD231PD Z30, Z29, Z10
+	JEQ         done398
+	VMOVUPS     128(R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z14
+	VFMADD231PD Z31, Z29, Z10
+	VFMADD231PD Z31, Z30, Z6
 
-done263:
+done398:
 	TESTQ       $+8, R12
-	JEQ         done264
-	VMOVUPS     128(R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z18
-	VFMADD231PD Z30, Z29, Z14
+	JEQ         done399
+	VMOVUPS     128(R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z18
+	VFMADD231PD Z31, Z29, Z14
+	VFMADD231PD Z31, Z30, Z10
 
-done264:
+done399:
 	TESTQ       $+16, R12
-	JEQ         done265
-	VMOVUPS     128(R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z22
-	VFMADD231PD Z30, Z29, Z18
+	JEQ         done400
+	VMOVUPS     128(R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z22
+	VFMADD231PD Z31, Z29, Z18
+	VFMADD231PD Z31, Z30, Z14
 
-done265:
+done400:
 	TESTQ       $+32, R12
-	JEQ         done266
-	VMOVUPS     128(R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z26
-	VFMADD231PD Z30, Z29, Z22
+	JEQ         done401
+	VMOVUPS     128(R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z26
+	VFMADD231PD Z31, Z29, Z22
+	VFMADD231PD Z31, Z30, Z18
 
-done266:
+done401:
 	TESTQ       $+64, R12
-	JEQ         done267
-	VFMADD231PD 128(R13)(R8*2), Z29, Z26
+	JEQ         done402
+	VMOVUPS     128(R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z26
+	VFMADD231PD Z28, Z30, Z22
 
-done267:
+done402:
+	TESTQ       $+128, R12
+	JEQ         done403
+	VFMADD231PD 128(R13)(R10*1), Z30, Z26
+
+done403:
+done395:
 	VMOVUPS     192(R14), Z28
 	VMOVUPS     192(R14)(R15*1), Z29
+	VMOVUPS     192(R14)(R15*2), Z30
 	TESTQ       $+1, R12
-	JEQ         done268
+	JEQ         done405
 	VFMADD231PD 192(R13), Z28, Z7
 
-done268:
+done405:
 	TESTQ       $+2, R12
-	JEQ         done269
-	VMOVUPS     192(R13)(BX*1), Z30
-	VFMADD231PD Z30, Z28, Z11
-	VFMADD231PD Z30, Z29, Z7
+	JEQ         done406
+	VMOVUPS     192(R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z11
+	VFMADD231PD Z31, Z29, Z7
 
-done269:
+done406:
 	TESTQ       $+4, R12
-	JEQ         done270
-	VMOVUPS     192(R13)(BX*2), Z30
-	VFMADD231PD Z30, Z28, Z15
-	VFMADD231PD Z30, Z29, Z11
+	JEQ         done407
+	VMOVUPS     192(R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z15
+	VFMADD231PD Z31, Z29, Z11
+	VFMADD231PD Z31, Z30, Z7
 
-done270:
+done407:
 	TESTQ       $+8, R12
-	JEQ         done271
-	VMOVUPS     192(R13)(R8*1), Z30
-	VFMADD231PD Z30, Z28, Z19
-	VFMADD231PD Z30, Z29, Z15
+	JEQ         done408
+	VMOVUPS     192(R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z19
+	VFMADD231PD Z31, Z29, Z15
+	VFMADD231PD Z31, Z30, Z11
 
-done271:
+done408:
 	TESTQ       $+16, R12
-	JEQ         done272
-	VMOVUPS     192(R13)(BX*4), Z30
-	VFMADD231PD Z30, Z28, Z23
-	VFMADD231PD Z30, Z29, Z19
+	JEQ         done409
+	VMOVUPS     192(R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z23
+	VFMADD231PD Z31, Z29, Z19
+	VFMADD231PD Z31, Z30, Z15
 
-done272:
+done409:
 	TESTQ       $+32, R12
-	JEQ         done273
-	VMOVUPS     192(R13)(R9*1), Z30
-	VFMADD231PD Z30, Z28, Z27
-	VFMADD231PD Z30, Z29, Z23
+	JEQ         done410
+	VMOVUPS     192(R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z27
+	VFMADD231PD Z31, Z29, Z23
+	VFMADD231PD Z31, Z30, Z19
 
-done273:
+done410:
 	TESTQ       $+64, R12
-	JEQ         done274
-	VFMADD231PD 192(R13)(R8*2), Z29, Z27
+	JEQ         done411
+	VMOVUPS     192(R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z27
+	VFMADD231PD Z28, Z30, Z23
 
-done274:
-done245:
-done217:
-	JMP done215
+done411:
+	TESTQ       $+128, R12
+	JEQ         done412
+	VFMADD231PD 192(R13)(R10*1), Z30, Z27
 
-done216:
-	MOVQ        24(R11), R12
-	CMPQ        SI, R12
-	JLT         done276
-	LEAQ        8(SI), R12
-	MOVQ        32(R11), R13
-	CMPQ        R12, R13
-	JGT         done276
+done412:
+done404:
+	JMP done375
+
+done376:
+	CMPQ        R12, $+8
+	JGE         done414
+	MOVQ        (R11), R13
+	LEAQ        (DI)(R13*8), R13
+	MOVQ        b_base+48(FP), R14
+	MOVQ        8(R11), R15
+	LEAQ        (R15)(DX*1), R15
+	LEAQ        (R14)(R15*8), R14
+	MOVQ        bStride+120(FP), R15
+	SHLQ        $0x03, R15
+	VMOVUPS     (R14), Z28
+	VMOVUPS     (R14)(R15*1), Z29
+	VMOVUPS     (R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done415
+	VFMADD231PD (R13), Z28, Z4
+	CMPQ        R12, $+1
+	JLE         done415
+	VMOVUPS     (R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z8
+	VFMADD231PD Z31, Z29, Z4
+	CMPQ        R12, $+2
+	JLE         done415
+	VMOVUPS     (R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z12
+	VFMADD231PD Z31, Z29, Z8
+	VFMADD231PD Z31, Z30, Z4
+	CMPQ        R12, $+3
+	JLE         done415
+	VMOVUPS     (R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z16
+	VFMADD231PD Z31, Z29, Z12
+	VFMADD231PD Z31, Z30, Z8
+	CMPQ        R12, $+4
+	JLE         done415
+	VMOVUPS     (R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z20
+	VFMADD231PD Z31, Z29, Z16
+	VFMADD231PD Z31, Z30, Z12
+	CMPQ        R12, $+5
+	JLE         done415
+	VMOVUPS     (R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z24
+	VFMADD231PD Z31, Z29, Z20
+	VFMADD231PD Z31, Z30, Z16
+	CMPQ        R12, $+6
+	JLE         done415
+	VMOVUPS     (R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z24
+	VFMADD231PD Z28, Z30, Z20
+	CMPQ        R12, $+7
+	JLE         done415
+	VFMADD231PD (R13)(R10*1), Z30, Z24
+
+done415:
+	VMOVUPS     64(R14), Z28
+	VMOVUPS     64(R14)(R15*1), Z29
+	VMOVUPS     64(R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done416
+	VFMADD231PD 64(R13), Z28, Z5
+	CMPQ        R12, $+1
+	JLE         done416
+	VMOVUPS     64(R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z9
+	VFMADD231PD Z31, Z29, Z5
+	CMPQ        R12, $+2
+	JLE         done416
+	VMOVUPS     64(R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z13
+	VFMADD231PD Z31, Z29, Z9
+	VFMADD231PD Z31, Z30, Z5
+	CMPQ        R12, $+3
+	JLE         done416
+	VMOVUPS     64(R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z17
+	VFMADD231PD Z31, Z29, Z13
+	VFMADD231PD Z31, Z30, Z9
+	CMPQ        R12, $+4
+	JLE         done416
+	VMOVUPS     64(R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z21
+	VFMADD231PD Z31, Z29, Z17
+	VFMADD231PD Z31, Z30, Z13
+	CMPQ        R12, $+5
+	JLE         done416
+	VMOVUPS     64(R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z25
+	VFMADD231PD Z31, Z29, Z21
+	VFMADD231PD Z31, Z30, Z17
+	CMPQ        R12, $+6
+	JLE         done416
+	VMOVUPS     64(R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z25
+	VFMADD231PD Z28, Z30, Z21
+	CMPQ        R12, $+7
+	JLE         done416
+	VFMADD231PD 64(R13)(R10*1), Z30, Z25
+
+done416:
+	VMOVUPS     128(R14), Z28
+	VMOVUPS     128(R14)(R15*1), Z29
+	VMOVUPS     128(R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done417
+	VFMADD231PD 128(R13), Z28, Z6
+	CMPQ        R12, $+1
+	JLE         done417
+	VMOVUPS     128(R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z10
+	VFMADD231PD Z31, Z29, Z6
+	CMPQ        R12, $+2
+	JLE         done417
+	VMOVUPS     128(R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z14
+	VFMADD231PD Z31, Z29, Z10
+	VFMADD231PD Z31, Z30, Z6
+	CMPQ        R12, $+3
+	JLE         done417
+	VMOVUPS     128(R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z18
+	VFMADD231PD Z31, Z29, Z14
+	VFMADD231PD Z31, Z30, Z10
+	CMPQ        R12, $+4
+	JLE         done417
+	VMOVUPS     128(R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z22
+	VFMADD231PD Z31, Z29, Z18
+	VFMADD231PD Z31, Z30, Z14
+	CMPQ        R12, $+5
+	JLE         done417
+	VMOVUPS     128(R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z26
+	VFMADD231PD Z31, Z29, Z22
+	VFMADD231PD Z31, Z30, Z18
+	CMPQ        R12, $+6
+	JLE         done417
+	VMOVUPS     128(R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z26
+	VFMADD231PD Z28, Z30, Z22
+	CMPQ        R12, $+7
+	JLE         done417
+	VFMADD231PD 128(R13)(R10*1), Z30, Z26
+
+done417:
+	VMOVUPS     192(R14), Z28
+	VMOVUPS     192(R14)(R15*1), Z29
+	VMOVUPS     192(R14)(R15*2), Z30
+	CMPQ        R12, $+0
+	JLE         done418
+	VFMADD231PD 192(R13), Z28, Z7
+	CMPQ        R12, $+1
+	JLE         done418
+	VMOVUPS     192(R13)(BX*1), Z31
+	VFMADD231PD Z31, Z28, Z11
+	VFMADD231PD Z31, Z29, Z7
+	CMPQ        R12, $+2
+	JLE         done418
+	VMOVUPS     192(R13)(BX*2), Z31
+	VFMADD231PD Z31, Z28, Z15
+	VFMADD231PD Z31, Z29, Z11
+	VFMADD231PD Z31, Z30, Z7
+	CMPQ        R12, $+3
+	JLE         done418
+	VMOVUPS     192(R13)(R8*1), Z31
+	VFMADD231PD Z31, Z28, Z19
+	VFMADD231PD Z31, Z29, Z15
+	VFMADD231PD Z31, Z30, Z11
+	CMPQ        R12, $+4
+	JLE         done418
+	VMOVUPS     192(R13)(BX*4), Z31
+	VFMADD231PD Z31, Z28, Z23
+	VFMADD231PD Z31, Z29, Z19
+	VFMADD231PD Z31, Z30, Z15
+	CMPQ        R12, $+5
+	JLE         done418
+	VMOVUPS     192(R13)(R9*1), Z31
+	VFMADD231PD Z31, Z28, Z27
+	VFMADD231PD Z31, Z29, Z23
+	VFMADD231PD Z31, Z30, Z19
+	CMPQ        R12, $+6
+	JLE         done418
+	VMOVUPS     192(R13)(R8*2), Z28
+	VFMADD231PD Z28, Z29, Z27
+	VFMADD231PD Z28, Z30, Z23
+	CMPQ        R12, $+7
+	JLE         done418
+	VFMADD231PD 192(R13)(R10*1), Z30, Z27
+
+done418:
+	JMP done413
+
+done414:
 	MOVQ        (R11), R12
 	LEAQ        (DI)(R12*8), R12
 	MOVQ        b_base+48(FP), R13
@@ -8731,6 +11224,8 @@ done216:
 	VFMADD231PD Z28, Z29, Z24
 	VFMADD231PD Z28, Z30, Z20
 	VFMADD231PD (R12)(R10*1), Z30, Z24
+
+done419:
 	VMOVUPS     64(R13), Z28
 	VMOVUPS     64(R13)(R14*1), Z29
 	VMOVUPS     64(R13)(R14*2), Z30
@@ -8758,6 +11253,8 @@ done216:
 	VFMADD231PD Z28, Z29, Z25
 	VFMADD231PD Z28, Z30, Z21
 	VFMADD231PD 64(R12)(R10*1), Z30, Z25
+
+done420:
 	VMOVUPS     128(R13), Z28
 	VMOVUPS     128(R13)(R14*1), Z29
 	VMOVUPS     128(R13)(R14*2), Z30
@@ -8785,6 +11282,8 @@ done216:
 	VFMADD231PD Z28, Z29, Z26
 	VFMADD231PD Z28, Z30, Z22
 	VFMADD231PD 128(R12)(R10*1), Z30, Z26
+
+done421:
 	VMOVUPS     192(R13), Z28
 	VMOVUPS     192(R13)(R14*1), Z29
 	VMOVUPS     192(R13)(R14*2), Z30
@@ -8812,290 +11311,23 @@ done216:
 	VFMADD231PD Z28, Z29, Z27
 	VFMADD231PD Z28, Z30, Z23
 	VFMADD231PD 192(R12)(R10*1), Z30, Z27
-	JMP         done275
 
-done276:
-	MOVQ        32(R11), R12
-	SUBQ        SI, R12
-	MOVQ        $+0, R13
-	CMPQ        R12, $+0
-	CMOVQGT     R12, R13
-	MOVQ        $+8, R12
-	CMPQ        R13, $+8
-	CMOVQLT     R13, R12
-	MOVQ        $+1, R13
-	SHLXQ       R12, R13, R12
-	LEAQ        -1(R12), R12
-	MOVQ        24(R11), R13
-	SUBQ        SI, R13
-	MOVQ        $+0, R14
-	CMPQ        R13, $+0
-	CMOVQGT     R13, R14
-	MOVQ        $+8, R13
-	CMPQ        R14, $+8
-	CMOVQLT     R14, R13
-	MOVQ        $+1, R14
-	SHLXQ       R13, R14, R13
-	LEAQ        -1(R13), R13
-	XORQ        R13, R12
-	MOVQ        (R11), R13
-	LEAQ        (DI)(R13*8), R13
-	MOVQ        b_base+48(FP), R14
-	MOVQ        8(R11), R15
-	LEAQ        (R15)(DX*1), R15
-	LEAQ        (R14)(R15*8), R14
-	MOVQ        bStride+120(FP), R15
-	SHLQ        $0x03, R15
-	VMOVUPS     (R14), Z28
-	VMOVUPS     (R14)(R15*1), Z29
-	VMOVUPS     (R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done277
-	VFMADD231PD (R13), Z28, Z4
-
-done277:
-	TESTQ       $+2, R12
-	JEQ         done278
-	VMOVUPS     (R13)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z8
-	VFMADD231PD Z31, Z29, Z4
-
-done278:
-	TESTQ       $+4, R12
-	JEQ         done279
-	VMOVUPS     (R13)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z12
-	VFMADD231PD Z31, Z29, Z8
-	VFMADD231PD Z31, Z30, Z4
-
-done279:
-	TESTQ       $+8, R12
-	JEQ         done280
-	VMOVUPS     (R13)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z16
-	VFMADD231PD Z31, Z29, Z12
-	VFMADD231PD Z31, Z30, Z8
-
-done280:
-	TESTQ       $+16, R12
-	JEQ         done281
-	VMOVUPS     (R13)(BX*4), Z31
-	VFMADD231PD Z31, Z28, Z20
-	VFMADD231PD Z31, Z29, Z16
-	VFMADD231PD Z31, Z30, Z12
-
-done281:
-	TESTQ       $+32, R12
-	JEQ         done282
-	VMOVUPS     (R13)(R9*1), Z31
-	VFMADD231PD Z31, Z28, Z24
-	VFMADD231PD Z31, Z29, Z20
-	VFMADD231PD Z31, Z30, Z16
-
-done282:
-	TESTQ       $+64, R12
-	JEQ         done283
-	VMOVUPS     (R13)(R8*2), Z28
-	VFMADD231PD Z28, Z29, Z24
-	VFMADD231PD Z28, Z30, Z20
-
-done283:
-	TESTQ       $+128, R12
-	JEQ         done284
-	VFMADD231PD (R13)(R10*1), Z30, Z24
-
-done284:
-	VMOVUPS     64(R14), Z28
-	VMOVUPS     64(R14)(R15*1), Z29
-	VMOVUPS     64(R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done285
-	VFMADD231PD 64(R13), Z28, Z5
-
-done285:
-	TESTQ       $+2, R12
-	JEQ         done286
-	VMOVUPS     64(R13)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z9
-	VFMADD231PD Z31, Z29, Z5
-
-done286:
-	TESTQ       $+4, R12
-	JEQ         done287
-	VMOVUPS     64(R13)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z13
-	VFMADD231PD Z31, Z29, Z9
-	VFMADD231PD Z31, Z30, Z5
-
+done422:
+done413:
+done375:
 done287:
-	TESTQ       $+8, R12
-	JEQ         done288
-	VMOVUPS     64(R13)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z17
-	VFMADD231PD Z31, Z29, Z13
-	VFMADD231PD Z31, Z30, Z9
-
-done288:
-	TESTQ       $+16, R12
-	JEQ         done289
-	VMOVUPS     64(R13)(BX*4), Z31
-	VFMADD231PD Z31, Z28, Z21
-	VFMADD231PD Z31, Z29, Z17
-	VFMADD231PD Z31, Z30, Z13
-
-done289:
-	TESTQ       $+32, R12
-	JEQ         done290
-	VMOVUPS     64(R13)(R9*1), Z31
-	VFMADD231PD Z31, Z28, Z25
-	VFMADD231PD Z31, Z29, Z21
-	VFMADD231PD Z31, Z30, Z17
-
-done290:
-	TESTQ       $+64, R12
-	JEQ         done291
-	VMOVUPS     64(R13)(R8*2), Z28
-	VFMADD231PD Z28, Z29, Z25
-	VFMADD231PD Z28, Z30, Z21
-
-done291:
-	TESTQ       $+128, R12
-	JEQ         done292
-	VFMADD231PD 64(R13)(R10*1), Z30, Z25
-
-done292:
-	VMOVUPS     128(R14), Z28
-	VMOVUPS     128(R14)(R15*1), Z29
-	VMOVUPS     128(R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done293
-	VFMADD231PD 128(R13), Z28, Z6
-
-done293:
-	TESTQ       $+2, R12
-	JEQ         done294
-	VMOVUPS     128(R13)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z10
-	VFMADD231PD Z31, Z29, Z6
-
-done294:
-	TESTQ       $+4, R12
-	JEQ         done295
-	VMOVUPS     128(R13)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z14
-	VFMADD231PD Z31, Z29, Z10
-	VFMADD231PD Z31, Z30, Z6
-
-done295:
-	TESTQ       $+8, R12
-	JEQ         done296
-	VMOVUPS     128(R13)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z18
-	VFMADD231PD Z31, Z29, Z14
-	VFMADD231PD Z31, Z30, Z10
-
-done296:
-	TESTQ       $+16, R12
-	JEQ         done297
-	VMOVUPS     128(R13)(BX*4), Z31
-	VFMADD231PD Z31, Z28, Z22
-	VFMADD231PD Z31, Z29, Z18
-	VFMADD231PD Z31, Z30, Z14
-
-done297:
-	TESTQ       $+32, R12
-	JEQ         done298
-	VMOVUPS     128(R13)(R9*1), Z31
-	VFMADD231PD Z31, Z28, Z26
-	VFMADD231PD Z31, Z29, Z22
-	VFMADD231PD Z31, Z30, Z18
-
-done298:
-	TESTQ       $+64, R12
-	JEQ         done299
-	VMOVUPS     128(R13)(R8*2), Z28
-	VFMADD231PD Z28, Z29, Z26
-	VFMADD231PD Z28, Z30, Z22
-
-done299:
-	TESTQ       $+128, R12
-	JEQ         done300
-	VFMADD231PD 128(R13)(R10*1), Z30, Z26
-
-done300:
-	VMOVUPS     192(R14), Z28
-	VMOVUPS     192(R14)(R15*1), Z29
-	VMOVUPS     192(R14)(R15*2), Z30
-	TESTQ       $+1, R12
-	JEQ         done301
-	VFMADD231PD 192(R13), Z28, Z7
-
-done301:
-	TESTQ       $+2, R12
-	JEQ         done302
-	VMOVUPS     192(R13)(BX*1), Z31
-	VFMADD231PD Z31, Z28, Z11
-	VFMADD231PD Z31, Z29, Z7
-
-done302:
-	TESTQ       $+4, R12
-	JEQ         done303
-	VMOVUPS     192(R13)(BX*2), Z31
-	VFMADD231PD Z31, Z28, Z15
-	VFMADD231PD Z31, Z29, Z11
-	VFMADD231PD Z31, Z30, Z7
-
-done303:
-	TESTQ       $+8, R12
-	JEQ         done304
-	VMOVUPS     192(R13)(R8*1), Z31
-	VFMADD231PD Z31, Z28, Z19
-	VFMADD231PD Z31, Z29, Z15
-	VFMADD231PD Z31, Z30, Z11
-
-done304:
-	TESTQ       $+16, R12
-	JEQ         done305
-	VMOVUPS     192(R13)(BX*4), Z31
-	VFMADD231PD Z31, Z28, Z23
-	VFMADD231PD Z31, Z29, Z19
-	VFMADD231PD Z31, Z30, Z15
-
-done305:
-	TESTQ       $+32, R12
-	JEQ         done306
-	VMOVUPS     192(R13)(R9*1), Z31
-	VFMADD231PD Z31, Z28, Z27
-	VFMADD231PD Z31, Z29, Z23
-	VFMADD231PD Z31, Z30, Z19
-
-done306:
-	TESTQ       $+64, R12
-	JEQ         done307
-	VMOVUPS     192(R13)(R8*2), Z28
-	VFMADD231PD Z28, Z29, Z27
-	VFMADD231PD Z28, Z30, Z23
-
-done307:
-	TESTQ       $+128, R12
-	JEQ         done308
-	VFMADD231PD 192(R13)(R10*1), Z30, Z27
-
-done308:
-done275:
-done215:
 	LEAQ 40(R11), R11
 	MOVQ slides_base+72(FP), R12
 	MOVQ slides_len+80(FP), R13
 	LEAQ (R12)(R13*8), R12
 	CMPQ R11, R12
-	JLT  loop214
+	JLT  loop286
 
-done213:
+done285:
 	MOVQ         alpha+144(FP), BX
 	MOVQ         $+4607182418800017408, SI
 	CMPQ         BX, SI
-	JEQ          done309
+	JEQ          done423
 	VBROADCASTSD alpha+144(FP), Z28
 	VMULPD       Z4, Z28, Z4
 	VMULPD       Z5, Z28, Z5
@@ -9122,7 +11354,7 @@ done213:
 	VMULPD       Z26, Z28, Z26
 	VMULPD       Z27, Z28, Z27
 
-done309:
+done423:
 	MOVQ        cols+128(FP), BX
 	SUBQ        DX, BX
 	MOVQ        $+32, SI
@@ -9134,7 +11366,7 @@ done309:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+160(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done310
+	JEQ         done424
 	MOVQ        bias_base+152(FP), BX
 	VMOVUPS     (BX)(DX*8), Z28
 	VADDPD      Z28, Z4, Z4
@@ -9165,10 +11397,10 @@ done309:
 	VADDPD      Z28, Z23, Z23
 	VADDPD      Z28, Z27, Z27
 
-done310:
+done424:
 	MOVQ         residual_len+192(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done311
+	JEQ          done425
 	VBROADCASTSD beta+176(FP), Z28
 	MOVQ         residualStride+208(FP), BX
 	MOVQ         residual_base+184(FP), SI
@@ -9186,54 +11418,54 @@ done310:
 	VMOVDQU64.Z  192(SI), K1, Z29
 	VFMADD231PD  Z29, Z28, Z7
 	CMPQ         R9, $+1
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PD  (SI)(BX*1), Z28, Z8
 	VFMADD231PD  64(SI)(BX*1), Z28, Z9
 	VFMADD231PD  128(SI)(BX*1), Z28, Z10
 	VMOVDQU64.Z  192(SI)(BX*1), K1, Z29
 	VFMADD231PD  Z29, Z28, Z11
 	CMPQ         R9, $+2
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PD  (SI)(BX*2), Z28, Z12
 	VFMADD231PD  64(SI)(BX*2), Z28, Z13
 	VFMADD231PD  128(SI)(BX*2), Z28, Z14
 	VMOVDQU64.Z  192(SI)(BX*2), K1, Z29
 	VFMADD231PD  Z29, Z28, Z15
 	CMPQ         R9, $+3
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PD  (SI)(DI*1), Z28, Z16
 	VFMADD231PD  64(SI)(DI*1), Z28, Z17
 	VFMADD231PD  128(SI)(DI*1), Z28, Z18
 	VMOVDQU64.Z  192(SI)(DI*1), K1, Z29
 	VFMADD231PD  Z29, Z28, Z19
 	CMPQ         R9, $+4
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PD  (SI)(BX*4), Z28, Z20
 	VFMADD231PD  64(SI)(BX*4), Z28, Z21
 	VFMADD231PD  128(SI)(BX*4), Z28, Z22
 	VMOVDQU64.Z  192(SI)(BX*4), K1, Z29
 	VFMADD231PD  Z29, Z28, Z23
 	CMPQ         R9, $+5
-	JEQ          done312
+	JEQ          done426
 	VFMADD231PD  (SI)(R8*1), Z28, Z24
 	VFMADD231PD  64(SI)(R8*1), Z28, Z25
 	VFMADD231PD  128(SI)(R8*1), Z28, Z26
 	VMOVDQU64.Z  192(SI)(R8*1), K1, Z29
 	VFMADD231PD  Z29, Z28, Z27
 
-done312:
-done311:
+done426:
+done425:
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+4
-	JGT          done313
+	JGT          done427
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done314
+	JEQ          done428
 	MOVQ         activation+216(FP), BX
 	CMPQ         BX, $+2
-	JGT          done316
+	JGT          done430
 	CMPQ         BX, $+1
-	JGT          done318
+	JGT          done432
 	VBROADCASTSD p+224(FP), Z28
 	VBROADCASTSD q+232(FP), Z29
 	VMAXPD       Z4, Z28, Z4
@@ -9284,9 +11516,9 @@ done311:
 	VMINPD       Z26, Z29, Z26
 	VMAXPD       Z27, Z28, Z27
 	VMINPD       Z27, Z29, Z27
-	JMP          done317
+	JMP          done431
 
-done318:
+done432:
 	VBROADCASTSD p+224(FP), Z28
 	VCMPPD       $0x11, Z0, Z4, K2
 	VMULPD       Z28, Z4, Z29
@@ -9361,12 +11593,12 @@ done318:
 	VMULPD       Z28, Z27, Z28
 	VPBLENDMQ    Z28, Z27, K2, Z27
 
-done317:
-	JMP done315
+done431:
+	JMP done429
 
-done316:
+done430:
 	CMPQ         BX, $+3
-	JGT          done320
+	JGT          done434
 	VBROADCASTSD p+224(FP), Z28
 	VBROADCASTSD q+232(FP), Z29
 	VFMADD213PD  Z29, Z28, Z4
@@ -9441,9 +11673,9 @@ done316:
 	VFMADD213PD  Z29, Z28, Z27
 	VMAXPD       Z27, Z0, Z27
 	VMINPD       Z27, Z1, Z27
-	JMP          done319
+	JMP          done433
 
-done320:
+done434:
 	VMOVAPS     Z4, Z28
 	VFMADD213PD Z2, Z3, Z28
 	VMAXPD      Z28, Z0, Z28
@@ -9565,9 +11797,9 @@ done320:
 	VMINPD      Z28, Z1, Z28
 	VMULPD      Z28, Z27, Z27
 
-done319:
-done315:
-done314:
+done433:
+done429:
+done428:
 	MOVQ      dstStride+136(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -9583,40 +11815,40 @@ done314:
 	VMOVUPS   Z6, 128(SI)
 	VMOVDQU64 Z7, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z8, (SI)(BX*1)
 	VMOVUPS   Z9, 64(SI)(BX*1)
 	VMOVUPS   Z10, 128(SI)(BX*1)
 	VMOVDQU64 Z11, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z12, (SI)(BX*2)
 	VMOVUPS   Z13, 64(SI)(BX*2)
 	VMOVUPS   Z14, 128(SI)(BX*2)
 	VMOVDQU64 Z15, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z16, (SI)(DI*1)
 	VMOVUPS   Z17, 64(SI)(DI*1)
 	VMOVUPS   Z18, 128(SI)(DI*1)
 	VMOVDQU64 Z19, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z20, (SI)(BX*4)
 	VMOVUPS   Z21, 64(SI)(BX*4)
 	VMOVUPS   Z22, 128(SI)(BX*4)
 	VMOVDQU64 Z23, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done321
+	JEQ       done435
 	VMOVUPS   Z24, (SI)(R8*1)
 	VMOVUPS   Z25, 64(SI)(R8*1)
 	VMOVUPS   Z26, 128(SI)(R8*1)
 	VMOVDQU64 Z27, K1, 192(SI)(R8*1)
 
-done321:
+done435:
 	JMP done5
 
-done313:
+done427:
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
 	VMOVUPS Z6, 192(AX)
@@ -9652,7 +11884,7 @@ done6:
 	ANDQ         $-8, BX
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done322
+	JEQ          done436
 	MOVQ         (AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -9661,37 +11893,37 @@ done6:
 	VMOVUPS      Z0, 192(AX)(DI*8)
 	MOVQ         activation+216(FP), SI
 	CMPQ         SI, $+6
-	JGT          done324
+	JGT          done438
 	CMPQ         SI, $+3
-	JGT          done326
+	JGT          done440
 	CMPQ         SI, $+2
-	JGT          done328
+	JGT          done442
 	CMPQ         SI, $+1
-	JGT          done330
+	JGT          done444
 	VBROADCASTSD p+224(FP), Z4
 	VBROADCASTSD q+232(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done331
+	JGE          done445
 
-loop332:
+loop446:
 	VMAXPD  64(AX)(SI*8), Z4, Z6
 	VMINPD  Z6, Z5, Z6
 	VMOVUPS Z6, 64(AX)(SI*8)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
-	JLT     loop332
+	JLT     loop446
 
-done331:
-	JMP done329
+done445:
+	JMP done443
 
-done330:
+done444:
 	VBROADCASTSD p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done333
+	JGE          done447
 
-loop334:
+loop448:
 	VMOVUPS   64(AX)(SI*8), Z5
 	VCMPPD    $0x11, Z0, Z5, K1
 	VMULPD    Z4, Z5, Z6
@@ -9699,20 +11931,20 @@ loop334:
 	VMOVUPS   Z5, 64(AX)(SI*8)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
-	JLT       loop334
+	JLT       loop448
 
-done333:
-done329:
-	JMP done327
+done447:
+done443:
+	JMP done441
 
-done328:
+done442:
 	VBROADCASTSD p+224(FP), Z4
 	VBROADCASTSD q+232(FP), Z5
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done335
+	JGE          done449
 
-loop336:
+loop450:
 	VMOVUPS     64(AX)(SI*8), Z6
 	VFMADD213PD Z5, Z4, Z6
 	VMAXPD      Z6, Z0, Z6
@@ -9720,22 +11952,22 @@ loop336:
 	VMOVUPS     Z6, 64(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop336
+	JLT         loop450
 
-done335:
-done327:
-	JMP done325
+done449:
+done441:
+	JMP done439
 
-done326:
+done440:
 	CMPQ SI, $+5
-	JGT  done338
+	JGT  done452
 	CMPQ SI, $+4
-	JGT  done340
+	JGT  done454
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done341
+	JGE  done455
 
-loop342:
+loop456:
 	VMOVUPS     64(AX)(SI*8), Z4
 	VMOVAPS     Z4, Z5
 	VFMADD213PD Z2, Z3, Z5
@@ -9745,17 +11977,17 @@ loop342:
 	VMOVUPS     Z4, 64(AX)(SI*8)
 	LEAQ        8(SI), SI
 	CMPQ        SI, DI
-	JLT         loop342
+	JLT         loop456
 
-done341:
-	JMP done339
+done455:
+	JMP done453
 
-done340:
+done454:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done343
+	JGE  done457
 
-loop344:
+loop458:
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VXORPS       64(AX)(SI*8), Z5, Z4
 	VBROADCASTSD const_40862e42fefa39ef<>+0(SB), Z5
@@ -9801,18 +12033,18 @@ loop344:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop344
+	JLT          loop458
 
-done343:
-done339:
-	JMP done337
+done457:
+done453:
+	JMP done451
 
-done338:
+done452:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done345
+	JGE  done459
 
-loop346:
+loop460:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z5
 	VORPS        Z5, Z4, Z5
@@ -9865,25 +12097,25 @@ loop346:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop346
+	JLT          loop460
 
-done345:
-done337:
-done325:
-	JMP done323
+done459:
+done451:
+done439:
+	JMP done437
 
-done324:
+done438:
 	CMPQ SI, $+9
-	JGT  done348
+	JGT  done462
 	CMPQ SI, $+8
-	JGT  done350
+	JGT  done464
 	CMPQ SI, $+7
-	JGT  done352
+	JGT  done466
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done353
+	JGE  done467
 
-loop354:
+loop468:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_4033c133ab16db99<>+0(SB), Z5
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z6
@@ -9921,17 +12153,17 @@ loop354:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop354
+	JLT          loop468
 
-done353:
-	JMP done351
+done467:
+	JMP done465
 
-done352:
+done466:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done355
+	JGE  done469
 
-loop356:
+loop470:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z5
 	VMULPD       Z5, Z4, Z4
@@ -10030,18 +12262,18 @@ loop356:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop356
+	JLT          loop470
 
-done355:
-done351:
-	JMP done349
+done469:
+done465:
+	JMP done463
 
-done350:
+done464:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done357
+	JGE  done471
 
-loop358:
+loop472:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VMULPD       Z4, Z4, Z5
 	VBROADCASTSD const_bfb2444f2a4d8b4b<>+0(SB), Z6
@@ -10091,23 +12323,23 @@ loop358:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop358
+	JLT          loop472
 
-done357:
-done349:
-	JMP done347
+done471:
+done463:
+	JMP done461
 
-done348:
+done462:
 	CMPQ         SI, $+11
-	JGT          done360
+	JGT          done474
 	CMPQ         SI, $+10
-	JGT          done362
+	JGT          done476
 	VBROADCASTSD p+224(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done363
+	JGE          done477
 
-loop364:
+loop478:
 	VMOVUPS      64(AX)(SI*8), Z5
 	VCMPPD       $0x1e, Z0, Z5, K1
 	VBROADCASTSD const_40862fa5e32a2993<>+0(SB), Z6
@@ -10160,17 +12392,17 @@ loop364:
 	VMOVUPS      Z5, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop364
+	JLT          loop478
 
-done363:
-	JMP done361
+done477:
+	JMP done475
 
-done362:
+done476:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done365
+	JGE  done479
 
-loop366:
+loop480:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z5
 	VANDPS       Z5, Z4, Z5
@@ -10269,18 +12501,18 @@ loop366:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop366
+	JLT          loop480
 
-done365:
-done361:
-	JMP done359
+done479:
+done475:
+	JMP done473
 
-done360:
+done474:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done367
+	JGE  done481
 
-loop368:
+loop482:
 	VMOVUPS      64(AX)(SI*8), Z4
 	VBROADCASTSD const_4034000000000000<>+0(SB), Z5
 	VMINPD       Z4, Z5, Z5
@@ -10336,13 +12568,13 @@ loop368:
 	VMOVUPS      Z4, 64(AX)(SI*8)
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop368
+	JLT          loop482
 
-done367:
-done359:
-done347:
-done323:
-done322:
+done481:
+done473:
+done461:
+done437:
+done436:
 	MOVQ    dstStride+136(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -10357,28 +12589,28 @@ done322:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done369
+	JGT     done483
 
-loop370:
+loop484:
 	MOVQ (AX), R11
 	LEAQ 64(AX)(R8*8), R12
 	LEAQ (DI)(R8*8), R13
 
-loop371:
+loop485:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*8), R12
 	LEAQ    (R13)(SI*8), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop371
+	JNE     loop485
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop370
+	JLE     loop484
 
-done369:
+done483:
 	CMPQ  R8, R9
-	JGE   done372
+	JGE   done486
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -10387,16 +12619,16 @@ done369:
 	LEAQ  64(AX)(R8*8), R10
 	LEAQ  (DI)(R8*8), DI
 
-loop373:
+loop487:
 	VMOVUPS   (R10), Z4
 	VMOVDQU64 Z4, K1, (DI)
 	LEAQ      (R10)(BX*8), R10
 	LEAQ      (DI)(SI*8), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop373
+	JNE       loop487
 
-done372:
+done486:
 done5:
 	LEAQ 32(DX), DX
 	MOVQ cols+128(FP), BX

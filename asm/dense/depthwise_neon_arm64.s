@@ -76,13 +76,120 @@ loop13:
 	BGT   done15
 	CMP   $1, R10
 	BGT   done17
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done19
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done19
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done19
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F10
+	TST   $1, R10
+	BEQ   done21
+	FMOVQ 0(R11), F11
+	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
+
+done21:
+	TST   $2, R10
+	BEQ   done22
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
+
+done22:
+	TST   $4, R10
+	BEQ   done23
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+
+done23:
+	TST   $8, R10
+	BEQ   done24
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
+
+done24:
+	TST   $16, R10
+	BEQ   done25
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
+
+done25:
+	TST   $32, R10
+	BEQ   done26
+	ADD   R7<<0, R11, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
+
+done26:
+
+done20:
+	JMP   done18
+
+done19:
+	CMP   $6, R10
+	BGE   done28
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F10
+	CMP   $0, R10
+	BLE   done29
+	FMOVQ 0(R11), F11
+	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
+	CMP   $1, R10
+	BLE   done29
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
+	CMP   $2, R10
+	BLE   done29
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	CMP   $3, R10
+	BLE   done29
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
+	CMP   $4, R10
+	BLE   done29
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
+	CMP   $5, R10
+	BLE   done29
+	ADD   R7<<0, R11, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
+
+done29:
+	JMP   done27
+
+done28:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -107,92 +214,159 @@ loop13:
 	ADD   R7<<0, R10, R10
 	FMOVQ 0(R10), F11
 	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
-	JMP   done18
 
-done19:
+done30:
+
+done27:
+
+done18:
+	JMP   done16
+
+done17:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done32
+	MOVD  $7, R11
+	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
+	MOVD  $7, R12
+	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
 	MOVD  8(R9), R13
 	ADD   R2, R13, R13
 	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
 	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R12
+	FMOVQ 0(R12), F11
 	TST   $1, R10
-	BEQ   done20
-	FMOVQ 0(R11), F11
-	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
+	BEQ   done34
+	FMOVQ 0(R11), F12
+	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
 
-done20:
+done34:
 	TST   $2, R10
-	BEQ   done21
+	BEQ   done35
 	ADD   R3<<0, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
 
-done21:
+done35:
 	TST   $4, R10
-	BEQ   done22
+	BEQ   done36
 	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
 
-done22:
+done36:
 	TST   $8, R10
-	BEQ   done23
+	BEQ   done37
 	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd47 // fmla v7.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
 
-done23:
+done37:
 	TST   $16, R10
-	BEQ   done24
+	BEQ   done38
 	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd48 // fmla v8.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
 
-done24:
+done38:
 	TST   $32, R10
-	BEQ   done25
-	ADD   R7<<0, R11, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
+	BEQ   done39
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
 
-done25:
+done39:
+	TST   $64, R10
+	BEQ   done40
+	ADD   R6<<1, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
 
-done18:
-	JMP   done16
+done40:
 
-done17:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done27
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done27
+done33:
+	JMP   done31
+
+done32:
+	CMP   $7, R10
+	BGE   done42
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R12
+	FMOVQ 0(R12), F11
+	CMP   $0, R10
+	BLE   done43
+	FMOVQ 0(R11), F12
+	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
+	CMP   $1, R10
+	BLE   done43
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
+	CMP   $2, R10
+	BLE   done43
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
+	CMP   $3, R10
+	BLE   done43
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd47 // fmla v7.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
+	CMP   $4, R10
+	BLE   done43
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd48 // fmla v8.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
+	CMP   $5, R10
+	BLE   done43
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
+	CMP   $6, R10
+	BLE   done43
+	ADD   R6<<1, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+
+done43:
+	JMP   done41
+
+done42:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -229,32 +403,35 @@ done17:
 	ADD   R6<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	JMP   done26
 
-done27:
+done44:
+
+done41:
+
+done31:
+
+done16:
+	JMP   done14
+
+done15:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $7, R11
-	CMP   $7, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done46
+	MOVD  $8, R11
+	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $7, R12
-	CMP   $7, R11
+	MOVD  $8, R12
+	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -264,75 +441,149 @@ done27:
 	MOVD  bStride+120(FP), R13
 	LSL   $2, R13, R13
 	FMOVQ 0(R12), F10
-	ADD   R13<<0, R12, R12
-	FMOVQ 0(R12), F11
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F11
+	ADD   R13<<1, R12, R12
+	FMOVQ 0(R12), F12
 	TST   $1, R10
-	BEQ   done28
-	FMOVQ 0(R11), F12
-	WORD  $0x4e2ccd44 // fmla v4.4s, v10.4s, v12.4s
+	BEQ   done48
+	FMOVQ 0(R11), F13
+	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
 
-done28:
+done48:
 	TST   $2, R10
-	BEQ   done29
+	BEQ   done49
 	ADD   R3<<0, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd45 // fmla v5.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd64 // fmla v4.4s, v11.4s, v12.4s
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
 
-done29:
+done49:
 	TST   $4, R10
-	BEQ   done30
+	BEQ   done50
 	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd46 // fmla v6.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd65 // fmla v5.4s, v11.4s, v12.4s
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
 
-done30:
+done50:
 	TST   $8, R10
-	BEQ   done31
+	BEQ   done51
 	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd47 // fmla v7.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd66 // fmla v6.4s, v11.4s, v12.4s
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
 
-done31:
+done51:
 	TST   $16, R10
-	BEQ   done32
+	BEQ   done52
 	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd48 // fmla v8.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd67 // fmla v7.4s, v11.4s, v12.4s
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd48 // fmla v8.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
 
-done32:
+done52:
 	TST   $32, R10
-	BEQ   done33
+	BEQ   done53
 	ADD   R7<<0, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	WORD  $0x4e2ccd68 // fmla v8.4s, v11.4s, v12.4s
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd68 // fmla v8.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
 
-done33:
+done53:
 	TST   $64, R10
-	BEQ   done34
-	ADD   R6<<1, R11, R10
-	FMOVQ 0(R10), F10
+	BEQ   done54
+	ADD   R6<<1, R11, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	WORD  $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
 
-done34:
+done54:
+	TST   $128, R10
+	BEQ   done55
+	ADD   R8<<0, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
 
-done26:
+done55:
 
-done16:
-	JMP   done14
+done47:
+	JMP   done45
 
-done15:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done36
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done36
+done46:
+	CMP   $8, R10
+	BGE   done57
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F11
+	ADD   R13<<1, R12, R12
+	FMOVQ 0(R12), F12
+	CMP   $0, R10
+	BLE   done58
+	FMOVQ 0(R11), F13
+	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
+	CMP   $1, R10
+	BLE   done58
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
+	CMP   $2, R10
+	BLE   done58
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
+	CMP   $3, R10
+	BLE   done58
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
+	CMP   $4, R10
+	BLE   done58
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd48 // fmla v8.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
+	CMP   $5, R10
+	BLE   done58
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	WORD  $0x4e2dcd68 // fmla v8.4s, v11.4s, v13.4s
+	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
+	CMP   $6, R10
+	BLE   done58
+	ADD   R6<<1, R11, R12
+	FMOVQ 0(R12), F10
+	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	WORD  $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
+	CMP   $7, R10
+	BLE   done58
+	ADD   R8<<0, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+
+done58:
+	JMP   done56
+
+done57:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -379,112 +630,12 @@ done15:
 	ADD   R8<<0, R10, R10
 	FMOVQ 0(R10), F10
 	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
-	JMP   done35
 
-done36:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $8, R11
-	CMP   $8, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $8, R12
-	CMP   $8, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<2, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<2, R12, R12
-	MOVD  bStride+120(FP), R13
-	LSL   $2, R13, R13
-	FMOVQ 0(R12), F10
-	ADD   R13<<0, R12, R14
-	FMOVQ 0(R14), F11
-	ADD   R13<<1, R12, R12
-	FMOVQ 0(R12), F12
-	TST   $1, R10
-	BEQ   done37
-	FMOVQ 0(R11), F13
-	WORD  $0x4e2dcd44 // fmla v4.4s, v10.4s, v13.4s
+done59:
 
-done37:
-	TST   $2, R10
-	BEQ   done38
-	ADD   R3<<0, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e2dcd45 // fmla v5.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd64 // fmla v4.4s, v11.4s, v13.4s
+done56:
 
-done38:
-	TST   $4, R10
-	BEQ   done39
-	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e2dcd46 // fmla v6.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd65 // fmla v5.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd84 // fmla v4.4s, v12.4s, v13.4s
-
-done39:
-	TST   $8, R10
-	BEQ   done40
-	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e2dcd47 // fmla v7.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd85 // fmla v5.4s, v12.4s, v13.4s
-
-done40:
-	TST   $16, R10
-	BEQ   done41
-	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e2dcd48 // fmla v8.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd86 // fmla v6.4s, v12.4s, v13.4s
-
-done41:
-	TST   $32, R10
-	BEQ   done42
-	ADD   R7<<0, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
-	WORD  $0x4e2dcd68 // fmla v8.4s, v11.4s, v13.4s
-	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
-
-done42:
-	TST   $64, R10
-	BEQ   done43
-	ADD   R6<<1, R11, R12
-	FMOVQ 0(R12), F10
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	WORD  $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
-
-done43:
-	TST   $128, R10
-	BEQ   done44
-	ADD   R8<<0, R11, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
-
-done44:
-
-done35:
+done45:
 
 done14:
 	ADD   $40, R9, R9
@@ -497,7 +648,7 @@ done14:
 done12:
 	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done45
+	BEQ   done60
 	MOVWU alpha+144(FP), R3
 	VDUP  R3, V10.S4
 	WORD  $0x6e24dd44 // fmul v4.4s, v10.4s, v4.4s
@@ -507,14 +658,14 @@ done12:
 	WORD  $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD  $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
 
-done45:
+done60:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done61
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done62
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F10
@@ -525,10 +676,10 @@ done45:
 	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	WORD  $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
-done47:
+done62:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done63
 	MOVWU beta+176(FP), R3
 	VDUP  R3, V10.S4
 	MOVD  residualStride+208(FP), R3
@@ -545,45 +696,45 @@ done47:
 	FMOVQ 0(R4), F11
 	WORD  $0x4e2bcd44 // fmla v4.4s, v10.4s, v11.4s
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F11
 	WORD  $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
 
-done49:
+done64:
 
-done48:
+done63:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done65
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done66
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done68
 	CMP   $1, R3
-	BGT   done55
+	BGT   done70
 	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
 	MOVWU q+228(FP), R3
@@ -600,9 +751,9 @@ done48:
 	WORD  $0x4ea8f568 // fmin v8.4s, v11.4s, v8.4s
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
 	WORD  $0x4ea9f569 // fmin v9.4s, v11.4s, v9.4s
-	JMP   done54
+	JMP   done69
 
-done55:
+done70:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
 	WORD  $0x6ea4e42b // fcmgt v11.4s, v1.4s, v4.4s
@@ -630,12 +781,12 @@ done55:
 	WORD  $0x6e691d4b // bsl v11.16b, v10.16b, v9.16b
 	VMOV  V11.B16, V9.B16
 
-done54:
-	JMP   done52
+done69:
+	JMP   done67
 
-done53:
+done68:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done72
 	MOVWU p+224(FP), R3
 	VDUP  R3, V10.S4
 	MOVWU q+228(FP), R3
@@ -663,9 +814,9 @@ done53:
 	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
 	WORD  $0x4e2bf429 // fmax v9.4s, v1.4s, v11.4s
 	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	JMP   done56
+	JMP   done71
 
-done57:
+done72:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
@@ -709,11 +860,11 @@ done57:
 	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
 	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
 
-done56:
+done71:
 
-done52:
+done67:
 
-done51:
+done66:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -727,32 +878,32 @@ done51:
 	MOVD  0(R0), R7
 	FMOVQ F4, 0(R4)
 	CMP   $1, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	CMP   $2, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	CMP   $3, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R5<<0, R4, R5
 	FMOVQ F7, 0(R5)
 	CMP   $4, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R3<<2, R4, R3
 	FMOVQ F8, 0(R3)
 	CMP   $5, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R6<<0, R4, R3
 	FMOVQ F9, 0(R3)
 
-done58:
+done73:
 	JMP   done5
 
-done50:
+done65:
 
-done46:
+done61:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -793,21 +944,204 @@ done11:
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BGE   done59
+	BGE   done74
 
-loop60:
+loop75:
 	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done62
+	BGT   done77
 	CMP   $1, R10
-	BGT   done64
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done66
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done66
+	BGT   done79
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done81
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F16
+	TST   $1, R10
+	BEQ   done83
+	FMOVQ 0(R11), F17
+	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
+
+done83:
+	TST   $2, R10
+	BEQ   done84
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
+
+done84:
+	TST   $4, R10
+	BEQ   done85
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
+
+done85:
+	TST   $8, R10
+	BEQ   done86
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
+
+done86:
+	TST   $16, R10
+	BEQ   done87
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
+
+done87:
+	TST   $32, R10
+	BEQ   done88
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+
+done88:
+
+done82:
+	FMOVQ 16(R12), F16
+	TST   $1, R10
+	BEQ   done90
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
+
+done90:
+	TST   $2, R10
+	BEQ   done91
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
+
+done91:
+	TST   $4, R10
+	BEQ   done92
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
+
+done92:
+	TST   $8, R10
+	BEQ   done93
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
+
+done93:
+	TST   $16, R10
+	BEQ   done94
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+
+done94:
+	TST   $32, R10
+	BEQ   done95
+	ADD   R7<<0, R11, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+
+done95:
+
+done89:
+	JMP   done80
+
+done81:
+	CMP   $6, R10
+	BGE   done97
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F16
+	CMP   $0, R10
+	BLE   done98
+	FMOVQ 0(R11), F17
+	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
+	CMP   $1, R10
+	BLE   done98
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
+	CMP   $2, R10
+	BLE   done98
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
+	CMP   $3, R10
+	BLE   done98
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
+	CMP   $4, R10
+	BLE   done98
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
+	CMP   $5, R10
+	BLE   done98
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+
+done98:
+	FMOVQ 16(R12), F16
+	CMP   $0, R10
+	BLE   done99
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
+	CMP   $1, R10
+	BLE   done99
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
+	CMP   $2, R10
+	BLE   done99
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
+	CMP   $3, R10
+	BLE   done99
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
+	CMP   $4, R10
+	BLE   done99
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+	CMP   $5, R10
+	BLE   done99
+	ADD   R7<<0, R11, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+
+done99:
+	JMP   done96
+
+done97:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -820,242 +1154,65 @@ loop60:
 	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F17
 	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F17
-	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F17
-	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F17
-	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
-	FMOVQ 16(R11), F16
-	FMOVQ 16(R10), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
-	FMOVQ 16(R13), F17
-	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
-	FMOVQ 16(R14), F17
-	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
-	FMOVQ 16(R15), F17
-	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
-	FMOVQ 16(R19), F17
-	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
-	JMP   done65
-
-done66:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<2, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<2, R12, R12
-	FMOVQ 0(R12), F16
-	TST   $1, R10
-	BEQ   done67
-	FMOVQ 0(R11), F17
-	WORD  $0x4e31ce04 // fmla v4.4s, v16.4s, v17.4s
-
-done67:
-	TST   $2, R10
-	BEQ   done68
-	ADD   R3<<0, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
-
-done68:
-	TST   $4, R10
-	BEQ   done69
-	ADD   R3<<1, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
-
-done69:
-	TST   $8, R10
-	BEQ   done70
-	ADD   R6<<0, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
-
-done70:
-	TST   $16, R10
-	BEQ   done71
-	ADD   R3<<2, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
-
-done71:
-	TST   $32, R10
-	BEQ   done72
-	ADD   R7<<0, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
-
-done72:
-	FMOVQ 16(R12), F16
-	TST   $1, R10
-	BEQ   done73
-	FMOVQ 16(R11), F17
-	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
-
-done73:
-	TST   $2, R10
-	BEQ   done74
-	ADD   R3<<0, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
-
-done74:
-	TST   $4, R10
-	BEQ   done75
-	ADD   R3<<1, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
-
-done75:
-	TST   $8, R10
-	BEQ   done76
-	ADD   R6<<0, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
-
-done76:
-	TST   $16, R10
-	BEQ   done77
-	ADD   R3<<2, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
-
-done77:
-	TST   $32, R10
-	BEQ   done78
-	ADD   R7<<0, R11, R10
-	FMOVQ 16(R10), F17
-	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
-
-done78:
-
-done65:
-	JMP   done63
-
-done64:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done80
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done80
-	MOVD  0(R9), R10
-	ADD   R10<<2, R5, R10
-	MOVD  b_base+48(FP), R11
-	MOVD  8(R9), R12
-	ADD   R2, R12, R12
-	ADD   R12<<2, R11, R11
-	MOVD  bStride+120(FP), R12
-	LSL   $2, R12, R12
-	FMOVQ 0(R11), F16
-	ADD   R12<<0, R11, R12
+	ADD   R3<<1, R10, R12
 	FMOVQ 0(R12), F17
-	FMOVQ 0(R10), F18
-	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F18
-	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F18
-	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
+	ADD   R6<<0, R10, R12
+	FMOVQ 0(R12), F17
+	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F17
+	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
+	ADD   R7<<0, R10, R12
+	FMOVQ 0(R12), F17
+	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+
+done100:
 	FMOVQ 16(R11), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
-	FMOVQ 16(R13), F18
-	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
-	FMOVQ 16(R14), F18
-	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
-	FMOVQ 16(R15), F18
-	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
-	FMOVQ 16(R19), F18
-	WORD  $0x4e32ce0d // fmla v13.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
-	FMOVQ 16(R20), F18
-	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
-	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
-	FMOVQ 16(R21), F16
-	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
-	JMP   done79
+	FMOVQ 16(R10), F17
+	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+	ADD   R7<<0, R10, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+
+done101:
+
+done96:
 
 done80:
+	JMP   done78
+
+done79:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done103
 	MOVD  $7, R11
 	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $7, R12
 	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -1068,128 +1225,222 @@ done80:
 	ADD   R13<<0, R12, R14
 	FMOVQ 0(R14), F17
 	TST   $1, R10
-	BEQ   done81
+	BEQ   done105
 	FMOVQ 0(R11), F18
 	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
 
-done81:
+done105:
 	TST   $2, R10
-	BEQ   done82
+	BEQ   done106
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
 
-done82:
+done106:
 	TST   $4, R10
-	BEQ   done83
+	BEQ   done107
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
 
-done83:
+done107:
 	TST   $8, R10
-	BEQ   done84
+	BEQ   done108
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
 
-done84:
+done108:
 	TST   $16, R10
-	BEQ   done85
+	BEQ   done109
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
 
-done85:
+done109:
 	TST   $32, R10
-	BEQ   done86
+	BEQ   done110
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
 
-done86:
+done110:
 	TST   $64, R10
-	BEQ   done87
+	BEQ   done111
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F16
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 
-done87:
+done111:
+
+done104:
 	FMOVQ 16(R12), F16
 	ADD   R13<<0, R12, R12
 	FMOVQ 16(R12), F17
 	TST   $1, R10
-	BEQ   done88
+	BEQ   done113
 	FMOVQ 16(R11), F18
 	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
 
-done88:
+done113:
 	TST   $2, R10
-	BEQ   done89
+	BEQ   done114
 	ADD   R3<<0, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
 
-done89:
+done114:
 	TST   $4, R10
-	BEQ   done90
+	BEQ   done115
 	ADD   R3<<1, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
 
-done90:
+done115:
 	TST   $8, R10
-	BEQ   done91
+	BEQ   done116
 	ADD   R6<<0, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
 
-done91:
+done116:
 	TST   $16, R10
-	BEQ   done92
+	BEQ   done117
 	ADD   R3<<2, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e32ce0d // fmla v13.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
 
-done92:
+done117:
 	TST   $32, R10
-	BEQ   done93
+	BEQ   done118
 	ADD   R7<<0, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
 
-done93:
+done118:
 	TST   $64, R10
-	BEQ   done94
+	BEQ   done119
 	ADD   R6<<1, R11, R10
 	FMOVQ 16(R10), F16
 	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
 
-done94:
+done119:
 
-done79:
+done112:
+	JMP   done102
 
-done63:
-	JMP   done61
+done103:
+	CMP   $7, R10
+	BGE   done121
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	CMP   $0, R10
+	BLE   done122
+	FMOVQ 0(R11), F18
+	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
+	CMP   $1, R10
+	BLE   done122
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
+	CMP   $2, R10
+	BLE   done122
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
+	CMP   $3, R10
+	BLE   done122
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
+	CMP   $4, R10
+	BLE   done122
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
+	CMP   $5, R10
+	BLE   done122
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
+	CMP   $6, R10
+	BLE   done122
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 
-done62:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done96
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done96
+done122:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R12
+	FMOVQ 16(R12), F17
+	CMP   $0, R10
+	BLE   done123
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
+	CMP   $1, R10
+	BLE   done123
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
+	CMP   $2, R10
+	BLE   done123
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
+	CMP   $3, R10
+	BLE   done123
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
+	CMP   $4, R10
+	BLE   done123
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce0d // fmla v13.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
+	CMP   $5, R10
+	BLE   done123
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
+	CMP   $6, R10
+	BLE   done123
+	ADD   R6<<1, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
+
+done123:
+	JMP   done120
+
+done121:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -1201,96 +1452,90 @@ done62:
 	FMOVQ 0(R11), F16
 	ADD   R12<<0, R11, R13
 	FMOVQ 0(R13), F17
-	ADD   R12<<1, R11, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 0(R10), F19
-	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
-	ADD   R3<<0, R10, R14
-	FMOVQ 0(R14), F19
-	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
-	ADD   R3<<1, R10, R15
-	FMOVQ 0(R15), F19
-	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
-	ADD   R6<<0, R10, R19
-	FMOVQ 0(R19), F19
-	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
-	ADD   R3<<2, R10, R20
-	FMOVQ 0(R20), F19
-	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
-	ADD   R7<<0, R10, R21
-	FMOVQ 0(R21), F19
-	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce2c // fmla v12.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce4a // fmla v10.4s, v18.4s, v19.4s
-	ADD   R6<<1, R10, R22
-	FMOVQ 0(R22), F16
+	FMOVQ 0(R10), F18
+	WORD  $0x4e32ce04 // fmla v4.4s, v16.4s, v18.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e32ce06 // fmla v6.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce24 // fmla v4.4s, v17.4s, v18.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e32ce08 // fmla v8.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce26 // fmla v6.4s, v17.4s, v18.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e32ce0a // fmla v10.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce28 // fmla v8.4s, v17.4s, v18.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e32ce0c // fmla v12.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2a // fmla v10.4s, v17.4s, v18.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e32ce0e // fmla v14.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2c // fmla v12.4s, v17.4s, v18.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F16
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
-	ADD   R8<<0, R10, R23
-	FMOVQ 0(R23), F16
-	WORD  $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
-	FMOVQ 16(R11), F16
-	FMOVQ 16(R13), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 16(R10), F19
-	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
-	FMOVQ 16(R14), F19
-	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
-	FMOVQ 16(R15), F19
-	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
-	FMOVQ 16(R19), F19
-	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
-	FMOVQ 16(R20), F19
-	WORD  $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce49 // fmla v9.4s, v18.4s, v19.4s
-	FMOVQ 16(R21), F19
-	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
-	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
-	WORD  $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
-	FMOVQ 16(R22), F16
-	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
-	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
-	FMOVQ 16(R23), F16
-	WORD  $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
-	JMP   done95
 
-done96:
+done124:
+	FMOVQ 16(R11), F16
+	ADD   R12<<0, R11, R11
+	FMOVQ 16(R11), F17
+	FMOVQ 16(R10), F18
+	WORD  $0x4e32ce05 // fmla v5.4s, v16.4s, v18.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce07 // fmla v7.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce25 // fmla v5.4s, v17.4s, v18.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce09 // fmla v9.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce27 // fmla v7.4s, v17.4s, v18.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce0b // fmla v11.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce29 // fmla v9.4s, v17.4s, v18.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce0d // fmla v13.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2b // fmla v11.4s, v17.4s, v18.4s
+	ADD   R7<<0, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
+	WORD  $0x4e32ce2d // fmla v13.4s, v17.4s, v18.4s
+	ADD   R6<<1, R10, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
+
+done125:
+
+done120:
+
+done102:
+
+done78:
+	JMP   done76
+
+done77:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done127
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $8, R12
 	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -1305,155 +1550,377 @@ done96:
 	ADD   R13<<1, R12, R14
 	FMOVQ 0(R14), F18
 	TST   $1, R10
-	BEQ   done97
+	BEQ   done129
 	FMOVQ 0(R11), F19
 	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
 
-done97:
+done129:
 	TST   $2, R10
-	BEQ   done98
+	BEQ   done130
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
 
-done98:
+done130:
 	TST   $4, R10
-	BEQ   done99
+	BEQ   done131
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
 
-done99:
+done131:
 	TST   $8, R10
-	BEQ   done100
+	BEQ   done132
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
 
-done100:
+done132:
 	TST   $16, R10
-	BEQ   done101
+	BEQ   done133
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
 
-done101:
+done133:
 	TST   $32, R10
-	BEQ   done102
+	BEQ   done134
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2c // fmla v12.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce4a // fmla v10.4s, v18.4s, v19.4s
 
-done102:
+done134:
 	TST   $64, R10
-	BEQ   done103
+	BEQ   done135
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F16
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
 
-done103:
+done135:
 	TST   $128, R10
-	BEQ   done104
+	BEQ   done136
 	ADD   R8<<0, R11, R14
 	FMOVQ 0(R14), F16
 	WORD  $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
 
-done104:
+done136:
+
+done128:
 	FMOVQ 16(R12), F16
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F17
 	ADD   R13<<1, R12, R12
 	FMOVQ 16(R12), F18
 	TST   $1, R10
-	BEQ   done105
+	BEQ   done138
 	FMOVQ 16(R11), F19
 	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
 
-done105:
+done138:
 	TST   $2, R10
-	BEQ   done106
+	BEQ   done139
 	ADD   R3<<0, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
 
-done106:
+done139:
 	TST   $4, R10
-	BEQ   done107
+	BEQ   done140
 	ADD   R3<<1, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
 
-done107:
+done140:
 	TST   $8, R10
-	BEQ   done108
+	BEQ   done141
 	ADD   R6<<0, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
 
-done108:
+done141:
 	TST   $16, R10
-	BEQ   done109
+	BEQ   done142
 	ADD   R3<<2, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce49 // fmla v9.4s, v18.4s, v19.4s
 
-done109:
+done142:
 	TST   $32, R10
-	BEQ   done110
+	BEQ   done143
 	ADD   R7<<0, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
 	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
 	WORD  $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
 
-done110:
+done143:
 	TST   $64, R10
-	BEQ   done111
+	BEQ   done144
 	ADD   R6<<1, R11, R12
 	FMOVQ 16(R12), F16
 	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
 	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
 
-done111:
+done144:
 	TST   $128, R10
-	BEQ   done112
+	BEQ   done145
 	ADD   R8<<0, R11, R10
 	FMOVQ 16(R10), F16
 	WORD  $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
 
-done112:
+done145:
 
-done95:
+done137:
+	JMP   done126
 
-done61:
+done127:
+	CMP   $8, R10
+	BGE   done147
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F18
+	CMP   $0, R10
+	BLE   done148
+	FMOVQ 0(R11), F19
+	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
+	CMP   $1, R10
+	BLE   done148
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
+	CMP   $2, R10
+	BLE   done148
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
+	CMP   $3, R10
+	BLE   done148
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
+	CMP   $4, R10
+	BLE   done148
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
+	CMP   $5, R10
+	BLE   done148
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2c // fmla v12.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce4a // fmla v10.4s, v18.4s, v19.4s
+	CMP   $6, R10
+	BLE   done148
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	CMP   $7, R10
+	BLE   done148
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+
+done148:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F17
+	ADD   R13<<1, R12, R12
+	FMOVQ 16(R12), F18
+	CMP   $0, R10
+	BLE   done149
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
+	CMP   $1, R10
+	BLE   done149
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
+	CMP   $2, R10
+	BLE   done149
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
+	CMP   $3, R10
+	BLE   done149
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
+	CMP   $4, R10
+	BLE   done149
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce49 // fmla v9.4s, v18.4s, v19.4s
+	CMP   $5, R10
+	BLE   done149
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
+	CMP   $6, R10
+	BLE   done149
+	ADD   R6<<1, R11, R12
+	FMOVQ 16(R12), F16
+	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
+	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
+	CMP   $7, R10
+	BLE   done149
+	ADD   R8<<0, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
+
+done149:
+	JMP   done146
+
+done147:
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F16
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F17
+	ADD   R12<<1, R11, R13
+	FMOVQ 0(R13), F18
+	FMOVQ 0(R10), F19
+	WORD  $0x4e33ce04 // fmla v4.4s, v16.4s, v19.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e33ce06 // fmla v6.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce24 // fmla v4.4s, v17.4s, v19.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e33ce08 // fmla v8.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce26 // fmla v6.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce44 // fmla v4.4s, v18.4s, v19.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e33ce0a // fmla v10.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce28 // fmla v8.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce46 // fmla v6.4s, v18.4s, v19.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e33ce0c // fmla v12.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2a // fmla v10.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce48 // fmla v8.4s, v18.4s, v19.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2c // fmla v12.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce4a // fmla v10.4s, v18.4s, v19.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	ADD   R8<<0, R10, R13
+	FMOVQ 0(R13), F16
+	WORD  $0x4e30ce4e // fmla v14.4s, v18.4s, v16.4s
+
+done150:
+	FMOVQ 16(R11), F16
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F17
+	ADD   R12<<1, R11, R11
+	FMOVQ 16(R11), F18
+	FMOVQ 16(R10), F19
+	WORD  $0x4e33ce05 // fmla v5.4s, v16.4s, v19.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce07 // fmla v7.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce25 // fmla v5.4s, v17.4s, v19.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce09 // fmla v9.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce27 // fmla v7.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce45 // fmla v5.4s, v18.4s, v19.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce0b // fmla v11.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce29 // fmla v9.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce47 // fmla v7.4s, v18.4s, v19.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2b // fmla v11.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce49 // fmla v9.4s, v18.4s, v19.4s
+	ADD   R7<<0, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	WORD  $0x4e33ce2d // fmla v13.4s, v17.4s, v19.4s
+	WORD  $0x4e33ce4b // fmla v11.4s, v18.4s, v19.4s
+	ADD   R6<<1, R10, R11
+	FMOVQ 16(R11), F16
+	WORD  $0x4e30ce2f // fmla v15.4s, v17.4s, v16.4s
+	WORD  $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
+	ADD   R8<<0, R10, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
+
+done151:
+
+done146:
+
+done126:
+
+done76:
 	ADD   $40, R9, R9
 	MOVD  slides_base+72(FP), R10
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BLT   loop60
+	BLT   loop75
 
-done59:
+done74:
 	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done113
+	BEQ   done152
 	MOVWU alpha+144(FP), R3
 	VDUP  R3, V16.S4
 	WORD  $0x6e24de04 // fmul v4.4s, v16.4s, v4.4s
@@ -1469,14 +1936,14 @@ done59:
 	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
 	WORD  $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
 
-done113:
+done152:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done114
+	BLT   done153
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done115
+	BEQ   done154
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F16
@@ -1494,10 +1961,10 @@ done113:
 	WORD  $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-done115:
+done154:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done116
+	BEQ   done155
 	MOVWU beta+176(FP), R3
 	VDUP  R3, V16.S4
 	MOVD  residualStride+208(FP), R3
@@ -1516,55 +1983,55 @@ done115:
 	FMOVQ 16(R4), F17
 	WORD  $0x4e31ce05 // fmla v5.4s, v16.4s, v17.4s
 	CMP   $1, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e31ce06 // fmla v6.4s, v16.4s, v17.4s
 	FMOVQ 16(R8), F17
 	WORD  $0x4e31ce07 // fmla v7.4s, v16.4s, v17.4s
 	CMP   $2, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
 	FMOVQ 16(R8), F17
 	WORD  $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
 	CMP   $3, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F17
 	WORD  $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
 	FMOVQ 16(R5), F17
 	WORD  $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
 	CMP   $4, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
 	FMOVQ 16(R3), F17
 	WORD  $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
 	CMP   $5, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
 	FMOVQ 16(R3), F17
 	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
 
-done117:
+done156:
 
-done116:
+done155:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done118
+	BGT   done157
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done119
+	BEQ   done158
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done121
+	BGT   done160
 	CMP   $1, R3
-	BGT   done123
+	BGT   done162
 	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
 	MOVWU q+228(FP), R3
@@ -1593,9 +2060,9 @@ done116:
 	WORD  $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
 	WORD  $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
-	JMP   done122
+	JMP   done161
 
-done123:
+done162:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
 	WORD  $0x6ea4e431 // fcmgt v17.4s, v1.4s, v4.4s
@@ -1647,12 +2114,12 @@ done123:
 	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
 	VMOV  V17.B16, V15.B16
 
-done122:
-	JMP   done120
+done161:
+	JMP   done159
 
-done121:
+done160:
 	CMP   $3, R3
-	BGT   done125
+	BGT   done164
 	MOVWU p+224(FP), R3
 	VDUP  R3, V16.S4
 	MOVWU q+228(FP), R3
@@ -1704,9 +2171,9 @@ done121:
 	WORD  $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
 	WORD  $0x4e31f42f // fmax v15.4s, v1.4s, v17.4s
 	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	JMP   done124
+	JMP   done163
 
-done125:
+done164:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F16
 	VMOV  V3.B16, V17.B16
@@ -1792,11 +2259,11 @@ done125:
 	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 
-done124:
+done163:
 
-done120:
+done159:
 
-done119:
+done158:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -1811,37 +2278,37 @@ done119:
 	FMOVQ F4, 0(R4)
 	FMOVQ F5, 16(R4)
 	CMP   $1, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	CMP   $2, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	CMP   $3, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R5<<0, R4, R5
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	CMP   $4, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R3<<2, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	CMP   $5, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R6<<0, R4, R3
 	FMOVQ F14, 0(R3)
 	FMOVQ F15, 16(R3)
 
-done126:
+done165:
 	JMP   done5
 
-done118:
+done157:
 
-done114:
+done153:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -1896,21 +2363,280 @@ done9:
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BGE   done127
+	BGE   done166
 
-loop128:
+loop167:
 	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done130
+	BGT   done169
 	CMP   $1, R10
-	BGT   done132
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done134
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done134
+	BGT   done171
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done173
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F22
+	TST   $1, R10
+	BEQ   done175
+	FMOVQ 0(R11), F23
+	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
+
+done175:
+	TST   $2, R10
+	BEQ   done176
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
+
+done176:
+	TST   $4, R10
+	BEQ   done177
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
+
+done177:
+	TST   $8, R10
+	BEQ   done178
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
+
+done178:
+	TST   $16, R10
+	BEQ   done179
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
+
+done179:
+	TST   $32, R10
+	BEQ   done180
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
+
+done180:
+
+done174:
+	FMOVQ 16(R12), F22
+	TST   $1, R10
+	BEQ   done182
+	FMOVQ 16(R11), F23
+	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
+
+done182:
+	TST   $2, R10
+	BEQ   done183
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
+
+done183:
+	TST   $4, R10
+	BEQ   done184
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
+
+done184:
+	TST   $8, R10
+	BEQ   done185
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
+
+done185:
+	TST   $16, R10
+	BEQ   done186
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
+
+done186:
+	TST   $32, R10
+	BEQ   done187
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
+
+done187:
+
+done181:
+	FMOVQ 32(R12), F22
+	TST   $1, R10
+	BEQ   done189
+	FMOVQ 32(R11), F23
+	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
+
+done189:
+	TST   $2, R10
+	BEQ   done190
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
+
+done190:
+	TST   $4, R10
+	BEQ   done191
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
+
+done191:
+	TST   $8, R10
+	BEQ   done192
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
+
+done192:
+	TST   $16, R10
+	BEQ   done193
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
+
+done193:
+	TST   $32, R10
+	BEQ   done194
+	ADD   R7<<0, R11, R10
+	FMOVQ 32(R10), F23
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+
+done194:
+
+done188:
+	JMP   done172
+
+done173:
+	CMP   $6, R10
+	BGE   done196
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F22
+	CMP   $0, R10
+	BLE   done197
+	FMOVQ 0(R11), F23
+	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
+	CMP   $1, R10
+	BLE   done197
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
+	CMP   $2, R10
+	BLE   done197
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
+	CMP   $3, R10
+	BLE   done197
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
+	CMP   $4, R10
+	BLE   done197
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
+	CMP   $5, R10
+	BLE   done197
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
+
+done197:
+	FMOVQ 16(R12), F22
+	CMP   $0, R10
+	BLE   done198
+	FMOVQ 16(R11), F23
+	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
+	CMP   $1, R10
+	BLE   done198
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
+	CMP   $2, R10
+	BLE   done198
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
+	CMP   $3, R10
+	BLE   done198
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
+	CMP   $4, R10
+	BLE   done198
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
+	CMP   $5, R10
+	BLE   done198
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
+
+done198:
+	FMOVQ 32(R12), F22
+	CMP   $0, R10
+	BLE   done199
+	FMOVQ 32(R11), F23
+	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
+	CMP   $1, R10
+	BLE   done199
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
+	CMP   $2, R10
+	BLE   done199
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
+	CMP   $3, R10
+	BLE   done199
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
+	CMP   $4, R10
+	BLE   done199
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
+	CMP   $5, R10
+	BLE   done199
+	ADD   R7<<0, R11, R10
+	FMOVQ 32(R10), F23
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+
+done199:
+	JMP   done195
+
+done196:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -1923,318 +2649,85 @@ loop128:
 	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F23
+	ADD   R3<<1, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F23
+	ADD   R6<<0, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F23
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F23
+	ADD   R7<<0, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
+
+done200:
 	FMOVQ 16(R11), F22
 	FMOVQ 16(R10), F23
 	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
+	ADD   R3<<0, R10, R12
 	FMOVQ 16(R12), F23
 	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
-	FMOVQ 16(R13), F23
+	ADD   R3<<1, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
-	FMOVQ 16(R14), F23
+	ADD   R6<<0, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
-	FMOVQ 16(R15), F23
+	ADD   R3<<2, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
-	FMOVQ 16(R19), F23
+	ADD   R7<<0, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
+
+done201:
 	FMOVQ 32(R11), F22
 	FMOVQ 32(R10), F23
 	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-	FMOVQ 32(R12), F23
-	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
-	FMOVQ 32(R13), F23
-	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
-	FMOVQ 32(R14), F23
-	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
-	FMOVQ 32(R15), F23
-	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
-	FMOVQ 32(R19), F23
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	JMP   done133
-
-done134:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<2, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<2, R12, R12
-	FMOVQ 0(R12), F22
-	TST   $1, R10
-	BEQ   done135
-	FMOVQ 0(R11), F23
-	WORD  $0x4e37cec4 // fmla v4.4s, v22.4s, v23.4s
-
-done135:
-	TST   $2, R10
-	BEQ   done136
-	ADD   R3<<0, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
-
-done136:
-	TST   $4, R10
-	BEQ   done137
-	ADD   R3<<1, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
-
-done137:
-	TST   $8, R10
-	BEQ   done138
-	ADD   R6<<0, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
-
-done138:
-	TST   $16, R10
-	BEQ   done139
-	ADD   R3<<2, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
-
-done139:
-	TST   $32, R10
-	BEQ   done140
-	ADD   R7<<0, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
-
-done140:
-	FMOVQ 16(R12), F22
-	TST   $1, R10
-	BEQ   done141
-	FMOVQ 16(R11), F23
-	WORD  $0x4e37cec5 // fmla v5.4s, v22.4s, v23.4s
-
-done141:
-	TST   $2, R10
-	BEQ   done142
-	ADD   R3<<0, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37cec8 // fmla v8.4s, v22.4s, v23.4s
-
-done142:
-	TST   $4, R10
-	BEQ   done143
-	ADD   R3<<1, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37cecb // fmla v11.4s, v22.4s, v23.4s
-
-done143:
-	TST   $8, R10
-	BEQ   done144
-	ADD   R6<<0, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37cece // fmla v14.4s, v22.4s, v23.4s
-
-done144:
-	TST   $16, R10
-	BEQ   done145
-	ADD   R3<<2, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37ced1 // fmla v17.4s, v22.4s, v23.4s
-
-done145:
-	TST   $32, R10
-	BEQ   done146
-	ADD   R7<<0, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e37ced4 // fmla v20.4s, v22.4s, v23.4s
-
-done146:
-	FMOVQ 32(R12), F22
-	TST   $1, R10
-	BEQ   done147
+	ADD   R3<<0, R10, R11
 	FMOVQ 32(R11), F23
-	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
-
-done147:
-	TST   $2, R10
-	BEQ   done148
-	ADD   R3<<0, R11, R12
-	FMOVQ 32(R12), F23
 	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
-
-done148:
-	TST   $4, R10
-	BEQ   done149
-	ADD   R3<<1, R11, R12
-	FMOVQ 32(R12), F23
+	ADD   R3<<1, R10, R11
+	FMOVQ 32(R11), F23
 	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
-
-done149:
-	TST   $8, R10
-	BEQ   done150
-	ADD   R6<<0, R11, R12
-	FMOVQ 32(R12), F23
+	ADD   R6<<0, R10, R11
+	FMOVQ 32(R11), F23
 	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
-
-done150:
-	TST   $16, R10
-	BEQ   done151
-	ADD   R3<<2, R11, R12
-	FMOVQ 32(R12), F23
+	ADD   R3<<2, R10, R11
+	FMOVQ 32(R11), F23
 	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
-
-done151:
-	TST   $32, R10
-	BEQ   done152
-	ADD   R7<<0, R11, R10
+	ADD   R7<<0, R10, R10
 	FMOVQ 32(R10), F23
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 
-done152:
+done202:
 
-done133:
-	JMP   done131
+done195:
 
-done132:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done154
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done154
-	MOVD  0(R9), R10
-	ADD   R10<<2, R5, R10
-	MOVD  b_base+48(FP), R11
-	MOVD  8(R9), R12
-	ADD   R2, R12, R12
-	ADD   R12<<2, R11, R11
-	MOVD  bStride+120(FP), R12
-	LSL   $2, R12, R12
-	FMOVQ 0(R11), F22
-	ADD   R12<<0, R11, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F24
-	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F24
-	WORD  $0x4e38ced3 // fmla v19.4s, v22.4s, v24.4s
-	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F22
-	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
-	FMOVQ 16(R11), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
-	FMOVQ 16(R13), F24
-	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
-	FMOVQ 16(R14), F24
-	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
-	FMOVQ 16(R15), F24
-	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
-	FMOVQ 16(R19), F24
-	WORD  $0x4e38ced1 // fmla v17.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
-	FMOVQ 16(R20), F24
-	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
-	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
-	FMOVQ 16(R21), F22
-	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
-	FMOVQ 32(R11), F22
-	FMOVQ 32(R12), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
-	FMOVQ 32(R13), F24
-	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
-	FMOVQ 32(R14), F24
-	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
-	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
-	FMOVQ 32(R15), F24
-	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
-	FMOVQ 32(R19), F24
-	WORD  $0x4e38ced2 // fmla v18.4s, v22.4s, v24.4s
-	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
-	FMOVQ 32(R20), F24
-	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
-	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
-	FMOVQ 32(R21), F22
-	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
-	JMP   done153
+done172:
+	JMP   done170
 
-done154:
+done171:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done204
 	MOVD  $7, R11
 	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $7, R12
 	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -2247,184 +2740,324 @@ done154:
 	ADD   R13<<0, R12, R14
 	FMOVQ 0(R14), F23
 	TST   $1, R10
-	BEQ   done155
+	BEQ   done206
 	FMOVQ 0(R11), F24
 	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
 
-done155:
+done206:
 	TST   $2, R10
-	BEQ   done156
+	BEQ   done207
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
 
-done156:
+done207:
 	TST   $4, R10
-	BEQ   done157
+	BEQ   done208
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
 
-done157:
+done208:
 	TST   $8, R10
-	BEQ   done158
+	BEQ   done209
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
 
-done158:
+done209:
 	TST   $16, R10
-	BEQ   done159
+	BEQ   done210
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
 
-done159:
+done210:
 	TST   $32, R10
-	BEQ   done160
+	BEQ   done211
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e38ced3 // fmla v19.4s, v22.4s, v24.4s
 	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
 
-done160:
+done211:
 	TST   $64, R10
-	BEQ   done161
+	BEQ   done212
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F22
 	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
 
-done161:
+done212:
+
+done205:
 	FMOVQ 16(R12), F22
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F23
 	TST   $1, R10
-	BEQ   done162
+	BEQ   done214
 	FMOVQ 16(R11), F24
 	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
 
-done162:
+done214:
 	TST   $2, R10
-	BEQ   done163
+	BEQ   done215
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
 
-done163:
+done215:
 	TST   $4, R10
-	BEQ   done164
+	BEQ   done216
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
 
-done164:
+done216:
 	TST   $8, R10
-	BEQ   done165
+	BEQ   done217
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
 
-done165:
+done217:
 	TST   $16, R10
-	BEQ   done166
+	BEQ   done218
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e38ced1 // fmla v17.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
 
-done166:
+done218:
 	TST   $32, R10
-	BEQ   done167
+	BEQ   done219
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
 	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
 
-done167:
+done219:
 	TST   $64, R10
-	BEQ   done168
+	BEQ   done220
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F22
 	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
 
-done168:
+done220:
+
+done213:
 	FMOVQ 32(R12), F22
 	ADD   R13<<0, R12, R12
 	FMOVQ 32(R12), F23
 	TST   $1, R10
-	BEQ   done169
+	BEQ   done222
 	FMOVQ 32(R11), F24
 	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
 
-done169:
+done222:
 	TST   $2, R10
-	BEQ   done170
+	BEQ   done223
 	ADD   R3<<0, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
 
-done170:
+done223:
 	TST   $4, R10
-	BEQ   done171
+	BEQ   done224
 	ADD   R3<<1, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
 	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
 
-done171:
+done224:
 	TST   $8, R10
-	BEQ   done172
+	BEQ   done225
 	ADD   R6<<0, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
 
-done172:
+done225:
 	TST   $16, R10
-	BEQ   done173
+	BEQ   done226
 	ADD   R3<<2, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e38ced2 // fmla v18.4s, v22.4s, v24.4s
 	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
 
-done173:
+done226:
 	TST   $32, R10
-	BEQ   done174
+	BEQ   done227
 	ADD   R7<<0, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
 	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
 
-done174:
+done227:
 	TST   $64, R10
-	BEQ   done175
+	BEQ   done228
 	ADD   R6<<1, R11, R10
 	FMOVQ 32(R10), F22
 	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
 
-done175:
+done228:
 
-done153:
+done221:
+	JMP   done203
 
-done131:
-	JMP   done129
+done204:
+	CMP   $7, R10
+	BGE   done230
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	CMP   $0, R10
+	BLE   done231
+	FMOVQ 0(R11), F24
+	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+	CMP   $1, R10
+	BLE   done231
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
+	CMP   $2, R10
+	BLE   done231
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
+	CMP   $3, R10
+	BLE   done231
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
+	CMP   $4, R10
+	BLE   done231
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
+	CMP   $5, R10
+	BLE   done231
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e38ced3 // fmla v19.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
+	CMP   $6, R10
+	BLE   done231
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
 
-done130:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done177
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done177
+done231:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	CMP   $0, R10
+	BLE   done232
+	FMOVQ 16(R11), F24
+	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
+	CMP   $1, R10
+	BLE   done232
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
+	CMP   $2, R10
+	BLE   done232
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
+	CMP   $3, R10
+	BLE   done232
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
+	CMP   $4, R10
+	BLE   done232
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38ced1 // fmla v17.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
+	CMP   $5, R10
+	BLE   done232
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
+	CMP   $6, R10
+	BLE   done232
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+
+done232:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R12
+	FMOVQ 32(R12), F23
+	CMP   $0, R10
+	BLE   done233
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
+	CMP   $1, R10
+	BLE   done233
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
+	CMP   $2, R10
+	BLE   done233
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
+	CMP   $3, R10
+	BLE   done233
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
+	CMP   $4, R10
+	BLE   done233
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38ced2 // fmla v18.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
+	CMP   $5, R10
+	BLE   done233
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
+	CMP   $6, R10
+	BLE   done233
+	ADD   R6<<1, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
+
+done233:
+	JMP   done229
+
+done230:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -2436,125 +3069,120 @@ done130:
 	FMOVQ 0(R11), F22
 	ADD   R12<<0, R11, R13
 	FMOVQ 0(R13), F23
-	ADD   R12<<1, R11, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 0(R10), F25
-	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
-	ADD   R3<<0, R10, R14
-	FMOVQ 0(R14), F25
-	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
-	ADD   R3<<1, R10, R15
-	FMOVQ 0(R15), F25
-	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
-	ADD   R6<<0, R10, R19
-	FMOVQ 0(R19), F25
-	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
-	ADD   R3<<2, R10, R20
-	FMOVQ 0(R20), F25
-	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
-	ADD   R7<<0, R10, R21
-	FMOVQ 0(R21), F25
-	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
-	WORD  $0x4e39cef0 // fmla v16.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0d // fmla v13.4s, v24.4s, v25.4s
-	ADD   R6<<1, R10, R22
-	FMOVQ 0(R22), F22
+	FMOVQ 0(R10), F24
+	WORD  $0x4e38cec4 // fmla v4.4s, v22.4s, v24.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e38cec7 // fmla v7.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee4 // fmla v4.4s, v23.4s, v24.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e38ceca // fmla v10.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee7 // fmla v7.4s, v23.4s, v24.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e38cecd // fmla v13.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceea // fmla v10.4s, v23.4s, v24.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e38ced0 // fmla v16.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceed // fmla v13.4s, v23.4s, v24.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e38ced3 // fmla v19.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef0 // fmla v16.4s, v23.4s, v24.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F22
 	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
-	ADD   R8<<0, R10, R23
-	FMOVQ 0(R23), F22
-	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
-	FMOVQ 16(R11), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 16(R10), F25
-	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
-	FMOVQ 16(R14), F25
-	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
-	FMOVQ 16(R15), F25
-	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
-	FMOVQ 16(R19), F25
-	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
-	FMOVQ 16(R20), F25
-	WORD  $0x4e39ced1 // fmla v17.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceee // fmla v14.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0b // fmla v11.4s, v24.4s, v25.4s
-	FMOVQ 16(R21), F25
-	WORD  $0x4e39ced4 // fmla v20.4s, v22.4s, v25.4s
-	WORD  $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0e // fmla v14.4s, v24.4s, v25.4s
-	FMOVQ 16(R22), F22
-	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
-	FMOVQ 16(R23), F22
-	WORD  $0x4e36cf14 // fmla v20.4s, v24.4s, v22.4s
-	FMOVQ 32(R11), F22
-	FMOVQ 32(R13), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 32(R10), F25
-	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
-	FMOVQ 32(R14), F25
-	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
-	FMOVQ 32(R15), F25
-	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
-	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
-	FMOVQ 32(R19), F25
-	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
-	FMOVQ 32(R20), F25
-	WORD  $0x4e39ced2 // fmla v18.4s, v22.4s, v25.4s
-	WORD  $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0c // fmla v12.4s, v24.4s, v25.4s
-	FMOVQ 32(R21), F25
-	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
-	WORD  $0x4e39cef2 // fmla v18.4s, v23.4s, v25.4s
-	WORD  $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
-	FMOVQ 32(R22), F22
-	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
-	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
-	FMOVQ 32(R23), F22
-	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
-	JMP   done176
 
-done177:
+done234:
+	FMOVQ 16(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F23
+	FMOVQ 16(R10), F24
+	WORD  $0x4e38cec5 // fmla v5.4s, v22.4s, v24.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e38cec8 // fmla v8.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee5 // fmla v5.4s, v23.4s, v24.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e38cecb // fmla v11.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee8 // fmla v8.4s, v23.4s, v24.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e38cece // fmla v14.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceeb // fmla v11.4s, v23.4s, v24.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e38ced1 // fmla v17.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceee // fmla v14.4s, v23.4s, v24.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef1 // fmla v17.4s, v23.4s, v24.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F22
+	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+
+done235:
+	FMOVQ 32(R11), F22
+	ADD   R12<<0, R11, R11
+	FMOVQ 32(R11), F23
+	FMOVQ 32(R10), F24
+	WORD  $0x4e38cec6 // fmla v6.4s, v22.4s, v24.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38cec9 // fmla v9.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee6 // fmla v6.4s, v23.4s, v24.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38cecc // fmla v12.4s, v22.4s, v24.4s
+	WORD  $0x4e38cee9 // fmla v9.4s, v23.4s, v24.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38cecf // fmla v15.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceec // fmla v12.4s, v23.4s, v24.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38ced2 // fmla v18.4s, v22.4s, v24.4s
+	WORD  $0x4e38ceef // fmla v15.4s, v23.4s, v24.4s
+	ADD   R7<<0, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e38cef2 // fmla v18.4s, v23.4s, v24.4s
+	ADD   R6<<1, R10, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
+
+done236:
+
+done229:
+
+done203:
+
+done170:
+	JMP   done168
+
+done169:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done238
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $8, R12
 	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -2569,225 +3197,545 @@ done177:
 	ADD   R13<<1, R12, R14
 	FMOVQ 0(R14), F24
 	TST   $1, R10
-	BEQ   done178
+	BEQ   done240
 	FMOVQ 0(R11), F25
 	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
 
-done178:
+done240:
 	TST   $2, R10
-	BEQ   done179
+	BEQ   done241
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
 
-done179:
+done241:
 	TST   $4, R10
-	BEQ   done180
+	BEQ   done242
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
 
-done180:
+done242:
 	TST   $8, R10
-	BEQ   done181
+	BEQ   done243
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
 
-done181:
+done243:
 	TST   $16, R10
-	BEQ   done182
+	BEQ   done244
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
 
-done182:
+done244:
 	TST   $32, R10
-	BEQ   done183
+	BEQ   done245
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
 	WORD  $0x4e39cef0 // fmla v16.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0d // fmla v13.4s, v24.4s, v25.4s
 
-done183:
+done245:
 	TST   $64, R10
-	BEQ   done184
+	BEQ   done246
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F22
 	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
 	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
 
-done184:
+done246:
 	TST   $128, R10
-	BEQ   done185
+	BEQ   done247
 	ADD   R8<<0, R11, R14
 	FMOVQ 0(R14), F22
 	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
 
-done185:
+done247:
+
+done239:
 	FMOVQ 16(R12), F22
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F23
 	ADD   R13<<1, R12, R14
 	FMOVQ 16(R14), F24
 	TST   $1, R10
-	BEQ   done186
+	BEQ   done249
 	FMOVQ 16(R11), F25
 	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
 
-done186:
+done249:
 	TST   $2, R10
-	BEQ   done187
+	BEQ   done250
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
 
-done187:
+done250:
 	TST   $4, R10
-	BEQ   done188
+	BEQ   done251
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
 
-done188:
+done251:
 	TST   $8, R10
-	BEQ   done189
+	BEQ   done252
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
 
-done189:
+done252:
 	TST   $16, R10
-	BEQ   done190
+	BEQ   done253
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e39ced1 // fmla v17.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceee // fmla v14.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0b // fmla v11.4s, v24.4s, v25.4s
 
-done190:
+done253:
 	TST   $32, R10
-	BEQ   done191
+	BEQ   done254
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e39ced4 // fmla v20.4s, v22.4s, v25.4s
 	WORD  $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0e // fmla v14.4s, v24.4s, v25.4s
 
-done191:
+done254:
 	TST   $64, R10
-	BEQ   done192
+	BEQ   done255
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F22
 	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
 	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
 
-done192:
+done255:
 	TST   $128, R10
-	BEQ   done193
+	BEQ   done256
 	ADD   R8<<0, R11, R14
 	FMOVQ 16(R14), F22
 	WORD  $0x4e36cf14 // fmla v20.4s, v24.4s, v22.4s
 
-done193:
+done256:
+
+done248:
 	FMOVQ 32(R12), F22
 	ADD   R13<<0, R12, R14
 	FMOVQ 32(R14), F23
 	ADD   R13<<1, R12, R12
 	FMOVQ 32(R12), F24
 	TST   $1, R10
-	BEQ   done194
+	BEQ   done258
 	FMOVQ 32(R11), F25
 	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
 
-done194:
+done258:
 	TST   $2, R10
-	BEQ   done195
+	BEQ   done259
 	ADD   R3<<0, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
 
-done195:
+done259:
 	TST   $4, R10
-	BEQ   done196
+	BEQ   done260
 	ADD   R3<<1, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
 	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
 
-done196:
+done260:
 	TST   $8, R10
-	BEQ   done197
+	BEQ   done261
 	ADD   R6<<0, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
 
-done197:
+done261:
 	TST   $16, R10
-	BEQ   done198
+	BEQ   done262
 	ADD   R3<<2, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e39ced2 // fmla v18.4s, v22.4s, v25.4s
 	WORD  $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0c // fmla v12.4s, v24.4s, v25.4s
 
-done198:
+done262:
 	TST   $32, R10
-	BEQ   done199
+	BEQ   done263
 	ADD   R7<<0, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
 	WORD  $0x4e39cef2 // fmla v18.4s, v23.4s, v25.4s
 	WORD  $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
 
-done199:
+done263:
 	TST   $64, R10
-	BEQ   done200
+	BEQ   done264
 	ADD   R6<<1, R11, R12
 	FMOVQ 32(R12), F22
 	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
 	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
 
-done200:
+done264:
 	TST   $128, R10
-	BEQ   done201
+	BEQ   done265
 	ADD   R8<<0, R11, R10
 	FMOVQ 32(R10), F22
 	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
 
-done201:
+done265:
 
-done176:
+done257:
+	JMP   done237
 
-done129:
+done238:
+	CMP   $8, R10
+	BGE   done267
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F24
+	CMP   $0, R10
+	BLE   done268
+	FMOVQ 0(R11), F25
+	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
+	CMP   $1, R10
+	BLE   done268
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
+	CMP   $2, R10
+	BLE   done268
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
+	CMP   $3, R10
+	BLE   done268
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
+	CMP   $4, R10
+	BLE   done268
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
+	CMP   $5, R10
+	BLE   done268
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef0 // fmla v16.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0d // fmla v13.4s, v24.4s, v25.4s
+	CMP   $6, R10
+	BLE   done268
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
+	CMP   $7, R10
+	BLE   done268
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+
+done268:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F24
+	CMP   $0, R10
+	BLE   done269
+	FMOVQ 16(R11), F25
+	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
+	CMP   $1, R10
+	BLE   done269
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
+	CMP   $2, R10
+	BLE   done269
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
+	CMP   $3, R10
+	BLE   done269
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
+	CMP   $4, R10
+	BLE   done269
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39ced1 // fmla v17.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceee // fmla v14.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0b // fmla v11.4s, v24.4s, v25.4s
+	CMP   $5, R10
+	BLE   done269
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e39ced4 // fmla v20.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0e // fmla v14.4s, v24.4s, v25.4s
+	CMP   $6, R10
+	BLE   done269
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+	CMP   $7, R10
+	BLE   done269
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e36cf14 // fmla v20.4s, v24.4s, v22.4s
+
+done269:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F23
+	ADD   R13<<1, R12, R12
+	FMOVQ 32(R12), F24
+	CMP   $0, R10
+	BLE   done270
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
+	CMP   $1, R10
+	BLE   done270
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
+	CMP   $2, R10
+	BLE   done270
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
+	CMP   $3, R10
+	BLE   done270
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
+	CMP   $4, R10
+	BLE   done270
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39ced2 // fmla v18.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0c // fmla v12.4s, v24.4s, v25.4s
+	CMP   $5, R10
+	BLE   done270
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef2 // fmla v18.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
+	CMP   $6, R10
+	BLE   done270
+	ADD   R6<<1, R11, R12
+	FMOVQ 32(R12), F22
+	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	CMP   $7, R10
+	BLE   done270
+	ADD   R8<<0, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
+
+done270:
+	JMP   done266
+
+done267:
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F23
+	ADD   R12<<1, R11, R13
+	FMOVQ 0(R13), F24
+	FMOVQ 0(R10), F25
+	WORD  $0x4e39cec4 // fmla v4.4s, v22.4s, v25.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e39cec7 // fmla v7.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee4 // fmla v4.4s, v23.4s, v25.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e39ceca // fmla v10.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee7 // fmla v7.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf04 // fmla v4.4s, v24.4s, v25.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e39cecd // fmla v13.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceea // fmla v10.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf07 // fmla v7.4s, v24.4s, v25.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e39ced0 // fmla v16.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceed // fmla v13.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0a // fmla v10.4s, v24.4s, v25.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef0 // fmla v16.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0d // fmla v13.4s, v24.4s, v25.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf10 // fmla v16.4s, v24.4s, v22.4s
+	ADD   R8<<0, R10, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+
+done271:
+	FMOVQ 16(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F23
+	ADD   R12<<1, R11, R13
+	FMOVQ 16(R13), F24
+	FMOVQ 16(R10), F25
+	WORD  $0x4e39cec5 // fmla v5.4s, v22.4s, v25.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e39cec8 // fmla v8.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee5 // fmla v5.4s, v23.4s, v25.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e39cecb // fmla v11.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee8 // fmla v8.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf05 // fmla v5.4s, v24.4s, v25.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e39cece // fmla v14.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceeb // fmla v11.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf08 // fmla v8.4s, v24.4s, v25.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e39ced1 // fmla v17.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceee // fmla v14.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0b // fmla v11.4s, v24.4s, v25.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e39ced4 // fmla v20.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef1 // fmla v17.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0e // fmla v14.4s, v24.4s, v25.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F22
+	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+	ADD   R8<<0, R10, R13
+	FMOVQ 16(R13), F22
+	WORD  $0x4e36cf14 // fmla v20.4s, v24.4s, v22.4s
+
+done272:
+	FMOVQ 32(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 32(R13), F23
+	ADD   R12<<1, R11, R11
+	FMOVQ 32(R11), F24
+	FMOVQ 32(R10), F25
+	WORD  $0x4e39cec6 // fmla v6.4s, v22.4s, v25.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39cec9 // fmla v9.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee6 // fmla v6.4s, v23.4s, v25.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39cecc // fmla v12.4s, v22.4s, v25.4s
+	WORD  $0x4e39cee9 // fmla v9.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf06 // fmla v6.4s, v24.4s, v25.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39cecf // fmla v15.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceec // fmla v12.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf09 // fmla v9.4s, v24.4s, v25.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39ced2 // fmla v18.4s, v22.4s, v25.4s
+	WORD  $0x4e39ceef // fmla v15.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0c // fmla v12.4s, v24.4s, v25.4s
+	ADD   R7<<0, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
+	WORD  $0x4e39cef2 // fmla v18.4s, v23.4s, v25.4s
+	WORD  $0x4e39cf0f // fmla v15.4s, v24.4s, v25.4s
+	ADD   R6<<1, R10, R11
+	FMOVQ 32(R11), F22
+	WORD  $0x4e36cef5 // fmla v21.4s, v23.4s, v22.4s
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	ADD   R8<<0, R10, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
+
+done273:
+
+done266:
+
+done237:
+
+done168:
 	ADD   $40, R9, R9
 	MOVD  slides_base+72(FP), R10
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BLT   loop128
+	BLT   loop167
 
-done127:
+done166:
 	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done202
+	BEQ   done274
 	MOVWU alpha+144(FP), R3
 	VDUP  R3, V22.S4
 	WORD  $0x6e24dec4 // fmul v4.4s, v22.4s, v4.4s
@@ -2809,14 +3757,14 @@ done127:
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x6e35ded5 // fmul v21.4s, v22.4s, v21.4s
 
-done202:
+done274:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done203
+	BLT   done275
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done204
+	BEQ   done276
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F22
@@ -2841,10 +3789,10 @@ done202:
 	WORD  $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
 	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
 
-done204:
+done276:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done205
+	BEQ   done277
 	MOVWU beta+176(FP), R3
 	VDUP  R3, V22.S4
 	MOVD  residualStride+208(FP), R3
@@ -2865,7 +3813,7 @@ done204:
 	FMOVQ 32(R4), F23
 	WORD  $0x4e37cec6 // fmla v6.4s, v22.4s, v23.4s
 	CMP   $1, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e37cec7 // fmla v7.4s, v22.4s, v23.4s
@@ -2874,7 +3822,7 @@ done204:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e37cec9 // fmla v9.4s, v22.4s, v23.4s
 	CMP   $2, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e37ceca // fmla v10.4s, v22.4s, v23.4s
@@ -2883,7 +3831,7 @@ done204:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e37cecc // fmla v12.4s, v22.4s, v23.4s
 	CMP   $3, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F23
 	WORD  $0x4e37cecd // fmla v13.4s, v22.4s, v23.4s
@@ -2892,7 +3840,7 @@ done204:
 	FMOVQ 32(R5), F23
 	WORD  $0x4e37cecf // fmla v15.4s, v22.4s, v23.4s
 	CMP   $4, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e37ced0 // fmla v16.4s, v22.4s, v23.4s
@@ -2901,7 +3849,7 @@ done204:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
 	CMP   $5, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e37ced3 // fmla v19.4s, v22.4s, v23.4s
@@ -2910,20 +3858,20 @@ done204:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
 
-done206:
+done278:
 
-done205:
+done277:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done207
+	BGT   done279
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done208
+	BEQ   done280
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done210
+	BGT   done282
 	CMP   $1, R3
-	BGT   done212
+	BGT   done284
 	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
 	MOVWU q+228(FP), R3
@@ -2964,9 +3912,9 @@ done205:
 	WORD  $0x4eb4f6f4 // fmin v20.4s, v23.4s, v20.4s
 	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
 	WORD  $0x4eb5f6f5 // fmin v21.4s, v23.4s, v21.4s
-	JMP   done211
+	JMP   done283
 
-done212:
+done284:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
 	WORD  $0x6ea4e437 // fcmgt v23.4s, v1.4s, v4.4s
@@ -3042,12 +3990,12 @@ done212:
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	VMOV  V23.B16, V21.B16
 
-done211:
-	JMP   done209
+done283:
+	JMP   done281
 
-done210:
+done282:
 	CMP   $3, R3
-	BGT   done214
+	BGT   done286
 	MOVWU p+224(FP), R3
 	VDUP  R3, V22.S4
 	MOVWU q+228(FP), R3
@@ -3123,9 +4071,9 @@ done210:
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
 	WORD  $0x4e37f435 // fmax v21.4s, v1.4s, v23.4s
 	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
-	JMP   done213
+	JMP   done285
 
-done214:
+done286:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F22
 	VMOV  V3.B16, V23.B16
@@ -3253,11 +4201,11 @@ done214:
 	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 
-done213:
+done285:
 
-done209:
+done281:
 
-done208:
+done280:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -3273,42 +4221,42 @@ done208:
 	FMOVQ F5, 16(R4)
 	FMOVQ F6, 32(R4)
 	CMP   $1, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R3<<0, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	FMOVQ F9, 32(R8)
 	CMP   $2, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R3<<1, R4, R8
 	FMOVQ F10, 0(R8)
 	FMOVQ F11, 16(R8)
 	FMOVQ F12, 32(R8)
 	CMP   $3, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R5<<0, R4, R5
 	FMOVQ F13, 0(R5)
 	FMOVQ F14, 16(R5)
 	FMOVQ F15, 32(R5)
 	CMP   $4, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R3<<2, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 	CMP   $5, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R6<<0, R4, R3
 	FMOVQ F19, 0(R3)
 	FMOVQ F20, 16(R3)
 	FMOVQ F21, 32(R3)
 
-done215:
+done287:
 	JMP   done5
 
-done207:
+done279:
 
-done203:
+done275:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -3375,21 +4323,356 @@ done7:
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BGE   done216
+	BGE   done288
 
-loop217:
+loop289:
 	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done219
+	BGT   done291
 	CMP   $1, R10
-	BGT   done221
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done223
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done223
+	BGT   done293
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done295
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F28
+	TST   $1, R10
+	BEQ   done297
+	FMOVQ 0(R11), F29
+	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
+
+done297:
+	TST   $2, R10
+	BEQ   done298
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
+
+done298:
+	TST   $4, R10
+	BEQ   done299
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
+
+done299:
+	TST   $8, R10
+	BEQ   done300
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
+
+done300:
+	TST   $16, R10
+	BEQ   done301
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
+
+done301:
+	TST   $32, R10
+	BEQ   done302
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
+
+done302:
+
+done296:
+	FMOVQ 16(R12), F28
+	TST   $1, R10
+	BEQ   done304
+	FMOVQ 16(R11), F29
+	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
+
+done304:
+	TST   $2, R10
+	BEQ   done305
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
+
+done305:
+	TST   $4, R10
+	BEQ   done306
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
+
+done306:
+	TST   $8, R10
+	BEQ   done307
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
+
+done307:
+	TST   $16, R10
+	BEQ   done308
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
+
+done308:
+	TST   $32, R10
+	BEQ   done309
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
+
+done309:
+
+done303:
+	FMOVQ 32(R12), F28
+	TST   $1, R10
+	BEQ   done311
+	FMOVQ 32(R11), F29
+	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
+
+done311:
+	TST   $2, R10
+	BEQ   done312
+	ADD   R3<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
+
+done312:
+	TST   $4, R10
+	BEQ   done313
+	ADD   R3<<1, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
+
+done313:
+	TST   $8, R10
+	BEQ   done314
+	ADD   R6<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
+
+done314:
+	TST   $16, R10
+	BEQ   done315
+	ADD   R3<<2, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
+
+done315:
+	TST   $32, R10
+	BEQ   done316
+	ADD   R7<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+
+done316:
+
+done310:
+	FMOVQ 48(R12), F28
+	TST   $1, R10
+	BEQ   done318
+	FMOVQ 48(R11), F29
+	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
+
+done318:
+	TST   $2, R10
+	BEQ   done319
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
+
+done319:
+	TST   $4, R10
+	BEQ   done320
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
+
+done320:
+	TST   $8, R10
+	BEQ   done321
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
+
+done321:
+	TST   $16, R10
+	BEQ   done322
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
+
+done322:
+	TST   $32, R10
+	BEQ   done323
+	ADD   R7<<0, R11, R10
+	FMOVQ 48(R10), F29
+	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
+
+done323:
+
+done317:
+	JMP   done294
+
+done295:
+	CMP   $6, R10
+	BGE   done325
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	FMOVQ 0(R12), F28
+	CMP   $0, R10
+	BLE   done326
+	FMOVQ 0(R11), F29
+	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
+	CMP   $1, R10
+	BLE   done326
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
+	CMP   $2, R10
+	BLE   done326
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
+	CMP   $3, R10
+	BLE   done326
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
+	CMP   $4, R10
+	BLE   done326
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
+	CMP   $5, R10
+	BLE   done326
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
+
+done326:
+	FMOVQ 16(R12), F28
+	CMP   $0, R10
+	BLE   done327
+	FMOVQ 16(R11), F29
+	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
+	CMP   $1, R10
+	BLE   done327
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
+	CMP   $2, R10
+	BLE   done327
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
+	CMP   $3, R10
+	BLE   done327
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
+	CMP   $4, R10
+	BLE   done327
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
+	CMP   $5, R10
+	BLE   done327
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
+
+done327:
+	FMOVQ 32(R12), F28
+	CMP   $0, R10
+	BLE   done328
+	FMOVQ 32(R11), F29
+	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
+	CMP   $1, R10
+	BLE   done328
+	ADD   R3<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
+	CMP   $2, R10
+	BLE   done328
+	ADD   R3<<1, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
+	CMP   $3, R10
+	BLE   done328
+	ADD   R6<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
+	CMP   $4, R10
+	BLE   done328
+	ADD   R3<<2, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
+	CMP   $5, R10
+	BLE   done328
+	ADD   R7<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+
+done328:
+	FMOVQ 48(R12), F28
+	CMP   $0, R10
+	BLE   done329
+	FMOVQ 48(R11), F29
+	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
+	CMP   $1, R10
+	BLE   done329
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
+	CMP   $2, R10
+	BLE   done329
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
+	CMP   $3, R10
+	BLE   done329
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
+	CMP   $4, R10
+	BLE   done329
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
+	CMP   $5, R10
+	BLE   done329
+	ADD   R7<<0, R11, R10
+	FMOVQ 48(R10), F29
+	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
+
+done329:
+	JMP   done324
+
+done325:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -3402,394 +4685,105 @@ loop217:
 	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F29
 	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F29
+	ADD   R3<<1, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F29
+	ADD   R6<<0, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F29
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F29
+	ADD   R7<<0, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
+
+done330:
 	FMOVQ 16(R11), F28
 	FMOVQ 16(R10), F29
 	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
+	ADD   R3<<0, R10, R12
 	FMOVQ 16(R12), F29
 	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
-	FMOVQ 16(R13), F29
+	ADD   R3<<1, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
-	FMOVQ 16(R14), F29
+	ADD   R6<<0, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
-	FMOVQ 16(R15), F29
+	ADD   R3<<2, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
-	FMOVQ 16(R19), F29
+	ADD   R7<<0, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
+
+done331:
 	FMOVQ 32(R11), F28
 	FMOVQ 32(R10), F29
 	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
+	ADD   R3<<0, R10, R12
 	FMOVQ 32(R12), F29
 	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
-	FMOVQ 32(R13), F29
+	ADD   R3<<1, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
-	FMOVQ 32(R14), F29
+	ADD   R6<<0, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
-	FMOVQ 32(R15), F29
+	ADD   R3<<2, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
-	FMOVQ 32(R19), F29
+	ADD   R7<<0, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
+
+done332:
 	FMOVQ 48(R11), F28
 	FMOVQ 48(R10), F29
 	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-	FMOVQ 48(R12), F29
-	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
-	FMOVQ 48(R13), F29
-	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
-	FMOVQ 48(R14), F29
-	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
-	FMOVQ 48(R15), F29
-	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
-	FMOVQ 48(R19), F29
-	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
-	JMP   done222
-
-done223:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<2, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<2, R12, R12
-	FMOVQ 0(R12), F28
-	TST   $1, R10
-	BEQ   done224
-	FMOVQ 0(R11), F29
-	WORD  $0x4e3dcf84 // fmla v4.4s, v28.4s, v29.4s
-
-done224:
-	TST   $2, R10
-	BEQ   done225
-	ADD   R3<<0, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
-
-done225:
-	TST   $4, R10
-	BEQ   done226
-	ADD   R3<<1, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
-
-done226:
-	TST   $8, R10
-	BEQ   done227
-	ADD   R6<<0, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
-
-done227:
-	TST   $16, R10
-	BEQ   done228
-	ADD   R3<<2, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
-
-done228:
-	TST   $32, R10
-	BEQ   done229
-	ADD   R7<<0, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
-
-done229:
-	FMOVQ 16(R12), F28
-	TST   $1, R10
-	BEQ   done230
-	FMOVQ 16(R11), F29
-	WORD  $0x4e3dcf85 // fmla v5.4s, v28.4s, v29.4s
-
-done230:
-	TST   $2, R10
-	BEQ   done231
-	ADD   R3<<0, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf89 // fmla v9.4s, v28.4s, v29.4s
-
-done231:
-	TST   $4, R10
-	BEQ   done232
-	ADD   R3<<1, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf8d // fmla v13.4s, v28.4s, v29.4s
-
-done232:
-	TST   $8, R10
-	BEQ   done233
-	ADD   R6<<0, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf91 // fmla v17.4s, v28.4s, v29.4s
-
-done233:
-	TST   $16, R10
-	BEQ   done234
-	ADD   R3<<2, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf95 // fmla v21.4s, v28.4s, v29.4s
-
-done234:
-	TST   $32, R10
-	BEQ   done235
-	ADD   R7<<0, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
-
-done235:
-	FMOVQ 32(R12), F28
-	TST   $1, R10
-	BEQ   done236
-	FMOVQ 32(R11), F29
-	WORD  $0x4e3dcf86 // fmla v6.4s, v28.4s, v29.4s
-
-done236:
-	TST   $2, R10
-	BEQ   done237
-	ADD   R3<<0, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf8a // fmla v10.4s, v28.4s, v29.4s
-
-done237:
-	TST   $4, R10
-	BEQ   done238
-	ADD   R3<<1, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf8e // fmla v14.4s, v28.4s, v29.4s
-
-done238:
-	TST   $8, R10
-	BEQ   done239
-	ADD   R6<<0, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf92 // fmla v18.4s, v28.4s, v29.4s
-
-done239:
-	TST   $16, R10
-	BEQ   done240
-	ADD   R3<<2, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf96 // fmla v22.4s, v28.4s, v29.4s
-
-done240:
-	TST   $32, R10
-	BEQ   done241
-	ADD   R7<<0, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
-
-done241:
-	FMOVQ 48(R12), F28
-	TST   $1, R10
-	BEQ   done242
+	ADD   R3<<0, R10, R11
 	FMOVQ 48(R11), F29
-	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
-
-done242:
-	TST   $2, R10
-	BEQ   done243
-	ADD   R3<<0, R11, R12
-	FMOVQ 48(R12), F29
 	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
-
-done243:
-	TST   $4, R10
-	BEQ   done244
-	ADD   R3<<1, R11, R12
-	FMOVQ 48(R12), F29
+	ADD   R3<<1, R10, R11
+	FMOVQ 48(R11), F29
 	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
-
-done244:
-	TST   $8, R10
-	BEQ   done245
-	ADD   R6<<0, R11, R12
-	FMOVQ 48(R12), F29
+	ADD   R6<<0, R10, R11
+	FMOVQ 48(R11), F29
 	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
-
-done245:
-	TST   $16, R10
-	BEQ   done246
-	ADD   R3<<2, R11, R12
-	FMOVQ 48(R12), F29
+	ADD   R3<<2, R10, R11
+	FMOVQ 48(R11), F29
 	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
-
-done246:
-	TST   $32, R10
-	BEQ   done247
-	ADD   R7<<0, R11, R10
+	ADD   R7<<0, R10, R10
 	FMOVQ 48(R10), F29
 	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
 
-done247:
+done333:
 
-done222:
-	JMP   done220
+done324:
 
-done221:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done249
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done249
-	MOVD  0(R9), R10
-	ADD   R10<<2, R5, R10
-	MOVD  b_base+48(FP), R11
-	MOVD  8(R9), R12
-	ADD   R2, R12, R12
-	ADD   R12<<2, R11, R11
-	MOVD  bStride+120(FP), R12
-	LSL   $2, R12, R12
-	FMOVQ 0(R11), F28
-	ADD   R12<<0, R11, R12
-	FMOVQ 0(R12), F29
-	FMOVQ 0(R10), F30
-	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F30
-	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F30
-	WORD  $0x4e3ecf98 // fmla v24.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F28
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	FMOVQ 16(R11), F28
-	FMOVQ 16(R12), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
-	FMOVQ 16(R13), F30
-	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
-	FMOVQ 16(R14), F30
-	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
-	FMOVQ 16(R15), F30
-	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
-	FMOVQ 16(R19), F30
-	WORD  $0x4e3ecf95 // fmla v21.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
-	FMOVQ 16(R20), F30
-	WORD  $0x4e3ecf99 // fmla v25.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
-	FMOVQ 16(R21), F28
-	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
-	FMOVQ 32(R11), F28
-	FMOVQ 32(R12), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
-	FMOVQ 32(R13), F30
-	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
-	FMOVQ 32(R14), F30
-	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
-	FMOVQ 32(R15), F30
-	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
-	FMOVQ 32(R19), F30
-	WORD  $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	FMOVQ 32(R20), F30
-	WORD  $0x4e3ecf9a // fmla v26.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
-	FMOVQ 32(R21), F28
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	FMOVQ 48(R11), F28
-	FMOVQ 48(R12), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
-	FMOVQ 48(R13), F30
-	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
-	FMOVQ 48(R14), F30
-	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
-	FMOVQ 48(R15), F30
-	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
-	FMOVQ 48(R19), F30
-	WORD  $0x4e3ecf97 // fmla v23.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
-	FMOVQ 48(R20), F30
-	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
-	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
-	FMOVQ 48(R21), F28
-	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
-	JMP   done248
+done294:
+	JMP   done292
 
-done249:
+done293:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done335
 	MOVD  $7, R11
 	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $7, R12
 	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -3802,240 +4796,426 @@ done249:
 	ADD   R13<<0, R12, R14
 	FMOVQ 0(R14), F29
 	TST   $1, R10
-	BEQ   done250
+	BEQ   done337
 	FMOVQ 0(R11), F30
 	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
 
-done250:
+done337:
 	TST   $2, R10
-	BEQ   done251
+	BEQ   done338
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
 
-done251:
+done338:
 	TST   $4, R10
-	BEQ   done252
+	BEQ   done339
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
 
-done252:
+done339:
 	TST   $8, R10
-	BEQ   done253
+	BEQ   done340
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
 
-done253:
+done340:
 	TST   $16, R10
-	BEQ   done254
+	BEQ   done341
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
 
-done254:
+done341:
 	TST   $32, R10
-	BEQ   done255
+	BEQ   done342
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e3ecf98 // fmla v24.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
 
-done255:
+done342:
 	TST   $64, R10
-	BEQ   done256
+	BEQ   done343
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F28
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 
-done256:
+done343:
+
+done336:
 	FMOVQ 16(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F29
 	TST   $1, R10
-	BEQ   done257
+	BEQ   done345
 	FMOVQ 16(R11), F30
 	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
 
-done257:
+done345:
 	TST   $2, R10
-	BEQ   done258
+	BEQ   done346
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
 
-done258:
+done346:
 	TST   $4, R10
-	BEQ   done259
+	BEQ   done347
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
 
-done259:
+done347:
 	TST   $8, R10
-	BEQ   done260
+	BEQ   done348
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
 
-done260:
+done348:
 	TST   $16, R10
-	BEQ   done261
+	BEQ   done349
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e3ecf95 // fmla v21.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
 
-done261:
+done349:
 	TST   $32, R10
-	BEQ   done262
+	BEQ   done350
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e3ecf99 // fmla v25.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
 
-done262:
+done350:
 	TST   $64, R10
-	BEQ   done263
+	BEQ   done351
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F28
 	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
 
-done263:
+done351:
+
+done344:
 	FMOVQ 32(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 32(R14), F29
 	TST   $1, R10
-	BEQ   done264
+	BEQ   done353
 	FMOVQ 32(R11), F30
 	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
 
-done264:
+done353:
 	TST   $2, R10
-	BEQ   done265
+	BEQ   done354
 	ADD   R3<<0, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
 
-done265:
+done354:
 	TST   $4, R10
-	BEQ   done266
+	BEQ   done355
 	ADD   R3<<1, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
 
-done266:
+done355:
 	TST   $8, R10
-	BEQ   done267
+	BEQ   done356
 	ADD   R6<<0, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
 
-done267:
+done356:
 	TST   $16, R10
-	BEQ   done268
+	BEQ   done357
 	ADD   R3<<2, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
 
-done268:
+done357:
 	TST   $32, R10
-	BEQ   done269
+	BEQ   done358
 	ADD   R7<<0, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e3ecf9a // fmla v26.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
 
-done269:
+done358:
 	TST   $64, R10
-	BEQ   done270
+	BEQ   done359
 	ADD   R6<<1, R11, R14
 	FMOVQ 32(R14), F28
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
 
-done270:
+done359:
+
+done352:
 	FMOVQ 48(R12), F28
 	ADD   R13<<0, R12, R12
 	FMOVQ 48(R12), F29
 	TST   $1, R10
-	BEQ   done271
+	BEQ   done361
 	FMOVQ 48(R11), F30
 	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
 
-done271:
+done361:
 	TST   $2, R10
-	BEQ   done272
+	BEQ   done362
 	ADD   R3<<0, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
 
-done272:
+done362:
 	TST   $4, R10
-	BEQ   done273
+	BEQ   done363
 	ADD   R3<<1, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
 
-done273:
+done363:
 	TST   $8, R10
-	BEQ   done274
+	BEQ   done364
 	ADD   R6<<0, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
 
-done274:
+done364:
 	TST   $16, R10
-	BEQ   done275
+	BEQ   done365
 	ADD   R3<<2, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecf97 // fmla v23.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
 
-done275:
+done365:
 	TST   $32, R10
-	BEQ   done276
+	BEQ   done366
 	ADD   R7<<0, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
 	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
 
-done276:
+done366:
 	TST   $64, R10
-	BEQ   done277
+	BEQ   done367
 	ADD   R6<<1, R11, R10
 	FMOVQ 48(R10), F28
 	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
 
-done277:
+done367:
 
-done248:
+done360:
+	JMP   done334
 
-done220:
-	JMP   done218
+done335:
+	CMP   $7, R10
+	BGE   done369
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	CMP   $0, R10
+	BLE   done370
+	FMOVQ 0(R11), F30
+	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
+	CMP   $1, R10
+	BLE   done370
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
+	CMP   $2, R10
+	BLE   done370
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
+	CMP   $3, R10
+	BLE   done370
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
+	CMP   $4, R10
+	BLE   done370
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
+	CMP   $5, R10
+	BLE   done370
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e3ecf98 // fmla v24.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
+	CMP   $6, R10
+	BLE   done370
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 
-done219:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done279
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done279
+done370:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	CMP   $0, R10
+	BLE   done371
+	FMOVQ 16(R11), F30
+	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
+	CMP   $1, R10
+	BLE   done371
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
+	CMP   $2, R10
+	BLE   done371
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
+	CMP   $3, R10
+	BLE   done371
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
+	CMP   $4, R10
+	BLE   done371
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf95 // fmla v21.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
+	CMP   $5, R10
+	BLE   done371
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e3ecf99 // fmla v25.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
+	CMP   $6, R10
+	BLE   done371
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
+
+done371:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	CMP   $0, R10
+	BLE   done372
+	FMOVQ 32(R11), F30
+	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
+	CMP   $1, R10
+	BLE   done372
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
+	CMP   $2, R10
+	BLE   done372
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
+	CMP   $3, R10
+	BLE   done372
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
+	CMP   $4, R10
+	BLE   done372
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
+	CMP   $5, R10
+	BLE   done372
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e3ecf9a // fmla v26.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
+	CMP   $6, R10
+	BLE   done372
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+
+done372:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R12
+	FMOVQ 48(R12), F29
+	CMP   $0, R10
+	BLE   done373
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
+	CMP   $1, R10
+	BLE   done373
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
+	CMP   $2, R10
+	BLE   done373
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
+	CMP   $3, R10
+	BLE   done373
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
+	CMP   $4, R10
+	BLE   done373
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf97 // fmla v23.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
+	CMP   $5, R10
+	BLE   done373
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
+	CMP   $6, R10
+	BLE   done373
+	ADD   R6<<1, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
+
+done373:
+	JMP   done368
+
+done369:
 	MOVD  0(R9), R10
 	ADD   R10<<2, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -4047,154 +5227,150 @@ done219:
 	FMOVQ 0(R11), F28
 	ADD   R12<<0, R11, R13
 	FMOVQ 0(R13), F29
-	ADD   R12<<1, R11, R12
-	FMOVQ 0(R12), F30
-	FMOVQ 0(R10), F31
-	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
-	ADD   R3<<0, R10, R14
-	FMOVQ 0(R14), F31
-	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
-	ADD   R3<<1, R10, R15
-	FMOVQ 0(R15), F31
-	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
-	ADD   R6<<0, R10, R19
-	FMOVQ 0(R19), F31
-	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
-	ADD   R3<<2, R10, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
-	ADD   R7<<0, R10, R21
-	FMOVQ 0(R21), F31
-	WORD  $0x4e3fcf98 // fmla v24.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb4 // fmla v20.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfd0 // fmla v16.4s, v30.4s, v31.4s
-	ADD   R6<<1, R10, R22
-	FMOVQ 0(R22), F28
+	FMOVQ 0(R10), F30
+	WORD  $0x4e3ecf84 // fmla v4.4s, v28.4s, v30.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e3ecf88 // fmla v8.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa4 // fmla v4.4s, v29.4s, v30.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e3ecf8c // fmla v12.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa8 // fmla v8.4s, v29.4s, v30.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e3ecf90 // fmla v16.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfac // fmla v12.4s, v29.4s, v30.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e3ecf94 // fmla v20.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb0 // fmla v16.4s, v29.4s, v30.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e3ecf98 // fmla v24.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb4 // fmla v20.4s, v29.4s, v30.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F28
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	ADD   R8<<0, R10, R23
-	FMOVQ 0(R23), F28
-	WORD  $0x4e3ccfd8 // fmla v24.4s, v30.4s, v28.4s
-	FMOVQ 16(R11), F28
-	FMOVQ 16(R13), F29
-	FMOVQ 16(R12), F30
-	FMOVQ 16(R10), F31
-	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
-	FMOVQ 16(R14), F31
-	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
-	FMOVQ 16(R15), F31
-	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
-	FMOVQ 16(R19), F31
-	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
-	FMOVQ 16(R20), F31
-	WORD  $0x4e3fcf95 // fmla v21.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcd // fmla v13.4s, v30.4s, v31.4s
-	FMOVQ 16(R21), F31
-	WORD  $0x4e3fcf99 // fmla v25.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb5 // fmla v21.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfd1 // fmla v17.4s, v30.4s, v31.4s
-	FMOVQ 16(R22), F28
-	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
-	FMOVQ 16(R23), F28
-	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
-	FMOVQ 32(R11), F28
-	FMOVQ 32(R13), F29
-	FMOVQ 32(R12), F30
-	FMOVQ 32(R10), F31
-	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
-	FMOVQ 32(R14), F31
-	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
-	FMOVQ 32(R15), F31
-	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
-	FMOVQ 32(R19), F31
-	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
-	FMOVQ 32(R20), F31
-	WORD  $0x4e3fcf96 // fmla v22.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb2 // fmla v18.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfce // fmla v14.4s, v30.4s, v31.4s
-	FMOVQ 32(R21), F31
-	WORD  $0x4e3fcf9a // fmla v26.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb6 // fmla v22.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfd2 // fmla v18.4s, v30.4s, v31.4s
-	FMOVQ 32(R22), F28
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
-	FMOVQ 32(R23), F28
-	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
-	FMOVQ 48(R11), F28
-	FMOVQ 48(R13), F29
-	FMOVQ 48(R12), F30
-	FMOVQ 48(R10), F31
-	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
-	FMOVQ 48(R14), F31
-	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
-	FMOVQ 48(R15), F31
-	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
-	FMOVQ 48(R19), F31
-	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
-	FMOVQ 48(R20), F31
-	WORD  $0x4e3fcf97 // fmla v23.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb3 // fmla v19.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfcf // fmla v15.4s, v30.4s, v31.4s
-	FMOVQ 48(R21), F31
-	WORD  $0x4e3fcf9b // fmla v27.4s, v28.4s, v31.4s
-	WORD  $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
-	WORD  $0x4e3fcfd3 // fmla v19.4s, v30.4s, v31.4s
-	FMOVQ 48(R22), F28
-	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
-	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
-	FMOVQ 48(R23), F28
-	WORD  $0x4e3ccfdb // fmla v27.4s, v30.4s, v28.4s
-	JMP   done278
 
-done279:
+done374:
+	FMOVQ 16(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F29
+	FMOVQ 16(R10), F30
+	WORD  $0x4e3ecf85 // fmla v5.4s, v28.4s, v30.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e3ecf89 // fmla v9.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa5 // fmla v5.4s, v29.4s, v30.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e3ecf8d // fmla v13.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa9 // fmla v9.4s, v29.4s, v30.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e3ecf91 // fmla v17.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfad // fmla v13.4s, v29.4s, v30.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e3ecf95 // fmla v21.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb1 // fmla v17.4s, v29.4s, v30.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e3ecf99 // fmla v25.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb5 // fmla v21.4s, v29.4s, v30.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F28
+	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
+
+done375:
+	FMOVQ 32(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 32(R13), F29
+	FMOVQ 32(R10), F30
+	WORD  $0x4e3ecf86 // fmla v6.4s, v28.4s, v30.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e3ecf8a // fmla v10.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa6 // fmla v6.4s, v29.4s, v30.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e3ecf8e // fmla v14.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfaa // fmla v10.4s, v29.4s, v30.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfae // fmla v14.4s, v29.4s, v30.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e3ecf96 // fmla v22.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e3ecf9a // fmla v26.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb6 // fmla v22.4s, v29.4s, v30.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 32(R13), F28
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+
+done376:
+	FMOVQ 48(R11), F28
+	ADD   R12<<0, R11, R11
+	FMOVQ 48(R11), F29
+	FMOVQ 48(R10), F30
+	WORD  $0x4e3ecf87 // fmla v7.4s, v28.4s, v30.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf8b // fmla v11.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfa7 // fmla v7.4s, v29.4s, v30.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf8f // fmla v15.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfab // fmla v11.4s, v29.4s, v30.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf93 // fmla v19.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfaf // fmla v15.4s, v29.4s, v30.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf97 // fmla v23.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb3 // fmla v19.4s, v29.4s, v30.4s
+	ADD   R7<<0, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
+	WORD  $0x4e3ecfb7 // fmla v23.4s, v29.4s, v30.4s
+	ADD   R6<<1, R10, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
+
+done377:
+
+done368:
+
+done334:
+
+done292:
+	JMP   done290
+
+done291:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done379
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $8, R12
 	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<2, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -4209,295 +5385,713 @@ done279:
 	ADD   R13<<1, R12, R14
 	FMOVQ 0(R14), F30
 	TST   $1, R10
-	BEQ   done280
+	BEQ   done381
 	FMOVQ 0(R11), F31
 	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
 
-done280:
+done381:
 	TST   $2, R10
-	BEQ   done281
+	BEQ   done382
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
 
-done281:
+done382:
 	TST   $4, R10
-	BEQ   done282
+	BEQ   done383
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
 
-done282:
+done383:
 	TST   $8, R10
-	BEQ   done283
+	BEQ   done384
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
 
-done283:
+done384:
 	TST   $16, R10
-	BEQ   done284
+	BEQ   done385
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
 
-done284:
+done385:
 	TST   $32, R10
-	BEQ   done285
+	BEQ   done386
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e3fcf98 // fmla v24.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb4 // fmla v20.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfd0 // fmla v16.4s, v30.4s, v31.4s
 
-done285:
+done386:
 	TST   $64, R10
-	BEQ   done286
+	BEQ   done387
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F28
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
 
-done286:
+done387:
 	TST   $128, R10
-	BEQ   done287
+	BEQ   done388
 	ADD   R8<<0, R11, R14
 	FMOVQ 0(R14), F28
 	WORD  $0x4e3ccfd8 // fmla v24.4s, v30.4s, v28.4s
 
-done287:
+done388:
+
+done380:
 	FMOVQ 16(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F29
 	ADD   R13<<1, R12, R14
 	FMOVQ 16(R14), F30
 	TST   $1, R10
-	BEQ   done288
+	BEQ   done390
 	FMOVQ 16(R11), F31
 	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
 
-done288:
+done390:
 	TST   $2, R10
-	BEQ   done289
+	BEQ   done391
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
 
-done289:
+done391:
 	TST   $4, R10
-	BEQ   done290
+	BEQ   done392
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
 
-done290:
+done392:
 	TST   $8, R10
-	BEQ   done291
+	BEQ   done393
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
 
-done291:
+done393:
 	TST   $16, R10
-	BEQ   done292
+	BEQ   done394
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e3fcf95 // fmla v21.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfcd // fmla v13.4s, v30.4s, v31.4s
 
-done292:
+done394:
 	TST   $32, R10
-	BEQ   done293
+	BEQ   done395
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e3fcf99 // fmla v25.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb5 // fmla v21.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfd1 // fmla v17.4s, v30.4s, v31.4s
 
-done293:
+done395:
 	TST   $64, R10
-	BEQ   done294
+	BEQ   done396
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F28
 	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
 	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 
-done294:
+done396:
 	TST   $128, R10
-	BEQ   done295
+	BEQ   done397
 	ADD   R8<<0, R11, R14
 	FMOVQ 16(R14), F28
 	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
 
-done295:
+done397:
+
+done389:
 	FMOVQ 32(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 32(R14), F29
 	ADD   R13<<1, R12, R14
 	FMOVQ 32(R14), F30
 	TST   $1, R10
-	BEQ   done296
+	BEQ   done399
 	FMOVQ 32(R11), F31
 	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
 
-done296:
+done399:
 	TST   $2, R10
-	BEQ   done297
+	BEQ   done400
 	ADD   R3<<0, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
 
-done297:
+done400:
 	TST   $4, R10
-	BEQ   done298
+	BEQ   done401
 	ADD   R3<<1, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
 
-done298:
+done401:
 	TST   $8, R10
-	BEQ   done299
+	BEQ   done402
 	ADD   R6<<0, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
 
-done299:
+done402:
 	TST   $16, R10
-	BEQ   done300
+	BEQ   done403
 	ADD   R3<<2, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e3fcf96 // fmla v22.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb2 // fmla v18.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfce // fmla v14.4s, v30.4s, v31.4s
 
-done300:
+done403:
 	TST   $32, R10
-	BEQ   done301
+	BEQ   done404
 	ADD   R7<<0, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e3fcf9a // fmla v26.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb6 // fmla v22.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfd2 // fmla v18.4s, v30.4s, v31.4s
 
-done301:
+done404:
 	TST   $64, R10
-	BEQ   done302
+	BEQ   done405
 	ADD   R6<<1, R11, R14
 	FMOVQ 32(R14), F28
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
 	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
 
-done302:
+done405:
 	TST   $128, R10
-	BEQ   done303
+	BEQ   done406
 	ADD   R8<<0, R11, R14
 	FMOVQ 32(R14), F28
 	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
 
-done303:
+done406:
+
+done398:
 	FMOVQ 48(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 48(R14), F29
 	ADD   R13<<1, R12, R12
 	FMOVQ 48(R12), F30
 	TST   $1, R10
-	BEQ   done304
+	BEQ   done408
 	FMOVQ 48(R11), F31
 	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
 
-done304:
+done408:
 	TST   $2, R10
-	BEQ   done305
+	BEQ   done409
 	ADD   R3<<0, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
 
-done305:
+done409:
 	TST   $4, R10
-	BEQ   done306
+	BEQ   done410
 	ADD   R3<<1, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
 
-done306:
+done410:
 	TST   $8, R10
-	BEQ   done307
+	BEQ   done411
 	ADD   R6<<0, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
 
-done307:
+done411:
 	TST   $16, R10
-	BEQ   done308
+	BEQ   done412
 	ADD   R3<<2, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e3fcf97 // fmla v23.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb3 // fmla v19.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfcf // fmla v15.4s, v30.4s, v31.4s
 
-done308:
+done412:
 	TST   $32, R10
-	BEQ   done309
+	BEQ   done413
 	ADD   R7<<0, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e3fcf9b // fmla v27.4s, v28.4s, v31.4s
 	WORD  $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
 	WORD  $0x4e3fcfd3 // fmla v19.4s, v30.4s, v31.4s
 
-done309:
+done413:
 	TST   $64, R10
-	BEQ   done310
+	BEQ   done414
 	ADD   R6<<1, R11, R12
 	FMOVQ 48(R12), F28
 	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
 	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
 
-done310:
+done414:
 	TST   $128, R10
-	BEQ   done311
+	BEQ   done415
 	ADD   R8<<0, R11, R10
 	FMOVQ 48(R10), F28
 	WORD  $0x4e3ccfdb // fmla v27.4s, v30.4s, v28.4s
 
-done311:
+done415:
 
-done278:
+done407:
+	JMP   done378
 
-done218:
+done379:
+	CMP   $8, R10
+	BGE   done417
+	MOVD  0(R9), R11
+	ADD   R11<<2, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<2, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $2, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F30
+	CMP   $0, R10
+	BLE   done418
+	FMOVQ 0(R11), F31
+	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
+	CMP   $1, R10
+	BLE   done418
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
+	CMP   $2, R10
+	BLE   done418
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
+	CMP   $3, R10
+	BLE   done418
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
+	CMP   $4, R10
+	BLE   done418
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
+	CMP   $5, R10
+	BLE   done418
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e3fcf98 // fmla v24.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb4 // fmla v20.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd0 // fmla v16.4s, v30.4s, v31.4s
+	CMP   $6, R10
+	BLE   done418
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	CMP   $7, R10
+	BLE   done418
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e3ccfd8 // fmla v24.4s, v30.4s, v28.4s
+
+done418:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F30
+	CMP   $0, R10
+	BLE   done419
+	FMOVQ 16(R11), F31
+	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
+	CMP   $1, R10
+	BLE   done419
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
+	CMP   $2, R10
+	BLE   done419
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
+	CMP   $3, R10
+	BLE   done419
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
+	CMP   $4, R10
+	BLE   done419
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf95 // fmla v21.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcd // fmla v13.4s, v30.4s, v31.4s
+	CMP   $5, R10
+	BLE   done419
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e3fcf99 // fmla v25.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb5 // fmla v21.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd1 // fmla v17.4s, v30.4s, v31.4s
+	CMP   $6, R10
+	BLE   done419
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	CMP   $7, R10
+	BLE   done419
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+
+done419:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 32(R14), F30
+	CMP   $0, R10
+	BLE   done420
+	FMOVQ 32(R11), F31
+	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
+	CMP   $1, R10
+	BLE   done420
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
+	CMP   $2, R10
+	BLE   done420
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
+	CMP   $3, R10
+	BLE   done420
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
+	CMP   $4, R10
+	BLE   done420
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf96 // fmla v22.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb2 // fmla v18.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfce // fmla v14.4s, v30.4s, v31.4s
+	CMP   $5, R10
+	BLE   done420
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e3fcf9a // fmla v26.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb6 // fmla v22.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd2 // fmla v18.4s, v30.4s, v31.4s
+	CMP   $6, R10
+	BLE   done420
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
+	CMP   $7, R10
+	BLE   done420
+	ADD   R8<<0, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
+
+done420:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 48(R14), F29
+	ADD   R13<<1, R12, R12
+	FMOVQ 48(R12), F30
+	CMP   $0, R10
+	BLE   done421
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
+	CMP   $1, R10
+	BLE   done421
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
+	CMP   $2, R10
+	BLE   done421
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
+	CMP   $3, R10
+	BLE   done421
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
+	CMP   $4, R10
+	BLE   done421
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf97 // fmla v23.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb3 // fmla v19.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcf // fmla v15.4s, v30.4s, v31.4s
+	CMP   $5, R10
+	BLE   done421
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e3fcf9b // fmla v27.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd3 // fmla v19.4s, v30.4s, v31.4s
+	CMP   $6, R10
+	BLE   done421
+	ADD   R6<<1, R11, R12
+	FMOVQ 48(R12), F28
+	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
+	CMP   $7, R10
+	BLE   done421
+	ADD   R8<<0, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e3ccfdb // fmla v27.4s, v30.4s, v28.4s
+
+done421:
+	JMP   done416
+
+done417:
+	MOVD  0(R9), R10
+	ADD   R10<<2, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<2, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $2, R12, R12
+	FMOVQ 0(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F29
+	ADD   R12<<1, R11, R13
+	FMOVQ 0(R13), F30
+	FMOVQ 0(R10), F31
+	WORD  $0x4e3fcf84 // fmla v4.4s, v28.4s, v31.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e3fcf88 // fmla v8.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa4 // fmla v4.4s, v29.4s, v31.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e3fcf8c // fmla v12.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa8 // fmla v8.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc4 // fmla v4.4s, v30.4s, v31.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e3fcf90 // fmla v16.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfac // fmla v12.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc8 // fmla v8.4s, v30.4s, v31.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e3fcf94 // fmla v20.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb0 // fmla v16.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcc // fmla v12.4s, v30.4s, v31.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e3fcf98 // fmla v24.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb4 // fmla v20.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd0 // fmla v16.4s, v30.4s, v31.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F28
+	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	ADD   R8<<0, R10, R13
+	FMOVQ 0(R13), F28
+	WORD  $0x4e3ccfd8 // fmla v24.4s, v30.4s, v28.4s
+
+done422:
+	FMOVQ 16(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F29
+	ADD   R12<<1, R11, R13
+	FMOVQ 16(R13), F30
+	FMOVQ 16(R10), F31
+	WORD  $0x4e3fcf85 // fmla v5.4s, v28.4s, v31.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e3fcf89 // fmla v9.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa5 // fmla v5.4s, v29.4s, v31.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e3fcf8d // fmla v13.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa9 // fmla v9.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc5 // fmla v5.4s, v30.4s, v31.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e3fcf91 // fmla v17.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfad // fmla v13.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc9 // fmla v9.4s, v30.4s, v31.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e3fcf95 // fmla v21.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb1 // fmla v17.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcd // fmla v13.4s, v30.4s, v31.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e3fcf99 // fmla v25.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb5 // fmla v21.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd1 // fmla v17.4s, v30.4s, v31.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F28
+	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	ADD   R8<<0, R10, R13
+	FMOVQ 16(R13), F28
+	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+
+done423:
+	FMOVQ 32(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 32(R13), F29
+	ADD   R12<<1, R11, R13
+	FMOVQ 32(R13), F30
+	FMOVQ 32(R10), F31
+	WORD  $0x4e3fcf86 // fmla v6.4s, v28.4s, v31.4s
+	ADD   R3<<0, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e3fcf8a // fmla v10.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa6 // fmla v6.4s, v29.4s, v31.4s
+	ADD   R3<<1, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e3fcf8e // fmla v14.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfaa // fmla v10.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc6 // fmla v6.4s, v30.4s, v31.4s
+	ADD   R6<<0, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e3fcf92 // fmla v18.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfae // fmla v14.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfca // fmla v10.4s, v30.4s, v31.4s
+	ADD   R3<<2, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e3fcf96 // fmla v22.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb2 // fmla v18.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfce // fmla v14.4s, v30.4s, v31.4s
+	ADD   R7<<0, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e3fcf9a // fmla v26.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb6 // fmla v22.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd2 // fmla v18.4s, v30.4s, v31.4s
+	ADD   R6<<1, R10, R13
+	FMOVQ 32(R13), F28
+	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd6 // fmla v22.4s, v30.4s, v28.4s
+	ADD   R8<<0, R10, R13
+	FMOVQ 32(R13), F28
+	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
+
+done424:
+	FMOVQ 48(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 48(R13), F29
+	ADD   R12<<1, R11, R11
+	FMOVQ 48(R11), F30
+	FMOVQ 48(R10), F31
+	WORD  $0x4e3fcf87 // fmla v7.4s, v28.4s, v31.4s
+	ADD   R3<<0, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf8b // fmla v11.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfa7 // fmla v7.4s, v29.4s, v31.4s
+	ADD   R3<<1, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf8f // fmla v15.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfab // fmla v11.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfc7 // fmla v7.4s, v30.4s, v31.4s
+	ADD   R6<<0, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf93 // fmla v19.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfaf // fmla v15.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcb // fmla v11.4s, v30.4s, v31.4s
+	ADD   R3<<2, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf97 // fmla v23.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb3 // fmla v19.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfcf // fmla v15.4s, v30.4s, v31.4s
+	ADD   R7<<0, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e3fcf9b // fmla v27.4s, v28.4s, v31.4s
+	WORD  $0x4e3fcfb7 // fmla v23.4s, v29.4s, v31.4s
+	WORD  $0x4e3fcfd3 // fmla v19.4s, v30.4s, v31.4s
+	ADD   R6<<1, R10, R11
+	FMOVQ 48(R11), F28
+	WORD  $0x4e3ccfbb // fmla v27.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
+	ADD   R8<<0, R10, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e3ccfdb // fmla v27.4s, v30.4s, v28.4s
+
+done425:
+
+done416:
+
+done378:
+
+done290:
 	ADD   $40, R9, R9
 	MOVD  slides_base+72(FP), R10
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BLT   loop217
+	BLT   loop289
 
-done216:
+done288:
 	MOVWU alpha+144(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done312
+	BEQ   done426
 	MOVWU alpha+144(FP), R3
 	VDUP  R3, V28.S4
 	WORD  $0x6e24df84 // fmul v4.4s, v28.4s, v4.4s
@@ -4525,14 +6119,14 @@ done216:
 	WORD  $0x6e3adf9a // fmul v26.4s, v28.4s, v26.4s
 	WORD  $0x6e3bdf9b // fmul v27.4s, v28.4s, v27.4s
 
-done312:
+done426:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done313
+	BLT   done427
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done314
+	BEQ   done428
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F28
@@ -4564,10 +6158,10 @@ done312:
 	WORD  $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
 	WORD  $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
 
-done314:
+done428:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done315
+	BEQ   done429
 	MOVWU beta+176(FP), R3
 	VDUP  R3, V28.S4
 	MOVD  residualStride+208(FP), R3
@@ -4590,7 +6184,7 @@ done314:
 	FMOVQ 48(R4), F29
 	WORD  $0x4e3dcf87 // fmla v7.4s, v28.4s, v29.4s
 	CMP   $1, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e3dcf88 // fmla v8.4s, v28.4s, v29.4s
@@ -4601,7 +6195,7 @@ done314:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e3dcf8b // fmla v11.4s, v28.4s, v29.4s
 	CMP   $2, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e3dcf8c // fmla v12.4s, v28.4s, v29.4s
@@ -4612,7 +6206,7 @@ done314:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
 	CMP   $3, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F29
 	WORD  $0x4e3dcf90 // fmla v16.4s, v28.4s, v29.4s
@@ -4623,7 +6217,7 @@ done314:
 	FMOVQ 48(R5), F29
 	WORD  $0x4e3dcf93 // fmla v19.4s, v28.4s, v29.4s
 	CMP   $4, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e3dcf94 // fmla v20.4s, v28.4s, v29.4s
@@ -4634,7 +6228,7 @@ done314:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e3dcf97 // fmla v23.4s, v28.4s, v29.4s
 	CMP   $5, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
@@ -4645,20 +6239,20 @@ done314:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
 
-done316:
+done430:
 
-done315:
+done429:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done317
+	BGT   done431
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done318
+	BEQ   done432
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done320
+	BGT   done434
 	CMP   $1, R3
-	BGT   done322
+	BGT   done436
 	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
 	MOVWU q+228(FP), R3
@@ -4711,9 +6305,9 @@ done315:
 	WORD  $0x4ebaf7ba // fmin v26.4s, v29.4s, v26.4s
 	WORD  $0x4e3bf79b // fmax v27.4s, v28.4s, v27.4s
 	WORD  $0x4ebbf7bb // fmin v27.4s, v29.4s, v27.4s
-	JMP   done321
+	JMP   done435
 
-done322:
+done436:
 	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
 	WORD  $0x6ea4e43d // fcmgt v29.4s, v1.4s, v4.4s
@@ -4813,12 +6407,12 @@ done322:
 	WORD  $0x6e7b1f9d // bsl v29.16b, v28.16b, v27.16b
 	VMOV  V29.B16, V27.B16
 
-done321:
-	JMP   done319
+done435:
+	JMP   done433
 
-done320:
+done434:
 	CMP   $3, R3
-	BGT   done324
+	BGT   done438
 	MOVWU p+224(FP), R3
 	VDUP  R3, V28.S4
 	MOVWU q+228(FP), R3
@@ -4918,9 +6512,9 @@ done320:
 	WORD  $0x4e3ccf7d // fmla v29.4s, v27.4s, v28.4s
 	WORD  $0x4e3df43b // fmax v27.4s, v1.4s, v29.4s
 	WORD  $0x4ebbf41b // fmin v27.4s, v0.4s, v27.4s
-	JMP   done323
+	JMP   done437
 
-done324:
+done438:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F28
 	VMOV  V3.B16, V29.B16
@@ -5090,11 +6684,11 @@ done324:
 	WORD  $0x4ebcf41c // fmin v28.4s, v0.4s, v28.4s
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 
-done323:
+done437:
 
-done319:
+done433:
 
-done318:
+done432:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -5111,47 +6705,47 @@ done318:
 	FMOVQ F6, 32(R4)
 	FMOVQ F7, 48(R4)
 	CMP   $1, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R3<<0, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	FMOVQ F11, 48(R8)
 	CMP   $2, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R3<<1, R4, R8
 	FMOVQ F12, 0(R8)
 	FMOVQ F13, 16(R8)
 	FMOVQ F14, 32(R8)
 	FMOVQ F15, 48(R8)
 	CMP   $3, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R5<<0, R4, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
 	FMOVQ F19, 48(R5)
 	CMP   $4, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R3<<2, R4, R3
 	FMOVQ F20, 0(R3)
 	FMOVQ F21, 16(R3)
 	FMOVQ F22, 32(R3)
 	FMOVQ F23, 48(R3)
 	CMP   $5, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R6<<0, R4, R3
 	FMOVQ F24, 0(R3)
 	FMOVQ F25, 16(R3)
 	FMOVQ F26, 32(R3)
 	FMOVQ F27, 48(R3)
 
-done325:
+done439:
 	JMP   done5
 
-done317:
+done431:
 
-done313:
+done427:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -5191,10 +6785,10 @@ done6:
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done326
+	BEQ   done440
 	MOVD  bias_len+160(FP), R4
 	CMP   $0, R4
-	BEQ   done327
+	BEQ   done441
 	MOVD  bias_base+152(FP), R4
 	MOVD  cols+128(FP), R5
 	SUB   R2, R5, R5
@@ -5204,16 +6798,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done328
+	BGT   done442
 
-loop329:
+loop443:
 	MOVD  0(R0), R8
 	ADD   R6<<2, R0, R9
 	ADD   $16, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop330:
+loop444:
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R10), F5
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
@@ -5221,14 +6815,14 @@ loop330:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop330
+	BNE   loop444
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop329
+	BLE   loop443
 
-done328:
+done442:
 	CMP   R5, R6
-	BGE   done331
+	BGE   done445
 	SUB   R6, R5, R5
 	MOVD  0(R0), R7
 	ADD   R6<<2, R0, R8
@@ -5236,38 +6830,38 @@ done328:
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop332:
+loop446:
 	FMOVQ 0(R8), F4
 	VMOV  V1.B16, V5.B16
 	TST   $1, R5
-	BEQ   done333
+	BEQ   done447
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F5
 
-done333:
+done447:
 	TST   $2, R5
-	BEQ   done334
+	BEQ   done448
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F6
 	WORD  $0x6e054025 // ext v5.16b, v1.16b, v5.16b, #8
 	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
-done334:
+done448:
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	FMOVQ F4, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop332
+	BNE   loop446
 
-done331:
+done445:
 
-done327:
+done441:
 	MOVD  residual_len+192(FP), R4
 	CMP   $0, R4
-	BEQ   done335
+	BEQ   done449
 	MOVD  residualStride+208(FP), R4
 	MOVD  residual_base+184(FP), R5
 	MUL   R4, R1, R6
@@ -5281,15 +6875,15 @@ done327:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done336
+	BGT   done450
 
-loop337:
+loop451:
 	MOVD  0(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop338:
+loop452:
 	FMOVQ 0(R10), F4
 	MOVWU beta+176(FP), R12
 	VDUP  R12, V5.S4
@@ -5300,57 +6894,57 @@ loop338:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop338
+	BNE   loop452
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop337
+	BLE   loop451
 
-done336:
+done450:
 	CMP   R6, R7
-	BGE   done339
+	BGE   done453
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop340:
+loop454:
 	FMOVQ 0(R9), F4
 	MOVWU beta+176(FP), R7
 	VDUP  R7, V5.S4
 	VMOV  V1.B16, V6.B16
 	TST   $1, R6
-	BEQ   done341
+	BEQ   done455
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F6
 
-done341:
+done455:
 	TST   $2, R6
-	BEQ   done342
+	BEQ   done456
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F7
 	WORD  $0x6e064026 // ext v6.16b, v1.16b, v6.16b, #8
 	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
 
-done342:
+done456:
 	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
 	FMOVQ F4, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop340
+	BNE   loop454
 
-done339:
+done453:
 
-done335:
+done449:
 
-done326:
+done440:
 	MOVD  activation+216(FP), R4
 	CMP   $0, R4
-	BEQ   done343
+	BEQ   done457
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
 	ADD   R4<<2, R0, R5
@@ -5359,22 +6953,22 @@ done326:
 	FMOVQ F1, 48(R5)
 	MOVD  activation+216(FP), R5
 	CMP   $6, R5
-	BGT   done345
+	BGT   done459
 	CMP   $3, R5
-	BGT   done347
+	BGT   done461
 	CMP   $2, R5
-	BGT   done349
+	BGT   done463
 	CMP   $1, R5
-	BGT   done351
+	BGT   done465
 	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
 	MOVWU q+228(FP), R5
 	VDUP  R5, V5.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done352
+	BGE   done466
 
-loop353:
+loop467:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
@@ -5386,19 +6980,19 @@ loop353:
 	FMOVQ F7, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop353
+	BLT   loop467
 
-done352:
-	JMP   done350
+done466:
+	JMP   done464
 
-done351:
+done465:
 	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done354
+	BGE   done468
 
-loop355:
+loop469:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -5412,23 +7006,23 @@ loop355:
 	FMOVQ F9, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop355
+	BLT   loop469
 
-done354:
+done468:
 
-done350:
-	JMP   done348
+done464:
+	JMP   done462
 
-done349:
+done463:
 	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
 	MOVWU q+228(FP), R5
 	VDUP  R5, V5.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done356
+	BGE   done470
 
-loop357:
+loop471:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
@@ -5444,23 +7038,23 @@ loop357:
 	FMOVQ F6, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop357
+	BLT   loop471
 
-done356:
+done470:
 
-done348:
-	JMP   done346
+done462:
+	JMP   done460
 
-done347:
+done461:
 	CMP   $5, R5
-	BGT   done359
+	BGT   done473
 	CMP   $4, R5
-	BGT   done361
+	BGT   done475
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done362
+	BGE   done476
 
-loop363:
+loop477:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -5480,17 +7074,17 @@ loop363:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop363
+	BLT   loop477
 
-done362:
-	JMP   done360
+done476:
+	JMP   done474
 
-done361:
+done475:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done364
+	BGE   done478
 
-loop365:
+loop479:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -5604,19 +7198,19 @@ loop365:
 	FMOVQ F6, 64(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop365
+	BLT   loop479
 
-done364:
+done478:
 
-done360:
-	JMP   done358
+done474:
+	JMP   done472
 
-done359:
+done473:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done366
+	BGE   done480
 
-loop367:
+loop481:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -5702,27 +7296,27 @@ loop367:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop367
+	BLT   loop481
 
-done366:
+done480:
 
-done358:
+done472:
 
-done346:
-	JMP   done344
+done460:
+	JMP   done458
 
-done345:
+done459:
 	CMP   $9, R5
-	BGT   done369
+	BGT   done483
 	CMP   $8, R5
-	BGT   done371
+	BGT   done485
 	CMP   $7, R5
-	BGT   done373
+	BGT   done487
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done374
+	BGE   done488
 
-loop375:
+loop489:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -5783,17 +7377,17 @@ loop375:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop375
+	BLT   loop489
 
-done374:
-	JMP   done372
+done488:
+	JMP   done486
 
-done373:
+done487:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done376
+	BGE   done490
 
-loop377:
+loop491:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -5957,19 +7551,19 @@ loop377:
 	FMOVQ F6, 48(R6)
 	ADD   $12, R5, R5
 	CMP   R4, R5
-	BLT   loop377
+	BLT   loop491
 
-done376:
+done490:
 
-done372:
-	JMP   done370
+done486:
+	JMP   done484
 
-done371:
+done485:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done378
+	BGE   done492
 
-loop379:
+loop493:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6096,25 +7690,25 @@ loop379:
 	FMOVQ F6, 64(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop379
+	BLT   loop493
 
-done378:
+done492:
 
-done370:
-	JMP   done368
+done484:
+	JMP   done482
 
-done369:
+done483:
 	CMP   $11, R5
-	BGT   done381
+	BGT   done495
 	CMP   $10, R5
-	BGT   done383
+	BGT   done497
 	MOVWU p+224(FP), R5
 	VDUP  R5, V4.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done384
+	BGE   done498
 
-loop385:
+loop499:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -6198,17 +7792,17 @@ loop385:
 	FMOVQ F9, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop385
+	BLT   loop499
 
-done384:
-	JMP   done382
+done498:
+	JMP   done496
 
-done383:
+done497:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done386
+	BGE   done500
 
-loop387:
+loop501:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6370,19 +7964,19 @@ loop387:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop387
+	BLT   loop501
 
-done386:
+done500:
 
-done382:
-	JMP   done380
+done496:
+	JMP   done494
 
-done381:
+done495:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done388
+	BGE   done502
 
-loop389:
+loop503:
 	ADD   R5<<2, R0, R6
 	FMOVQ 16(R6), F4
 	FMOVQ 32(R6), F5
@@ -6474,17 +8068,17 @@ loop389:
 	FMOVQ F5, 32(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop389
+	BLT   loop503
 
-done388:
+done502:
 
-done380:
+done494:
 
-done368:
+done482:
 
-done344:
+done458:
 
-done343:
+done457:
 	MOVD  dstStride+136(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
@@ -6498,57 +8092,57 @@ done343:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done390
+	BGT   done504
 
-loop391:
+loop505:
 	MOVD  0(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop392:
+loop506:
 	FMOVQ 0(R10), F4
 	FMOVQ F4, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop392
+	BNE   loop506
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop391
+	BLE   loop505
 
-done390:
+done504:
 	CMP   R6, R7
-	BGE   done393
+	BGE   done507
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop394:
+loop508:
 	FMOVQ 0(R9), F4
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done395
+	BEQ   done509
 	FMOVD F4, 0(R7)
 	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done395:
+done509:
 	TST   $1, R6
-	BEQ   done396
+	BEQ   done510
 	FMOVS F4, 0(R7)
 
-done396:
+done510:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop394
+	BNE   loop508
 
-done393:
+done507:
 
 done5:
 	ADD   $16, R2, R2
@@ -6637,13 +8231,120 @@ loop13:
 	BGT   done15
 	CMP   $1, R10
 	BGT   done17
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done19
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done19
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done19
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F10
+	TST   $1, R10
+	BEQ   done21
+	FMOVQ 0(R11), F11
+	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
+
+done21:
+	TST   $2, R10
+	BEQ   done22
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
+
+done22:
+	TST   $4, R10
+	BEQ   done23
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+
+done23:
+	TST   $8, R10
+	BEQ   done24
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
+
+done24:
+	TST   $16, R10
+	BEQ   done25
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+
+done25:
+	TST   $32, R10
+	BEQ   done26
+	ADD   R7<<0, R11, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
+
+done26:
+
+done20:
+	JMP   done18
+
+done19:
+	CMP   $6, R10
+	BGE   done28
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F10
+	CMP   $0, R10
+	BLE   done29
+	FMOVQ 0(R11), F11
+	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
+	CMP   $1, R10
+	BLE   done29
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
+	CMP   $2, R10
+	BLE   done29
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+	CMP   $3, R10
+	BLE   done29
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
+	CMP   $4, R10
+	BLE   done29
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F11
+	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	CMP   $5, R10
+	BLE   done29
+	ADD   R7<<0, R11, R10
+	FMOVQ 0(R10), F11
+	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
+
+done29:
+	JMP   done27
+
+done28:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -6668,92 +8369,159 @@ loop13:
 	ADD   R7<<0, R10, R10
 	FMOVQ 0(R10), F11
 	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
-	JMP   done18
 
-done19:
+done30:
+
+done27:
+
+done18:
+	JMP   done16
+
+done17:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done32
+	MOVD  $7, R11
+	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
+	MOVD  $7, R12
+	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
 	MOVD  8(R9), R13
 	ADD   R2, R13, R13
 	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
 	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R12
+	FMOVQ 0(R12), F11
 	TST   $1, R10
-	BEQ   done20
-	FMOVQ 0(R11), F11
-	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
+	BEQ   done34
+	FMOVQ 0(R11), F12
+	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
 
-done20:
+done34:
 	TST   $2, R10
-	BEQ   done21
+	BEQ   done35
 	ADD   R3<<0, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
 
-done21:
+done35:
 	TST   $4, R10
-	BEQ   done22
+	BEQ   done36
 	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
 
-done22:
+done36:
 	TST   $8, R10
-	BEQ   done23
+	BEQ   done37
 	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
 
-done23:
+done37:
 	TST   $16, R10
-	BEQ   done24
+	BEQ   done38
 	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F11
-	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
 
-done24:
+done38:
 	TST   $32, R10
-	BEQ   done25
-	ADD   R7<<0, R11, R10
-	FMOVQ 0(R10), F11
-	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
+	BEQ   done39
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 
-done25:
+done39:
+	TST   $64, R10
+	BEQ   done40
+	ADD   R6<<1, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
 
-done18:
-	JMP   done16
+done40:
 
-done17:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done27
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done27
+done33:
+	JMP   done31
+
+done32:
+	CMP   $7, R10
+	BGE   done42
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R12
+	FMOVQ 0(R12), F11
+	CMP   $0, R10
+	BLE   done43
+	FMOVQ 0(R11), F12
+	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+	CMP   $1, R10
+	BLE   done43
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
+	CMP   $2, R10
+	BLE   done43
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
+	CMP   $3, R10
+	BLE   done43
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
+	CMP   $4, R10
+	BLE   done43
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
+	CMP   $5, R10
+	BLE   done43
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F12
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	CMP   $6, R10
+	BLE   done43
+	ADD   R6<<1, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
+
+done43:
+	JMP   done41
+
+done42:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -6790,32 +8558,35 @@ done17:
 	ADD   R6<<1, R10, R10
 	FMOVQ 0(R10), F10
 	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
-	JMP   done26
 
-done27:
+done44:
+
+done41:
+
+done31:
+
+done16:
+	JMP   done14
+
+done15:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $7, R11
-	CMP   $7, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done46
+	MOVD  $8, R11
+	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $7, R12
-	CMP   $7, R11
+	MOVD  $8, R12
+	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -6825,75 +8596,149 @@ done27:
 	MOVD  bStride+120(FP), R13
 	LSL   $3, R13, R13
 	FMOVQ 0(R12), F10
-	ADD   R13<<0, R12, R12
-	FMOVQ 0(R12), F11
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F11
+	ADD   R13<<1, R12, R12
+	FMOVQ 0(R12), F12
 	TST   $1, R10
-	BEQ   done28
-	FMOVQ 0(R11), F12
-	WORD  $0x4e6ccd44 // fmla v4.2d, v10.2d, v12.2d
+	BEQ   done48
+	FMOVQ 0(R11), F13
+	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
 
-done28:
+done48:
 	TST   $2, R10
-	BEQ   done29
+	BEQ   done49
 	ADD   R3<<0, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd45 // fmla v5.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd64 // fmla v4.2d, v11.2d, v12.2d
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
 
-done29:
+done49:
 	TST   $4, R10
-	BEQ   done30
+	BEQ   done50
 	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
 
-done30:
+done50:
 	TST   $8, R10
-	BEQ   done31
+	BEQ   done51
 	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd47 // fmla v7.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd66 // fmla v6.2d, v11.2d, v12.2d
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
 
-done31:
+done51:
 	TST   $16, R10
-	BEQ   done32
+	BEQ   done52
 	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd48 // fmla v8.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd67 // fmla v7.2d, v11.2d, v12.2d
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd48 // fmla v8.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd86 // fmla v6.2d, v12.2d, v13.2d
 
-done32:
+done52:
 	TST   $32, R10
-	BEQ   done33
+	BEQ   done53
 	ADD   R7<<0, R11, R12
-	FMOVQ 0(R12), F12
-	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD  $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd68 // fmla v8.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd87 // fmla v7.2d, v12.2d, v13.2d
 
-done33:
+done53:
 	TST   $64, R10
-	BEQ   done34
-	ADD   R6<<1, R11, R10
-	FMOVQ 0(R10), F10
+	BEQ   done54
+	ADD   R6<<1, R11, R12
+	FMOVQ 0(R12), F10
 	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
+	WORD  $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
 
-done34:
+done54:
+	TST   $128, R10
+	BEQ   done55
+	ADD   R8<<0, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
 
-done26:
+done55:
 
-done16:
-	JMP   done14
+done47:
+	JMP   done45
 
-done15:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done36
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done36
+done46:
+	CMP   $8, R10
+	BGE   done57
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F10
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F11
+	ADD   R13<<1, R12, R12
+	FMOVQ 0(R12), F12
+	CMP   $0, R10
+	BLE   done58
+	FMOVQ 0(R11), F13
+	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
+	CMP   $1, R10
+	BLE   done58
+	ADD   R3<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
+	CMP   $2, R10
+	BLE   done58
+	ADD   R3<<1, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
+	CMP   $3, R10
+	BLE   done58
+	ADD   R6<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
+	CMP   $4, R10
+	BLE   done58
+	ADD   R3<<2, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd48 // fmla v8.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd86 // fmla v6.2d, v12.2d, v13.2d
+	CMP   $5, R10
+	BLE   done58
+	ADD   R7<<0, R11, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	WORD  $0x4e6dcd68 // fmla v8.2d, v11.2d, v13.2d
+	WORD  $0x4e6dcd87 // fmla v7.2d, v12.2d, v13.2d
+	CMP   $6, R10
+	BLE   done58
+	ADD   R6<<1, R11, R12
+	FMOVQ 0(R12), F10
+	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
+	WORD  $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
+	CMP   $7, R10
+	BLE   done58
+	ADD   R8<<0, R11, R10
+	FMOVQ 0(R10), F10
+	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
+
+done58:
+	JMP   done56
+
+done57:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -6940,112 +8785,12 @@ done15:
 	ADD   R8<<0, R10, R10
 	FMOVQ 0(R10), F10
 	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
-	JMP   done35
 
-done36:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $8, R11
-	CMP   $8, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $8, R12
-	CMP   $8, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<3, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<3, R12, R12
-	MOVD  bStride+120(FP), R13
-	LSL   $3, R13, R13
-	FMOVQ 0(R12), F10
-	ADD   R13<<0, R12, R14
-	FMOVQ 0(R14), F11
-	ADD   R13<<1, R12, R12
-	FMOVQ 0(R12), F12
-	TST   $1, R10
-	BEQ   done37
-	FMOVQ 0(R11), F13
-	WORD  $0x4e6dcd44 // fmla v4.2d, v10.2d, v13.2d
+done59:
 
-done37:
-	TST   $2, R10
-	BEQ   done38
-	ADD   R3<<0, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e6dcd45 // fmla v5.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd64 // fmla v4.2d, v11.2d, v13.2d
+done56:
 
-done38:
-	TST   $4, R10
-	BEQ   done39
-	ADD   R3<<1, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e6dcd46 // fmla v6.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd65 // fmla v5.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd84 // fmla v4.2d, v12.2d, v13.2d
-
-done39:
-	TST   $8, R10
-	BEQ   done40
-	ADD   R6<<0, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e6dcd47 // fmla v7.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd66 // fmla v6.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd85 // fmla v5.2d, v12.2d, v13.2d
-
-done40:
-	TST   $16, R10
-	BEQ   done41
-	ADD   R3<<2, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e6dcd48 // fmla v8.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd67 // fmla v7.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd86 // fmla v6.2d, v12.2d, v13.2d
-
-done41:
-	TST   $32, R10
-	BEQ   done42
-	ADD   R7<<0, R11, R12
-	FMOVQ 0(R12), F13
-	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
-	WORD  $0x4e6dcd68 // fmla v8.2d, v11.2d, v13.2d
-	WORD  $0x4e6dcd87 // fmla v7.2d, v12.2d, v13.2d
-
-done42:
-	TST   $64, R10
-	BEQ   done43
-	ADD   R6<<1, R11, R12
-	FMOVQ 0(R12), F10
-	WORD  $0x4e6acd69 // fmla v9.2d, v11.2d, v10.2d
-	WORD  $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
-
-done43:
-	TST   $128, R10
-	BEQ   done44
-	ADD   R8<<0, R11, R10
-	FMOVQ 0(R10), F10
-	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
-
-done44:
-
-done35:
+done45:
 
 done14:
 	ADD   $40, R9, R9
@@ -7058,7 +8803,7 @@ done14:
 done12:
 	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done45
+	BEQ   done60
 	MOVD  alpha+144(FP), R3
 	VDUP  R3, V10.D2
 	WORD  $0x6e64dd44 // fmul v4.2d, v10.2d, v4.2d
@@ -7068,14 +8813,14 @@ done12:
 	WORD  $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD  $0x6e69dd49 // fmul v9.2d, v10.2d, v9.2d
 
-done45:
+done60:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $2, R3
-	BLT   done46
+	BLT   done61
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done62
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F10
@@ -7086,10 +8831,10 @@ done45:
 	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	WORD  $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
 
-done47:
+done62:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done63
 	MOVD  beta+176(FP), R3
 	VDUP  R3, V10.D2
 	MOVD  residualStride+208(FP), R3
@@ -7106,45 +8851,45 @@ done47:
 	FMOVQ 0(R4), F11
 	WORD  $0x4e6bcd44 // fmla v4.2d, v10.2d, v11.2d
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e6bcd45 // fmla v5.2d, v10.2d, v11.2d
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F11
 	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F11
 	WORD  $0x4e6bcd47 // fmla v7.2d, v10.2d, v11.2d
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done64
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F11
 	WORD  $0x4e6bcd49 // fmla v9.2d, v10.2d, v11.2d
 
-done49:
+done64:
 
-done48:
+done63:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done65
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done66
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done68
 	CMP   $1, R3
-	BGT   done55
+	BGT   done70
 	MOVD  p+224(FP), R3
 	VDUP  R3, V10.D2
 	MOVD  q+232(FP), R3
@@ -7161,9 +8906,9 @@ done48:
 	WORD  $0x4ee8f568 // fmin v8.2d, v11.2d, v8.2d
 	WORD  $0x4e69f549 // fmax v9.2d, v10.2d, v9.2d
 	WORD  $0x4ee9f569 // fmin v9.2d, v11.2d, v9.2d
-	JMP   done54
+	JMP   done69
 
-done55:
+done70:
 	MOVD  p+224(FP), R3
 	VDUP  R3, V10.D2
 	WORD  $0x6ee4e40b // fcmgt v11.2d, v0.2d, v4.2d
@@ -7191,12 +8936,12 @@ done55:
 	WORD  $0x6e691d4b // bsl v11.16b, v10.16b, v9.16b
 	VMOV  V11.B16, V9.B16
 
-done54:
-	JMP   done52
+done69:
+	JMP   done67
 
-done53:
+done68:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done72
 	MOVD  p+224(FP), R3
 	VDUP  R3, V10.D2
 	MOVD  q+232(FP), R3
@@ -7224,9 +8969,9 @@ done53:
 	WORD  $0x4e6acd2b // fmla v11.2d, v9.2d, v10.2d
 	WORD  $0x4e6bf409 // fmax v9.2d, v0.2d, v11.2d
 	WORD  $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
-	JMP   done56
+	JMP   done71
 
-done57:
+done72:
 	VMOV  V2.B16, V10.B16
 	WORD  $0x4e63cc8a // fmla v10.2d, v4.2d, v3.2d
 	WORD  $0x4e6af40a // fmax v10.2d, v0.2d, v10.2d
@@ -7258,11 +9003,11 @@ done57:
 	WORD  $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
 	WORD  $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 
-done56:
+done71:
 
-done52:
+done67:
 
-done51:
+done66:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -7276,32 +9021,32 @@ done51:
 	MOVD  0(R0), R7
 	FMOVQ F4, 0(R4)
 	CMP   $1, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	CMP   $2, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	CMP   $3, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R5<<0, R4, R5
 	FMOVQ F7, 0(R5)
 	CMP   $4, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R3<<2, R4, R3
 	FMOVQ F8, 0(R3)
 	CMP   $5, R7
-	BEQ   done58
+	BEQ   done73
 	ADD   R6<<0, R4, R3
 	FMOVQ F9, 0(R3)
 
-done58:
+done73:
 	JMP   done5
 
-done50:
+done65:
 
-done46:
+done61:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -7342,21 +9087,204 @@ done11:
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BGE   done59
+	BGE   done74
 
-loop60:
+loop75:
 	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done62
+	BGT   done77
 	CMP   $1, R10
-	BGT   done64
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done66
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done66
+	BGT   done79
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done81
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F16
+	TST   $1, R10
+	BEQ   done83
+	FMOVQ 0(R11), F17
+	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
+
+done83:
+	TST   $2, R10
+	BEQ   done84
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
+
+done84:
+	TST   $4, R10
+	BEQ   done85
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
+
+done85:
+	TST   $8, R10
+	BEQ   done86
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
+
+done86:
+	TST   $16, R10
+	BEQ   done87
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
+
+done87:
+	TST   $32, R10
+	BEQ   done88
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
+
+done88:
+
+done82:
+	FMOVQ 16(R12), F16
+	TST   $1, R10
+	BEQ   done90
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
+
+done90:
+	TST   $2, R10
+	BEQ   done91
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
+
+done91:
+	TST   $4, R10
+	BEQ   done92
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
+
+done92:
+	TST   $8, R10
+	BEQ   done93
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
+
+done93:
+	TST   $16, R10
+	BEQ   done94
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
+
+done94:
+	TST   $32, R10
+	BEQ   done95
+	ADD   R7<<0, R11, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
+
+done95:
+
+done89:
+	JMP   done80
+
+done81:
+	CMP   $6, R10
+	BGE   done97
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F16
+	CMP   $0, R10
+	BLE   done98
+	FMOVQ 0(R11), F17
+	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
+	CMP   $1, R10
+	BLE   done98
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
+	CMP   $2, R10
+	BLE   done98
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
+	CMP   $3, R10
+	BLE   done98
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
+	CMP   $4, R10
+	BLE   done98
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
+	CMP   $5, R10
+	BLE   done98
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F17
+	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
+
+done98:
+	FMOVQ 16(R12), F16
+	CMP   $0, R10
+	BLE   done99
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
+	CMP   $1, R10
+	BLE   done99
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
+	CMP   $2, R10
+	BLE   done99
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
+	CMP   $3, R10
+	BLE   done99
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
+	CMP   $4, R10
+	BLE   done99
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F17
+	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
+	CMP   $5, R10
+	BLE   done99
+	ADD   R7<<0, R11, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
+
+done99:
+	JMP   done96
+
+done97:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -7369,242 +9297,65 @@ loop60:
 	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F17
 	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F17
-	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F17
-	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F17
-	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
-	FMOVQ 16(R11), F16
-	FMOVQ 16(R10), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
-	FMOVQ 16(R13), F17
-	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
-	FMOVQ 16(R14), F17
-	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
-	FMOVQ 16(R15), F17
-	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
-	FMOVQ 16(R19), F17
-	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
-	JMP   done65
-
-done66:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<3, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<3, R12, R12
-	FMOVQ 0(R12), F16
-	TST   $1, R10
-	BEQ   done67
-	FMOVQ 0(R11), F17
-	WORD  $0x4e71ce04 // fmla v4.2d, v16.2d, v17.2d
-
-done67:
-	TST   $2, R10
-	BEQ   done68
-	ADD   R3<<0, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
-
-done68:
-	TST   $4, R10
-	BEQ   done69
-	ADD   R3<<1, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
-
-done69:
-	TST   $8, R10
-	BEQ   done70
-	ADD   R6<<0, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
-
-done70:
-	TST   $16, R10
-	BEQ   done71
-	ADD   R3<<2, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
-
-done71:
-	TST   $32, R10
-	BEQ   done72
-	ADD   R7<<0, R11, R13
-	FMOVQ 0(R13), F17
-	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
-
-done72:
-	FMOVQ 16(R12), F16
-	TST   $1, R10
-	BEQ   done73
-	FMOVQ 16(R11), F17
-	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
-
-done73:
-	TST   $2, R10
-	BEQ   done74
-	ADD   R3<<0, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
-
-done74:
-	TST   $4, R10
-	BEQ   done75
-	ADD   R3<<1, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
-
-done75:
-	TST   $8, R10
-	BEQ   done76
-	ADD   R6<<0, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
-
-done76:
-	TST   $16, R10
-	BEQ   done77
-	ADD   R3<<2, R11, R12
-	FMOVQ 16(R12), F17
-	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
-
-done77:
-	TST   $32, R10
-	BEQ   done78
-	ADD   R7<<0, R11, R10
-	FMOVQ 16(R10), F17
-	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
-
-done78:
-
-done65:
-	JMP   done63
-
-done64:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done80
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done80
-	MOVD  0(R9), R10
-	ADD   R10<<3, R5, R10
-	MOVD  b_base+48(FP), R11
-	MOVD  8(R9), R12
-	ADD   R2, R12, R12
-	ADD   R12<<3, R11, R11
-	MOVD  bStride+120(FP), R12
-	LSL   $3, R12, R12
-	FMOVQ 0(R11), F16
-	ADD   R12<<0, R11, R12
+	ADD   R3<<1, R10, R12
 	FMOVQ 0(R12), F17
-	FMOVQ 0(R10), F18
-	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F18
-	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F18
-	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F18
-	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F18
-	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F18
-	WORD  $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F16
-	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
+	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
+	ADD   R6<<0, R10, R12
+	FMOVQ 0(R12), F17
+	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F17
+	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
+	ADD   R7<<0, R10, R12
+	FMOVQ 0(R12), F17
+	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
+
+done100:
 	FMOVQ 16(R11), F16
-	FMOVQ 16(R12), F17
-	FMOVQ 16(R10), F18
-	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
-	FMOVQ 16(R13), F18
-	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
-	FMOVQ 16(R14), F18
-	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
-	FMOVQ 16(R15), F18
-	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
-	FMOVQ 16(R19), F18
-	WORD  $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
-	FMOVQ 16(R20), F18
-	WORD  $0x4e72ce0f // fmla v15.2d, v16.2d, v18.2d
-	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
-	FMOVQ 16(R21), F16
-	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
-	JMP   done79
+	FMOVQ 16(R10), F17
+	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 16(R11), F17
+	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
+	ADD   R7<<0, R10, R10
+	FMOVQ 16(R10), F17
+	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
+
+done101:
+
+done96:
 
 done80:
+	JMP   done78
+
+done79:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done103
 	MOVD  $7, R11
 	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $7, R12
 	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -7617,128 +9368,222 @@ done80:
 	ADD   R13<<0, R12, R14
 	FMOVQ 0(R14), F17
 	TST   $1, R10
-	BEQ   done81
+	BEQ   done105
 	FMOVQ 0(R11), F18
 	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
 
-done81:
+done105:
 	TST   $2, R10
-	BEQ   done82
+	BEQ   done106
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
 
-done82:
+done106:
 	TST   $4, R10
-	BEQ   done83
+	BEQ   done107
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
 
-done83:
+done107:
 	TST   $8, R10
-	BEQ   done84
+	BEQ   done108
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
 
-done84:
+done108:
 	TST   $16, R10
-	BEQ   done85
+	BEQ   done109
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
 
-done85:
+done109:
 	TST   $32, R10
-	BEQ   done86
+	BEQ   done110
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F18
 	WORD  $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
 
-done86:
+done110:
 	TST   $64, R10
-	BEQ   done87
+	BEQ   done111
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F16
 	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
 
-done87:
+done111:
+
+done104:
 	FMOVQ 16(R12), F16
 	ADD   R13<<0, R12, R12
 	FMOVQ 16(R12), F17
 	TST   $1, R10
-	BEQ   done88
+	BEQ   done113
 	FMOVQ 16(R11), F18
 	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
 
-done88:
+done113:
 	TST   $2, R10
-	BEQ   done89
+	BEQ   done114
 	ADD   R3<<0, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
 
-done89:
+done114:
 	TST   $4, R10
-	BEQ   done90
+	BEQ   done115
 	ADD   R3<<1, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
 
-done90:
+done115:
 	TST   $8, R10
-	BEQ   done91
+	BEQ   done116
 	ADD   R6<<0, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 
-done91:
+done116:
 	TST   $16, R10
-	BEQ   done92
+	BEQ   done117
 	ADD   R3<<2, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
 
-done92:
+done117:
 	TST   $32, R10
-	BEQ   done93
+	BEQ   done118
 	ADD   R7<<0, R11, R12
 	FMOVQ 16(R12), F18
 	WORD  $0x4e72ce0f // fmla v15.2d, v16.2d, v18.2d
 	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 
-done93:
+done118:
 	TST   $64, R10
-	BEQ   done94
+	BEQ   done119
 	ADD   R6<<1, R11, R10
 	FMOVQ 16(R10), F16
 	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
 
-done94:
+done119:
 
-done79:
+done112:
+	JMP   done102
 
-done63:
-	JMP   done61
+done103:
+	CMP   $7, R10
+	BGE   done121
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	CMP   $0, R10
+	BLE   done122
+	FMOVQ 0(R11), F18
+	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+	CMP   $1, R10
+	BLE   done122
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
+	CMP   $2, R10
+	BLE   done122
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
+	CMP   $3, R10
+	BLE   done122
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
+	CMP   $4, R10
+	BLE   done122
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
+	CMP   $5, R10
+	BLE   done122
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F18
+	WORD  $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
+	CMP   $6, R10
+	BLE   done122
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
 
-done62:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done96
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done96
+done122:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R12
+	FMOVQ 16(R12), F17
+	CMP   $0, R10
+	BLE   done123
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
+	CMP   $1, R10
+	BLE   done123
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
+	CMP   $2, R10
+	BLE   done123
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
+	CMP   $3, R10
+	BLE   done123
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+	CMP   $4, R10
+	BLE   done123
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
+	CMP   $5, R10
+	BLE   done123
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F18
+	WORD  $0x4e72ce0f // fmla v15.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
+	CMP   $6, R10
+	BLE   done123
+	ADD   R6<<1, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+
+done123:
+	JMP   done120
+
+done121:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -7750,96 +9595,90 @@ done62:
 	FMOVQ 0(R11), F16
 	ADD   R12<<0, R11, R13
 	FMOVQ 0(R13), F17
-	ADD   R12<<1, R11, R12
-	FMOVQ 0(R12), F18
-	FMOVQ 0(R10), F19
-	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
-	ADD   R3<<0, R10, R14
-	FMOVQ 0(R14), F19
-	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
-	ADD   R3<<1, R10, R15
-	FMOVQ 0(R15), F19
-	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
-	ADD   R6<<0, R10, R19
-	FMOVQ 0(R19), F19
-	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
-	ADD   R3<<2, R10, R20
-	FMOVQ 0(R20), F19
-	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
-	ADD   R7<<0, R10, R21
-	FMOVQ 0(R21), F19
-	WORD  $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce2c // fmla v12.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce4a // fmla v10.2d, v18.2d, v19.2d
-	ADD   R6<<1, R10, R22
-	FMOVQ 0(R22), F16
+	FMOVQ 0(R10), F18
+	WORD  $0x4e72ce04 // fmla v4.2d, v16.2d, v18.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e72ce06 // fmla v6.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce24 // fmla v4.2d, v17.2d, v18.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e72ce08 // fmla v8.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce26 // fmla v6.2d, v17.2d, v18.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e72ce0a // fmla v10.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce28 // fmla v8.2d, v17.2d, v18.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e72ce0c // fmla v12.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2a // fmla v10.2d, v17.2d, v18.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F18
+	WORD  $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2c // fmla v12.2d, v17.2d, v18.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F16
 	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
-	ADD   R8<<0, R10, R23
-	FMOVQ 0(R23), F16
-	WORD  $0x4e70ce4e // fmla v14.2d, v18.2d, v16.2d
-	FMOVQ 16(R11), F16
-	FMOVQ 16(R13), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 16(R10), F19
-	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
-	FMOVQ 16(R14), F19
-	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
-	FMOVQ 16(R15), F19
-	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
-	FMOVQ 16(R19), F19
-	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
-	FMOVQ 16(R20), F19
-	WORD  $0x4e73ce0d // fmla v13.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce49 // fmla v9.2d, v18.2d, v19.2d
-	FMOVQ 16(R21), F19
-	WORD  $0x4e73ce0f // fmla v15.2d, v16.2d, v19.2d
-	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
-	WORD  $0x4e73ce4b // fmla v11.2d, v18.2d, v19.2d
-	FMOVQ 16(R22), F16
-	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
-	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
-	FMOVQ 16(R23), F16
-	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
-	JMP   done95
 
-done96:
+done124:
+	FMOVQ 16(R11), F16
+	ADD   R12<<0, R11, R11
+	FMOVQ 16(R11), F17
+	FMOVQ 16(R10), F18
+	WORD  $0x4e72ce05 // fmla v5.2d, v16.2d, v18.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce25 // fmla v5.2d, v17.2d, v18.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce09 // fmla v9.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce27 // fmla v7.2d, v17.2d, v18.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce0b // fmla v11.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce0d // fmla v13.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2b // fmla v11.2d, v17.2d, v18.2d
+	ADD   R7<<0, R10, R11
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72ce0f // fmla v15.2d, v16.2d, v18.2d
+	WORD  $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
+	ADD   R6<<1, R10, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+
+done125:
+
+done120:
+
+done102:
+
+done78:
+	JMP   done76
+
+done77:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done127
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $8, R12
 	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -7854,155 +9693,377 @@ done96:
 	ADD   R13<<1, R12, R14
 	FMOVQ 0(R14), F18
 	TST   $1, R10
-	BEQ   done97
+	BEQ   done129
 	FMOVQ 0(R11), F19
 	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
 
-done97:
+done129:
 	TST   $2, R10
-	BEQ   done98
+	BEQ   done130
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
 
-done98:
+done130:
 	TST   $4, R10
-	BEQ   done99
+	BEQ   done131
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
 
-done99:
+done131:
 	TST   $8, R10
-	BEQ   done100
+	BEQ   done132
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
 
-done100:
+done132:
 	TST   $16, R10
-	BEQ   done101
+	BEQ   done133
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
 
-done101:
+done133:
 	TST   $32, R10
-	BEQ   done102
+	BEQ   done134
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F19
 	WORD  $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2c // fmla v12.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce4a // fmla v10.2d, v18.2d, v19.2d
 
-done102:
+done134:
 	TST   $64, R10
-	BEQ   done103
+	BEQ   done135
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F16
 	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
 	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
 
-done103:
+done135:
 	TST   $128, R10
-	BEQ   done104
+	BEQ   done136
 	ADD   R8<<0, R11, R14
 	FMOVQ 0(R14), F16
 	WORD  $0x4e70ce4e // fmla v14.2d, v18.2d, v16.2d
 
-done104:
+done136:
+
+done128:
 	FMOVQ 16(R12), F16
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F17
 	ADD   R13<<1, R12, R12
 	FMOVQ 16(R12), F18
 	TST   $1, R10
-	BEQ   done105
+	BEQ   done138
 	FMOVQ 16(R11), F19
 	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
 
-done105:
+done138:
 	TST   $2, R10
-	BEQ   done106
+	BEQ   done139
 	ADD   R3<<0, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
 
-done106:
+done139:
 	TST   $4, R10
-	BEQ   done107
+	BEQ   done140
 	ADD   R3<<1, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
 
-done107:
+done140:
 	TST   $8, R10
-	BEQ   done108
+	BEQ   done141
 	ADD   R6<<0, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
 
-done108:
+done141:
 	TST   $16, R10
-	BEQ   done109
+	BEQ   done142
 	ADD   R3<<2, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e73ce0d // fmla v13.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce49 // fmla v9.2d, v18.2d, v19.2d
 
-done109:
+done142:
 	TST   $32, R10
-	BEQ   done110
+	BEQ   done143
 	ADD   R7<<0, R11, R12
 	FMOVQ 16(R12), F19
 	WORD  $0x4e73ce0f // fmla v15.2d, v16.2d, v19.2d
 	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
 	WORD  $0x4e73ce4b // fmla v11.2d, v18.2d, v19.2d
 
-done110:
+done143:
 	TST   $64, R10
-	BEQ   done111
+	BEQ   done144
 	ADD   R6<<1, R11, R12
 	FMOVQ 16(R12), F16
 	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
 	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
 
-done111:
+done144:
 	TST   $128, R10
-	BEQ   done112
+	BEQ   done145
 	ADD   R8<<0, R11, R10
 	FMOVQ 16(R10), F16
 	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 
-done112:
+done145:
 
-done95:
+done137:
+	JMP   done126
 
-done61:
+done127:
+	CMP   $8, R10
+	BGE   done147
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F17
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F18
+	CMP   $0, R10
+	BLE   done148
+	FMOVQ 0(R11), F19
+	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
+	CMP   $1, R10
+	BLE   done148
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
+	CMP   $2, R10
+	BLE   done148
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
+	CMP   $3, R10
+	BLE   done148
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
+	CMP   $4, R10
+	BLE   done148
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
+	CMP   $5, R10
+	BLE   done148
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F19
+	WORD  $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2c // fmla v12.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce4a // fmla v10.2d, v18.2d, v19.2d
+	CMP   $6, R10
+	BLE   done148
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
+	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	CMP   $7, R10
+	BLE   done148
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F16
+	WORD  $0x4e70ce4e // fmla v14.2d, v18.2d, v16.2d
+
+done148:
+	FMOVQ 16(R12), F16
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F17
+	ADD   R13<<1, R12, R12
+	FMOVQ 16(R12), F18
+	CMP   $0, R10
+	BLE   done149
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
+	CMP   $1, R10
+	BLE   done149
+	ADD   R3<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
+	CMP   $2, R10
+	BLE   done149
+	ADD   R3<<1, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
+	CMP   $3, R10
+	BLE   done149
+	ADD   R6<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
+	CMP   $4, R10
+	BLE   done149
+	ADD   R3<<2, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce0d // fmla v13.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce49 // fmla v9.2d, v18.2d, v19.2d
+	CMP   $5, R10
+	BLE   done149
+	ADD   R7<<0, R11, R12
+	FMOVQ 16(R12), F19
+	WORD  $0x4e73ce0f // fmla v15.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce4b // fmla v11.2d, v18.2d, v19.2d
+	CMP   $6, R10
+	BLE   done149
+	ADD   R6<<1, R11, R12
+	FMOVQ 16(R12), F16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
+	CMP   $7, R10
+	BLE   done149
+	ADD   R8<<0, R11, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
+
+done149:
+	JMP   done146
+
+done147:
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F16
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F17
+	ADD   R12<<1, R11, R13
+	FMOVQ 0(R13), F18
+	FMOVQ 0(R10), F19
+	WORD  $0x4e73ce04 // fmla v4.2d, v16.2d, v19.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e73ce06 // fmla v6.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce24 // fmla v4.2d, v17.2d, v19.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e73ce08 // fmla v8.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce26 // fmla v6.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce44 // fmla v4.2d, v18.2d, v19.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e73ce0a // fmla v10.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce46 // fmla v6.2d, v18.2d, v19.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e73ce0c // fmla v12.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2a // fmla v10.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce48 // fmla v8.2d, v18.2d, v19.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F19
+	WORD  $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2c // fmla v12.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce4a // fmla v10.2d, v18.2d, v19.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F16
+	WORD  $0x4e70ce2e // fmla v14.2d, v17.2d, v16.2d
+	WORD  $0x4e70ce4c // fmla v12.2d, v18.2d, v16.2d
+	ADD   R8<<0, R10, R13
+	FMOVQ 0(R13), F16
+	WORD  $0x4e70ce4e // fmla v14.2d, v18.2d, v16.2d
+
+done150:
+	FMOVQ 16(R11), F16
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F17
+	ADD   R12<<1, R11, R11
+	FMOVQ 16(R11), F18
+	FMOVQ 16(R10), F19
+	WORD  $0x4e73ce05 // fmla v5.2d, v16.2d, v19.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce07 // fmla v7.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce25 // fmla v5.2d, v17.2d, v19.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce09 // fmla v9.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce27 // fmla v7.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce45 // fmla v5.2d, v18.2d, v19.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce0b // fmla v11.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce29 // fmla v9.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce47 // fmla v7.2d, v18.2d, v19.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce0d // fmla v13.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2b // fmla v11.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce49 // fmla v9.2d, v18.2d, v19.2d
+	ADD   R7<<0, R10, R11
+	FMOVQ 16(R11), F19
+	WORD  $0x4e73ce0f // fmla v15.2d, v16.2d, v19.2d
+	WORD  $0x4e73ce2d // fmla v13.2d, v17.2d, v19.2d
+	WORD  $0x4e73ce4b // fmla v11.2d, v18.2d, v19.2d
+	ADD   R6<<1, R10, R11
+	FMOVQ 16(R11), F16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	WORD  $0x4e70ce4d // fmla v13.2d, v18.2d, v16.2d
+	ADD   R8<<0, R10, R10
+	FMOVQ 16(R10), F16
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
+
+done151:
+
+done146:
+
+done126:
+
+done76:
 	ADD   $40, R9, R9
 	MOVD  slides_base+72(FP), R10
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BLT   loop60
+	BLT   loop75
 
-done59:
+done74:
 	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done113
+	BEQ   done152
 	MOVD  alpha+144(FP), R3
 	VDUP  R3, V16.D2
 	WORD  $0x6e64de04 // fmul v4.2d, v16.2d, v4.2d
@@ -8018,14 +10079,14 @@ done59:
 	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
 	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
 
-done113:
+done152:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done114
+	BLT   done153
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done115
+	BEQ   done154
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F16
@@ -8043,10 +10104,10 @@ done113:
 	WORD  $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
 	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 
-done115:
+done154:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done116
+	BEQ   done155
 	MOVD  beta+176(FP), R3
 	VDUP  R3, V16.D2
 	MOVD  residualStride+208(FP), R3
@@ -8065,55 +10126,55 @@ done115:
 	FMOVQ 16(R4), F17
 	WORD  $0x4e71ce05 // fmla v5.2d, v16.2d, v17.2d
 	CMP   $1, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e71ce06 // fmla v6.2d, v16.2d, v17.2d
 	FMOVQ 16(R8), F17
 	WORD  $0x4e71ce07 // fmla v7.2d, v16.2d, v17.2d
 	CMP   $2, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F17
 	WORD  $0x4e71ce08 // fmla v8.2d, v16.2d, v17.2d
 	FMOVQ 16(R8), F17
 	WORD  $0x4e71ce09 // fmla v9.2d, v16.2d, v17.2d
 	CMP   $3, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F17
 	WORD  $0x4e71ce0a // fmla v10.2d, v16.2d, v17.2d
 	FMOVQ 16(R5), F17
 	WORD  $0x4e71ce0b // fmla v11.2d, v16.2d, v17.2d
 	CMP   $4, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e71ce0c // fmla v12.2d, v16.2d, v17.2d
 	FMOVQ 16(R3), F17
 	WORD  $0x4e71ce0d // fmla v13.2d, v16.2d, v17.2d
 	CMP   $5, R7
-	BEQ   done117
+	BEQ   done156
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F17
 	WORD  $0x4e71ce0e // fmla v14.2d, v16.2d, v17.2d
 	FMOVQ 16(R3), F17
 	WORD  $0x4e71ce0f // fmla v15.2d, v16.2d, v17.2d
 
-done117:
+done156:
 
-done116:
+done155:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done118
+	BGT   done157
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done119
+	BEQ   done158
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done121
+	BGT   done160
 	CMP   $1, R3
-	BGT   done123
+	BGT   done162
 	MOVD  p+224(FP), R3
 	VDUP  R3, V16.D2
 	MOVD  q+232(FP), R3
@@ -8142,9 +10203,9 @@ done116:
 	WORD  $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
 	WORD  $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
 	WORD  $0x4eeff62f // fmin v15.2d, v17.2d, v15.2d
-	JMP   done122
+	JMP   done161
 
-done123:
+done162:
 	MOVD  p+224(FP), R3
 	VDUP  R3, V16.D2
 	WORD  $0x6ee4e411 // fcmgt v17.2d, v0.2d, v4.2d
@@ -8196,12 +10257,12 @@ done123:
 	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
 	VMOV  V17.B16, V15.B16
 
-done122:
-	JMP   done120
+done161:
+	JMP   done159
 
-done121:
+done160:
 	CMP   $3, R3
-	BGT   done125
+	BGT   done164
 	MOVD  p+224(FP), R3
 	VDUP  R3, V16.D2
 	MOVD  q+232(FP), R3
@@ -8253,9 +10314,9 @@ done121:
 	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
 	WORD  $0x4e71f40f // fmax v15.2d, v0.2d, v17.2d
 	WORD  $0x4eeff42f // fmin v15.2d, v1.2d, v15.2d
-	JMP   done124
+	JMP   done163
 
-done125:
+done164:
 	VMOV  V2.B16, V16.B16
 	WORD  $0x4e63cc90 // fmla v16.2d, v4.2d, v3.2d
 	WORD  $0x4e70f410 // fmax v16.2d, v0.2d, v16.2d
@@ -8317,11 +10378,11 @@ done125:
 	WORD  $0x4ef0f430 // fmin v16.2d, v1.2d, v16.2d
 	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
 
-done124:
+done163:
 
-done120:
+done159:
 
-done119:
+done158:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -8336,37 +10397,37 @@ done119:
 	FMOVQ F4, 0(R4)
 	FMOVQ F5, 16(R4)
 	CMP   $1, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	CMP   $2, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	CMP   $3, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R5<<0, R4, R5
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	CMP   $4, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R3<<2, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	CMP   $5, R7
-	BEQ   done126
+	BEQ   done165
 	ADD   R6<<0, R4, R3
 	FMOVQ F14, 0(R3)
 	FMOVQ F15, 16(R3)
 
-done126:
+done165:
 	JMP   done5
 
-done118:
+done157:
 
-done114:
+done153:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -8421,21 +10482,280 @@ done9:
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BGE   done127
+	BGE   done166
 
-loop128:
+loop167:
 	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done130
+	BGT   done169
 	CMP   $1, R10
-	BGT   done132
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done134
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done134
+	BGT   done171
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done173
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F22
+	TST   $1, R10
+	BEQ   done175
+	FMOVQ 0(R11), F23
+	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
+
+done175:
+	TST   $2, R10
+	BEQ   done176
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
+
+done176:
+	TST   $4, R10
+	BEQ   done177
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
+
+done177:
+	TST   $8, R10
+	BEQ   done178
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
+
+done178:
+	TST   $16, R10
+	BEQ   done179
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
+
+done179:
+	TST   $32, R10
+	BEQ   done180
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
+
+done180:
+
+done174:
+	FMOVQ 16(R12), F22
+	TST   $1, R10
+	BEQ   done182
+	FMOVQ 16(R11), F23
+	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
+
+done182:
+	TST   $2, R10
+	BEQ   done183
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
+
+done183:
+	TST   $4, R10
+	BEQ   done184
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
+
+done184:
+	TST   $8, R10
+	BEQ   done185
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
+
+done185:
+	TST   $16, R10
+	BEQ   done186
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
+
+done186:
+	TST   $32, R10
+	BEQ   done187
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77ced4 // fmla v20.2d, v22.2d, v23.2d
+
+done187:
+
+done181:
+	FMOVQ 32(R12), F22
+	TST   $1, R10
+	BEQ   done189
+	FMOVQ 32(R11), F23
+	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
+
+done189:
+	TST   $2, R10
+	BEQ   done190
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
+
+done190:
+	TST   $4, R10
+	BEQ   done191
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
+
+done191:
+	TST   $8, R10
+	BEQ   done192
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
+
+done192:
+	TST   $16, R10
+	BEQ   done193
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
+
+done193:
+	TST   $32, R10
+	BEQ   done194
+	ADD   R7<<0, R11, R10
+	FMOVQ 32(R10), F23
+	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
+
+done194:
+
+done188:
+	JMP   done172
+
+done173:
+	CMP   $6, R10
+	BGE   done196
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F22
+	CMP   $0, R10
+	BLE   done197
+	FMOVQ 0(R11), F23
+	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
+	CMP   $1, R10
+	BLE   done197
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
+	CMP   $2, R10
+	BLE   done197
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
+	CMP   $3, R10
+	BLE   done197
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
+	CMP   $4, R10
+	BLE   done197
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
+	CMP   $5, R10
+	BLE   done197
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F23
+	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
+
+done197:
+	FMOVQ 16(R12), F22
+	CMP   $0, R10
+	BLE   done198
+	FMOVQ 16(R11), F23
+	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
+	CMP   $1, R10
+	BLE   done198
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
+	CMP   $2, R10
+	BLE   done198
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
+	CMP   $3, R10
+	BLE   done198
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
+	CMP   $4, R10
+	BLE   done198
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
+	CMP   $5, R10
+	BLE   done198
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F23
+	WORD  $0x4e77ced4 // fmla v20.2d, v22.2d, v23.2d
+
+done198:
+	FMOVQ 32(R12), F22
+	CMP   $0, R10
+	BLE   done199
+	FMOVQ 32(R11), F23
+	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
+	CMP   $1, R10
+	BLE   done199
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
+	CMP   $2, R10
+	BLE   done199
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
+	CMP   $3, R10
+	BLE   done199
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
+	CMP   $4, R10
+	BLE   done199
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F23
+	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
+	CMP   $5, R10
+	BLE   done199
+	ADD   R7<<0, R11, R10
+	FMOVQ 32(R10), F23
+	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
+
+done199:
+	JMP   done195
+
+done196:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -8448,318 +10768,85 @@ loop128:
 	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F23
 	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F23
+	ADD   R3<<1, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F23
+	ADD   R6<<0, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F23
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F23
+	ADD   R7<<0, R10, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
+
+done200:
 	FMOVQ 16(R11), F22
 	FMOVQ 16(R10), F23
 	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
+	ADD   R3<<0, R10, R12
 	FMOVQ 16(R12), F23
 	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
-	FMOVQ 16(R13), F23
+	ADD   R3<<1, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
-	FMOVQ 16(R14), F23
+	ADD   R6<<0, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
-	FMOVQ 16(R15), F23
+	ADD   R3<<2, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
-	FMOVQ 16(R19), F23
+	ADD   R7<<0, R10, R12
+	FMOVQ 16(R12), F23
 	WORD  $0x4e77ced4 // fmla v20.2d, v22.2d, v23.2d
+
+done201:
 	FMOVQ 32(R11), F22
 	FMOVQ 32(R10), F23
 	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-	FMOVQ 32(R12), F23
-	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
-	FMOVQ 32(R13), F23
-	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
-	FMOVQ 32(R14), F23
-	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
-	FMOVQ 32(R15), F23
-	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
-	FMOVQ 32(R19), F23
-	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
-	JMP   done133
-
-done134:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<3, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<3, R12, R12
-	FMOVQ 0(R12), F22
-	TST   $1, R10
-	BEQ   done135
-	FMOVQ 0(R11), F23
-	WORD  $0x4e77cec4 // fmla v4.2d, v22.2d, v23.2d
-
-done135:
-	TST   $2, R10
-	BEQ   done136
-	ADD   R3<<0, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
-
-done136:
-	TST   $4, R10
-	BEQ   done137
-	ADD   R3<<1, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
-
-done137:
-	TST   $8, R10
-	BEQ   done138
-	ADD   R6<<0, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
-
-done138:
-	TST   $16, R10
-	BEQ   done139
-	ADD   R3<<2, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
-
-done139:
-	TST   $32, R10
-	BEQ   done140
-	ADD   R7<<0, R11, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
-
-done140:
-	FMOVQ 16(R12), F22
-	TST   $1, R10
-	BEQ   done141
-	FMOVQ 16(R11), F23
-	WORD  $0x4e77cec5 // fmla v5.2d, v22.2d, v23.2d
-
-done141:
-	TST   $2, R10
-	BEQ   done142
-	ADD   R3<<0, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77cec8 // fmla v8.2d, v22.2d, v23.2d
-
-done142:
-	TST   $4, R10
-	BEQ   done143
-	ADD   R3<<1, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77cecb // fmla v11.2d, v22.2d, v23.2d
-
-done143:
-	TST   $8, R10
-	BEQ   done144
-	ADD   R6<<0, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77cece // fmla v14.2d, v22.2d, v23.2d
-
-done144:
-	TST   $16, R10
-	BEQ   done145
-	ADD   R3<<2, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77ced1 // fmla v17.2d, v22.2d, v23.2d
-
-done145:
-	TST   $32, R10
-	BEQ   done146
-	ADD   R7<<0, R11, R13
-	FMOVQ 16(R13), F23
-	WORD  $0x4e77ced4 // fmla v20.2d, v22.2d, v23.2d
-
-done146:
-	FMOVQ 32(R12), F22
-	TST   $1, R10
-	BEQ   done147
+	ADD   R3<<0, R10, R11
 	FMOVQ 32(R11), F23
-	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
-
-done147:
-	TST   $2, R10
-	BEQ   done148
-	ADD   R3<<0, R11, R12
-	FMOVQ 32(R12), F23
 	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
-
-done148:
-	TST   $4, R10
-	BEQ   done149
-	ADD   R3<<1, R11, R12
-	FMOVQ 32(R12), F23
+	ADD   R3<<1, R10, R11
+	FMOVQ 32(R11), F23
 	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
-
-done149:
-	TST   $8, R10
-	BEQ   done150
-	ADD   R6<<0, R11, R12
-	FMOVQ 32(R12), F23
+	ADD   R6<<0, R10, R11
+	FMOVQ 32(R11), F23
 	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
-
-done150:
-	TST   $16, R10
-	BEQ   done151
-	ADD   R3<<2, R11, R12
-	FMOVQ 32(R12), F23
+	ADD   R3<<2, R10, R11
+	FMOVQ 32(R11), F23
 	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
-
-done151:
-	TST   $32, R10
-	BEQ   done152
-	ADD   R7<<0, R11, R10
+	ADD   R7<<0, R10, R10
 	FMOVQ 32(R10), F23
 	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
 
-done152:
+done202:
 
-done133:
-	JMP   done131
+done195:
 
-done132:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done154
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done154
-	MOVD  0(R9), R10
-	ADD   R10<<3, R5, R10
-	MOVD  b_base+48(FP), R11
-	MOVD  8(R9), R12
-	ADD   R2, R12, R12
-	ADD   R12<<3, R11, R11
-	MOVD  bStride+120(FP), R12
-	LSL   $3, R12, R12
-	FMOVQ 0(R11), F22
-	ADD   R12<<0, R11, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F24
-	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F24
-	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F24
-	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F24
-	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F24
-	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
-	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F22
-	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
-	FMOVQ 16(R11), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 16(R10), F24
-	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
-	FMOVQ 16(R13), F24
-	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
-	FMOVQ 16(R14), F24
-	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
-	FMOVQ 16(R15), F24
-	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
-	FMOVQ 16(R19), F24
-	WORD  $0x4e78ced1 // fmla v17.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
-	FMOVQ 16(R20), F24
-	WORD  $0x4e78ced4 // fmla v20.2d, v22.2d, v24.2d
-	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
-	FMOVQ 16(R21), F22
-	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
-	FMOVQ 32(R11), F22
-	FMOVQ 32(R12), F23
-	FMOVQ 32(R10), F24
-	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
-	FMOVQ 32(R13), F24
-	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
-	FMOVQ 32(R14), F24
-	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
-	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
-	FMOVQ 32(R15), F24
-	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
-	FMOVQ 32(R19), F24
-	WORD  $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
-	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
-	FMOVQ 32(R20), F24
-	WORD  $0x4e78ced5 // fmla v21.2d, v22.2d, v24.2d
-	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
-	FMOVQ 32(R21), F22
-	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
-	JMP   done153
+done172:
+	JMP   done170
 
-done154:
+done171:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done204
 	MOVD  $7, R11
 	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $7, R12
 	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -8772,184 +10859,324 @@ done154:
 	ADD   R13<<0, R12, R14
 	FMOVQ 0(R14), F23
 	TST   $1, R10
-	BEQ   done155
+	BEQ   done206
 	FMOVQ 0(R11), F24
 	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
 
-done155:
+done206:
 	TST   $2, R10
-	BEQ   done156
+	BEQ   done207
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
 
-done156:
+done207:
 	TST   $4, R10
-	BEQ   done157
+	BEQ   done208
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
 
-done157:
+done208:
 	TST   $8, R10
-	BEQ   done158
+	BEQ   done209
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
 
-done158:
+done209:
 	TST   $16, R10
-	BEQ   done159
+	BEQ   done210
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
 
-done159:
+done210:
 	TST   $32, R10
-	BEQ   done160
+	BEQ   done211
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F24
 	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
 	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
 
-done160:
+done211:
 	TST   $64, R10
-	BEQ   done161
+	BEQ   done212
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F22
 	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
 
-done161:
+done212:
+
+done205:
 	FMOVQ 16(R12), F22
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F23
 	TST   $1, R10
-	BEQ   done162
+	BEQ   done214
 	FMOVQ 16(R11), F24
 	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
 
-done162:
+done214:
 	TST   $2, R10
-	BEQ   done163
+	BEQ   done215
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
 
-done163:
+done215:
 	TST   $4, R10
-	BEQ   done164
+	BEQ   done216
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
 
-done164:
+done216:
 	TST   $8, R10
-	BEQ   done165
+	BEQ   done217
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
 
-done165:
+done217:
 	TST   $16, R10
-	BEQ   done166
+	BEQ   done218
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e78ced1 // fmla v17.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
 
-done166:
+done218:
 	TST   $32, R10
-	BEQ   done167
+	BEQ   done219
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F24
 	WORD  $0x4e78ced4 // fmla v20.2d, v22.2d, v24.2d
 	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
 
-done167:
+done219:
 	TST   $64, R10
-	BEQ   done168
+	BEQ   done220
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F22
 	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
 
-done168:
+done220:
+
+done213:
 	FMOVQ 32(R12), F22
 	ADD   R13<<0, R12, R12
 	FMOVQ 32(R12), F23
 	TST   $1, R10
-	BEQ   done169
+	BEQ   done222
 	FMOVQ 32(R11), F24
 	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
 
-done169:
+done222:
 	TST   $2, R10
-	BEQ   done170
+	BEQ   done223
 	ADD   R3<<0, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
 
-done170:
+done223:
 	TST   $4, R10
-	BEQ   done171
+	BEQ   done224
 	ADD   R3<<1, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
 	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
 
-done171:
+done224:
 	TST   $8, R10
-	BEQ   done172
+	BEQ   done225
 	ADD   R6<<0, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
 
-done172:
+done225:
 	TST   $16, R10
-	BEQ   done173
+	BEQ   done226
 	ADD   R3<<2, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
 	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
 
-done173:
+done226:
 	TST   $32, R10
-	BEQ   done174
+	BEQ   done227
 	ADD   R7<<0, R11, R12
 	FMOVQ 32(R12), F24
 	WORD  $0x4e78ced5 // fmla v21.2d, v22.2d, v24.2d
 	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
 
-done174:
+done227:
 	TST   $64, R10
-	BEQ   done175
+	BEQ   done228
 	ADD   R6<<1, R11, R10
 	FMOVQ 32(R10), F22
 	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
 
-done175:
+done228:
 
-done153:
+done221:
+	JMP   done203
 
-done131:
-	JMP   done129
+done204:
+	CMP   $7, R10
+	BGE   done230
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	CMP   $0, R10
+	BLE   done231
+	FMOVQ 0(R11), F24
+	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	CMP   $1, R10
+	BLE   done231
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
+	CMP   $2, R10
+	BLE   done231
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
+	CMP   $3, R10
+	BLE   done231
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
+	CMP   $4, R10
+	BLE   done231
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
+	CMP   $5, R10
+	BLE   done231
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F24
+	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
+	CMP   $6, R10
+	BLE   done231
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
 
-done130:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done177
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done177
+done231:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	CMP   $0, R10
+	BLE   done232
+	FMOVQ 16(R11), F24
+	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
+	CMP   $1, R10
+	BLE   done232
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
+	CMP   $2, R10
+	BLE   done232
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
+	CMP   $3, R10
+	BLE   done232
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
+	CMP   $4, R10
+	BLE   done232
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78ced1 // fmla v17.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
+	CMP   $5, R10
+	BLE   done232
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F24
+	WORD  $0x4e78ced4 // fmla v20.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
+	CMP   $6, R10
+	BLE   done232
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+
+done232:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R12
+	FMOVQ 32(R12), F23
+	CMP   $0, R10
+	BLE   done233
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
+	CMP   $1, R10
+	BLE   done233
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
+	CMP   $2, R10
+	BLE   done233
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
+	CMP   $3, R10
+	BLE   done233
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
+	CMP   $4, R10
+	BLE   done233
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
+	CMP   $5, R10
+	BLE   done233
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F24
+	WORD  $0x4e78ced5 // fmla v21.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
+	CMP   $6, R10
+	BLE   done233
+	ADD   R6<<1, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
+
+done233:
+	JMP   done229
+
+done230:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -8961,125 +11188,120 @@ done130:
 	FMOVQ 0(R11), F22
 	ADD   R12<<0, R11, R13
 	FMOVQ 0(R13), F23
-	ADD   R12<<1, R11, R12
-	FMOVQ 0(R12), F24
-	FMOVQ 0(R10), F25
-	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
-	ADD   R3<<0, R10, R14
-	FMOVQ 0(R14), F25
-	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
-	ADD   R3<<1, R10, R15
-	FMOVQ 0(R15), F25
-	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
-	ADD   R6<<0, R10, R19
-	FMOVQ 0(R19), F25
-	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
-	ADD   R3<<2, R10, R20
-	FMOVQ 0(R20), F25
-	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
-	ADD   R7<<0, R10, R21
-	FMOVQ 0(R21), F25
-	WORD  $0x4e79ced3 // fmla v19.2d, v22.2d, v25.2d
-	WORD  $0x4e79cef0 // fmla v16.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0d // fmla v13.2d, v24.2d, v25.2d
-	ADD   R6<<1, R10, R22
-	FMOVQ 0(R22), F22
+	FMOVQ 0(R10), F24
+	WORD  $0x4e78cec4 // fmla v4.2d, v22.2d, v24.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e78cec7 // fmla v7.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee4 // fmla v4.2d, v23.2d, v24.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e78ceca // fmla v10.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee7 // fmla v7.2d, v23.2d, v24.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e78cecd // fmla v13.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceea // fmla v10.2d, v23.2d, v24.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e78ced0 // fmla v16.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceed // fmla v13.2d, v23.2d, v24.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F24
+	WORD  $0x4e78ced3 // fmla v19.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef0 // fmla v16.2d, v23.2d, v24.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F22
 	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
-	ADD   R8<<0, R10, R23
-	FMOVQ 0(R23), F22
-	WORD  $0x4e76cf13 // fmla v19.2d, v24.2d, v22.2d
-	FMOVQ 16(R11), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 16(R10), F25
-	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
-	FMOVQ 16(R14), F25
-	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
-	FMOVQ 16(R15), F25
-	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
-	FMOVQ 16(R19), F25
-	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
-	FMOVQ 16(R20), F25
-	WORD  $0x4e79ced1 // fmla v17.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceee // fmla v14.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0b // fmla v11.2d, v24.2d, v25.2d
-	FMOVQ 16(R21), F25
-	WORD  $0x4e79ced4 // fmla v20.2d, v22.2d, v25.2d
-	WORD  $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0e // fmla v14.2d, v24.2d, v25.2d
-	FMOVQ 16(R22), F22
-	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
-	FMOVQ 16(R23), F22
-	WORD  $0x4e76cf14 // fmla v20.2d, v24.2d, v22.2d
-	FMOVQ 32(R11), F22
-	FMOVQ 32(R13), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 32(R10), F25
-	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
-	FMOVQ 32(R14), F25
-	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
-	FMOVQ 32(R15), F25
-	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
-	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
-	FMOVQ 32(R19), F25
-	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
-	FMOVQ 32(R20), F25
-	WORD  $0x4e79ced2 // fmla v18.2d, v22.2d, v25.2d
-	WORD  $0x4e79ceef // fmla v15.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0c // fmla v12.2d, v24.2d, v25.2d
-	FMOVQ 32(R21), F25
-	WORD  $0x4e79ced5 // fmla v21.2d, v22.2d, v25.2d
-	WORD  $0x4e79cef2 // fmla v18.2d, v23.2d, v25.2d
-	WORD  $0x4e79cf0f // fmla v15.2d, v24.2d, v25.2d
-	FMOVQ 32(R22), F22
-	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
-	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
-	FMOVQ 32(R23), F22
-	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
-	JMP   done176
 
-done177:
+done234:
+	FMOVQ 16(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F23
+	FMOVQ 16(R10), F24
+	WORD  $0x4e78cec5 // fmla v5.2d, v22.2d, v24.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e78cec8 // fmla v8.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee5 // fmla v5.2d, v23.2d, v24.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e78cecb // fmla v11.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee8 // fmla v8.2d, v23.2d, v24.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e78cece // fmla v14.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceeb // fmla v11.2d, v23.2d, v24.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e78ced1 // fmla v17.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceee // fmla v14.2d, v23.2d, v24.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F24
+	WORD  $0x4e78ced4 // fmla v20.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef1 // fmla v17.2d, v23.2d, v24.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F22
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+
+done235:
+	FMOVQ 32(R11), F22
+	ADD   R12<<0, R11, R11
+	FMOVQ 32(R11), F23
+	FMOVQ 32(R10), F24
+	WORD  $0x4e78cec6 // fmla v6.2d, v22.2d, v24.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78cec9 // fmla v9.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee6 // fmla v6.2d, v23.2d, v24.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78cecc // fmla v12.2d, v22.2d, v24.2d
+	WORD  $0x4e78cee9 // fmla v9.2d, v23.2d, v24.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78cecf // fmla v15.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceec // fmla v12.2d, v23.2d, v24.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78ced2 // fmla v18.2d, v22.2d, v24.2d
+	WORD  $0x4e78ceef // fmla v15.2d, v23.2d, v24.2d
+	ADD   R7<<0, R10, R11
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78ced5 // fmla v21.2d, v22.2d, v24.2d
+	WORD  $0x4e78cef2 // fmla v18.2d, v23.2d, v24.2d
+	ADD   R6<<1, R10, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
+
+done236:
+
+done229:
+
+done203:
+
+done170:
+	JMP   done168
+
+done169:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done238
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $8, R12
 	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -9094,225 +11316,545 @@ done177:
 	ADD   R13<<1, R12, R14
 	FMOVQ 0(R14), F24
 	TST   $1, R10
-	BEQ   done178
+	BEQ   done240
 	FMOVQ 0(R11), F25
 	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
 
-done178:
+done240:
 	TST   $2, R10
-	BEQ   done179
+	BEQ   done241
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
 
-done179:
+done241:
 	TST   $4, R10
-	BEQ   done180
+	BEQ   done242
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
 
-done180:
+done242:
 	TST   $8, R10
-	BEQ   done181
+	BEQ   done243
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
 
-done181:
+done243:
 	TST   $16, R10
-	BEQ   done182
+	BEQ   done244
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
 
-done182:
+done244:
 	TST   $32, R10
-	BEQ   done183
+	BEQ   done245
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F25
 	WORD  $0x4e79ced3 // fmla v19.2d, v22.2d, v25.2d
 	WORD  $0x4e79cef0 // fmla v16.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0d // fmla v13.2d, v24.2d, v25.2d
 
-done183:
+done245:
 	TST   $64, R10
-	BEQ   done184
+	BEQ   done246
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F22
 	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
 	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
 
-done184:
+done246:
 	TST   $128, R10
-	BEQ   done185
+	BEQ   done247
 	ADD   R8<<0, R11, R14
 	FMOVQ 0(R14), F22
 	WORD  $0x4e76cf13 // fmla v19.2d, v24.2d, v22.2d
 
-done185:
+done247:
+
+done239:
 	FMOVQ 16(R12), F22
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F23
 	ADD   R13<<1, R12, R14
 	FMOVQ 16(R14), F24
 	TST   $1, R10
-	BEQ   done186
+	BEQ   done249
 	FMOVQ 16(R11), F25
 	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
 
-done186:
+done249:
 	TST   $2, R10
-	BEQ   done187
+	BEQ   done250
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
 
-done187:
+done250:
 	TST   $4, R10
-	BEQ   done188
+	BEQ   done251
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
 
-done188:
+done251:
 	TST   $8, R10
-	BEQ   done189
+	BEQ   done252
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
 
-done189:
+done252:
 	TST   $16, R10
-	BEQ   done190
+	BEQ   done253
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e79ced1 // fmla v17.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceee // fmla v14.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0b // fmla v11.2d, v24.2d, v25.2d
 
-done190:
+done253:
 	TST   $32, R10
-	BEQ   done191
+	BEQ   done254
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F25
 	WORD  $0x4e79ced4 // fmla v20.2d, v22.2d, v25.2d
 	WORD  $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0e // fmla v14.2d, v24.2d, v25.2d
 
-done191:
+done254:
 	TST   $64, R10
-	BEQ   done192
+	BEQ   done255
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F22
 	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
 	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
 
-done192:
+done255:
 	TST   $128, R10
-	BEQ   done193
+	BEQ   done256
 	ADD   R8<<0, R11, R14
 	FMOVQ 16(R14), F22
 	WORD  $0x4e76cf14 // fmla v20.2d, v24.2d, v22.2d
 
-done193:
+done256:
+
+done248:
 	FMOVQ 32(R12), F22
 	ADD   R13<<0, R12, R14
 	FMOVQ 32(R14), F23
 	ADD   R13<<1, R12, R12
 	FMOVQ 32(R12), F24
 	TST   $1, R10
-	BEQ   done194
+	BEQ   done258
 	FMOVQ 32(R11), F25
 	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
 
-done194:
+done258:
 	TST   $2, R10
-	BEQ   done195
+	BEQ   done259
 	ADD   R3<<0, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
 
-done195:
+done259:
 	TST   $4, R10
-	BEQ   done196
+	BEQ   done260
 	ADD   R3<<1, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
 	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
 
-done196:
+done260:
 	TST   $8, R10
-	BEQ   done197
+	BEQ   done261
 	ADD   R6<<0, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
 
-done197:
+done261:
 	TST   $16, R10
-	BEQ   done198
+	BEQ   done262
 	ADD   R3<<2, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e79ced2 // fmla v18.2d, v22.2d, v25.2d
 	WORD  $0x4e79ceef // fmla v15.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0c // fmla v12.2d, v24.2d, v25.2d
 
-done198:
+done262:
 	TST   $32, R10
-	BEQ   done199
+	BEQ   done263
 	ADD   R7<<0, R11, R12
 	FMOVQ 32(R12), F25
 	WORD  $0x4e79ced5 // fmla v21.2d, v22.2d, v25.2d
 	WORD  $0x4e79cef2 // fmla v18.2d, v23.2d, v25.2d
 	WORD  $0x4e79cf0f // fmla v15.2d, v24.2d, v25.2d
 
-done199:
+done263:
 	TST   $64, R10
-	BEQ   done200
+	BEQ   done264
 	ADD   R6<<1, R11, R12
 	FMOVQ 32(R12), F22
 	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
 	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
 
-done200:
+done264:
 	TST   $128, R10
-	BEQ   done201
+	BEQ   done265
 	ADD   R8<<0, R11, R10
 	FMOVQ 32(R10), F22
 	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
 
-done201:
+done265:
 
-done176:
+done257:
+	JMP   done237
 
-done129:
+done238:
+	CMP   $8, R10
+	BGE   done267
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F24
+	CMP   $0, R10
+	BLE   done268
+	FMOVQ 0(R11), F25
+	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
+	CMP   $1, R10
+	BLE   done268
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
+	CMP   $2, R10
+	BLE   done268
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
+	CMP   $3, R10
+	BLE   done268
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
+	CMP   $4, R10
+	BLE   done268
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
+	CMP   $5, R10
+	BLE   done268
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F25
+	WORD  $0x4e79ced3 // fmla v19.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef0 // fmla v16.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0d // fmla v13.2d, v24.2d, v25.2d
+	CMP   $6, R10
+	BLE   done268
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	CMP   $7, R10
+	BLE   done268
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F22
+	WORD  $0x4e76cf13 // fmla v19.2d, v24.2d, v22.2d
+
+done268:
+	FMOVQ 16(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F23
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F24
+	CMP   $0, R10
+	BLE   done269
+	FMOVQ 16(R11), F25
+	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
+	CMP   $1, R10
+	BLE   done269
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+	CMP   $2, R10
+	BLE   done269
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
+	CMP   $3, R10
+	BLE   done269
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
+	CMP   $4, R10
+	BLE   done269
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79ced1 // fmla v17.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceee // fmla v14.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0b // fmla v11.2d, v24.2d, v25.2d
+	CMP   $5, R10
+	BLE   done269
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F25
+	WORD  $0x4e79ced4 // fmla v20.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0e // fmla v14.2d, v24.2d, v25.2d
+	CMP   $6, R10
+	BLE   done269
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
+	CMP   $7, R10
+	BLE   done269
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F22
+	WORD  $0x4e76cf14 // fmla v20.2d, v24.2d, v22.2d
+
+done269:
+	FMOVQ 32(R12), F22
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F23
+	ADD   R13<<1, R12, R12
+	FMOVQ 32(R12), F24
+	CMP   $0, R10
+	BLE   done270
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
+	CMP   $1, R10
+	BLE   done270
+	ADD   R3<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
+	CMP   $2, R10
+	BLE   done270
+	ADD   R3<<1, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
+	CMP   $3, R10
+	BLE   done270
+	ADD   R6<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
+	CMP   $4, R10
+	BLE   done270
+	ADD   R3<<2, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79ced2 // fmla v18.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceef // fmla v15.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0c // fmla v12.2d, v24.2d, v25.2d
+	CMP   $5, R10
+	BLE   done270
+	ADD   R7<<0, R11, R12
+	FMOVQ 32(R12), F25
+	WORD  $0x4e79ced5 // fmla v21.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef2 // fmla v18.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0f // fmla v15.2d, v24.2d, v25.2d
+	CMP   $6, R10
+	BLE   done270
+	ADD   R6<<1, R11, R12
+	FMOVQ 32(R12), F22
+	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	CMP   $7, R10
+	BLE   done270
+	ADD   R8<<0, R11, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
+
+done270:
+	JMP   done266
+
+done267:
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F23
+	ADD   R12<<1, R11, R13
+	FMOVQ 0(R13), F24
+	FMOVQ 0(R10), F25
+	WORD  $0x4e79cec4 // fmla v4.2d, v22.2d, v25.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e79cec7 // fmla v7.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee4 // fmla v4.2d, v23.2d, v25.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e79ceca // fmla v10.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee7 // fmla v7.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf04 // fmla v4.2d, v24.2d, v25.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e79cecd // fmla v13.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceea // fmla v10.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf07 // fmla v7.2d, v24.2d, v25.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e79ced0 // fmla v16.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceed // fmla v13.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0a // fmla v10.2d, v24.2d, v25.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F25
+	WORD  $0x4e79ced3 // fmla v19.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef0 // fmla v16.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0d // fmla v13.2d, v24.2d, v25.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e76cef3 // fmla v19.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf10 // fmla v16.2d, v24.2d, v22.2d
+	ADD   R8<<0, R10, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e76cf13 // fmla v19.2d, v24.2d, v22.2d
+
+done271:
+	FMOVQ 16(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F23
+	ADD   R12<<1, R11, R13
+	FMOVQ 16(R13), F24
+	FMOVQ 16(R10), F25
+	WORD  $0x4e79cec5 // fmla v5.2d, v22.2d, v25.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e79cec8 // fmla v8.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee5 // fmla v5.2d, v23.2d, v25.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e79cecb // fmla v11.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee8 // fmla v8.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf05 // fmla v5.2d, v24.2d, v25.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e79cece // fmla v14.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceeb // fmla v11.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf08 // fmla v8.2d, v24.2d, v25.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e79ced1 // fmla v17.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceee // fmla v14.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0b // fmla v11.2d, v24.2d, v25.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F25
+	WORD  $0x4e79ced4 // fmla v20.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef1 // fmla v17.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0e // fmla v14.2d, v24.2d, v25.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F22
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf11 // fmla v17.2d, v24.2d, v22.2d
+	ADD   R8<<0, R10, R13
+	FMOVQ 16(R13), F22
+	WORD  $0x4e76cf14 // fmla v20.2d, v24.2d, v22.2d
+
+done272:
+	FMOVQ 32(R11), F22
+	ADD   R12<<0, R11, R13
+	FMOVQ 32(R13), F23
+	ADD   R12<<1, R11, R11
+	FMOVQ 32(R11), F24
+	FMOVQ 32(R10), F25
+	WORD  $0x4e79cec6 // fmla v6.2d, v22.2d, v25.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79cec9 // fmla v9.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee6 // fmla v6.2d, v23.2d, v25.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79cecc // fmla v12.2d, v22.2d, v25.2d
+	WORD  $0x4e79cee9 // fmla v9.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf06 // fmla v6.2d, v24.2d, v25.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79cecf // fmla v15.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceec // fmla v12.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf09 // fmla v9.2d, v24.2d, v25.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79ced2 // fmla v18.2d, v22.2d, v25.2d
+	WORD  $0x4e79ceef // fmla v15.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0c // fmla v12.2d, v24.2d, v25.2d
+	ADD   R7<<0, R10, R11
+	FMOVQ 32(R11), F25
+	WORD  $0x4e79ced5 // fmla v21.2d, v22.2d, v25.2d
+	WORD  $0x4e79cef2 // fmla v18.2d, v23.2d, v25.2d
+	WORD  $0x4e79cf0f // fmla v15.2d, v24.2d, v25.2d
+	ADD   R6<<1, R10, R11
+	FMOVQ 32(R11), F22
+	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
+	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	ADD   R8<<0, R10, R10
+	FMOVQ 32(R10), F22
+	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
+
+done273:
+
+done266:
+
+done237:
+
+done168:
 	ADD   $40, R9, R9
 	MOVD  slides_base+72(FP), R10
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BLT   loop128
+	BLT   loop167
 
-done127:
+done166:
 	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done202
+	BEQ   done274
 	MOVD  alpha+144(FP), R3
 	VDUP  R3, V22.D2
 	WORD  $0x6e64dec4 // fmul v4.2d, v22.2d, v4.2d
@@ -9334,14 +11876,14 @@ done127:
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
 
-done202:
+done274:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $6, R3
-	BLT   done203
+	BLT   done275
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done204
+	BEQ   done276
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F22
@@ -9366,10 +11908,10 @@ done202:
 	WORD  $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
 	WORD  $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
 
-done204:
+done276:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done205
+	BEQ   done277
 	MOVD  beta+176(FP), R3
 	VDUP  R3, V22.D2
 	MOVD  residualStride+208(FP), R3
@@ -9390,7 +11932,7 @@ done204:
 	FMOVQ 32(R4), F23
 	WORD  $0x4e77cec6 // fmla v6.2d, v22.2d, v23.2d
 	CMP   $1, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e77cec7 // fmla v7.2d, v22.2d, v23.2d
@@ -9399,7 +11941,7 @@ done204:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e77cec9 // fmla v9.2d, v22.2d, v23.2d
 	CMP   $2, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F23
 	WORD  $0x4e77ceca // fmla v10.2d, v22.2d, v23.2d
@@ -9408,7 +11950,7 @@ done204:
 	FMOVQ 32(R8), F23
 	WORD  $0x4e77cecc // fmla v12.2d, v22.2d, v23.2d
 	CMP   $3, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F23
 	WORD  $0x4e77cecd // fmla v13.2d, v22.2d, v23.2d
@@ -9417,7 +11959,7 @@ done204:
 	FMOVQ 32(R5), F23
 	WORD  $0x4e77cecf // fmla v15.2d, v22.2d, v23.2d
 	CMP   $4, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e77ced0 // fmla v16.2d, v22.2d, v23.2d
@@ -9426,7 +11968,7 @@ done204:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e77ced2 // fmla v18.2d, v22.2d, v23.2d
 	CMP   $5, R7
-	BEQ   done206
+	BEQ   done278
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F23
 	WORD  $0x4e77ced3 // fmla v19.2d, v22.2d, v23.2d
@@ -9435,20 +11977,20 @@ done204:
 	FMOVQ 32(R3), F23
 	WORD  $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
 
-done206:
+done278:
 
-done205:
+done277:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done207
+	BGT   done279
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done208
+	BEQ   done280
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done210
+	BGT   done282
 	CMP   $1, R3
-	BGT   done212
+	BGT   done284
 	MOVD  p+224(FP), R3
 	VDUP  R3, V22.D2
 	MOVD  q+232(FP), R3
@@ -9489,9 +12031,9 @@ done205:
 	WORD  $0x4ef4f6f4 // fmin v20.2d, v23.2d, v20.2d
 	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
 	WORD  $0x4ef5f6f5 // fmin v21.2d, v23.2d, v21.2d
-	JMP   done211
+	JMP   done283
 
-done212:
+done284:
 	MOVD  p+224(FP), R3
 	VDUP  R3, V22.D2
 	WORD  $0x6ee4e417 // fcmgt v23.2d, v0.2d, v4.2d
@@ -9567,12 +12109,12 @@ done212:
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
 	VMOV  V23.B16, V21.B16
 
-done211:
-	JMP   done209
+done283:
+	JMP   done281
 
-done210:
+done282:
 	CMP   $3, R3
-	BGT   done214
+	BGT   done286
 	MOVD  p+224(FP), R3
 	VDUP  R3, V22.D2
 	MOVD  q+232(FP), R3
@@ -9648,9 +12190,9 @@ done210:
 	WORD  $0x4e76ceb7 // fmla v23.2d, v21.2d, v22.2d
 	WORD  $0x4e77f415 // fmax v21.2d, v0.2d, v23.2d
 	WORD  $0x4ef5f435 // fmin v21.2d, v1.2d, v21.2d
-	JMP   done213
+	JMP   done285
 
-done214:
+done286:
 	VMOV  V2.B16, V22.B16
 	WORD  $0x4e63cc96 // fmla v22.2d, v4.2d, v3.2d
 	WORD  $0x4e76f416 // fmax v22.2d, v0.2d, v22.2d
@@ -9742,11 +12284,11 @@ done214:
 	WORD  $0x4ef6f436 // fmin v22.2d, v1.2d, v22.2d
 	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
 
-done213:
+done285:
 
-done209:
+done281:
 
-done208:
+done280:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -9762,42 +12304,42 @@ done208:
 	FMOVQ F5, 16(R4)
 	FMOVQ F6, 32(R4)
 	CMP   $1, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R3<<0, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	FMOVQ F9, 32(R8)
 	CMP   $2, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R3<<1, R4, R8
 	FMOVQ F10, 0(R8)
 	FMOVQ F11, 16(R8)
 	FMOVQ F12, 32(R8)
 	CMP   $3, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R5<<0, R4, R5
 	FMOVQ F13, 0(R5)
 	FMOVQ F14, 16(R5)
 	FMOVQ F15, 32(R5)
 	CMP   $4, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R3<<2, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 	CMP   $5, R7
-	BEQ   done215
+	BEQ   done287
 	ADD   R6<<0, R4, R3
 	FMOVQ F19, 0(R3)
 	FMOVQ F20, 16(R3)
 	FMOVQ F21, 32(R3)
 
-done215:
+done287:
 	JMP   done5
 
-done207:
+done279:
 
-done203:
+done275:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -9864,21 +12406,356 @@ done7:
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BGE   done216
+	BGE   done288
 
-loop217:
+loop289:
 	MOVD  16(R9), R10
 	CMP   $2, R10
-	BGT   done219
+	BGT   done291
 	CMP   $1, R10
-	BGT   done221
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done223
-	ADD   $6, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done223
+	BGT   done293
+	MOVD  32(R9), R10
+	SUB   R4, R10, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done295
+	MOVD  $6, R11
+	CMP   $6, R10
+	CSEL  LT, R10, R11, R10
+	MOVD  $1, R11
+	LSL   R10, R11, R10
+	MOVD  24(R9), R11
+	SUB   R4, R11, R11
+	MOVD  $6, R12
+	CMP   $6, R11
+	CSEL  LT, R11, R12, R11
+	MOVD  $1, R12
+	LSL   R11, R12, R11
+	SUB   R11, R10, R10
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F28
+	TST   $1, R10
+	BEQ   done297
+	FMOVQ 0(R11), F29
+	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
+
+done297:
+	TST   $2, R10
+	BEQ   done298
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
+
+done298:
+	TST   $4, R10
+	BEQ   done299
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
+
+done299:
+	TST   $8, R10
+	BEQ   done300
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
+
+done300:
+	TST   $16, R10
+	BEQ   done301
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
+
+done301:
+	TST   $32, R10
+	BEQ   done302
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
+
+done302:
+
+done296:
+	FMOVQ 16(R12), F28
+	TST   $1, R10
+	BEQ   done304
+	FMOVQ 16(R11), F29
+	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
+
+done304:
+	TST   $2, R10
+	BEQ   done305
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
+
+done305:
+	TST   $4, R10
+	BEQ   done306
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
+
+done306:
+	TST   $8, R10
+	BEQ   done307
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
+
+done307:
+	TST   $16, R10
+	BEQ   done308
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
+
+done308:
+	TST   $32, R10
+	BEQ   done309
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf99 // fmla v25.2d, v28.2d, v29.2d
+
+done309:
+
+done303:
+	FMOVQ 32(R12), F28
+	TST   $1, R10
+	BEQ   done311
+	FMOVQ 32(R11), F29
+	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
+
+done311:
+	TST   $2, R10
+	BEQ   done312
+	ADD   R3<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
+
+done312:
+	TST   $4, R10
+	BEQ   done313
+	ADD   R3<<1, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
+
+done313:
+	TST   $8, R10
+	BEQ   done314
+	ADD   R6<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
+
+done314:
+	TST   $16, R10
+	BEQ   done315
+	ADD   R3<<2, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
+
+done315:
+	TST   $32, R10
+	BEQ   done316
+	ADD   R7<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf9a // fmla v26.2d, v28.2d, v29.2d
+
+done316:
+
+done310:
+	FMOVQ 48(R12), F28
+	TST   $1, R10
+	BEQ   done318
+	FMOVQ 48(R11), F29
+	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
+
+done318:
+	TST   $2, R10
+	BEQ   done319
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
+
+done319:
+	TST   $4, R10
+	BEQ   done320
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
+
+done320:
+	TST   $8, R10
+	BEQ   done321
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
+
+done321:
+	TST   $16, R10
+	BEQ   done322
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
+
+done322:
+	TST   $32, R10
+	BEQ   done323
+	ADD   R7<<0, R11, R10
+	FMOVQ 48(R10), F29
+	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
+
+done323:
+
+done317:
+	JMP   done294
+
+done295:
+	CMP   $6, R10
+	BGE   done325
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	FMOVQ 0(R12), F28
+	CMP   $0, R10
+	BLE   done326
+	FMOVQ 0(R11), F29
+	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
+	CMP   $1, R10
+	BLE   done326
+	ADD   R3<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
+	CMP   $2, R10
+	BLE   done326
+	ADD   R3<<1, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
+	CMP   $3, R10
+	BLE   done326
+	ADD   R6<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
+	CMP   $4, R10
+	BLE   done326
+	ADD   R3<<2, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
+	CMP   $5, R10
+	BLE   done326
+	ADD   R7<<0, R11, R13
+	FMOVQ 0(R13), F29
+	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
+
+done326:
+	FMOVQ 16(R12), F28
+	CMP   $0, R10
+	BLE   done327
+	FMOVQ 16(R11), F29
+	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
+	CMP   $1, R10
+	BLE   done327
+	ADD   R3<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
+	CMP   $2, R10
+	BLE   done327
+	ADD   R3<<1, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
+	CMP   $3, R10
+	BLE   done327
+	ADD   R6<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
+	CMP   $4, R10
+	BLE   done327
+	ADD   R3<<2, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
+	CMP   $5, R10
+	BLE   done327
+	ADD   R7<<0, R11, R13
+	FMOVQ 16(R13), F29
+	WORD  $0x4e7dcf99 // fmla v25.2d, v28.2d, v29.2d
+
+done327:
+	FMOVQ 32(R12), F28
+	CMP   $0, R10
+	BLE   done328
+	FMOVQ 32(R11), F29
+	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
+	CMP   $1, R10
+	BLE   done328
+	ADD   R3<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
+	CMP   $2, R10
+	BLE   done328
+	ADD   R3<<1, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
+	CMP   $3, R10
+	BLE   done328
+	ADD   R6<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
+	CMP   $4, R10
+	BLE   done328
+	ADD   R3<<2, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
+	CMP   $5, R10
+	BLE   done328
+	ADD   R7<<0, R11, R13
+	FMOVQ 32(R13), F29
+	WORD  $0x4e7dcf9a // fmla v26.2d, v28.2d, v29.2d
+
+done328:
+	FMOVQ 48(R12), F28
+	CMP   $0, R10
+	BLE   done329
+	FMOVQ 48(R11), F29
+	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
+	CMP   $1, R10
+	BLE   done329
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
+	CMP   $2, R10
+	BLE   done329
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
+	CMP   $3, R10
+	BLE   done329
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
+	CMP   $4, R10
+	BLE   done329
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F29
+	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
+	CMP   $5, R10
+	BLE   done329
+	ADD   R7<<0, R11, R10
+	FMOVQ 48(R10), F29
+	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
+
+done329:
+	JMP   done324
+
+done325:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -9891,394 +12768,105 @@ loop217:
 	ADD   R3<<0, R10, R12
 	FMOVQ 0(R12), F29
 	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-	ADD   R3<<1, R10, R13
-	FMOVQ 0(R13), F29
+	ADD   R3<<1, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
-	ADD   R6<<0, R10, R14
-	FMOVQ 0(R14), F29
+	ADD   R6<<0, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
-	ADD   R3<<2, R10, R15
-	FMOVQ 0(R15), F29
+	ADD   R3<<2, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
-	ADD   R7<<0, R10, R19
-	FMOVQ 0(R19), F29
+	ADD   R7<<0, R10, R12
+	FMOVQ 0(R12), F29
 	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
+
+done330:
 	FMOVQ 16(R11), F28
 	FMOVQ 16(R10), F29
 	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
+	ADD   R3<<0, R10, R12
 	FMOVQ 16(R12), F29
 	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
-	FMOVQ 16(R13), F29
+	ADD   R3<<1, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
-	FMOVQ 16(R14), F29
+	ADD   R6<<0, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
-	FMOVQ 16(R15), F29
+	ADD   R3<<2, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
-	FMOVQ 16(R19), F29
+	ADD   R7<<0, R10, R12
+	FMOVQ 16(R12), F29
 	WORD  $0x4e7dcf99 // fmla v25.2d, v28.2d, v29.2d
+
+done331:
 	FMOVQ 32(R11), F28
 	FMOVQ 32(R10), F29
 	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
+	ADD   R3<<0, R10, R12
 	FMOVQ 32(R12), F29
 	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
-	FMOVQ 32(R13), F29
+	ADD   R3<<1, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
-	FMOVQ 32(R14), F29
+	ADD   R6<<0, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
-	FMOVQ 32(R15), F29
+	ADD   R3<<2, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
-	FMOVQ 32(R19), F29
+	ADD   R7<<0, R10, R12
+	FMOVQ 32(R12), F29
 	WORD  $0x4e7dcf9a // fmla v26.2d, v28.2d, v29.2d
+
+done332:
 	FMOVQ 48(R11), F28
 	FMOVQ 48(R10), F29
 	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-	FMOVQ 48(R12), F29
-	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
-	FMOVQ 48(R13), F29
-	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
-	FMOVQ 48(R14), F29
-	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
-	FMOVQ 48(R15), F29
-	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
-	FMOVQ 48(R19), F29
-	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
-	JMP   done222
-
-done223:
-	MOVD  32(R9), R10
-	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	MOVD  $6, R11
-	CMP   $6, R10
-	CSEL  LT, R10, R11, R10
-	MOVD  $1, R11
-	LSL   R10, R11, R10
-	SUB   $1, R10, R10
-	MOVD  24(R9), R11
-	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
-	MOVD  $6, R12
-	CMP   $6, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  $1, R12
-	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
-	MOVD  0(R9), R11
-	ADD   R11<<3, R5, R11
-	MOVD  b_base+48(FP), R12
-	MOVD  8(R9), R13
-	ADD   R2, R13, R13
-	ADD   R13<<3, R12, R12
-	FMOVQ 0(R12), F28
-	TST   $1, R10
-	BEQ   done224
-	FMOVQ 0(R11), F29
-	WORD  $0x4e7dcf84 // fmla v4.2d, v28.2d, v29.2d
-
-done224:
-	TST   $2, R10
-	BEQ   done225
-	ADD   R3<<0, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
-
-done225:
-	TST   $4, R10
-	BEQ   done226
-	ADD   R3<<1, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
-
-done226:
-	TST   $8, R10
-	BEQ   done227
-	ADD   R6<<0, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
-
-done227:
-	TST   $16, R10
-	BEQ   done228
-	ADD   R3<<2, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
-
-done228:
-	TST   $32, R10
-	BEQ   done229
-	ADD   R7<<0, R11, R13
-	FMOVQ 0(R13), F29
-	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
-
-done229:
-	FMOVQ 16(R12), F28
-	TST   $1, R10
-	BEQ   done230
-	FMOVQ 16(R11), F29
-	WORD  $0x4e7dcf85 // fmla v5.2d, v28.2d, v29.2d
-
-done230:
-	TST   $2, R10
-	BEQ   done231
-	ADD   R3<<0, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf89 // fmla v9.2d, v28.2d, v29.2d
-
-done231:
-	TST   $4, R10
-	BEQ   done232
-	ADD   R3<<1, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf8d // fmla v13.2d, v28.2d, v29.2d
-
-done232:
-	TST   $8, R10
-	BEQ   done233
-	ADD   R6<<0, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf91 // fmla v17.2d, v28.2d, v29.2d
-
-done233:
-	TST   $16, R10
-	BEQ   done234
-	ADD   R3<<2, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf95 // fmla v21.2d, v28.2d, v29.2d
-
-done234:
-	TST   $32, R10
-	BEQ   done235
-	ADD   R7<<0, R11, R13
-	FMOVQ 16(R13), F29
-	WORD  $0x4e7dcf99 // fmla v25.2d, v28.2d, v29.2d
-
-done235:
-	FMOVQ 32(R12), F28
-	TST   $1, R10
-	BEQ   done236
-	FMOVQ 32(R11), F29
-	WORD  $0x4e7dcf86 // fmla v6.2d, v28.2d, v29.2d
-
-done236:
-	TST   $2, R10
-	BEQ   done237
-	ADD   R3<<0, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf8a // fmla v10.2d, v28.2d, v29.2d
-
-done237:
-	TST   $4, R10
-	BEQ   done238
-	ADD   R3<<1, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf8e // fmla v14.2d, v28.2d, v29.2d
-
-done238:
-	TST   $8, R10
-	BEQ   done239
-	ADD   R6<<0, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf92 // fmla v18.2d, v28.2d, v29.2d
-
-done239:
-	TST   $16, R10
-	BEQ   done240
-	ADD   R3<<2, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf96 // fmla v22.2d, v28.2d, v29.2d
-
-done240:
-	TST   $32, R10
-	BEQ   done241
-	ADD   R7<<0, R11, R13
-	FMOVQ 32(R13), F29
-	WORD  $0x4e7dcf9a // fmla v26.2d, v28.2d, v29.2d
-
-done241:
-	FMOVQ 48(R12), F28
-	TST   $1, R10
-	BEQ   done242
+	ADD   R3<<0, R10, R11
 	FMOVQ 48(R11), F29
-	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
-
-done242:
-	TST   $2, R10
-	BEQ   done243
-	ADD   R3<<0, R11, R12
-	FMOVQ 48(R12), F29
 	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
-
-done243:
-	TST   $4, R10
-	BEQ   done244
-	ADD   R3<<1, R11, R12
-	FMOVQ 48(R12), F29
+	ADD   R3<<1, R10, R11
+	FMOVQ 48(R11), F29
 	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
-
-done244:
-	TST   $8, R10
-	BEQ   done245
-	ADD   R6<<0, R11, R12
-	FMOVQ 48(R12), F29
+	ADD   R6<<0, R10, R11
+	FMOVQ 48(R11), F29
 	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
-
-done245:
-	TST   $16, R10
-	BEQ   done246
-	ADD   R3<<2, R11, R12
-	FMOVQ 48(R12), F29
+	ADD   R3<<2, R10, R11
+	FMOVQ 48(R11), F29
 	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
-
-done246:
-	TST   $32, R10
-	BEQ   done247
-	ADD   R7<<0, R11, R10
+	ADD   R7<<0, R10, R10
 	FMOVQ 48(R10), F29
 	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
 
-done247:
+done333:
 
-done222:
-	JMP   done220
+done324:
 
-done221:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done249
-	ADD   $7, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done249
-	MOVD  0(R9), R10
-	ADD   R10<<3, R5, R10
-	MOVD  b_base+48(FP), R11
-	MOVD  8(R9), R12
-	ADD   R2, R12, R12
-	ADD   R12<<3, R11, R11
-	MOVD  bStride+120(FP), R12
-	LSL   $3, R12, R12
-	FMOVQ 0(R11), F28
-	ADD   R12<<0, R11, R12
-	FMOVQ 0(R12), F29
-	FMOVQ 0(R10), F30
-	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
-	ADD   R3<<0, R10, R13
-	FMOVQ 0(R13), F30
-	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
-	ADD   R3<<1, R10, R14
-	FMOVQ 0(R14), F30
-	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
-	ADD   R6<<0, R10, R15
-	FMOVQ 0(R15), F30
-	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
-	ADD   R3<<2, R10, R19
-	FMOVQ 0(R19), F30
-	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
-	ADD   R7<<0, R10, R20
-	FMOVQ 0(R20), F30
-	WORD  $0x4e7ecf98 // fmla v24.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
-	ADD   R6<<1, R10, R21
-	FMOVQ 0(R21), F28
-	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	FMOVQ 16(R11), F28
-	FMOVQ 16(R12), F29
-	FMOVQ 16(R10), F30
-	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
-	FMOVQ 16(R13), F30
-	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
-	FMOVQ 16(R14), F30
-	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
-	FMOVQ 16(R15), F30
-	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
-	FMOVQ 16(R19), F30
-	WORD  $0x4e7ecf95 // fmla v21.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
-	FMOVQ 16(R20), F30
-	WORD  $0x4e7ecf99 // fmla v25.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
-	FMOVQ 16(R21), F28
-	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	FMOVQ 32(R11), F28
-	FMOVQ 32(R12), F29
-	FMOVQ 32(R10), F30
-	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
-	FMOVQ 32(R13), F30
-	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
-	FMOVQ 32(R14), F30
-	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
-	FMOVQ 32(R15), F30
-	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
-	FMOVQ 32(R19), F30
-	WORD  $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
-	FMOVQ 32(R20), F30
-	WORD  $0x4e7ecf9a // fmla v26.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
-	FMOVQ 32(R21), F28
-	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	FMOVQ 48(R11), F28
-	FMOVQ 48(R12), F29
-	FMOVQ 48(R10), F30
-	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
-	FMOVQ 48(R13), F30
-	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
-	FMOVQ 48(R14), F30
-	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
-	FMOVQ 48(R15), F30
-	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
-	FMOVQ 48(R19), F30
-	WORD  $0x4e7ecf97 // fmla v23.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
-	FMOVQ 48(R20), F30
-	WORD  $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
-	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
-	FMOVQ 48(R21), F28
-	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
-	JMP   done248
+done294:
+	JMP   done292
 
-done249:
+done293:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done335
 	MOVD  $7, R11
 	CMP   $7, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $7, R12
 	CMP   $7, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -10291,240 +12879,426 @@ done249:
 	ADD   R13<<0, R12, R14
 	FMOVQ 0(R14), F29
 	TST   $1, R10
-	BEQ   done250
+	BEQ   done337
 	FMOVQ 0(R11), F30
 	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
 
-done250:
+done337:
 	TST   $2, R10
-	BEQ   done251
+	BEQ   done338
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
 
-done251:
+done338:
 	TST   $4, R10
-	BEQ   done252
+	BEQ   done339
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
 
-done252:
+done339:
 	TST   $8, R10
-	BEQ   done253
+	BEQ   done340
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
 
-done253:
+done340:
 	TST   $16, R10
-	BEQ   done254
+	BEQ   done341
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
 
-done254:
+done341:
 	TST   $32, R10
-	BEQ   done255
+	BEQ   done342
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F30
 	WORD  $0x4e7ecf98 // fmla v24.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
 
-done255:
+done342:
 	TST   $64, R10
-	BEQ   done256
+	BEQ   done343
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F28
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
 
-done256:
+done343:
+
+done336:
 	FMOVQ 16(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F29
 	TST   $1, R10
-	BEQ   done257
+	BEQ   done345
 	FMOVQ 16(R11), F30
 	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
 
-done257:
+done345:
 	TST   $2, R10
-	BEQ   done258
+	BEQ   done346
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
 
-done258:
+done346:
 	TST   $4, R10
-	BEQ   done259
+	BEQ   done347
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
 
-done259:
+done347:
 	TST   $8, R10
-	BEQ   done260
+	BEQ   done348
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
 
-done260:
+done348:
 	TST   $16, R10
-	BEQ   done261
+	BEQ   done349
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e7ecf95 // fmla v21.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
 
-done261:
+done349:
 	TST   $32, R10
-	BEQ   done262
+	BEQ   done350
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F30
 	WORD  $0x4e7ecf99 // fmla v25.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
 
-done262:
+done350:
 	TST   $64, R10
-	BEQ   done263
+	BEQ   done351
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F28
 	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
 
-done263:
+done351:
+
+done344:
 	FMOVQ 32(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 32(R14), F29
 	TST   $1, R10
-	BEQ   done264
+	BEQ   done353
 	FMOVQ 32(R11), F30
 	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
 
-done264:
+done353:
 	TST   $2, R10
-	BEQ   done265
+	BEQ   done354
 	ADD   R3<<0, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
 
-done265:
+done354:
 	TST   $4, R10
-	BEQ   done266
+	BEQ   done355
 	ADD   R3<<1, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
 
-done266:
+done355:
 	TST   $8, R10
-	BEQ   done267
+	BEQ   done356
 	ADD   R6<<0, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
 
-done267:
+done356:
 	TST   $16, R10
-	BEQ   done268
+	BEQ   done357
 	ADD   R3<<2, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
 
-done268:
+done357:
 	TST   $32, R10
-	BEQ   done269
+	BEQ   done358
 	ADD   R7<<0, R11, R14
 	FMOVQ 32(R14), F30
 	WORD  $0x4e7ecf9a // fmla v26.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
 
-done269:
+done358:
 	TST   $64, R10
-	BEQ   done270
+	BEQ   done359
 	ADD   R6<<1, R11, R14
 	FMOVQ 32(R14), F28
 	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
 
-done270:
+done359:
+
+done352:
 	FMOVQ 48(R12), F28
 	ADD   R13<<0, R12, R12
 	FMOVQ 48(R12), F29
 	TST   $1, R10
-	BEQ   done271
+	BEQ   done361
 	FMOVQ 48(R11), F30
 	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
 
-done271:
+done361:
 	TST   $2, R10
-	BEQ   done272
+	BEQ   done362
 	ADD   R3<<0, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
 
-done272:
+done362:
 	TST   $4, R10
-	BEQ   done273
+	BEQ   done363
 	ADD   R3<<1, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
 
-done273:
+done363:
 	TST   $8, R10
-	BEQ   done274
+	BEQ   done364
 	ADD   R6<<0, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
 
-done274:
+done364:
 	TST   $16, R10
-	BEQ   done275
+	BEQ   done365
 	ADD   R3<<2, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecf97 // fmla v23.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
 
-done275:
+done365:
 	TST   $32, R10
-	BEQ   done276
+	BEQ   done366
 	ADD   R7<<0, R11, R12
 	FMOVQ 48(R12), F30
 	WORD  $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
 	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
 
-done276:
+done366:
 	TST   $64, R10
-	BEQ   done277
+	BEQ   done367
 	ADD   R6<<1, R11, R10
 	FMOVQ 48(R10), F28
 	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
 
-done277:
+done367:
 
-done248:
+done360:
+	JMP   done334
 
-done220:
-	JMP   done218
+done335:
+	CMP   $7, R10
+	BGE   done369
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	CMP   $0, R10
+	BLE   done370
+	FMOVQ 0(R11), F30
+	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	CMP   $1, R10
+	BLE   done370
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
+	CMP   $2, R10
+	BLE   done370
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
+	CMP   $3, R10
+	BLE   done370
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
+	CMP   $4, R10
+	BLE   done370
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
+	CMP   $5, R10
+	BLE   done370
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F30
+	WORD  $0x4e7ecf98 // fmla v24.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
+	CMP   $6, R10
+	BLE   done370
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
 
-done219:
-	MOVD  24(R9), R10
-	CMP   R10, R4
-	BLT   done279
-	ADD   $8, R4, R10
-	MOVD  32(R9), R11
-	CMP   R11, R10
-	BGT   done279
+done370:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	CMP   $0, R10
+	BLE   done371
+	FMOVQ 16(R11), F30
+	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
+	CMP   $1, R10
+	BLE   done371
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
+	CMP   $2, R10
+	BLE   done371
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
+	CMP   $3, R10
+	BLE   done371
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
+	CMP   $4, R10
+	BLE   done371
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf95 // fmla v21.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
+	CMP   $5, R10
+	BLE   done371
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F30
+	WORD  $0x4e7ecf99 // fmla v25.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
+	CMP   $6, R10
+	BLE   done371
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
+
+done371:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	CMP   $0, R10
+	BLE   done372
+	FMOVQ 32(R11), F30
+	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
+	CMP   $1, R10
+	BLE   done372
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
+	CMP   $2, R10
+	BLE   done372
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
+	CMP   $3, R10
+	BLE   done372
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
+	CMP   $4, R10
+	BLE   done372
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
+	CMP   $5, R10
+	BLE   done372
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F30
+	WORD  $0x4e7ecf9a // fmla v26.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
+	CMP   $6, R10
+	BLE   done372
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
+
+done372:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R12
+	FMOVQ 48(R12), F29
+	CMP   $0, R10
+	BLE   done373
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
+	CMP   $1, R10
+	BLE   done373
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
+	CMP   $2, R10
+	BLE   done373
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
+	CMP   $3, R10
+	BLE   done373
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
+	CMP   $4, R10
+	BLE   done373
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf97 // fmla v23.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
+	CMP   $5, R10
+	BLE   done373
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F30
+	WORD  $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
+	CMP   $6, R10
+	BLE   done373
+	ADD   R6<<1, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+
+done373:
+	JMP   done368
+
+done369:
 	MOVD  0(R9), R10
 	ADD   R10<<3, R5, R10
 	MOVD  b_base+48(FP), R11
@@ -10536,154 +13310,150 @@ done219:
 	FMOVQ 0(R11), F28
 	ADD   R12<<0, R11, R13
 	FMOVQ 0(R13), F29
-	ADD   R12<<1, R11, R12
-	FMOVQ 0(R12), F30
-	FMOVQ 0(R10), F31
-	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
-	ADD   R3<<0, R10, R14
-	FMOVQ 0(R14), F31
-	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
-	ADD   R3<<1, R10, R15
-	FMOVQ 0(R15), F31
-	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
-	ADD   R6<<0, R10, R19
-	FMOVQ 0(R19), F31
-	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
-	ADD   R3<<2, R10, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
-	ADD   R7<<0, R10, R21
-	FMOVQ 0(R21), F31
-	WORD  $0x4e7fcf98 // fmla v24.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb4 // fmla v20.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfd0 // fmla v16.2d, v30.2d, v31.2d
-	ADD   R6<<1, R10, R22
-	FMOVQ 0(R22), F28
+	FMOVQ 0(R10), F30
+	WORD  $0x4e7ecf84 // fmla v4.2d, v28.2d, v30.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e7ecf88 // fmla v8.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa4 // fmla v4.2d, v29.2d, v30.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e7ecf8c // fmla v12.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa8 // fmla v8.2d, v29.2d, v30.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e7ecf90 // fmla v16.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfac // fmla v12.2d, v29.2d, v30.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e7ecf94 // fmla v20.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb0 // fmla v16.2d, v29.2d, v30.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F30
+	WORD  $0x4e7ecf98 // fmla v24.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb4 // fmla v20.2d, v29.2d, v30.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F28
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
-	ADD   R8<<0, R10, R23
-	FMOVQ 0(R23), F28
-	WORD  $0x4e7ccfd8 // fmla v24.2d, v30.2d, v28.2d
-	FMOVQ 16(R11), F28
-	FMOVQ 16(R13), F29
-	FMOVQ 16(R12), F30
-	FMOVQ 16(R10), F31
-	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
-	FMOVQ 16(R14), F31
-	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
-	FMOVQ 16(R15), F31
-	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
-	FMOVQ 16(R19), F31
-	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
-	FMOVQ 16(R20), F31
-	WORD  $0x4e7fcf95 // fmla v21.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcd // fmla v13.2d, v30.2d, v31.2d
-	FMOVQ 16(R21), F31
-	WORD  $0x4e7fcf99 // fmla v25.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb5 // fmla v21.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfd1 // fmla v17.2d, v30.2d, v31.2d
-	FMOVQ 16(R22), F28
-	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
-	FMOVQ 16(R23), F28
-	WORD  $0x4e7ccfd9 // fmla v25.2d, v30.2d, v28.2d
-	FMOVQ 32(R11), F28
-	FMOVQ 32(R13), F29
-	FMOVQ 32(R12), F30
-	FMOVQ 32(R10), F31
-	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
-	FMOVQ 32(R14), F31
-	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
-	FMOVQ 32(R15), F31
-	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
-	FMOVQ 32(R19), F31
-	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
-	FMOVQ 32(R20), F31
-	WORD  $0x4e7fcf96 // fmla v22.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb2 // fmla v18.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfce // fmla v14.2d, v30.2d, v31.2d
-	FMOVQ 32(R21), F31
-	WORD  $0x4e7fcf9a // fmla v26.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb6 // fmla v22.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfd2 // fmla v18.2d, v30.2d, v31.2d
-	FMOVQ 32(R22), F28
-	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
-	FMOVQ 32(R23), F28
-	WORD  $0x4e7ccfda // fmla v26.2d, v30.2d, v28.2d
-	FMOVQ 48(R11), F28
-	FMOVQ 48(R13), F29
-	FMOVQ 48(R12), F30
-	FMOVQ 48(R10), F31
-	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
-	FMOVQ 48(R14), F31
-	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
-	FMOVQ 48(R15), F31
-	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
-	FMOVQ 48(R19), F31
-	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
-	FMOVQ 48(R20), F31
-	WORD  $0x4e7fcf97 // fmla v23.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb3 // fmla v19.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfcf // fmla v15.2d, v30.2d, v31.2d
-	FMOVQ 48(R21), F31
-	WORD  $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
-	WORD  $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
-	WORD  $0x4e7fcfd3 // fmla v19.2d, v30.2d, v31.2d
-	FMOVQ 48(R22), F28
-	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
-	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
-	FMOVQ 48(R23), F28
-	WORD  $0x4e7ccfdb // fmla v27.2d, v30.2d, v28.2d
-	JMP   done278
 
-done279:
+done374:
+	FMOVQ 16(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F29
+	FMOVQ 16(R10), F30
+	WORD  $0x4e7ecf85 // fmla v5.2d, v28.2d, v30.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e7ecf89 // fmla v9.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa5 // fmla v5.2d, v29.2d, v30.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e7ecf8d // fmla v13.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa9 // fmla v9.2d, v29.2d, v30.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e7ecf91 // fmla v17.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfad // fmla v13.2d, v29.2d, v30.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e7ecf95 // fmla v21.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb1 // fmla v17.2d, v29.2d, v30.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F30
+	WORD  $0x4e7ecf99 // fmla v25.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb5 // fmla v21.2d, v29.2d, v30.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F28
+	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
+
+done375:
+	FMOVQ 32(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 32(R13), F29
+	FMOVQ 32(R10), F30
+	WORD  $0x4e7ecf86 // fmla v6.2d, v28.2d, v30.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e7ecf8a // fmla v10.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa6 // fmla v6.2d, v29.2d, v30.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e7ecf8e // fmla v14.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfaa // fmla v10.2d, v29.2d, v30.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfae // fmla v14.2d, v29.2d, v30.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e7ecf96 // fmla v22.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 32(R13), F30
+	WORD  $0x4e7ecf9a // fmla v26.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb6 // fmla v22.2d, v29.2d, v30.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 32(R13), F28
+	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
+
+done376:
+	FMOVQ 48(R11), F28
+	ADD   R12<<0, R11, R11
+	FMOVQ 48(R11), F29
+	FMOVQ 48(R10), F30
+	WORD  $0x4e7ecf87 // fmla v7.2d, v28.2d, v30.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf8b // fmla v11.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfa7 // fmla v7.2d, v29.2d, v30.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf8f // fmla v15.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfab // fmla v11.2d, v29.2d, v30.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf93 // fmla v19.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfaf // fmla v15.2d, v29.2d, v30.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf97 // fmla v23.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb3 // fmla v19.2d, v29.2d, v30.2d
+	ADD   R7<<0, R10, R11
+	FMOVQ 48(R11), F30
+	WORD  $0x4e7ecf9b // fmla v27.2d, v28.2d, v30.2d
+	WORD  $0x4e7ecfb7 // fmla v23.2d, v29.2d, v30.2d
+	ADD   R6<<1, R10, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+
+done377:
+
+done368:
+
+done334:
+
+done292:
+	JMP   done290
+
+done291:
 	MOVD  32(R9), R10
 	SUB   R4, R10, R10
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
+	MOVD  24(R9), R11
+	CMP   R11, R4
+	BGE   done379
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 	MOVD  $1, R11
 	LSL   R10, R11, R10
-	SUB   $1, R10, R10
 	MOVD  24(R9), R11
 	SUB   R4, R11, R11
-	MOVD  $0, R12
-	CMP   $0, R11
-	CSEL  GT, R11, R12, R11
 	MOVD  $8, R12
 	CMP   $8, R11
 	CSEL  LT, R11, R12, R11
 	MOVD  $1, R12
 	LSL   R11, R12, R11
-	SUB   $1, R11, R11
-	EOR   R11, R10, R10
+	SUB   R11, R10, R10
 	MOVD  0(R9), R11
 	ADD   R11<<3, R5, R11
 	MOVD  b_base+48(FP), R12
@@ -10698,295 +13468,713 @@ done279:
 	ADD   R13<<1, R12, R14
 	FMOVQ 0(R14), F30
 	TST   $1, R10
-	BEQ   done280
+	BEQ   done381
 	FMOVQ 0(R11), F31
 	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
 
-done280:
+done381:
 	TST   $2, R10
-	BEQ   done281
+	BEQ   done382
 	ADD   R3<<0, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
 
-done281:
+done382:
 	TST   $4, R10
-	BEQ   done282
+	BEQ   done383
 	ADD   R3<<1, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
 
-done282:
+done383:
 	TST   $8, R10
-	BEQ   done283
+	BEQ   done384
 	ADD   R6<<0, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
 
-done283:
+done384:
 	TST   $16, R10
-	BEQ   done284
+	BEQ   done385
 	ADD   R3<<2, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
 
-done284:
+done385:
 	TST   $32, R10
-	BEQ   done285
+	BEQ   done386
 	ADD   R7<<0, R11, R14
 	FMOVQ 0(R14), F31
 	WORD  $0x4e7fcf98 // fmla v24.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb4 // fmla v20.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfd0 // fmla v16.2d, v30.2d, v31.2d
 
-done285:
+done386:
 	TST   $64, R10
-	BEQ   done286
+	BEQ   done387
 	ADD   R6<<1, R11, R14
 	FMOVQ 0(R14), F28
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
 	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
 
-done286:
+done387:
 	TST   $128, R10
-	BEQ   done287
+	BEQ   done388
 	ADD   R8<<0, R11, R14
 	FMOVQ 0(R14), F28
 	WORD  $0x4e7ccfd8 // fmla v24.2d, v30.2d, v28.2d
 
-done287:
+done388:
+
+done380:
 	FMOVQ 16(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 16(R14), F29
 	ADD   R13<<1, R12, R14
 	FMOVQ 16(R14), F30
 	TST   $1, R10
-	BEQ   done288
+	BEQ   done390
 	FMOVQ 16(R11), F31
 	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
 
-done288:
+done390:
 	TST   $2, R10
-	BEQ   done289
+	BEQ   done391
 	ADD   R3<<0, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
 
-done289:
+done391:
 	TST   $4, R10
-	BEQ   done290
+	BEQ   done392
 	ADD   R3<<1, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
 
-done290:
+done392:
 	TST   $8, R10
-	BEQ   done291
+	BEQ   done393
 	ADD   R6<<0, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
 
-done291:
+done393:
 	TST   $16, R10
-	BEQ   done292
+	BEQ   done394
 	ADD   R3<<2, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e7fcf95 // fmla v21.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfcd // fmla v13.2d, v30.2d, v31.2d
 
-done292:
+done394:
 	TST   $32, R10
-	BEQ   done293
+	BEQ   done395
 	ADD   R7<<0, R11, R14
 	FMOVQ 16(R14), F31
 	WORD  $0x4e7fcf99 // fmla v25.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb5 // fmla v21.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfd1 // fmla v17.2d, v30.2d, v31.2d
 
-done293:
+done395:
 	TST   $64, R10
-	BEQ   done294
+	BEQ   done396
 	ADD   R6<<1, R11, R14
 	FMOVQ 16(R14), F28
 	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
 	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
 
-done294:
+done396:
 	TST   $128, R10
-	BEQ   done295
+	BEQ   done397
 	ADD   R8<<0, R11, R14
 	FMOVQ 16(R14), F28
 	WORD  $0x4e7ccfd9 // fmla v25.2d, v30.2d, v28.2d
 
-done295:
+done397:
+
+done389:
 	FMOVQ 32(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 32(R14), F29
 	ADD   R13<<1, R12, R14
 	FMOVQ 32(R14), F30
 	TST   $1, R10
-	BEQ   done296
+	BEQ   done399
 	FMOVQ 32(R11), F31
 	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
 
-done296:
+done399:
 	TST   $2, R10
-	BEQ   done297
+	BEQ   done400
 	ADD   R3<<0, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
 
-done297:
+done400:
 	TST   $4, R10
-	BEQ   done298
+	BEQ   done401
 	ADD   R3<<1, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
 
-done298:
+done401:
 	TST   $8, R10
-	BEQ   done299
+	BEQ   done402
 	ADD   R6<<0, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
 
-done299:
+done402:
 	TST   $16, R10
-	BEQ   done300
+	BEQ   done403
 	ADD   R3<<2, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e7fcf96 // fmla v22.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb2 // fmla v18.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfce // fmla v14.2d, v30.2d, v31.2d
 
-done300:
+done403:
 	TST   $32, R10
-	BEQ   done301
+	BEQ   done404
 	ADD   R7<<0, R11, R14
 	FMOVQ 32(R14), F31
 	WORD  $0x4e7fcf9a // fmla v26.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb6 // fmla v22.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfd2 // fmla v18.2d, v30.2d, v31.2d
 
-done301:
+done404:
 	TST   $64, R10
-	BEQ   done302
+	BEQ   done405
 	ADD   R6<<1, R11, R14
 	FMOVQ 32(R14), F28
 	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
 	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
 
-done302:
+done405:
 	TST   $128, R10
-	BEQ   done303
+	BEQ   done406
 	ADD   R8<<0, R11, R14
 	FMOVQ 32(R14), F28
 	WORD  $0x4e7ccfda // fmla v26.2d, v30.2d, v28.2d
 
-done303:
+done406:
+
+done398:
 	FMOVQ 48(R12), F28
 	ADD   R13<<0, R12, R14
 	FMOVQ 48(R14), F29
 	ADD   R13<<1, R12, R12
 	FMOVQ 48(R12), F30
 	TST   $1, R10
-	BEQ   done304
+	BEQ   done408
 	FMOVQ 48(R11), F31
 	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
 
-done304:
+done408:
 	TST   $2, R10
-	BEQ   done305
+	BEQ   done409
 	ADD   R3<<0, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
 
-done305:
+done409:
 	TST   $4, R10
-	BEQ   done306
+	BEQ   done410
 	ADD   R3<<1, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
 
-done306:
+done410:
 	TST   $8, R10
-	BEQ   done307
+	BEQ   done411
 	ADD   R6<<0, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
 
-done307:
+done411:
 	TST   $16, R10
-	BEQ   done308
+	BEQ   done412
 	ADD   R3<<2, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e7fcf97 // fmla v23.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb3 // fmla v19.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfcf // fmla v15.2d, v30.2d, v31.2d
 
-done308:
+done412:
 	TST   $32, R10
-	BEQ   done309
+	BEQ   done413
 	ADD   R7<<0, R11, R12
 	FMOVQ 48(R12), F31
 	WORD  $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
 	WORD  $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
 	WORD  $0x4e7fcfd3 // fmla v19.2d, v30.2d, v31.2d
 
-done309:
+done413:
 	TST   $64, R10
-	BEQ   done310
+	BEQ   done414
 	ADD   R6<<1, R11, R12
 	FMOVQ 48(R12), F28
 	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
 	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
 
-done310:
+done414:
 	TST   $128, R10
-	BEQ   done311
+	BEQ   done415
 	ADD   R8<<0, R11, R10
 	FMOVQ 48(R10), F28
 	WORD  $0x4e7ccfdb // fmla v27.2d, v30.2d, v28.2d
 
-done311:
+done415:
 
-done278:
+done407:
+	JMP   done378
 
-done218:
+done379:
+	CMP   $8, R10
+	BGE   done417
+	MOVD  0(R9), R11
+	ADD   R11<<3, R5, R11
+	MOVD  b_base+48(FP), R12
+	MOVD  8(R9), R13
+	ADD   R2, R13, R13
+	ADD   R13<<3, R12, R12
+	MOVD  bStride+120(FP), R13
+	LSL   $3, R13, R13
+	FMOVQ 0(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 0(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 0(R14), F30
+	CMP   $0, R10
+	BLE   done418
+	FMOVQ 0(R11), F31
+	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
+	CMP   $1, R10
+	BLE   done418
+	ADD   R3<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
+	CMP   $2, R10
+	BLE   done418
+	ADD   R3<<1, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
+	CMP   $3, R10
+	BLE   done418
+	ADD   R6<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
+	CMP   $4, R10
+	BLE   done418
+	ADD   R3<<2, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
+	CMP   $5, R10
+	BLE   done418
+	ADD   R7<<0, R11, R14
+	FMOVQ 0(R14), F31
+	WORD  $0x4e7fcf98 // fmla v24.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb4 // fmla v20.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd0 // fmla v16.2d, v30.2d, v31.2d
+	CMP   $6, R10
+	BLE   done418
+	ADD   R6<<1, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	CMP   $7, R10
+	BLE   done418
+	ADD   R8<<0, R11, R14
+	FMOVQ 0(R14), F28
+	WORD  $0x4e7ccfd8 // fmla v24.2d, v30.2d, v28.2d
+
+done418:
+	FMOVQ 16(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 16(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 16(R14), F30
+	CMP   $0, R10
+	BLE   done419
+	FMOVQ 16(R11), F31
+	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
+	CMP   $1, R10
+	BLE   done419
+	ADD   R3<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	CMP   $2, R10
+	BLE   done419
+	ADD   R3<<1, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
+	CMP   $3, R10
+	BLE   done419
+	ADD   R6<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
+	CMP   $4, R10
+	BLE   done419
+	ADD   R3<<2, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf95 // fmla v21.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcd // fmla v13.2d, v30.2d, v31.2d
+	CMP   $5, R10
+	BLE   done419
+	ADD   R7<<0, R11, R14
+	FMOVQ 16(R14), F31
+	WORD  $0x4e7fcf99 // fmla v25.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb5 // fmla v21.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd1 // fmla v17.2d, v30.2d, v31.2d
+	CMP   $6, R10
+	BLE   done419
+	ADD   R6<<1, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
+	CMP   $7, R10
+	BLE   done419
+	ADD   R8<<0, R11, R14
+	FMOVQ 16(R14), F28
+	WORD  $0x4e7ccfd9 // fmla v25.2d, v30.2d, v28.2d
+
+done419:
+	FMOVQ 32(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 32(R14), F29
+	ADD   R13<<1, R12, R14
+	FMOVQ 32(R14), F30
+	CMP   $0, R10
+	BLE   done420
+	FMOVQ 32(R11), F31
+	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
+	CMP   $1, R10
+	BLE   done420
+	ADD   R3<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
+	CMP   $2, R10
+	BLE   done420
+	ADD   R3<<1, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
+	CMP   $3, R10
+	BLE   done420
+	ADD   R6<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
+	CMP   $4, R10
+	BLE   done420
+	ADD   R3<<2, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf96 // fmla v22.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb2 // fmla v18.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfce // fmla v14.2d, v30.2d, v31.2d
+	CMP   $5, R10
+	BLE   done420
+	ADD   R7<<0, R11, R14
+	FMOVQ 32(R14), F31
+	WORD  $0x4e7fcf9a // fmla v26.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb6 // fmla v22.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd2 // fmla v18.2d, v30.2d, v31.2d
+	CMP   $6, R10
+	BLE   done420
+	ADD   R6<<1, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	CMP   $7, R10
+	BLE   done420
+	ADD   R8<<0, R11, R14
+	FMOVQ 32(R14), F28
+	WORD  $0x4e7ccfda // fmla v26.2d, v30.2d, v28.2d
+
+done420:
+	FMOVQ 48(R12), F28
+	ADD   R13<<0, R12, R14
+	FMOVQ 48(R14), F29
+	ADD   R13<<1, R12, R12
+	FMOVQ 48(R12), F30
+	CMP   $0, R10
+	BLE   done421
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
+	CMP   $1, R10
+	BLE   done421
+	ADD   R3<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
+	CMP   $2, R10
+	BLE   done421
+	ADD   R3<<1, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
+	CMP   $3, R10
+	BLE   done421
+	ADD   R6<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
+	CMP   $4, R10
+	BLE   done421
+	ADD   R3<<2, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf97 // fmla v23.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb3 // fmla v19.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcf // fmla v15.2d, v30.2d, v31.2d
+	CMP   $5, R10
+	BLE   done421
+	ADD   R7<<0, R11, R12
+	FMOVQ 48(R12), F31
+	WORD  $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd3 // fmla v19.2d, v30.2d, v31.2d
+	CMP   $6, R10
+	BLE   done421
+	ADD   R6<<1, R11, R12
+	FMOVQ 48(R12), F28
+	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
+	CMP   $7, R10
+	BLE   done421
+	ADD   R8<<0, R11, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e7ccfdb // fmla v27.2d, v30.2d, v28.2d
+
+done421:
+	JMP   done416
+
+done417:
+	MOVD  0(R9), R10
+	ADD   R10<<3, R5, R10
+	MOVD  b_base+48(FP), R11
+	MOVD  8(R9), R12
+	ADD   R2, R12, R12
+	ADD   R12<<3, R11, R11
+	MOVD  bStride+120(FP), R12
+	LSL   $3, R12, R12
+	FMOVQ 0(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 0(R13), F29
+	ADD   R12<<1, R11, R13
+	FMOVQ 0(R13), F30
+	FMOVQ 0(R10), F31
+	WORD  $0x4e7fcf84 // fmla v4.2d, v28.2d, v31.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e7fcf88 // fmla v8.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa4 // fmla v4.2d, v29.2d, v31.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa8 // fmla v8.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc4 // fmla v4.2d, v30.2d, v31.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e7fcf90 // fmla v16.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfac // fmla v12.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc8 // fmla v8.2d, v30.2d, v31.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e7fcf94 // fmla v20.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb0 // fmla v16.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcc // fmla v12.2d, v30.2d, v31.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 0(R13), F31
+	WORD  $0x4e7fcf98 // fmla v24.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb4 // fmla v20.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd0 // fmla v16.2d, v30.2d, v31.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 0(R13), F28
+	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd4 // fmla v20.2d, v30.2d, v28.2d
+	ADD   R8<<0, R10, R13
+	FMOVQ 0(R13), F28
+	WORD  $0x4e7ccfd8 // fmla v24.2d, v30.2d, v28.2d
+
+done422:
+	FMOVQ 16(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 16(R13), F29
+	ADD   R12<<1, R11, R13
+	FMOVQ 16(R13), F30
+	FMOVQ 16(R10), F31
+	WORD  $0x4e7fcf85 // fmla v5.2d, v28.2d, v31.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e7fcf89 // fmla v9.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa5 // fmla v5.2d, v29.2d, v31.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e7fcf8d // fmla v13.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa9 // fmla v9.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc5 // fmla v5.2d, v30.2d, v31.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e7fcf91 // fmla v17.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfad // fmla v13.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc9 // fmla v9.2d, v30.2d, v31.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e7fcf95 // fmla v21.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb1 // fmla v17.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcd // fmla v13.2d, v30.2d, v31.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 16(R13), F31
+	WORD  $0x4e7fcf99 // fmla v25.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb5 // fmla v21.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd1 // fmla v17.2d, v30.2d, v31.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 16(R13), F28
+	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd5 // fmla v21.2d, v30.2d, v28.2d
+	ADD   R8<<0, R10, R13
+	FMOVQ 16(R13), F28
+	WORD  $0x4e7ccfd9 // fmla v25.2d, v30.2d, v28.2d
+
+done423:
+	FMOVQ 32(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 32(R13), F29
+	ADD   R12<<1, R11, R13
+	FMOVQ 32(R13), F30
+	FMOVQ 32(R10), F31
+	WORD  $0x4e7fcf86 // fmla v6.2d, v28.2d, v31.2d
+	ADD   R3<<0, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e7fcf8a // fmla v10.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa6 // fmla v6.2d, v29.2d, v31.2d
+	ADD   R3<<1, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e7fcf8e // fmla v14.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfaa // fmla v10.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc6 // fmla v6.2d, v30.2d, v31.2d
+	ADD   R6<<0, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e7fcf92 // fmla v18.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfae // fmla v14.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfca // fmla v10.2d, v30.2d, v31.2d
+	ADD   R3<<2, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e7fcf96 // fmla v22.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb2 // fmla v18.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfce // fmla v14.2d, v30.2d, v31.2d
+	ADD   R7<<0, R10, R13
+	FMOVQ 32(R13), F31
+	WORD  $0x4e7fcf9a // fmla v26.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb6 // fmla v22.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd2 // fmla v18.2d, v30.2d, v31.2d
+	ADD   R6<<1, R10, R13
+	FMOVQ 32(R13), F28
+	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd6 // fmla v22.2d, v30.2d, v28.2d
+	ADD   R8<<0, R10, R13
+	FMOVQ 32(R13), F28
+	WORD  $0x4e7ccfda // fmla v26.2d, v30.2d, v28.2d
+
+done424:
+	FMOVQ 48(R11), F28
+	ADD   R12<<0, R11, R13
+	FMOVQ 48(R13), F29
+	ADD   R12<<1, R11, R11
+	FMOVQ 48(R11), F30
+	FMOVQ 48(R10), F31
+	WORD  $0x4e7fcf87 // fmla v7.2d, v28.2d, v31.2d
+	ADD   R3<<0, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf8b // fmla v11.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfa7 // fmla v7.2d, v29.2d, v31.2d
+	ADD   R3<<1, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf8f // fmla v15.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfc7 // fmla v7.2d, v30.2d, v31.2d
+	ADD   R6<<0, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf93 // fmla v19.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfaf // fmla v15.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcb // fmla v11.2d, v30.2d, v31.2d
+	ADD   R3<<2, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf97 // fmla v23.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb3 // fmla v19.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfcf // fmla v15.2d, v30.2d, v31.2d
+	ADD   R7<<0, R10, R11
+	FMOVQ 48(R11), F31
+	WORD  $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
+	WORD  $0x4e7fcfb7 // fmla v23.2d, v29.2d, v31.2d
+	WORD  $0x4e7fcfd3 // fmla v19.2d, v30.2d, v31.2d
+	ADD   R6<<1, R10, R11
+	FMOVQ 48(R11), F28
+	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccfd7 // fmla v23.2d, v30.2d, v28.2d
+	ADD   R8<<0, R10, R10
+	FMOVQ 48(R10), F28
+	WORD  $0x4e7ccfdb // fmla v27.2d, v30.2d, v28.2d
+
+done425:
+
+done416:
+
+done378:
+
+done290:
 	ADD   $40, R9, R9
 	MOVD  slides_base+72(FP), R10
 	MOVD  slides_len+80(FP), R11
 	ADD   R11<<3, R10, R10
 	CMP   R10, R9
-	BLT   loop217
+	BLT   loop289
 
-done216:
+done288:
 	MOVD  alpha+144(FP), R3
 	CMP   $4607182418800017408, R3
-	BEQ   done312
+	BEQ   done426
 	MOVD  alpha+144(FP), R3
 	VDUP  R3, V28.D2
 	WORD  $0x6e64df84 // fmul v4.2d, v28.2d, v4.2d
@@ -11014,14 +14202,14 @@ done216:
 	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
 	WORD  $0x6e7bdf9b // fmul v27.2d, v28.2d, v27.2d
 
-done312:
+done426:
 	MOVD  cols+128(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done313
+	BLT   done427
 	MOVD  bias_len+160(FP), R3
 	CMP   $0, R3
-	BEQ   done314
+	BEQ   done428
 	MOVD  bias_base+152(FP), R3
 	ADD   R2<<3, R3, R3
 	FMOVQ 0(R3), F28
@@ -11053,10 +14241,10 @@ done312:
 	WORD  $0x4e7cd6f7 // fadd v23.2d, v23.2d, v28.2d
 	WORD  $0x4e7cd77b // fadd v27.2d, v27.2d, v28.2d
 
-done314:
+done428:
 	MOVD  residual_len+192(FP), R3
 	CMP   $0, R3
-	BEQ   done315
+	BEQ   done429
 	MOVD  beta+176(FP), R3
 	VDUP  R3, V28.D2
 	MOVD  residualStride+208(FP), R3
@@ -11079,7 +14267,7 @@ done314:
 	FMOVQ 48(R4), F29
 	WORD  $0x4e7dcf87 // fmla v7.2d, v28.2d, v29.2d
 	CMP   $1, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e7dcf88 // fmla v8.2d, v28.2d, v29.2d
@@ -11090,7 +14278,7 @@ done314:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e7dcf8b // fmla v11.2d, v28.2d, v29.2d
 	CMP   $2, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F29
 	WORD  $0x4e7dcf8c // fmla v12.2d, v28.2d, v29.2d
@@ -11101,7 +14289,7 @@ done314:
 	FMOVQ 48(R8), F29
 	WORD  $0x4e7dcf8f // fmla v15.2d, v28.2d, v29.2d
 	CMP   $3, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F29
 	WORD  $0x4e7dcf90 // fmla v16.2d, v28.2d, v29.2d
@@ -11112,7 +14300,7 @@ done314:
 	FMOVQ 48(R5), F29
 	WORD  $0x4e7dcf93 // fmla v19.2d, v28.2d, v29.2d
 	CMP   $4, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e7dcf94 // fmla v20.2d, v28.2d, v29.2d
@@ -11123,7 +14311,7 @@ done314:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e7dcf97 // fmla v23.2d, v28.2d, v29.2d
 	CMP   $5, R7
-	BEQ   done316
+	BEQ   done430
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F29
 	WORD  $0x4e7dcf98 // fmla v24.2d, v28.2d, v29.2d
@@ -11134,20 +14322,20 @@ done314:
 	FMOVQ 48(R3), F29
 	WORD  $0x4e7dcf9b // fmla v27.2d, v28.2d, v29.2d
 
-done316:
+done430:
 
-done315:
+done429:
 	MOVD  activation+216(FP), R3
 	CMP   $4, R3
-	BGT   done317
+	BGT   done431
 	MOVD  activation+216(FP), R3
 	CMP   $0, R3
-	BEQ   done318
+	BEQ   done432
 	MOVD  activation+216(FP), R3
 	CMP   $2, R3
-	BGT   done320
+	BGT   done434
 	CMP   $1, R3
-	BGT   done322
+	BGT   done436
 	MOVD  p+224(FP), R3
 	VDUP  R3, V28.D2
 	MOVD  q+232(FP), R3
@@ -11200,9 +14388,9 @@ done315:
 	WORD  $0x4efaf7ba // fmin v26.2d, v29.2d, v26.2d
 	WORD  $0x4e7bf79b // fmax v27.2d, v28.2d, v27.2d
 	WORD  $0x4efbf7bb // fmin v27.2d, v29.2d, v27.2d
-	JMP   done321
+	JMP   done435
 
-done322:
+done436:
 	MOVD  p+224(FP), R3
 	VDUP  R3, V28.D2
 	WORD  $0x6ee4e41d // fcmgt v29.2d, v0.2d, v4.2d
@@ -11302,12 +14490,12 @@ done322:
 	WORD  $0x6e7b1f9d // bsl v29.16b, v28.16b, v27.16b
 	VMOV  V29.B16, V27.B16
 
-done321:
-	JMP   done319
+done435:
+	JMP   done433
 
-done320:
+done434:
 	CMP   $3, R3
-	BGT   done324
+	BGT   done438
 	MOVD  p+224(FP), R3
 	VDUP  R3, V28.D2
 	MOVD  q+232(FP), R3
@@ -11407,9 +14595,9 @@ done320:
 	WORD  $0x4e7ccf7d // fmla v29.2d, v27.2d, v28.2d
 	WORD  $0x4e7df41b // fmax v27.2d, v0.2d, v29.2d
 	WORD  $0x4efbf43b // fmin v27.2d, v1.2d, v27.2d
-	JMP   done323
+	JMP   done437
 
-done324:
+done438:
 	VMOV  V2.B16, V28.B16
 	WORD  $0x4e63cc9c // fmla v28.2d, v4.2d, v3.2d
 	WORD  $0x4e7cf41c // fmax v28.2d, v0.2d, v28.2d
@@ -11531,11 +14719,11 @@ done324:
 	WORD  $0x4efcf43c // fmin v28.2d, v1.2d, v28.2d
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 
-done323:
+done437:
 
-done319:
+done433:
 
-done318:
+done432:
 	MOVD  dstStride+136(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -11552,47 +14740,47 @@ done318:
 	FMOVQ F6, 32(R4)
 	FMOVQ F7, 48(R4)
 	CMP   $1, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R3<<0, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	FMOVQ F11, 48(R8)
 	CMP   $2, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R3<<1, R4, R8
 	FMOVQ F12, 0(R8)
 	FMOVQ F13, 16(R8)
 	FMOVQ F14, 32(R8)
 	FMOVQ F15, 48(R8)
 	CMP   $3, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R5<<0, R4, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
 	FMOVQ F19, 48(R5)
 	CMP   $4, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R3<<2, R4, R3
 	FMOVQ F20, 0(R3)
 	FMOVQ F21, 16(R3)
 	FMOVQ F22, 32(R3)
 	FMOVQ F23, 48(R3)
 	CMP   $5, R7
-	BEQ   done325
+	BEQ   done439
 	ADD   R6<<0, R4, R3
 	FMOVQ F24, 0(R3)
 	FMOVQ F25, 16(R3)
 	FMOVQ F26, 32(R3)
 	FMOVQ F27, 48(R3)
 
-done325:
+done439:
 	JMP   done5
 
-done317:
+done431:
 
-done313:
+done427:
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 48(R0)
@@ -11632,10 +14820,10 @@ done6:
 	CMP   $8, R4
 	CSEL  LT, R4, R5, R4
 	TST   $1, R4
-	BEQ   done326
+	BEQ   done440
 	MOVD  bias_len+160(FP), R4
 	CMP   $0, R4
-	BEQ   done327
+	BEQ   done441
 	MOVD  bias_base+152(FP), R4
 	MOVD  cols+128(FP), R5
 	SUB   R2, R5, R5
@@ -11645,16 +14833,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $2, R5, R7
 	CMP   R7, R6
-	BGT   done328
+	BGT   done442
 
-loop329:
+loop443:
 	MOVD  0(R0), R8
 	ADD   R6<<3, R0, R9
 	ADD   $16, R9, R9
 	ADD   R2<<3, R4, R10
 	ADD   R6<<3, R10, R10
 
-loop330:
+loop444:
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R10), F5
 	WORD  $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
@@ -11662,14 +14850,14 @@ loop330:
 	ADD   R3<<3, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop330
+	BNE   loop444
 	ADD   $2, R6, R6
 	CMP   R7, R6
-	BLE   loop329
+	BLE   loop443
 
-done328:
+done442:
 	CMP   R5, R6
-	BGE   done331
+	BGE   done445
 	SUB   R6, R5, R5
 	MOVD  0(R0), R7
 	ADD   R6<<3, R0, R8
@@ -11677,29 +14865,29 @@ done328:
 	ADD   R2<<3, R4, R4
 	ADD   R6<<3, R4, R4
 
-loop332:
+loop446:
 	FMOVQ 0(R8), F4
 	VMOV  V0.B16, V5.B16
 	TST   $1, R5
-	BEQ   done333
+	BEQ   done447
 	AND   $-2, R5, R6
 	ADD   R6<<3, R4, R6
 	FMOVD 0(R6), F5
 
-done333:
+done447:
 	WORD  $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	FMOVQ F4, 0(R8)
 	ADD   R3<<3, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop332
+	BNE   loop446
 
-done331:
+done445:
 
-done327:
+done441:
 	MOVD  residual_len+192(FP), R4
 	CMP   $0, R4
-	BEQ   done334
+	BEQ   done448
 	MOVD  residualStride+208(FP), R4
 	MOVD  residual_base+184(FP), R5
 	MUL   R4, R1, R6
@@ -11713,15 +14901,15 @@ done327:
 	MOVD  $0, R7
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done335
+	BGT   done449
 
-loop336:
+loop450:
 	MOVD  0(R0), R9
 	ADD   R7<<3, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<3, R5, R11
 
-loop337:
+loop451:
 	FMOVQ 0(R10), F4
 	MOVD  beta+176(FP), R12
 	VDUP  R12, V5.D2
@@ -11732,48 +14920,48 @@ loop337:
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop337
+	BNE   loop451
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop336
+	BLE   loop450
 
-done335:
+done449:
 	CMP   R6, R7
-	BGE   done338
+	BGE   done452
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<3, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<3, R5, R5
 
-loop339:
+loop453:
 	FMOVQ 0(R9), F4
 	MOVD  beta+176(FP), R7
 	VDUP  R7, V5.D2
 	VMOV  V0.B16, V6.B16
 	TST   $1, R6
-	BEQ   done340
+	BEQ   done454
 	AND   $-2, R6, R7
 	ADD   R7<<3, R5, R7
 	FMOVD 0(R7), F6
 
-done340:
+done454:
 	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 	FMOVQ F4, 0(R9)
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop339
+	BNE   loop453
 
-done338:
+done452:
 
-done334:
+done448:
 
-done326:
+done440:
 	MOVD  activation+216(FP), R4
 	CMP   $0, R4
-	BEQ   done341
+	BEQ   done455
 	MOVD  0(R0), R4
 	MUL   R4, R3, R4
 	ADD   R4<<3, R0, R5
@@ -11782,22 +14970,22 @@ done326:
 	FMOVQ F0, 48(R5)
 	MOVD  activation+216(FP), R5
 	CMP   $6, R5
-	BGT   done343
+	BGT   done457
 	CMP   $3, R5
-	BGT   done345
+	BGT   done459
 	CMP   $2, R5
-	BGT   done347
+	BGT   done461
 	CMP   $1, R5
-	BGT   done349
+	BGT   done463
 	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
 	MOVD  q+232(FP), R5
 	VDUP  R5, V5.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done350
+	BGE   done464
 
-loop351:
+loop465:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F6
 	WORD  $0x4e66f486 // fmax v6.2d, v4.2d, v6.2d
@@ -11805,19 +14993,19 @@ loop351:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop351
+	BLT   loop465
 
-done350:
-	JMP   done348
+done464:
+	JMP   done462
 
-done349:
+done463:
 	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done352
+	BGE   done466
 
-loop353:
+loop467:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F5
 	WORD  $0x6ee5e406 // fcmgt v6.2d, v0.2d, v5.2d
@@ -11826,23 +15014,23 @@ loop353:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop353
+	BLT   loop467
 
-done352:
+done466:
 
-done348:
-	JMP   done346
+done462:
+	JMP   done460
 
-done347:
+done461:
 	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
 	MOVD  q+232(FP), R5
 	VDUP  R5, V5.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done354
+	BGE   done468
 
-loop355:
+loop469:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F6
 	VMOV  V5.B16, V7.B16
@@ -11852,23 +15040,23 @@ loop355:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop355
+	BLT   loop469
 
-done354:
+done468:
 
-done346:
-	JMP   done344
+done460:
+	JMP   done458
 
-done345:
+done459:
 	CMP   $5, R5
-	BGT   done357
+	BGT   done471
 	CMP   $4, R5
-	BGT   done359
+	BGT   done473
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done360
+	BGE   done474
 
-loop361:
+loop475:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	VMOV  V2.B16, V5.B16
@@ -11879,17 +15067,17 @@ loop361:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop361
+	BLT   loop475
 
-done360:
-	JMP   done358
+done474:
+	JMP   done472
 
-done359:
+done473:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done362
+	BGE   done476
 
-loop363:
+loop477:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R7
@@ -11959,19 +15147,19 @@ loop363:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop363
+	BLT   loop477
 
-done362:
+done476:
 
-done358:
-	JMP   done356
+done472:
+	JMP   done470
 
-done357:
+done471:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done364
+	BGE   done478
 
-loop365:
+loop479:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_8a5f16f43d<>(SB), R7
@@ -12046,27 +15234,27 @@ loop365:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop365
+	BLT   loop479
 
-done364:
+done478:
 
-done356:
+done470:
 
-done344:
-	JMP   done342
+done458:
+	JMP   done456
 
-done343:
+done457:
 	CMP   $9, R5
-	BGT   done367
+	BGT   done481
 	CMP   $8, R5
-	BGT   done369
+	BGT   done483
 	CMP   $7, R5
-	BGT   done371
+	BGT   done485
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done372
+	BGE   done486
 
-loop373:
+loop487:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_bf9bb14bd5<>(SB), R7
@@ -12118,17 +15306,17 @@ loop373:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop373
+	BLT   loop487
 
-done372:
-	JMP   done370
+done486:
+	JMP   done484
 
-done371:
+done485:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done374
+	BGE   done488
 
-loop375:
+loop489:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_a79009788d<>(SB), R7
@@ -12271,19 +15459,19 @@ loop375:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop375
+	BLT   loop489
 
-done374:
+done488:
 
-done370:
-	JMP   done368
+done484:
+	JMP   done482
 
-done369:
+done483:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done376
+	BGE   done490
 
-loop377:
+loop491:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	WORD  $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
@@ -12357,25 +15545,25 @@ loop377:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop377
+	BLT   loop491
 
-done376:
+done490:
 
-done368:
-	JMP   done366
+done482:
+	JMP   done480
 
-done367:
+done481:
 	CMP   $11, R5
-	BGT   done379
+	BGT   done493
 	CMP   $10, R5
-	BGT   done381
+	BGT   done495
 	MOVD  p+224(FP), R5
 	VDUP  R5, V4.D2
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done382
+	BGE   done496
 
-loop383:
+loop497:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F5
 	WORD  $0x6ee0e4a6 // fcmgt v6.2d, v5.2d, v0.2d
@@ -12448,17 +15636,17 @@ loop383:
 	FMOVQ F6, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop383
+	BLT   loop497
 
-done382:
-	JMP   done380
+done496:
+	JMP   done494
 
-done381:
+done495:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done384
+	BGE   done498
 
-loop385:
+loop499:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_6db4845ea3<>(SB), R7
@@ -12598,19 +15786,19 @@ loop385:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop385
+	BLT   loop499
 
-done384:
+done498:
 
-done380:
-	JMP   done378
+done494:
+	JMP   done492
 
-done379:
+done493:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done386
+	BGE   done500
 
-loop387:
+loop501:
 	ADD   R5<<3, R0, R6
 	FMOVQ 16(R6), F4
 	MOVD  $table_32ffabd0ee<>(SB), R7
@@ -12690,17 +15878,17 @@ loop387:
 	FMOVQ F4, 16(R6)
 	ADD   $2, R5, R5
 	CMP   R4, R5
-	BLT   loop387
+	BLT   loop501
 
-done386:
+done500:
 
-done378:
+done492:
 
-done366:
+done480:
 
-done342:
+done456:
 
-done341:
+done455:
 	MOVD  dstStride+136(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
@@ -12714,49 +15902,49 @@ done341:
 	MOVD  $0, R7
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done388
+	BGT   done502
 
-loop389:
+loop503:
 	MOVD  0(R0), R9
 	ADD   R7<<3, R0, R10
 	ADD   $16, R10, R10
 	ADD   R7<<3, R5, R11
 
-loop390:
+loop504:
 	FMOVQ 0(R10), F4
 	FMOVQ F4, 0(R11)
 	ADD   R3<<3, R10, R10
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop390
+	BNE   loop504
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop389
+	BLE   loop503
 
-done388:
+done502:
 	CMP   R6, R7
-	BGE   done391
+	BGE   done505
 	SUB   R7, R6, R6
 	MOVD  0(R0), R8
 	ADD   R7<<3, R0, R9
 	ADD   $16, R9, R9
 	ADD   R7<<3, R5, R5
 
-loop392:
+loop506:
 	FMOVQ 0(R9), F4
 	TST   $1, R6
-	BEQ   done393
+	BEQ   done507
 	FMOVD F4, 0(R5)
 
-done393:
+done507:
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop392
+	BNE   loop506
 
-done391:
+done505:
 
 done5:
 	ADD   $8, R2, R2

@@ -44,29 +44,31 @@ func sumSlides(sums sumTile, at epilogue) {
 		field := func(i int) simd.Int { return slide.Plus(i).LoadInt() }
 		switchDown(f, field(slideLength), longestSlide, 1, func(length int) {
 			inputs := len(sums) + length - 1
-			// Bit i says whether input i is there.
-			below := func(end simd.Int) simd.Int {
-				return f.Const(1).ShlBy(end.Sub(position).Max(f.Const(0)).Min(f.Const(inputs))).Plus(-1)
-			}
-			multiply := func(guard func(i int, use func())) {
+			multiply := func(guard func(i int, rest simd.Exit, use func())) {
 				a, b := origin.At(field(slideInput)).Var(), f.Slice("b").At(field(slideWeight).Add(col)).Var()
 				weight := spaced(f.Arg("bStride").Times(b.Elem.Size()), length)
 				for v, top := range sums[0] {
 					weights := several(length, func(k int) simd.Vec { return weight(b, k).Plus(v * top.Lanes()).Load() })
-					for i := range inputs {
-						guard(i, func() { addToRows(sums, v, i, pixel(a, i).Plus(v*top.Lanes()).Load(), weights) })
-					}
+					f.Block(func(rest simd.Exit) {
+						for i := range inputs {
+							guard(i, rest, func() { addToRows(sums, v, i, pixel(a, i).Plus(v*top.Lanes()).Load(), weights) })
+						}
+					})
 				}
 			}
-			f.Block(func(done simd.Exit) {
-				f.Block(func(atEdge simd.Exit) {
-					atEdge.If(position.Lt(field(slideFirst)))
-					atEdge.If(position.Plus(inputs).Gt(field(slideEnd)))
-					multiply(func(_ int, use func()) { use() })
-					done.Now()
+			end := field(slideEnd).Sub(position)
+			f.IfElse(position.Lt(field(slideFirst)), func() {
+				present := f.Const(1).ShlBy(end.Min(f.Const(inputs))).Sub(f.Const(1).ShlBy(field(slideFirst).Sub(position).Min(f.Const(inputs))))
+				multiply(func(i int, _ simd.Exit, use func()) { f.If(present.Has(1<<i), use) })
+			}, func() {
+				f.IfElse(end.Lt(f.Const(inputs)), func() {
+					multiply(func(i int, rest simd.Exit, use func()) {
+						rest.If(end.Le(f.Const(i)))
+						use()
+					})
+				}, func() {
+					multiply(func(_ int, _ simd.Exit, use func()) { use() })
 				})
-				present := below(field(slideEnd)).Xor(below(field(slideFirst)))
-				multiply(func(i int, use func()) { f.If(present.Has(1<<i), use) })
 			})
 		})
 		slide.Set(slide.Plus(slideFields))

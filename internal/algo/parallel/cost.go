@@ -67,5 +67,9 @@ func (w Work) Pieces() int {
 const mostPiecesEach = 4
 
 func (w Work) piecesEach(workers int) int {
-	return min(max(w.nanoseconds/workers/tuning.PieceCost, 1), mostPiecesEach)
+	each := tuning.PieceCost
+	if w.crew != nil { // whose helpers seldom start late
+		each *= 3
+	}
+	return min(max(w.nanoseconds/workers/each, 1), mostPiecesEach)
 }
