@@ -11,26 +11,37 @@ import (
 	"github.com/lanes/lanes/internal/test/testkit"
 )
 
-// aroundFind makes a program of the README's function. Its model sees one dog, in
-// the middle of the letterbox.
+// aroundFind makes a program of the README's function. Its model always sees one dog.
 const aroundFind = `package main
 
 import (
+	"context"
 	"fmt"
 	"image"
+	"os"
+	"path/filepath"
 
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
 	"github.com/lanes/lanes/kernels/vision"
 )
 
 func main() {
-	head := make([]float32, 84*8400)
-	for row, value := range map[int]float32{0: 320, 1: 320, 2: 100, 3: 50, 4 + 16: 0.9} {
-		head[row*8400+7] = value
+	head := make([]float32, 3549*85)
+	for column, value := range map[int]float32{0: 0.5, 1: 0.5, 4: 1, 5 + 16: 0.9} {
+		head[53*85+column] = value
 	}
-	found, err := find(image.NewGray(image.Rect(0, 0, 1280, 720)), func([]float32) []float32 { return head })
-	fmt.Println(found, err) // prints [{{540 310 740 410} 0.9 16 7}] <nil>
+	var g graph.Graph
+	g.Input("images", tensor.TypeFloat32, 1, 3, 416, 416)
+	g.Output("head", g.Add("Identity", nil, graph.Constant(graph.Of(tensor.Of(head, 1, 3549, 85)))))
+	folder, _ := os.MkdirTemp("", "readme")
+	defer os.RemoveAll(folder)
+	file := filepath.Join(folder, "dog.onnx")
+	fmt.Println(onnx.WriteFile(file, &g)) // prints <nil>
+	found, err := find(context.Background(), file, image.NewGray(image.Rect(0, 0, 832, 480)))
+	fmt.Println(found, err) // prints [{{16 16 32 32} 0.9 16 53}] <nil>
 }
 `
 
