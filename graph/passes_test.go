@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/lanes/lanes/graph"
@@ -100,6 +101,22 @@ func TestNormsAreRecognised(t *testing.T) {
 	})
 }
 
+func TestGroupNormsAreRecognised(t *testing.T) {
+	normalize := func(s *sketch, batch, groups int) value {
+		x := s.conv(s.x(2, 6, 3, 4), 6, 6, 1, 1)
+		y := s.op("InstanceNormalization", s.op("Reshape", x, indicesOf(batch, groups, -1)), s.w(groups), s.w(groups))
+		return s.op("Reshape", y, s.op("Shape", x))
+	}
+	checkRewritings(t, []rewriting{
+		{"with a scale and a bias", "Conv GroupNorm", func(s *sketch) value {
+			return s.op("Add", s.op("Mul", normalize(s, 2, 3), s.w(6, 1, 1)), s.w(1, 6, 1, 1))
+		}},
+		{"with a scale for each column", "Conv GroupNorm Mul", func(s *sketch) value { return s.op("Mul", normalize(s, 2, 3), s.w(4)) }},
+		{"groups that cut a channel", "Conv GroupNorm Mul", func(s *sketch) value { return s.op("Mul", normalize(s, 2, 4), s.w(6, 1, 1)) }},
+		{"groups that span the batch", "Conv GroupNorm Mul", func(s *sketch) value { return s.op("Mul", normalize(s, 1, 3), s.w(6, 1, 1)) }},
+	})
+}
+
 func TestAttentionIsRecognised(t *testing.T) {
 	const tokens = 9
 	attend := func(name, steps string, score func(s *sketch, products value) value) rewriting {
@@ -113,7 +130,30 @@ func TestAttentionIsRecognised(t *testing.T) {
 		all := s.op("Expand", graph.Constant(graph.Of(tensor.Scalar(true))), indicesOf(tokens, tokens))
 		return s.op("Trilu", all, graph.Constant(graph.Of(tensor.Scalar(int64(above)))))
 	}
+	// shared has six heads, made of two that are repeated along an axis.
+	shared := func(name, steps string, axis int, transpose func(s *sketch, k value) value) rewriting {
+		return rewriting{name, steps, func(s *sketch) value {
+			repeated := func() value {
+				sizes := slices.Insert([]int{2, 2, tokens, 8}, axis, 3)
+				return s.op("Reshape", s.op("Expand", s.op("Unsqueeze", s.x(2, 2, tokens, 8), indicesOf(axis)), indicesOf(sizes...)), indicesOf(2, 6, tokens, 8))
+			}
+			return s.op("MatMul", s.op("Softmax", s.op("MatMul", s.x(2, 6, 5, 8), transpose(s, repeated()))), repeated())
+		}}
+	}
+	swap := func(s *sketch, k value) value { return s.transpose(k, 0, 1, 3, 2) }
+	swapFlat := func(rows int) func(*sketch, value) value {
+		return func(s *sketch, k value) value {
+			return s.op("Reshape", s.transpose(s.op("Reshape", k, indicesOf(12, rows, -1)), 0, 2, 1), indicesOf(2, 6, 8, tokens))
+		}
+	}
 	checkRewritings(t, []rewriting{
+		shared("with grouped heads", "Attention", 2, swap),
+		shared("with grouped heads, transposed in three axes", "Attention", 2, swapFlat(tokens)),
+		shared("with keys that are shuffled instead", "Copy Copy Copy Attention", 2, swapFlat(8)),
+		shared("with heads that take turns", "Copy Copy Attention", 1, swap),
+		attend("with a fill of −1e9, and a query that sees nothing", "Attention", func(s *sketch, p value) value {
+			return s.op("Where", triangle(s, 0), scalarOf(-1e9), s.by("Mul", p, 8))
+		}),
 		attend("with a bias", "Attention", func(s *sketch, p value) value { return s.op("Add", s.by("Div", p, 3), s.x(2, 1, 1, tokens)) }),
 		attend("causal", "Attention", func(s *sketch, p value) value { return s.op("Where", triangle(s, 1), scalarOf(math.Inf(-1)), p) }),
 		attend("one ahead", "Attention", func(s *sketch, p value) value { return s.op("Where", triangle(s, 2), scalarOf(-math.MaxFloat32), p) }),
@@ -154,6 +194,17 @@ func TestLayersTakeInTheirNeighbours(t *testing.T) {
 			return s.op("Tanh", batchNorm(s, y, 5))
 		}},
 		{"a norm of the rows of a product", "MatMul BatchNorm", func(s *sketch) value { return batchNorm(s, s.op("MatMul", s.x(2, 5, 7), s.w(7, 5)), 5) }},
+		{"a product of flattened tokens", "MatMul", func(s *sketch) value {
+			y := s.op("Reshape", s.op("Gemm", s.x(6, 7), s.w(7, 5), s.w(5)), indicesOf(2, 3, 5))
+			return s.op("Tanh", s.op("Add", s.x(2, 3, 5), y))
+		}},
+		{"a sum that broadcasts over those", "MatMul Add", func(s *sketch) value {
+			return s.op("Add", s.x(3, 5), s.op("Reshape", s.op("MatMul", s.x(6, 7), s.w(7, 5)), indicesOf(2, 3, 5)))
+		}},
+		{"tokens in front of the batch", "MatMul", func(s *sketch) value {
+			return s.op("Relu", s.op("Add", s.op("MatMul", s.transpose(s.x(2, 3, 7), 1, 0, 2), s.w(7, 5)), s.w(5)))
+		}},
+		{"those with a matrix each", "MatMul", func(s *sketch) value { return s.op("MatMul", s.transpose(s.x(3, 3, 7), 1, 0, 2), s.w(3, 7, 5)) }},
 		{"narrow siblings", "Conv Conv Activate Copy", func(s *sketch) value {
 			x := image(s)
 			return s.concat(1, s.conv(x, 6, 4, 1, 1), s.conv(x, 6, 13, 1, 1), s.op("Sigmoid", s.transpose(s.conv(x, 6, 1, 1, 1), 0, 1, 3, 2)))
@@ -205,6 +256,7 @@ func TestJoinsAndViewsTakeNoSteps(t *testing.T) {
 			halves := s.AddMany("Split", graph.Attributes{"axis": graph.Int(1), "num_outputs": graph.Int(2)}, 2, s.conv(s.x(1, 3, 5, 5), 3, 8, 3, 1))
 			return s.conv(s.concat(1, s.conv(halves[0], 4, 6, 1, 1), s.conv(halves[1], 4, 2, 3, 1)), 8, 3, 1, 1)
 		}},
+		{"padding with nothing", "Neg", func(s *sketch) value { return s.op("Neg", s.op("Pad", s.x(2, 3), indicesOf(0, 0, 0, 0))) }},
 		{"shapes computed in the graph", "Neg", func(s *sketch) value {
 			x := s.x(2, 3, 4)
 			batch := s.op("Unsqueeze", s.op("Gather", s.op("Shape", x), graph.Constant(graph.Of(tensor.Scalar[int64](0)))), indicesOf(0))

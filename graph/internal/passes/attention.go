@@ -2,6 +2,7 @@ package passes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/ops"
@@ -10,6 +11,9 @@ import (
 
 // hiding is a score so low that adding a real one to it changes nothing.
 const hiding = -1e30
+
+// mildestFill is the highest score that a mask is taken to hide keys with. Real ones are far above it.
+const mildestFill = -1e9
 
 // attention finds softmax(scale·q·kᵀ + bias)·v, with or without an axis of heads.
 func attention(r *rewriter, n *ir.Node) *ir.Value {
@@ -47,8 +51,37 @@ func attention(r *rewriter, n *ir.Node) *ir.Value {
 		}
 		return r.emit(ops.Unsqueeze{}, x, ops.Ints(0))
 	}
-	k := r.emit(ops.Transpose{Axes: []int{0, 1, 3, 2}}, withHeads(keys))
-	return r.reshape(r.emit(op, withHeads(q), k, withHeads(v), bias), n.Out[0].Dims()...)
+	k, v := r.transposed(withHeads(keys)), withHeads(v)
+	if fewK, fewV := sharedHeads(k), sharedHeads(v); fewK != nil && fewV != nil && fewK.Sizes[1] == fewV.Sizes[1] {
+		k, v = r.emit(ops.Select{Axis: 2}, fewK), r.emit(ops.Select{Axis: 2}, fewV)
+	}
+	return r.reshape(r.emit(op, withHeads(q), k, v, bias), n.Out[0].Dims()...)
+}
+
+// transposed returns x with the last two of its four axes swapped: what it was made from, if that was by such a swap.
+func (r *rewriter) transposed(x *ir.Value) *ir.Value {
+	swap := []int{0, 1, 3, 2}
+	if op, in := madeBy[ops.Transpose](x); in != nil && slices.Equal(op.Axes, swap) {
+		return in[0]
+	}
+	if op, in := madeBy[ops.Transpose](beforeReshape(x)); in != nil && slices.Equal(op.Axes, []int{0, 2, 1}) { // with batch and heads as one axis
+		sizes := []int{x.Sizes[0], x.Sizes[1], x.Sizes[3], x.Sizes[2]}
+		if source := beforeReshape(in[0]); source != nil && slices.Equal(source.List(), sizes) && slices.Equal(in[0].List()[1:], sizes[2:]) {
+			return source
+		}
+	}
+	return r.emit(ops.Transpose{Axes: swap}, x)
+}
+
+// sharedHeads returns the [batch, heads, 1, keys, depth] of which x repeats each head, or nil. The kernel needs no repeats.
+func sharedHeads(x *ir.Value) *ir.Value {
+	repeats := beforeReshape(x)
+	_, in := madeBy[ops.Expand](repeats)
+	if in == nil || repeats.Rank != 5 || !slices.Equal(in[0].List(), []int{x.Sizes[0], repeats.Sizes[1], 1, x.Sizes[2], x.Sizes[3]}) ||
+		repeats.Sizes[1]*repeats.Sizes[2] != x.Sizes[1] {
+		return nil
+	}
+	return in[0]
 }
 
 // plainProduct returns the operands of a product that has nothing packed or fused.
@@ -89,7 +122,8 @@ func (r *rewriter) takeBias(scores *ir.Value) (products, bias *ir.Value) {
 	}
 	if in := inputsOf(scores, ops.Where{}); in != nil {
 		for kept := 1; kept <= 2; kept++ {
-			if fill, ok := numberIn(in[3-kept]); ok && fill <= hiding && isProducts(in[kept]) {
+			if fill, ok := numberIn(in[3-kept]); ok && fill <= mildestFill && isProducts(in[kept]) {
+				in = with(in, 3-kept, ops.Number(scores.Type, min(fill, hiding))) // so that a query that sees no key still weighs all alike
 				return in[kept], r.emit(ops.Where{}, with(in, kept, ops.Number(scores.Type, 0))...)
 			}
 		}

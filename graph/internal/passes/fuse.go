@@ -8,11 +8,18 @@ import (
 // fuseSum has a layer add what is added to its result.
 func fuseSum(r *rewriter, n *ir.Node) *ir.Value {
 	return eitherWay(inputsOf(n.Out[0], ops.Add), func(y, other *ir.Value) *ir.Value {
-		op, in := madeBy[ops.Layer](y)
-		if in == nil || y.Uses != 1 || !isLinear(op, in) || !fitsIn(other, y) {
+		result := beforeUnflattening(y)
+		op, in := madeBy[ops.Layer](result)
+		if in == nil || result.Uses != 1 || !isLinear(op, in) || !fitsIn(other, y) {
 			return nil
 		}
-		return r.remake(y.Producer, op, with(in, ops.Residual, other)...)
+		if result != y {
+			if other.Len != y.Len {
+				return nil
+			}
+			other = r.reshape(other, result.Dims()...)
+		}
+		return r.remakeAs(y, result, op, with(in, ops.Residual, other))
 	})
 }
 
@@ -22,12 +29,30 @@ func fuseActivation(r *rewriter, n *ir.Node) *ir.Value {
 	if !ok {
 		return nil
 	}
-	y := n.In[0]
-	op, in := madeBy[ops.Layer](y)
-	if in == nil || y.Uses != 1 || op.IsActivated() {
+	result := beforeUnflattening(n.In[0])
+	op, in := madeBy[ops.Layer](result)
+	if in == nil || result.Uses != 1 || op.IsActivated() {
 		return nil
 	}
-	return r.remake(y.Producer, op.Activated(activate.Activation), in...)
+	return r.remakeAs(n.In[0], result, op.Activated(activate.Activation), in)
+}
+
+// beforeUnflattening returns the product of which y is only another shape, or else y. Exporters flatten tokens, since Gemm takes matrices.
+func beforeUnflattening(y *ir.Value) *ir.Value {
+	product := beforeReshape(y)
+	if _, in := madeBy[ops.MatMul](product); in == nil || y.Uses != 1 || !y.Known() {
+		return y
+	}
+	return product
+}
+
+// remakeAs remakes the layer of a result, which is y or another shape of it, and returns it in the shape of y.
+func (r *rewriter) remakeAs(y, result *ir.Value, op ir.Op, in []*ir.Value) *ir.Value {
+	remade := r.remake(result.Producer, op, in...)
+	if result == y {
+		return remade
+	}
+	return r.reshape(remade, y.Dims()...)
 }
 
 // fuseGate turns x + x·g into x·(1 + g), which is one pass less over x if g is small.

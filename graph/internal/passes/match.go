@@ -2,6 +2,7 @@ package passes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/ops"
@@ -40,6 +41,14 @@ func operandOf[O interface {
 	return nil
 }
 
+// beforeReshape returns what v is another shape of, or nil.
+func beforeReshape(v *ir.Value) *ir.Value {
+	if _, in := madeBy[ops.Reshape](v); in != nil {
+		return in[0]
+	}
+	return nil
+}
+
 // eitherWay returns what try makes of two operands, in the first order in which that is not nil.
 func eitherWay(in []*ir.Value, try func(a, b *ir.Value) *ir.Value) *ir.Value {
 	if in == nil {
@@ -52,6 +61,11 @@ func eitherWay(in []*ir.Value, try func(a, b *ir.Value) *ir.Value) *ir.Value {
 }
 
 func isFloat(v *ir.Value) bool { return v.Type == tensor.TypeFloat32 || v.Type == tensor.TypeFloat64 }
+
+// isFinite reports whether c is a constant without an infinity or a NaN.
+func isFinite(c *ir.Value) bool {
+	return c.Constant && !slices.ContainsFunc(ops.Reals(&c.Tensor), func(n float64) bool { return n-n != 0 })
+}
 
 // numberIn returns the one element of a constant float.
 func numberIn(c *ir.Value) (n float64, ok bool) {

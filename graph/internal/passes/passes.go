@@ -23,12 +23,12 @@ type rule func(r *rewriter, n *ir.Node) *ir.Value
 // All is the passes, in order. A graph can run after the first, and after each of the others.
 var All = []Pass{
 	{Name: "find shapes, fold constants"},
-	{"simplify", []rule{selectIndex, constantClip, padInConv, wholePool}},
-	{"recognise", []rule{activation, layerNorm, attention}},
-	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm}},
+	{"simplify", []rule{selectIndex, constantClip, emptyPad, padInConv, wholePool}},
+	{"recognise", []rule{activation, layerNorm, groupNorm, attention}},
+	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm, scaleGroupNorm}},
 	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},
 	{"resample less", []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
-	{"join", []rule{joinSiblings}},
+	{"join", []rule{joinSiblings, joinRows}},
 	{"pack", []rule{packWeights}},
 }
 

@@ -124,7 +124,7 @@ func (r *rewriter) rescale(l layer, scale, bias *ir.Value) *ir.Value {
 	weights := l.In[ops.Weights]
 	if scale != nil {
 		// With an infinite weight, a sum would be NaN where the result was infinite.
-		if !scale.Constant || slices.ContainsFunc(ops.Reals(&scale.Tensor), func(n float64) bool { return n-n != 0 }) {
+		if !isFinite(scale) {
 			return nil
 		}
 		weights = r.reshape(r.emit(ops.Mul, r.reshape(weights, l.weightShape...), r.reshape(scale, l.scaleShape...)), weights.Dims()...)

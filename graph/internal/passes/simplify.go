@@ -39,6 +39,19 @@ func constantClip(r *rewriter, n *ir.Node) *ir.Value {
 	return r.emit(ops.Activate{Activation: nn.Clip(bounds[0], bounds[1])}, n.In[0])
 }
 
+// emptyPad drops a Pad that adds nothing, as that to a multiple of a window does at the usual sizes.
+func emptyPad(r *rewriter, n *ir.Node) *ir.Value {
+	pad, ok := n.Op.(ops.Pad)
+	if !ok || n.Plan == nil {
+		return nil
+	}
+	before, after, _ := pad.Widths(r.tensorsOf(n.In)) // it has been planned
+	if slices.ContainsFunc(slices.Concat(before, after), func(width int) bool { return width != 0 }) {
+		return nil
+	}
+	return n.In[0]
+}
+
 // padInConv has a convolution add the zeros that a Pad put around its images.
 func padInConv(r *rewriter, n *ir.Node) *ir.Value {
 	conv, ok := n.Op.(ops.Conv)
