@@ -67,8 +67,10 @@ func (o Conv) IsPadded() bool {
 	return o.Window.IsPadded() || anyNonZero(o.OutputPadding) || len(o.OutputSizes) > 0
 }
 
+// IsActivated reports whether an activation follows the sums.
 func (o Conv) IsActivated() bool { return o.Activation != nn.Activation{} }
 
+// Activated returns the layer with an activation.
 func (o Conv) Activated(a nn.Activation) ir.Op {
 	o.Activation = a
 	return o

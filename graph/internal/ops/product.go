@@ -76,8 +76,10 @@ type productOps interface {
 	attend(o Attention) run
 }
 
+// IsActivated reports whether an activation follows the sums.
 func (o MatMul) IsActivated() bool { return o.Activation != nn.Activation{} }
 
+// Activated returns the layer with an activation.
 func (o MatMul) Activated(a nn.Activation) ir.Op {
 	o.Activation = a
 	return o
