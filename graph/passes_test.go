@@ -68,6 +68,9 @@ func TestActivationsAreRecognised(t *testing.T) {
 		}),
 		of("a hard sigmoid of another slope", "Activate Mul", func(s *sketch, x value) value { return s.op("Mul", x, s.op("HardSigmoid", x)) }),
 		of("hard sigmoid", "Activate", func(s *sketch, x value) value { return s.by("Div", s.relu6(s.by("Add", x, 3)), 6) }),
+		of("a slope beyond float32", "Mul Activate Div", func(s *sketch, x value) value {
+			return s.by("Div", s.op("Clip", s.by("Mul", x, 1e30), scalarOf(0), scalarOf(1e-20)), 1e-20)
+		}),
 		of("a number that adds axes", "Add Activate Div", func(s *sketch, x value) value {
 			return s.op("Div", s.relu6(s.by("Add", x, 3)), graph.Constant(graph.Of(tensor.Of([]float32{6}, 1, 1, 1))))
 		}),
@@ -214,6 +217,9 @@ func TestLayersTakeInTheirNeighbours(t *testing.T) {
 		}},
 		{"padding with ones", "Pad Conv", func(s *sketch) value {
 			return s.conv(s.op("Pad", image(s), indicesOf(0, 0, 1, 0, 0, 0, 2, 3), scalarOf(1)), 6, 4, 3, 1)
+		}},
+		{"a window with as many taps as the image, but gaps", "Pool", func(s *sketch) value {
+			return s.Add("MaxPool", graph.Attributes{"kernel_shape": graph.Ints{2}, "dilations": graph.Ints{2}, "strides": graph.Ints{2}, "ceil_mode": graph.Int(1)}, s.x(3, 5, 2))
 		}},
 		{"a gate with a shortcut", "GlobalPool Add Mul", func(s *sketch) value {
 			x := image(s)

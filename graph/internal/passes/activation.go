@@ -15,7 +15,7 @@ func activation(r *rewriter, n *ir.Node) *ir.Value {
 	}
 	scale, factors := factorsOf(n.Out[0])
 	if len(factors) == 1 {
-		if line, ok := clippedLine(just(factors[0]).times(scale)); ok {
+		if line, ok := clippedLine(just(factors[0]).times(scale)); ok && math.Abs(line.terms[0])+math.Abs(line.terms[1]) <= math.MaxFloat32 {
 			return r.emit(ops.Activate{Activation: nn.HardSigmoid(line.terms[1], line.terms[0])}, line.x)
 		}
 		return nil

@@ -67,6 +67,8 @@ func isFinite(c *ir.Value) bool {
 	return c.Constant && !slices.ContainsFunc(ops.Reals(&c.Tensor), func(n float64) bool { return n-n != 0 })
 }
 
+func areOnes(list []int) bool { return !slices.ContainsFunc(list, func(n int) bool { return n != 1 }) }
+
 // numberIn returns the one element of a constant float.
 func numberIn(c *ir.Value) (n float64, ok bool) {
 	if c == nil || !c.Constant || c.Len != 1 || !isFloat(c) {

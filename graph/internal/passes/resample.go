@@ -70,7 +70,7 @@ func convolveBeforeResize(r *rewriter, n *ir.Node) *ir.Value {
 
 func isPointwise(conv ops.Conv, weights *ir.Value) bool {
 	return weights != nil && weights.Constant && weights.Rank == 4 && weights.Product(2, 4) == 1 && conv.Groups == 1 &&
-		!conv.Transposed && !conv.IsPadded() && !slices.ContainsFunc(conv.Stride, func(stride int) bool { return stride != 1 })
+		!conv.Transposed && !conv.IsPadded() && areOnes(conv.Stride)
 }
 
 // spreadBlocks computes a transposed convolution whose windows lie side by side as a pointwise one, with the channels

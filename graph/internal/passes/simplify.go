@@ -81,7 +81,7 @@ func padInConv(r *rewriter, n *ir.Node) *ir.Value {
 // wholePool makes a global pool of one whose window is the whole image.
 func wholePool(r *rewriter, n *ir.Node) *ir.Value {
 	op, ok := n.Op.(ops.Pool)
-	if !ok || n.Plan == nil || op.IsPadded() || !slices.Equal(op.Size, n.In[0].List()[2:]) {
+	if !ok || n.Plan == nil || op.IsPadded() || !areOnes(op.Dilation) || !slices.Equal(op.Size, n.In[0].List()[2:]) {
 		return nil
 	}
 	return r.emit(ops.GlobalPool{Max: op.Max}, n.In[0])
