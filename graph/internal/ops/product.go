@@ -117,6 +117,12 @@ func (o MatMul) Pack(in []*ir.Value) (ir.Op, []*ir.Value, error) {
 	return o, rest, err
 }
 
+// WithWeightsOf returns o with the matrix that another product has packed.
+func (o MatMul) WithWeightsOf(other *MatMul) MatMul {
+	o.packed, o.weightSizes = other.packed, other.weightSizes
+	return o
+}
+
 type matrixOf[T nn.Float] struct{ *nn.Weights[T] }
 
 func (onFloats[T]) packMatrix(weights *ir.Tensor) (matrix, error) {

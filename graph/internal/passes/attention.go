@@ -137,6 +137,9 @@ func isCausal(bias, scores *ir.Value) bool {
 	if bias == nil || !bias.Constant || bias.Rank < 2 || bias.Len != queries*keys || bias.Sizes[bias.Rank-1] != keys || bias.Sizes[bias.Rank-2] != queries {
 		return false
 	}
+	if len(bias.Data)/int(bias.Width) < bias.Len { // it is broadcast, and may be huge at no cost
+		return false
+	}
 	for i, n := range ops.Reals(&bias.Tensor) {
 		if later := i%keys > i/keys; later && !(n <= hiding) || !later && n != 0 {
 			return false

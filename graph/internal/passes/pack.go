@@ -1,11 +1,23 @@
 package passes
 
-import "github.com/lanes/lanes/graph/internal/ir"
+import (
+	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/graph/internal/ops"
+	"github.com/lanes/lanes/internal/algo/dense"
+)
+
+// sharePacked has a product whose matrix an earlier one has packed use that copy.
+func sharePacked(r *rewriter, n *ir.Node) *ir.Value {
+	if op, ok := n.Op.(ops.MatMul); ok && r.packed[n.In[ops.Weights]] != nil {
+		return r.emit(op.WithWeightsOf(r.packed[n.In[ops.Weights]]), with(n.In, ops.Weights, nil)...)
+	}
+	return nil
+}
 
 // packWeights lays out constant weights as the kernels read them. Without the allowance for that, each run does it.
 func packWeights(r *rewriter, n *ir.Node) *ir.Value {
 	op, ok := n.Op.(ir.Packing)
-	if !ok || constantBytes(n.In) > r.Allowance {
+	if !ok || packedBytes(n) > r.Allowance {
 		return nil
 	}
 	packed, in, err := op.Pack(n.In)
@@ -13,18 +25,45 @@ func packWeights(r *rewriter, n *ir.Node) *ir.Value {
 		r.err = n.Blame(err)
 	}
 	if err == nil && packed != nil {
-		r.Allowance -= constantBytes(n.In)
+		if product, ok := packed.(ops.MatMul); ok {
+			r.packed[n.In[ops.Weights]] = &product
+		}
+		r.Allowance -= packedBytes(n)
 		n.Op, n.In, n.Plan = packed, in, nil
 		r.settle(n)
 	}
 	return nil
 }
 
-func constantBytes(values []*ir.Value) (bytes float64) {
-	for _, v := range values {
-		if v != nil && v.Constant {
-			bytes += float64(v.Len) * float64(v.Width)
+// packedBytes returns about what the constants of a node take once packed.
+func packedBytes(n *ir.Node) (bytes float64) {
+	for i, v := range n.In {
+		if v == nil || !v.Constant {
+			continue
 		}
+		size := float64(v.Len) * float64(v.Width)
+		if outputs := sideBySide(n.Op, v); i == ops.Weights && outputs > 0 {
+			size *= float64(dense.WholeLines[float32](outputs)) / float64(outputs)
+		}
+		bytes += size
 	}
 	return bytes
+}
+
+// sideBySide returns how many outputs of a layer share a row of its packed weights, which is padded to whole lines.
+func sideBySide(op ir.Op, weights *ir.Value) int {
+	switch op := op.(type) {
+	case ops.MatMul:
+		return weights.Sizes[1]
+	case ops.Conv:
+		inputs, outputs := weights.Sizes[1], weights.Sizes[0]/op.Groups
+		if op.Transposed {
+			inputs, outputs = outputs, inputs
+		}
+		if inputs == 1 { // depthwise
+			return outputs * op.Groups
+		}
+		return outputs
+	}
+	return 0
 }

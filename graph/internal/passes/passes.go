@@ -29,7 +29,7 @@ var All = []Pass{
 	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},
 	{"resample less", []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
 	{"join", []rule{joinSiblings, joinRows}},
-	{"pack", []rule{packWeights}},
+	{"pack", []rule{sharePacked, packWeights}},
 }
 
 // Limits bounds what a graph may ask for, in bytes.
@@ -44,7 +44,7 @@ type Limits struct {
 func Run(g *ir.Graph, passes []Pass, limits *Limits) error {
 	g.Prune()
 	for _, pass := range passes {
-		r := rewriter{Limits: limits, replaced: map[*ir.Value]*ir.Value{}}
+		r := rewriter{Limits: limits, replaced: map[*ir.Value]*ir.Value{}, packed: map[*ir.Value]*ops.MatMul{}}
 		if r.rewrite(g, pass.rules); r.err != nil {
 			return r.err
 		}
@@ -60,7 +60,8 @@ type rewriter struct {
 	current  *ir.Node
 	later    []*ir.Node // as they were
 	replaced map[*ir.Value]*ir.Value
-	operands []ir.Tensor // reused from node to node
+	packed   map[*ir.Value]*ops.MatMul // by their weights
+	operands []ir.Tensor               // reused from node to node
 	err      error
 }
 
