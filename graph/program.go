@@ -9,7 +9,6 @@ import (
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/stages"
-	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -20,7 +19,7 @@ type Program struct {
 	inputs, outputs []tensor.FeedSpec
 	compiled        *stages.Program
 
-	// The buffers of one run are kept for good, and those of concurrent ones until they are no longer used.
+	// The buffers of one run are kept between runs, and those of concurrent ones until they are no longer used.
 	kept  atomic.Pointer[stages.Runner]
 	spare sync.Pool
 }
@@ -62,15 +61,6 @@ func (p *Program) Run(ctx context.Context, dst []Tensor, inputs ...Tensor) ([]Te
 	return dst, nil
 }
 
-// roomOf returns the memory of dst[i], if it can take a result of a type.
-func roomOf(dst []Tensor, i int, t tensor.Type) []byte {
-	room := dst[i].memory()
-	if elem.Address(room)%uintptr(ir.Width(t)) != 0 || slices.ContainsFunc(dst[:i], func(other Tensor) bool { return check.Overlaps(room, other.memory()) }) {
-		return nil
-	}
-	return room
-}
-
 // memory returns what a result may overwrite.
 func (t *Tensor) memory() []byte {
 	if t.room == nil && t.view.Dense {
@@ -80,9 +70,7 @@ func (t *Tensor) memory() []byte {
 }
 
 func (p *Program) run(ctx context.Context, fn string, r *stages.Runner, dst, inputs []Tensor) error {
-	for i := range min(len(dst), len(p.outputs)) {
-		r.Output(i).Room = roomOf(dst, i, p.outputs[i].Type)
-	}
+	r.Lend(min(len(dst), len(p.outputs)), func(i int) ([]byte, int) { return dst[i].memory(), ir.Width(p.outputs[i].Type) })
 	r.Crew.Begin(p.compiled.Workers, ctx.Done())
 	defer r.Crew.End()
 	for i := range inputs {

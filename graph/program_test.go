@@ -65,6 +65,15 @@ func TestShapesMayChangeFromRunToRun(t *testing.T) {
 	}
 }
 
+// liveBytes collects twice, since a pool outlasts one collection.
+func liveBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
 func TestManyShapesTakeBoundedMemory(t *testing.T) {
 	s := classifier()
 	p := s.program(t, graph.Options{Workers: 1})
@@ -72,15 +81,66 @@ func TestManyShapesTakeBoundedMemory(t *testing.T) {
 		for width := from; width < to; width++ {
 			resultsOf(t, p, graph.Zeros(tensor.TypeFloat32, 0, 3, 1, width))
 		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
+		return liveBytes()
 	}
 	if warm, later := heapAfter(1, 100), heapAfter(100, 600); later-warm > 1<<20 {
 		t.Errorf("500 more shapes took %d bytes, want none to speak of", later-warm)
 	}
 	runtime.KeepAlive(p)
+}
+
+func TestTheMemoryOfOneLargeInputIsLetGo(t *testing.T) {
+	s := newSketch(1, true)
+	s.Output("y", s.op("ReduceMax", s.op("Neg", s.x(1))))
+	p, before := s.program(t, graph.Options{}), liveBytes()
+	resultsOf(t, p, graph.Of(tensor.Scalar[float32](1).Expand(1<<20)))
+	for range 32 {
+		resultsOf(t, p, s.feeds...)
+	}
+	if held := liveBytes() - before; held > 1<<20 {
+		t.Errorf("the program holds %d bytes, want none to speak of", held)
+	}
+	runtime.KeepAlive(p)
+}
+
+func TestTiedWeightsArePackedOnce(t *testing.T) {
+	s := newSketch(1, false)
+	x, tied := s.x(1, 256), s.w(256, 256)
+	for i := range 20 {
+		s.Output("y", s.op([]string{"Relu", "Neg"}[i%2], s.op("MatMul", x, tied)))
+	}
+	before := liveBytes()
+	p := s.program(t, graph.Options{})
+	if held := liveBytes() - before; held > 4*256*256*4 {
+		t.Errorf("the program holds %d bytes, want about those of one matrix", held)
+	}
+	agreeClosely(t, resultsOf(t, p, s.feeds...), s.nodeByNode(t))
+}
+
+func TestCompilingTakesMemoryInProportion(t *testing.T) {
+	for name, build := range map[string]func(s *sketch){
+		"filters with one output, which packing pads": func(s *sketch) {
+			x, narrow := s.x(1, 1024, 2, 2), s.w(1, 1024, 2, 2)
+			for range 60 {
+				s.Output("y", s.op("Conv", x, narrow))
+			}
+		},
+		"a broadcast mask": func(s *sketch) {
+			const tokens = 1400
+			scores := s.op("Add", s.op("MatMul", s.x(1, tokens, 1), s.x(1, 1, tokens)), s.op("Expand", scalarOf(1), indicesOf(tokens, tokens)))
+			s.Output("y", s.op("MatMul", s.op("Softmax", scores), s.x(1, tokens, 1)))
+		},
+	} {
+		s := newSketch(1, false)
+		build(s)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		s.program(t, graph.Options{MaxMemory: 8 << 20})
+		runtime.ReadMemStats(&after)
+		if took := after.TotalAlloc - before.TotalAlloc; took > 14<<20 {
+			t.Errorf("%s: it took %d bytes, want at most the 8 MiB of MaxMemory, and 4 for the schedule", name, took)
+		}
+	}
 }
 
 func TestWarmRunsAllocateNothing(t *testing.T) {
@@ -128,6 +188,26 @@ func TestAResultMayBeTheNextInput(t *testing.T) {
 	got, err := p.Run(t.Context(), state, state...)
 	testkit.Must(t, err)
 	testkit.Equal(t, "the second state", got[0].Bytes(), want[0].Bytes())
+}
+
+func TestAnyDstGivesTheSameResults(t *testing.T) {
+	const n = 4
+	s := newSketch(1, false)
+	x := s.x(n)
+	s.Outputs = []value{s.op("Neg", x), s.op("Abs", x), x, s.op("Tanh", x)}
+	p, want := s.program(t, graph.Options{}), s.nodeByNode(t)
+	for range testkit.Trials(500) { // the input and a dst of any length, type and alignment are all cut from one piece of memory
+		memory := s.noise(6 * n)
+		floats := graph.As[float32](memory).Data()[s.random.IntN(5*n):][:n]
+		copy(floats, graph.As[float32](s.feeds[0]).Data())
+		dst := make([]graph.Tensor, s.random.IntN(6))
+		for i := range dst {
+			dst[i] = row(memory.Bytes()[2*s.random.IntN(8*n):][:s.random.IntN(8*n)]...)
+		}
+		got, err := p.Run(t.Context(), dst, row(floats...))
+		testkit.Must(t, err)
+		agreeClosely(t, got, want)
+	}
 }
 
 // The products would take an hour, so the test ends only if the run stops.

@@ -133,6 +133,17 @@ func TestChainsKeepOnlyBandsOfTheirImages(t *testing.T) {
 	}
 }
 
+func TestAProgramRunsAtAnotherLevel(t *testing.T) {
+	levels := testkit.Levels(t)
+	for seed := range testkit.Trials(100) {
+		s := randomNetwork(seed)
+		testkit.Use(t, levels[s.random.IntN(len(levels))])
+		p, want := s.program(t, graph.Options{}), s.nodeByNode(t)
+		testkit.Use(t, levels[s.random.IntN(len(levels))])
+		agreeClosely(t, resultsOf(t, p, s.feeds...), want)
+	}
+}
+
 func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
 	testkit.UseWorkers(t, 2)
 	for seed := range testkit.Trials(600) {

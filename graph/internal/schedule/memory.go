@@ -1,7 +1,10 @@
 package schedule
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Alignment is that of each buffer within the arena: a cache line.
@@ -17,6 +20,11 @@ type buffer struct {
 }
 
 const inArena = 0
+
+// MemoryError is that of a run that would need more than so many bytes.
+func MemoryError(limit int) error {
+	return fmt.Errorf("%w: the values need more than %d bytes at once (MaxMemory)", check.ErrShape, limit)
+}
 
 // allot gives each buffer a stretch of the arena from its first step to its last, and returns the size of the arena.
 // Once that is beyond the limit, it gives up.

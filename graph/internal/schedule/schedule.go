@@ -71,7 +71,7 @@ func New(g *ir.Graph, workers, limit int) (*Schedule, error) {
 	var fits bool
 	s.steps = formChains(l.steps, workers)
 	if s.Arena, fits = allot(s.steps, limit); !fits {
-		return nil, fmt.Errorf("%w: the values need more than %d bytes at once (MaxMemory)", check.ErrShape, limit)
+		return nil, MemoryError(limit)
 	}
 	return s, nil
 }

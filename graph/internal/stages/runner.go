@@ -8,15 +8,8 @@ import (
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/schedule"
 	"github.com/lanes/lanes/internal/algo/strided"
-	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/check"
 )
-
-// Slot is a row-major tensor, and the memory that the next one there may use.
-type Slot struct {
-	ir.Tensor
-	Room []byte
-}
 
 // Runner is the memory of one run at a time.
 type Runner struct {
@@ -24,8 +17,10 @@ type Runner struct {
 	program     *Program
 	slots       []Slot
 	arena       []byte
-	inSlots     int // the bytes that this run has put there
-	Peak        int // the most bytes that this run has needed at once
+	lent        []*Slot // the outputs that have the caller's memory, by its address
+	leanRuns    int     // how many in a row have needed little of the memory that r holds
+	inSlots     int     // the bytes that this run has put there
+	Peak        int     // the most bytes that this run has needed at once
 	key         []byte
 	stageInputs []ir.Tensor
 }
@@ -33,16 +28,13 @@ type Runner struct {
 // NewRunner returns one that has no memory yet.
 func (p *Program) NewRunner() *Runner { return &Runner{program: p, slots: make([]Slot, p.slots)} }
 
-// Output returns the slot of a result. Before a run, give it the Room to reuse.
+// Output returns the slot of a result.
 func (r *Runner) Output(i int) *Slot { return &r.slots[r.program.main.outputs()[i]] }
 
 // Feed sets an input. It copies one that is not row-major, or that the run could overwrite.
 func (r *Runner) Feed(i int, t *ir.Tensor) error {
-	slot, inTheWay := &r.slots[r.program.main.inputs[i]], false
-	for _, output := range r.program.main.outputs() {
-		inTheWay = inTheWay || check.Overlaps(t.Data, r.slots[output].Room)
-	}
-	if t.Dense && !inTheWay {
+	slot := &r.slots[r.program.main.inputs[i]]
+	if t.Dense && !r.mayOverwrite(t.Data) {
 		slot.Tensor = *t
 		return nil
 	}
@@ -53,24 +45,6 @@ func (r *Runner) Feed(i int, t *ir.Tensor) error {
 	copied.Crew = &r.Crew
 	strided.Copy(dispatch.Active(), &copied, &t.Array)
 	return nil
-}
-
-// furnish gives a slot a tensor of a layout, with arbitrary elements.
-func (r *Runner) furnish(slot *Slot, layout ir.Tensor) error {
-	if layout.Len > (r.program.MaxMemory-r.inSlots)/int(layout.Width) {
-		return r.memoryError()
-	}
-	bytes := layout.Len * int(layout.Width)
-	if r.inSlots += bytes; len(slot.Room) < bytes {
-		slot.Room = ir.Allocate(bytes)
-	}
-	slot.Tensor = layout
-	slot.Bind(slot.Room)
-	return nil
-}
-
-func (r *Runner) memoryError() error {
-	return fmt.Errorf("%w: the values need more than %d bytes at once (MaxMemory)", check.ErrShape, r.program.MaxMemory)
 }
 
 // Run computes the outputs.
@@ -84,9 +58,10 @@ func (r *Runner) Reset() {
 	for _, output := range r.program.main.outputs() {
 		r.slots[output].Room = nil
 	}
+	r.shed()
 	clear(r.stageInputs[:cap(r.stageInputs)])
 	r.Forget()
-	r.inSlots, r.Peak, r.Observe = 0, 0, nil
+	r.lent, r.inSlots, r.Peak, r.Observe = r.lent[:0], 0, 0, nil
 }
 
 func (r *Runner) runBlock(ctx context.Context, b *block) error {
@@ -120,13 +95,8 @@ func (r *Runner) runStage(ctx context.Context, s *stage) error {
 		}
 		r.Memories = append(r.Memories, r.slots[output].Data)
 	}
-	if plan.Arena > r.program.MaxMemory-r.inSlots {
-		return r.memoryError()
-	}
-	if r.Peak = max(r.Peak, r.inSlots+plan.Arena); len(r.arena) < plan.Arena {
-		r.arena = nil                                          // so that the collector may take it first
-		room := ir.Allocate(plan.Arena + 2*schedule.Alignment) // one to align it, and one for kernels that read whole lines
-		r.arena = room[-elem.Address(room)%schedule.Alignment:][:plan.Arena]
+	if err := r.reserveArena(plan.Arena); err != nil {
+		return err
 	}
 	r.Memories[0] = r.arena
 	return r.Machine.Run(ctx, plan)

@@ -128,6 +128,7 @@ func (s *stage) schedule(p *Program, workers int, inputs []ir.Tensor) (*schedule
 	key, err := s.appendKey(nil, workers, inputs)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.schedules = slices.DeleteFunc(s.schedules, func(twin remembered) bool { return twin.key == string(key) }) // from a concurrent run
 	s.schedules = slices.Insert(s.schedules[:min(len(s.schedules), keptSchedules-1)], 0, remembered{string(key), made})
 	return made, err
 }
