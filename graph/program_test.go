@@ -143,6 +143,23 @@ func TestCompilingTakesMemoryInProportion(t *testing.T) {
 	}
 }
 
+func TestManyStagesFoldNoMoreThanAFew(t *testing.T) {
+	const stages, length = 64, 50_000
+	s := newSketch(1, false)
+	y := s.fed(int64s(length))
+	for range stages { // each has a constant to fold, once it has the length from the last
+		zeros := s.Add("ConstantOfShape", graph.Attributes{"value": int64s(0)}, y)
+		y = s.op("ReduceMax", s.op("Add", s.op("Neg", zeros), s.fed(int64s(length))))
+	}
+	s.Output("y", y)
+	p, before := s.program(t, graph.Options{}), liveBytes()
+	sameTensor(t, "y", resultsOf(t, p, s.feeds...)[0], int64s(length), 0)
+	if held := liveBytes() - before; held > 17<<20 {
+		t.Errorf("the schedules hold %d bytes, want at most 16 MiB and their steps", held)
+	}
+	runtime.KeepAlive(p)
+}
+
 func TestWarmRunsAllocateNothing(t *testing.T) {
 	testkit.UseWorkers(t, 2)
 	s := classifier()

@@ -22,8 +22,9 @@ type Settings struct {
 // Program is a compiled graph. Values that pass between its stages lie in numbered slots.
 type Program struct {
 	Settings
-	main  *block
-	slots int
+	main       *block
+	slots      int
+	stageCount int // in all blocks
 }
 
 // A block is a graph or a branch of one. Its last stage computes all its outputs.
@@ -103,6 +104,7 @@ type home struct {
 
 func (c *cutter) begin() {
 	c.current = new(stage)
+	c.stageCount++
 	c.stages = append(c.stages, c.current)
 }
 

@@ -13,9 +13,11 @@ import (
 )
 
 // A stage keeps so many schedules, each of which may have folded so many bytes of constants, such as masks.
+// Many stages share the allowance of a few.
 const (
 	keptSchedules     = 32
 	scheduleAllowance = 4 << 20
+	fewStages         = 4
 )
 
 // A stage is nodes whose shapes follow from its inputs.
@@ -118,7 +120,8 @@ func (s *stage) schedule(p *Program, workers int, inputs []ir.Tensor) (*schedule
 			copy(v.Data, inputs[i].Data)
 		}
 	}
-	if err := passes.Run(g, p.Passes, &passes.Limits{Tensor: p.MaxMemory, Allowance: scheduleAllowance}); err != nil {
+	allowance := scheduleAllowance * min(1, fewStages/float64(p.stageCount))
+	if err := passes.Run(g, p.Passes, &passes.Limits{Tensor: p.MaxMemory, Allowance: allowance}); err != nil {
 		return nil, err
 	}
 	made, err := schedule.New(g, workers, p.MaxMemory)
