@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lanes/lanes/graph"
 )
@@ -13,6 +14,7 @@ type scope struct {
 	functions map[operator]*functionProto
 	weights   *weights
 	opset     int64
+	byPyTorch bool
 	arguments map[string]*attributeProto // of the enclosing call
 
 	outer  *scope // of a branch
@@ -21,7 +23,7 @@ type scope struct {
 }
 
 func build(m *modelProto, w *weights) (*graph.Graph, error) {
-	s := &scope{functions: m.functions, weights: w, opset: m.opset}
+	s := &scope{functions: m.functions, weights: w, opset: m.opset, byPyTorch: strings.HasPrefix(m.producer, "pytorch")}
 	g, err := s.graph(m.graph)
 	if err != nil {
 		return nil, err
@@ -160,6 +162,9 @@ func (s *scope) node(proto *nodeProto) error {
 				return err
 			}
 		}
+	}
+	if s.byPyTorch && n.Op == "Resize" {
+		(&rewriter{Node: n, graph: s.into}).alignAsPyTorch()
 	}
 	return upgrade(s.into, n, s.opset)
 }

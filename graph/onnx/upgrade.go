@@ -278,6 +278,18 @@ func (r *rewriter) resize() {
 
 const coordinates = "coordinate_transformation_mode"
 
+// alignAsPyTorch gives sizes for the scales of a Resize that aligns the corners. PyTorch aligns them with
+// the last output, and ONNX with where that would be if the size were not rounded down.
+func (r *rewriter) alignAsPyTorch() {
+	scales, a := r.input(2), r.Attributes
+	if a[coordinates] != graph.Text("align_corners") || a["axes"] != nil || scales == nil || isEmpty(scales) || enlarges(scales.Constant) || r.input(3) != nil {
+		return
+	}
+	sizes := r.add("Mul", nil, r.add("CastLike", nil, r.add("Shape", nil, r.input(0)), scales), scales)
+	r.setInput(2, nil)
+	r.setInput(3, r.add("Cast", graph.Attributes{"to": graph.ElementType(tensor.TypeInt64)}, sizes))
+}
+
 // firstResize rewrites the form that Upsample and the Resize of opset 10 share.
 func (r *rewriter) firstResize() {
 	mode, found := take[graph.Text](r, "mode")

@@ -37,6 +37,11 @@ FORMS = {
     "dropout": (10, f"{X} => (y)", "y, mask = Dropout<ratio=0.3>(x)"),
     "upsample_7": (7, f"{IMAGE} => (y, z)", 'y = Upsample<scales=[1.,1.,2.,1.5]>(x) z = Upsample<scales=[1.,1.,2.,3.], mode="linear">(x)'),
     "upsample_9": (9, f"{IMAGE} => (y) <float[4] s = {{1,1,2.5,2}}>", "y = Upsample(x, s)"),
+    "pytorch_resize": (
+        13,
+        f"{IMAGE} => (y) <float[4] s = {{1,1,0.7,0.6}}>",
+        'y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, , s)',
+    ),
     "resize_10": (
         10,
         f"{IMAGE} => (a, b, c) <float[4] up = {{1,1,1.7,2}}, float[4] mixed = {{1,1,0.6,1.7}}>",
@@ -88,6 +93,8 @@ FORMS = {
 def make(name, opset, signature, body, functions=""):
     imports = f'"": {opset}' + (', "local": 1' if functions else "")
     model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: [{imports}]> {name} {signature} {{ {body} }} {functions}")
+    if name.startswith("pytorch"):
+        model.producer_name = "pytorch"
     random, inputs = np.random.default_rng(1), {}
     for v in model.graph.input:
         declared = v.type.tensor_type
