@@ -54,7 +54,7 @@ func (j *search[T, I]) firstMaximum(plane int, output []int) int {
 	for d := first[0]; d < end[0]; d += j.window[0].Dilation {
 		for h := first[1]; h < end[1]; h += j.window[1].Dilation {
 			for w := first[2]; w < end[2]; w += j.window[2].Dilation {
-				if value := x[plane+d*strides[0]+h*strides[1]+w*strides[2]]; found < 0 || best == best && !(value <= best) {
+				if value := x[plane+d*strides[0]+h*strides[1]+w*strides[2]]; found < 0 || best == best && (value > best || value != value) {
 					found, best = d*j.steps[0]+h*j.steps[1]+w*j.steps[2], value
 				}
 			}

@@ -78,7 +78,7 @@ func weigh[T elem.Float](x []T, shift int, taps []tap[T]) (sum T) {
 		return x[taps[0].offset+shift]
 	}
 	for _, t := range taps {
-		sum += T(t.weight * x[t.offset+shift])
+		sum += T(t.weight * x[t.offset+shift]) //nolint:unconvert // it forbids a fused multiply-add
 	}
 	return sum
 }
@@ -112,7 +112,7 @@ func (j *sampling[T]) spread(dst, taps []tap[T], axis int, coordinate T) []tap[T
 // and ONNX Runtime do, and stays where a float64 still tells whole numbers apart.
 func (j *sampling[T]) position(coordinate T, n int) float64 {
 	const far = 1 << 52
-	at := (T((coordinate+1)*T(n)) - 1) / 2
+	at := (T((coordinate+1)*T(n)) - 1) / 2 //nolint:unconvert // it forbids a fused multiply-add
 	if j.AlignCorners {
 		at = (coordinate + 1) / 2 * T(n-1)
 	}
