@@ -1,7 +1,8 @@
 // Package passes rewrites a graph until it is ready to be scheduled.
 //
 // The passes run when a graph is compiled, with the shapes that are known then, and again on a copy for each new set
-// of input shapes. A rule that needs a shape waits for that second run. What is costly, work on weights, needs none.
+// of input shapes. A rule that needs a shape waits for that second run. By then the weights are packed, so a rule
+// that needs both them and a shape applies only where the shapes are fixed.
 package passes
 
 import (
