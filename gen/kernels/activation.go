@@ -112,8 +112,6 @@ func switchActivation(f *simd.Func, first, last int, body func(activate func(x f
 func activateSlice(f *simd.Func) {
 	dst, x := f.Slice("dst"), f.Slice("x")
 	switchActivation(f, 0, len(activations)-1, func(activate func(func() simd.Vec) simd.Vec, together int) {
-		f.EachGroup(f.Len("dst"), dst.Elem, together, func(spans []simd.Span) {
-			f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, activate(func() simd.Vec { return spans[i].Load(x) })) })
-		})
+		mapInLockstep(f, dst, x, together, activate)
 	})
 }

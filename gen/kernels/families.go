@@ -67,13 +67,15 @@ func unary(op func(simd.Vec) simd.Vec) func(*simd.Func) {
 
 // longUnary is unary for an op that is a long chain of operations.
 func longUnary(op func(simd.Vec) simd.Vec) func(*simd.Func) {
-	return func(f *simd.Func) { mapInLockstep(f, f.Slice("dst"), f.Slice("x"), f.Registers()/8, op) }
+	return func(f *simd.Func) {
+		mapInLockstep(f, f.Slice("dst"), f.Slice("x"), f.Registers()/8, func(x func() simd.Vec) simd.Vec { return op(x()) })
+	}
 }
 
 // mapInLockstep sets all of dst to op(x), so many vectors together.
-func mapInLockstep(f *simd.Func, dst, x simd.Ptr, together int, op func(simd.Vec) simd.Vec) {
+func mapInLockstep(f *simd.Func, dst, x simd.Ptr, together int, op func(x func() simd.Vec) simd.Vec) {
 	f.EachGroup(f.Len("dst"), dst.Elem, together, func(spans []simd.Span) {
-		f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, op(spans[i].Load(x))) })
+		f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, op(func() simd.Vec { return spans[i].Load(x) })) })
 	})
 }
 

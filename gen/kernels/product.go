@@ -1,16 +1,20 @@
 package kernels
 
 import (
+	"fmt"
+
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 )
 
 func init() {
+	row := fmt.Sprint(tileRows, "*at") // the items are whole tiles
 	registerIn("dense", "tiles", emit.Kernel{
 		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, ahead, " + epilogueParams, Types: emit.Over(floats...),
 		Split: emit.Split{
-			Items: "(len(starts) + 5) / 6", Cost: "(len(taps)*run/64 + 1) * max(cols, 16) * 6", // whole tiles
-			Args: "dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, rowTerms[min(6*at, len(rowTerms)):], run, bStride, strip, stripGap, ahead, " + epilogueArgs("6*at"),
+			Items: fmt.Sprintf("(len(starts) + %d) / %d", tileRows-1, tileRows), Cost: fmt.Sprint("(len(taps)*run/64 + 1) * max(cols, 16) * ", tileRows),
+			Args: fmt.Sprintf("dst[%[1]s*dstStride:], a, starts[%[1]s:min(%[2]d*end, len(starts))], taps, b, rowTerms[min(%[1]s, len(rowTerms)):], ", row, tileRows) +
+				"run, bStride, strip, stripGap, ahead, " + epilogueArgs(row),
 		},
 		Tile: sumTileSize, Tester: "tileProduct",
 		Body: product,

@@ -2,13 +2,16 @@ package kernels
 
 import "github.com/lanes/lanes/gen/simd"
 
+// tileRows is the same for all targets, so a long call can be cut between tiles.
+const tileRows = 6
+
 // sumTileSize leaves registers for a row of b and an element of a, and has the eight
 // independent sums that keep two fused multiply-adders busy even when a third is missing.
 func sumTileSize(isa simd.ISA) (rows, vectors int) {
 	if isa == simd.AVX2 {
-		return 6, 2
+		return tileRows, 2
 	}
-	return 6, 4
+	return tileRows, 4
 }
 
 // A tileSum adds its terms to the tile at the place of an epilogue.

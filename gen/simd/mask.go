@@ -85,7 +85,7 @@ func (m Mask) Select(yes, no Vec) Vec {
 // Keep returns v in the lanes that are set, and zero in the others.
 func (m Mask) Keep(v Vec) Vec {
 	require(m.width == v.Type.Signed(), "mask and vector of different widths")
-	if _, ok := m.f.target.(Predicated); ok {
+	if m.f.IsPredicated() {
 		return m.Select(v, v.Const(0))
 	}
 	return v.And(m.Vec().As(v.Type))

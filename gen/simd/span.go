@@ -164,8 +164,7 @@ func (s Span) Load(p Ptr) Vec {
 	if p = s.In(p); s.part == nil {
 		return p.LoadLow(s.Lanes())
 	}
-	_, predicated := s.f.target.(Predicated)
-	if loader, ok := s.f.target.(MaskedLoader); ok && (predicated || p.Elem.Size() == max(4, s.lane.Size())) {
+	if loader, ok := s.f.target.(MaskedLoader); ok && (s.f.IsPredicated() || p.Elem.Size() == max(4, s.lane.Size())) {
 		return s.f.vector(p.Elem, loader.MaskedLoad(p.Elem, p.addr, s.part.mask.reg))
 	}
 	return s.loadInPieces(p)

@@ -64,7 +64,7 @@ func (o Conv) String() string {
 
 // IsPadded reports whether there may be padding of any kind.
 func (o Conv) IsPadded() bool {
-	return o.Window.IsPadded() || anyNonZero(o.OutputPadding) || len(o.OutputSizes) > 0
+	return o.Window.IsPadded() || AnyNonZero(o.OutputPadding) || len(o.OutputSizes) > 0
 }
 
 // IsActivated reports whether an activation follows the sums.

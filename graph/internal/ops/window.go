@@ -34,7 +34,7 @@ func (c *Call) window() Window {
 		c.refuse("pads has %d entries, want two for each spatial axis", len(pads))
 	case w.AutoPad == Explicit:
 		w.Before, w.After = pads[:len(pads)/2], pads[len(pads)/2:]
-	case anyNonZero(pads):
+	case AnyNonZero(pads):
 		c.refuse("it has both pads and auto_pad, want one")
 	}
 	if slices.ContainsFunc(slices.Concat(w.Stride, w.Dilation), func(n int) bool { return n < 1 }) {
@@ -44,9 +44,10 @@ func (c *Call) window() Window {
 }
 
 // IsPadded reports whether there may be padding.
-func (w *Window) IsPadded() bool { return w.isSame() || anyNonZero(w.Before) || anyNonZero(w.After) }
+func (w *Window) IsPadded() bool { return w.isSame() || AnyNonZero(w.Before) || AnyNonZero(w.After) }
 
-func anyNonZero(list []int) bool {
+// AnyNonZero reports whether some widths pad or crop at all.
+func AnyNonZero(list []int) bool {
 	return slices.ContainsFunc(list, func(n int) bool { return n != 0 })
 }
 

@@ -46,7 +46,7 @@ func emptyPad(r *rewriter, n *ir.Node) *ir.Value {
 		return nil
 	}
 	before, after, _ := pad.Widths(r.tensorsOf(n.In)) // it has been planned
-	if slices.ContainsFunc(slices.Concat(before, after), func(width int) bool { return width != 0 }) {
+	if ops.AnyNonZero(before) || ops.AnyNonZero(after) {
 		return nil
 	}
 	return n.In[0]

@@ -97,7 +97,7 @@ func (b *bank[T]) pack(room []T, weights *strided.Array) {
 			if cols < stride {
 				clear(panel)
 			}
-			copyInto(b.level, panel, &part, outAxis, stride)
+			copyRows(b.level, panel, &part, stride)
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (b *bank[T]) packWinograd(panel []T, weights *strided.Array, stride int) {
 	defer loan.Release()
 	byTap, table := room[:taps*perPoint], room[taps*perPoint:]
 	clear(byTap)
-	copyInto(b.level, byTap, weights, outAxis, stride)
+	copyRows(b.level, byTap, weights, stride)
 	for point := range n * n {
 		down, across := generic.WinogradFilter(b.side, point/n), generic.WinogradFilter(b.side, point%n)
 		for tap := range taps {
@@ -124,14 +124,18 @@ func (b *bank[T]) packWinograd(panel []T, weights *strided.Array, stride int) {
 	product.Run()
 }
 
-// copyInto copies x to dst in row-major order, except that its axes from the given one make rows that start stride apart.
-func copyInto[T elem.Float](level dispatch.Level, dst []T, x *strided.Array, rowAxis, stride int) {
-	to := strided.Array{Data: elem.Slice[byte](dst), Shape: x.Shape, Width: x.Width, Crew: x.Crew}
-	for axis, step := x.Rank-1, 1; axis >= 0; axis-- {
-		if to.Strides[axis], step = step, step*x.Sizes[axis]; axis == rowAxis {
-			step = stride
-		}
+// copyRows copies weights to dst in row-major order, except that the rows of their outputs start stride apart.
+func copyRows[T elem.Float](level dispatch.Level, dst []T, weights *strided.Array, stride int) {
+	strides := [strided.MaxRank]int{outAxis: 1}
+	for axis := outAxis - 1; axis >= 0; axis-- {
+		strides[axis], stride = stride, stride*weights.Sizes[axis]
 	}
+	copyInto(level, dst, weights, strides)
+}
+
+// copyInto copies x to dst, where it has the given strides.
+func copyInto[T elem.Float](level dispatch.Level, dst []T, x *strided.Array, strides [strided.MaxRank]int) {
+	to := strided.Array{Data: elem.Slice[byte](dst), Shape: x.Shape, Strides: strides, Width: x.Width, Crew: x.Crew}
 	to.Settle()
 	strided.Copy(level, &to, x)
 }

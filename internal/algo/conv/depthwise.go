@@ -5,7 +5,6 @@ import (
 	generic "github.com/lanes/lanes/generic/dense"
 	"github.com/lanes/lanes/internal/algo/dense"
 	"github.com/lanes/lanes/internal/algo/strided"
-	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
@@ -28,10 +27,8 @@ func (b *bank[T]) packDepthwise(weights *strided.Array) {
 		taps := *weights
 		taps.Narrow(widthAxis, phase, (taps.Sizes[widthAxis]-1-phase)/period+1, period)
 		taps.MoveAxis(groupAxis, inAxis-1)
-		to, perRow := strided.Array{Data: elem.Slice[byte](b.data[at:]), Shape: taps.Shape, Width: taps.Width, Crew: taps.Crew}, b.window[2].Size*stride
-		to.Strides = [strided.MaxRank]int{b.window[1].Size * perRow, perRow, stride, b.out, 1, 1}
-		to.Settle()
-		strided.Copy(b.level, &to, &taps)
+		perRow := b.window[2].Size * stride
+		copyInto(b.level, b.data[at:], &taps, [strided.MaxRank]int{b.window[1].Size * perRow, perRow, stride, b.out, 1, 1})
 		at += taps.Sizes[2] * stride
 	}
 }

@@ -259,9 +259,7 @@ func Values[T Element](a Array) ([]T, error) {
 	if want := fmt.Sprintf("%T", T(0)); a.Type != want {
 		return nil, fmt.Errorf("the element type is %s, want %s", a.Type, want)
 	}
-	values := make([]T, len(a.data)/a.size)
-	copy(elem.Slice[byte](values), a.Bytes())
-	return values, nil
+	return elem.Slice[T](a.Bytes()), nil
 }
 
 // Bytes returns a copy of the elements as Go holds them: in row-major order, and in this machine's byte order.
