@@ -59,6 +59,22 @@ func MaxPoolIndices[T Float, I tensor.Index](dst tensor.View[I], x tensor.View[T
 	return err
 }
 
+// MaxPoolGrad sets dst, of the shape of x, to the gradient of [MaxPool], given grad for its result.
+// Each element of grad goes to the position that [MaxPoolIndices] finds.
+func MaxPoolGrad[T Float](dst, grad, x tensor.View[T], options PoolOptions) error {
+	const fn = "nn.MaxPoolGrad"
+	out, terms, in := operand.Array(&dst), operand.Array(&grad), operand.Array(&x)
+	if err := check.First(in.Readable(fn, "x"), terms.Readable(fn, "grad"), out.Writable(fn, "dst")); err != nil {
+		return err
+	}
+	shape, window, err := options.fit(fn, in.Shape)
+	err = check.First(err, terms.Shaped(fn, "grad", &shape), out.Shaped(fn, "dst", &in.Shape), out.Apart(fn, "dst", "x", in), out.Apart(fn, "dst", "grad", terms))
+	if err == nil && out.Len > 0 {
+		pool.MaxGrad[T](dispatch.Active(), out, terms, in, &window)
+	}
+	return err
+}
+
 // PoolShape appends to dst the shape of the destination of [MaxPool] and [AveragePool].
 func PoolShape(dst, x []int, options PoolOptions) ([]int, error) {
 	const fn = "nn.PoolShape"

@@ -191,6 +191,14 @@ func (a *Array) Narrow(axis, from, size, step int) {
 	a.Settle()
 }
 
+// Unfold makes an axis count windows that start step positions apart, and adds a last axis with the size positions of each,
+// which lie dilation apart. The windows may overlap, and at least one must fit.
+func (a *Array) Unfold(axis, size, step, dilation int) {
+	stride := a.Strides[axis]
+	a.Sizes[axis], a.Strides[axis] = (a.Sizes[axis]-(size-1)*dilation-1)/step+1, stride*step
+	a.insert(a.Rank, size, stride*dilation)
+}
+
 // Insert adds an axis of size 1.
 func (a *Array) Insert(axis int) { a.insert(axis, 1, 0) }
 
