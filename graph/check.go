@@ -12,7 +12,7 @@ import (
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
-// maxNesting is how deep branches may lie within branches.
+// maxNesting is how deep branches and bodies may lie within each other.
 const maxNesting = 32
 
 // Check reports the first fault in the structure of g, or all the operators that are not among the [Operators].
@@ -45,8 +45,6 @@ func (c *checker) graph(g *Graph, depth int) error {
 		return fmt.Errorf("the graph %.80q is used twice", g.Name)
 	case depth > maxNesting:
 		return fmt.Errorf("branches lie more than %d deep", maxNesting)
-	case depth > 0 && len(g.Inputs) > 0:
-		return fmt.Errorf("a branch has %d inputs, want none", len(g.Inputs))
 	case len(g.Outputs) == 0:
 		return errors.New("the graph has no outputs")
 	}
@@ -75,6 +73,9 @@ func (c *checker) graph(g *Graph, depth int) error {
 			return fmt.Errorf("the output %.80q %w", v.Name, err)
 		}
 	}
+	for _, v := range g.Inputs {
+		c.visible[v] = false
+	}
 	for _, n := range g.Nodes {
 		for _, v := range n.Outputs {
 			c.visible[v] = false
@@ -97,22 +98,43 @@ func (c *checker) node(n *Node, depth int) error {
 			return fmt.Errorf("the attribute %.80q: %w", name, err)
 		}
 	}
-	if n.Op == "If" {
-		for _, branch := range []*Graph{n.Then, n.Else} {
-			if err := c.graph(branch, depth+1); err != nil {
-				return err
-			}
-			if len(branch.Outputs) != len(n.Outputs) {
-				return fmt.Errorf("a branch has %d outputs, want the node's %d", len(branch.Outputs), len(n.Outputs))
-			}
-		}
-	} else if n.Then != nil || n.Else != nil {
-		return errors.New("it has a branch, which only an If may")
+	if err := cmp.Or(c.branches(n, depth+1), c.body(n, depth+1)); err != nil {
+		return err
 	}
 	for i, v := range n.Outputs {
 		if err := c.define(v); err != nil {
 			return fmt.Errorf("output %d, %.80q, %w", i, v.Name, err)
 		}
+	}
+	return nil
+}
+
+func (c *checker) branches(n *Node, depth int) error {
+	if n.Op != opIf {
+		if n.Then != nil || n.Else != nil {
+			return errors.New("it has a branch, which only an If may")
+		}
+		return nil
+	}
+	for _, branch := range []*Graph{n.Then, n.Else} {
+		switch err := c.graph(branch, depth); {
+		case err != nil:
+			return err
+		case len(branch.Inputs) > 0:
+			return fmt.Errorf("a branch has %d inputs, want none", len(branch.Inputs))
+		case len(branch.Outputs) != len(n.Outputs):
+			return fmt.Errorf("a branch has %d outputs, want the node's %d", len(branch.Outputs), len(n.Outputs))
+		}
+	}
+	return nil
+}
+
+func (c *checker) body(n *Node, depth int) error {
+	switch {
+	case n.Op == opWhile || n.Op == opArgSort:
+		return c.graph(n.Body, depth)
+	case n.Body != nil:
+		return fmt.Errorf("it has a body, which only a %s or a %s may", opWhile, opArgSort)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/passes"
 	"github.com/lanes/lanes/graph/internal/stages"
-	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -55,10 +54,7 @@ func (g *Graph) compile(settings stages.Settings) (p *Program, err error) {
 	p = new(Program)
 	s := scope{values: map[*Value]*ir.Value{}, constants: map[*Value]int{}}
 	for _, v := range g.Inputs {
-		if s.values[v], err = lowerInput(v); err != nil {
-			return nil, err
-		}
-		s.lowered.Inputs, p.inputs = append(s.lowered.Inputs, s.values[v]), append(p.inputs, v.Declared.spec(v.Name))
+		p.inputs = append(p.inputs, v.Declared.spec(v.Name))
 	}
 	if err := s.lower(g); err != nil {
 		return nil, err
@@ -83,18 +79,6 @@ func (g *Graph) compile(settings stages.Settings) (p *Program, err error) {
 		p.outputs = append(p.outputs, declared.spec(v.Name))
 	}
 	return p, nil
-}
-
-func lowerInput(v *Value) (*ir.Value, error) {
-	d := v.Declared
-	if d.AnyRank || slices.ContainsFunc(d.Shape, func(size int) bool { return size < 0 }) {
-		return ir.Variable(d.Type), nil
-	}
-	shape, err := strided.ShapeOf("declaring", fmt.Sprintf("the input %.80q", v.Name), d.Shape)
-	if err != nil {
-		return nil, err
-	}
-	return &ir.Value{Tensor: ir.Layout(d.Type, shape)}, nil
 }
 
 func (d *Declaration) spec(name string) tensor.FeedSpec {

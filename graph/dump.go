@@ -39,7 +39,10 @@ func (d *dumper) graph(g *Graph, indent string) {
 			fmt.Fprintf(d, " %s=%s", word(name), describe(n.Attributes[name]))
 		}
 		d.WriteString("\n")
-		if n.Op == "If" {
+		if n.Body != nil {
+			d.graph(n.Body, indent+"\t")
+		}
+		if n.Op == opIf {
 			d.graph(n.Then, indent+"\t")
 			d.WriteString(indent + "else\n")
 			d.graph(n.Else, indent+"\t")

@@ -18,7 +18,8 @@ type Graph struct {
 	_ [0]func()
 }
 
-// Node is a use of an operator. The [Operators] have the names, inputs, attributes and meaning that they have in the newest ONNX.
+// Node is a use of an operator. The [Operators] have the names, inputs, attributes and meaning that they have in the
+// newest ONNX. Those whose names start with [OwnPrefix] are not in ONNX, and docs/graph.md defines them.
 type Node struct {
 	Name            string
 	Op              string
@@ -26,6 +27,8 @@ type Node struct {
 	Attributes      Attributes
 	// Then and Else are the branches of an If. They have no inputs, and may read the values that come before the node.
 	Then, Else *Graph
+	// Body is what a lanes.While repeats, or what a lanes.ArgSort compares with. It may read such values too.
+	Body *Graph
 
 	_ [0]func()
 }
@@ -50,8 +53,20 @@ type Declaration struct {
 	_ [0]func()
 }
 
+// OwnPrefix starts the names of the operators that ONNX does not have. A file cannot hold them.
+const OwnPrefix = "lanes."
+
+// The operators that run graphs.
+const (
+	opIf      = "If"
+	opWhile   = OwnPrefix + "While"
+	opArgSort = OwnPrefix + "ArgSort"
+)
+
 // Operators returns the names that a node's Op may have, in order.
-func Operators() []string { return slices.Sorted(slices.Values(append(ops.Names(), "If"))) }
+func Operators() []string {
+	return slices.Sorted(slices.Values(append(ops.Names(), opIf, opWhile, opArgSort)))
+}
 
 // Constant returns a value that is always t, whose memory must not change while the graph or its programs are in use.
 func Constant(t Tensor) *Value { return &Value{Constant: t} }

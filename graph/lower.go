@@ -2,24 +2,24 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/ops"
-	"github.com/lanes/lanes/internal/ground/check"
-	"github.com/lanes/lanes/kernels/tensor"
+	"github.com/lanes/lanes/internal/algo/strided"
 )
 
-// A scope lowers a checked graph, or a branch of one, to core operators.
+// A scope lowers a checked graph, or a branch or a body within one, to core operators.
 type scope struct {
 	lowered ir.Graph
 	values  map[*Value]*ir.Value
-	// A branch takes what it reads from outside as inputs.
+	// An inner graph takes what it reads from outside as further inputs.
 	outer     *scope
 	captured  []*Value
 	constants map[*Value]int // of all scopes, with their bytes
 }
 
-func (s *scope) branch() *scope {
+func (s *scope) inner() *scope {
 	return &scope{values: map[*Value]*ir.Value{}, outer: s, constants: s.constants}
 }
 
@@ -43,11 +43,22 @@ func (s *scope) all(values []*Value) []*ir.Value {
 	return lowered
 }
 
-func (s *scope) lower(g *Graph) error {
+func (s *scope) lower(g *Graph) (err error) {
+	for _, v := range g.Inputs {
+		if s.values[v], err = lowerInput(v); err != nil {
+			return err
+		}
+		s.lowered.Inputs = append(s.lowered.Inputs, s.values[v])
+	}
 	for i, n := range g.Nodes {
 		lower := s.lowerCall
-		if n.Op == "If" {
+		switch n.Op {
+		case opIf:
 			lower = s.lowerIf
+		case opWhile:
+			lower = s.lowerWhile
+		case opArgSort:
+			lower = s.lowerArgSort
 		}
 		results, err := lower(n, n.label(i))
 		if err != nil {
@@ -74,26 +85,14 @@ func (s *scope) lowerCall(n *Node, name string) ([]*ir.Value, error) {
 	return call.Lower()
 }
 
-func (s *scope) lowerIf(n *Node, name string) ([]*ir.Value, error) {
-	in := s.all(n.Inputs)
-	if len(in) != 1 || in[0] == nil || in[0].Type != tensor.TypeBool || len(n.Attributes) > 0 {
-		return nil, fmt.Errorf("%w: want one input, of bools, and no attributes", check.ErrArgument)
+func lowerInput(v *Value) (*ir.Value, error) {
+	d := v.Declared
+	if d.AnyRank || slices.ContainsFunc(d.Shape, func(size int) bool { return size < 0 }) {
+		return ir.Variable(d.Type), nil
 	}
-	then, otherwise := s.branch(), s.branch()
-	if err := then.lower(n.Then); err != nil {
+	shape, err := strided.ShapeOf("declaring", fmt.Sprintf("the input %.80q", v.Name), d.Shape)
+	if err != nil {
 		return nil, err
 	}
-	otherwise.all(then.captured) // so that both have the same inputs
-	if err := otherwise.lower(n.Else); err != nil {
-		return nil, err
-	}
-	in = append(in, s.all(otherwise.captured)...)
-	then.all(otherwise.captured)
-	types := make([]tensor.Type, len(n.Outputs))
-	for i := range types {
-		if types[i] = then.lowered.Outputs[i].Type; types[i] != otherwise.lowered.Outputs[i].Type {
-			return nil, fmt.Errorf("%w: output %d is %v in one branch and %v in the other", check.ErrArgument, i, types[i], otherwise.lowered.Outputs[i].Type)
-		}
-	}
-	return s.lowered.Add(name, ir.If{Then: &then.lowered, Else: &otherwise.lowered}, in, types...).Out, nil
+	return &ir.Value{Tensor: ir.Layout(d.Type, shape)}, nil
 }

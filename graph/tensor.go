@@ -1,8 +1,11 @@
 package graph
 
 import (
+	"math/bits"
+
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -39,6 +42,25 @@ func Zeros(t tensor.Type, shape ...int) Tensor {
 		return wrong(check.Errorf(check.ErrShape, fn, "the shape is %s, want at most %d bytes of %v", strided.Format(shape), DefaultMaxMemory, t))
 	}
 	return Tensor{view: ir.New(t, s)}
+}
+
+// FromBytes returns a row-major tensor of the given memory, which must be aligned for the type and just as long as the
+// elements, or else one with an Err. It is for callers that know the type only at run time.
+func FromBytes(t tensor.Type, memory []byte, shape ...int) Tensor {
+	const fn = "graph.FromBytes"
+	s, err := strided.ShapeOf(fn, "the shape", shape)
+	if err = check.First(ir.CheckType(fn, t), err); err != nil {
+		return wrong(err)
+	}
+	x, width := ir.Layout(t, s), ir.Width(t)
+	switch {
+	case len(memory)%width != 0 || len(memory)/width != x.Len:
+		return wrong(check.Errorf(check.ErrShape, fn, "the memory has %d bytes, want %d for each element of the shape %s", len(memory), width, strided.Format(shape)))
+	case x.Len > 0 && elem.Address(memory)%uintptr(min(width, bits.UintSize/8)) != 0:
+		return wrong(check.Errorf(check.ErrArgument, fn, "the memory is not aligned for %v", t))
+	}
+	x.Bind(memory)
+	return Tensor{view: x}
 }
 
 // Err returns what went wrong in building t, or nil.

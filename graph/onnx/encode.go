@@ -30,6 +30,9 @@ func encode(g *graph.Graph) (*message, error) {
 	if err := g.Check(); err != nil {
 		return nil, err
 	}
+	if n := firstOwn(g); n != nil {
+		return nil, refusal("the graph has the operator %s, which ONNX lacks", n.Op)
+	}
 	outputs, err := declareOutputs(g)
 	if err != nil {
 		return nil, err
@@ -254,4 +257,19 @@ func (e *encoder) value(name string, d *graph.Declaration) *message {
 		t.embed(tensorTypeShape, shape)
 	}
 	return new(message).text(valueName, name).embed(valueType, new(message).embed(typeTensor, t))
+}
+
+// firstOwn returns a node of g or of its branches whose operator is none of ONNX's, or nil.
+func firstOwn(g *graph.Graph) *graph.Node {
+	for _, n := range g.Nodes {
+		if isOwn(n.Op) {
+			return n
+		}
+		for _, branch := range branches(n) {
+			if own := firstOwn(branch); own != nil {
+				return own
+			}
+		}
+	}
+	return nil
 }

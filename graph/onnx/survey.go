@@ -20,10 +20,13 @@ type survey struct {
 	badOpsets, badOperators, badTypes map[string]bool
 }
 
+// isOwn reports whether an operator of a graph is none of ONNX's.
+func isOwn(op string) bool { return strings.HasPrefix(op, graph.OwnPrefix) }
+
 func newSurvey(m *modelProto, fileSize int64) (*survey, error) {
 	s := &survey{
 		model:     m,
-		supported: append(graph.Operators(), "Constant", "Upsample"),
+		supported: append(slices.DeleteFunc(graph.Operators(), isOwn), "Constant", "Upsample"),
 		inlinable: min(freeInlinedItems+fileSize, maxItems),
 		operators: map[string]int{},
 		badOpsets: map[string]bool{}, badOperators: map[string]bool{}, badTypes: map[string]bool{},

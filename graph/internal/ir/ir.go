@@ -2,7 +2,6 @@
 package ir
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -69,12 +68,6 @@ func (n *Node) FirstParameter() int {
 func (n *Node) Blame(err error) error {
 	return fmt.Errorf("the node %.80q (%s): %w", n.Name, NameOf(n.Op), err)
 }
-
-// If runs one of two graphs, by its first input. They take the other inputs, and give the outputs.
-type If struct{ Then, Else *Graph }
-
-// Plan is never of use: the shapes depend on the branch.
-func (If) Plan([]Tensor) (Plan, error) { return Plan{}, errors.ErrUnsupported }
 
 // Prune drops the nodes that no output depends on, and counts the uses of each value.
 func (g *Graph) Prune() {

@@ -5,7 +5,16 @@ import (
 	"github.com/lanes/lanes/kernels/nn"
 )
 
-// Attention is nn.Attention of q, k, v and a bias that may be nil. Only a pass makes it, from nodes whose shapes it has checked.
+func init() {
+	define(map[string]func(*Call) *ir.Value{
+		"lanes.Attention": func(c *Call) *ir.Value {
+			q, op := c.input(0, floats), Attention{Scale: c.coefficient("scale", 0), Causal: c.flag("causal", false)}
+			return c.emit(op, q, c.input(1, like(q)), c.input(2, like(q)), c.optional(3, like(q)), c.optional(4, bools))
+		},
+	})
+}
+
+// Attention is nn.Attention of q, k, v, a bias and a mask. The last two may be nil. The kernel checks that the sizes agree.
 type Attention struct {
 	Scale  float64
 	Causal bool
@@ -13,6 +22,9 @@ type Attention struct {
 
 func (o Attention) Plan(in []ir.Tensor) (ir.Plan, error) {
 	q, v := &in[0], &in[2]
+	if q.Rank != 4 || v.Rank != 4 {
+		return ir.Plan{}, shapeError("q and v have the shapes %v and %v, want 4 axes", q.Dims(), v.Dims())
+	}
 	return ir.Plan{
 		Shapes: ir.Shaped(q.Sizes[0], q.Sizes[1], q.Sizes[2], v.Sizes[3]), Order: ir.AsInput,
 		Run: floatsOf[q.Type].attend(o), Work: product(q.Sizes[:3]) * float64(v.Sizes[2]) * float64(q.Sizes[3]+v.Sizes[3]),
@@ -21,7 +33,7 @@ func (o Attention) Plan(in []ir.Tensor) (ir.Plan, error) {
 
 func (onFloats[T]) attend(o Attention) run {
 	return func(out, in []ir.Tensor) error {
-		options := nn.AttentionOptions[T]{Scale: o.Scale, Bias: ir.As[T](&in[3]), Causal: o.Causal}
+		options := nn.AttentionOptions[T]{Scale: o.Scale, Bias: ir.As[T](&in[3]), Mask: ir.As[bool](&in[4]), Causal: o.Causal}
 		return nn.Attention(ir.As[T](&out[0]), ir.As[T](&in[0]), ir.As[T](&in[1]), ir.As[T](&in[2]), options)
 	}
 }

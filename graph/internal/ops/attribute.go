@@ -61,6 +61,15 @@ func (c *Call) int(name string, otherwise int) int {
 	return otherwise
 }
 
+// count reads an integer that is at least 1.
+func (c *Call) count(name string) int {
+	n := c.int(name, 1)
+	if n < 1 {
+		c.refuse("the attribute %s is %d, want at least 1", name, n)
+	}
+	return n
+}
+
 // flag reads an integer that is 0 or 1.
 func (c *Call) flag(name string, otherwise bool) bool {
 	if !c.has(name) {

@@ -11,7 +11,7 @@ func init() {
 		"Add": Add.between(numbers), "Sub": Sub.between(numbers), "Mul": Mul.between(numbers), "Div": Div.between(numbers),
 		"And": And.between(bools), "Or": Or.between(bools), "Xor": Xor.between(bools),
 		"Sum": Add.among(floats), "Min": Min.among(numbers), "Max": Max.among(numbers),
-		"Pow": lowerPow,
+		"Pow": lowerPow, "lanes.Atan2": Atan2.between(floats),
 		"Mod": func(c *Call) *ir.Value {
 			if c.flag("fmod", false) {
 				return FMod.between(numbers)(c)
@@ -89,13 +89,14 @@ const (
 	Mod  // has the sign of the divisor
 	FMod // has the sign of the dividend
 	PRelu
+	Atan2
 	And
 	Or
 	Xor
 )
 
 func (o Binary) String() string {
-	return [...]string{"Add", "Sub", "Mul", "Div", "Pow", "Min", "Max", "Mod", "FMod", "PRelu", "And", "Or", "Xor"}[o]
+	return [...]string{"Add", "Sub", "Mul", "Div", "Pow", "Min", "Max", "Mod", "FMod", "PRelu", "Atan2", "And", "Or", "Xor"}[o]
 }
 
 func (o Binary) Plan(in []ir.Tensor) (ir.Plan, error) {
@@ -103,7 +104,7 @@ func (o Binary) Plan(in []ir.Tensor) (ir.Plan, error) {
 	switch {
 	case t == tensor.TypeBool:
 		return mapping(t, ofTwo([]func(dst, a, b tensor.View[bool]) error{And: tensor.And, Or: tensor.Or, Xor: tensor.Xor}[o]), in)
-	case isFloat(t) && (o == Div || o == PRelu):
+	case isFloat(t) && (o == Div || o == PRelu || o == Atan2):
 		return mapping(t, floatsOf[t].binary(o), in)
 	}
 	return mapping(t, numbersOf[t].binary(o), in)
@@ -117,5 +118,5 @@ func (onNumbers[T]) binary(op Binary) run {
 }
 
 func (onFloats[T]) binary(op Binary) run {
-	return ofTwo([]func(dst, a, b tensor.View[T]) error{Div: tensor.Divide[T], PRelu: nn.PReLU[T]}[op])
+	return ofTwo([]func(dst, a, b tensor.View[T]) error{Div: tensor.Divide[T], PRelu: nn.PReLU[T], Atan2: tensor.Atan2[T]}[op])
 }

@@ -20,11 +20,7 @@ func init() {
 
 func (c *Call) blockSide() int {
 	c.require("blocksize")
-	side := c.int("blocksize", 1)
-	if side < 1 {
-		c.refuse("the attribute blocksize is %d, want at least 1", side)
-	}
-	return side
+	return c.count("blocksize")
 }
 
 // blocks pairs each square of pixels in a wide image with the channels of one pixel in a deep image.

@@ -13,10 +13,7 @@ import (
 
 func init() {
 	define(map[string]func(*Call) *ir.Value{
-		"Cast": func(c *Call) *ir.Value {
-			c.require("to")
-			return lowerCast(c, c.elementType("to", tensor.TypeFloat32))
-		},
+		"Cast":     func(c *Call) *ir.Value { return lowerCast(c, c.target(anything)) },
 		"CastLike": func(c *Call) *ir.Value { return lowerCast(c, c.input(1, anything).Type) },
 	})
 }
@@ -25,12 +22,18 @@ func lowerCast(c *Call, to tensor.Type) *ir.Value {
 	// These two concern only floats of 8 bits.
 	c.flag("saturate", true)
 	c.choice("round_mode", "up", "down", "nearest")
-	x := c.input(0, anything)
-	if !slices.Contains(anything, to) {
-		c.refuse("the attribute to is %v, want one of %v", to, anything)
-		return x
+	return c.cast(c.input(0, anything), to)
+}
+
+// target reads the type that a node gives.
+func (c *Call) target(allowed types) tensor.Type {
+	c.require("to")
+	to := c.elementType("to", allowed[0])
+	if !slices.Contains(allowed, to) {
+		c.refuse("the attribute to is %v, want one of %v", to, allowed)
+		return allowed[0]
 	}
-	return c.cast(x, to)
+	return to
 }
 
 // cast returns x as a type, which it may have already.

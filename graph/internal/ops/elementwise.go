@@ -27,6 +27,7 @@ type (
 		argBest(op ArgBest) run
 		topK(op TopK, k int) run
 		cumSum(op CumSum, axis int) run
+		cumMax(axis int) run
 		ramp(start, step *ir.Tensor) run
 	}
 	elementwiseBitOps interface {

@@ -96,11 +96,8 @@ func (onFloats[T]) batchNorm(o BatchNorm) run {
 func lowerGroupNorm(c *Call) *ir.Value {
 	c.require("num_groups")
 	c.stashType()
-	x, groups := c.input(0, floats), c.int("num_groups", 1)
-	if groups < 1 {
-		c.refuse("the attribute num_groups is %d, want at least 1", groups)
-	}
-	return c.emit(GroupNorm{groups, c.epsilon()}, x, c.input(1, like(x)), c.input(2, like(x)))
+	x := c.input(0, floats)
+	return c.emit(GroupNorm{c.count("num_groups"), c.epsilon()}, x, c.input(1, like(x)), c.input(2, like(x)))
 }
 
 // GroupNorm normalises each group of channels of each image of x, with a scale and a bias for each channel.

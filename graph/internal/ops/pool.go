@@ -15,6 +15,10 @@ func init() {
 			pool.CountPadding = c.flag("count_include_pad", false)
 			return c.emit(pool, c.input(0, floats))
 		},
+		"lanes.MaxPoolGrad": func(c *Call) *ir.Value {
+			x, grad := c.pair(floats)
+			return c.emit(MaxPoolGrad{c.pool()}, x, grad)
+		},
 		"GlobalAveragePool": func(c *Call) *ir.Value { return c.emit(GlobalPool{}, c.input(0, floats)) },
 		"GlobalMaxPool":     func(c *Call) *ir.Value { return c.emit(GlobalPool{Max: true}, c.input(0, floats)) },
 	})
@@ -25,6 +29,7 @@ type poolOps interface {
 	pool(isMax bool, options nn.PoolOptions) run
 	maxPoolRows(options nn.PoolOptions) *ir.Rows
 	poolIndices(options nn.PoolOptions) run
+	maxPoolGrad(options nn.PoolOptions) run
 	globalPool(isMax bool) run
 }
 
@@ -117,6 +122,22 @@ func (onFloats[T]) poolIndices(options nn.PoolOptions) run {
 	return func(out, in []ir.Tensor) error {
 		return nn.MaxPoolIndices(ir.As[int64](&out[0]), ir.As[T](&in[0]), options)
 	}
+}
+
+// MaxPoolGrad takes x and the gradient of its maxima, and gives that of x.
+type MaxPoolGrad struct{ Pool Pool }
+
+func (o MaxPoolGrad) Plan(in []ir.Tensor) (ir.Plan, error) {
+	x := &in[0]
+	options, shape, err := o.Pool.fit(x)
+	if err == nil {
+		err = checkShape("the gradient", &in[1], shape...)
+	}
+	return ir.Plan{Shapes: ir.Shaped(x.Dims()...), Run: floatsOf[x.Type].maxPoolGrad(options), Order: ir.AsInput, Work: product(shape) * product(options.Size)}, err
+}
+
+func (onFloats[T]) maxPoolGrad(options nn.PoolOptions) run {
+	return ofTwo(func(dst, x, grad tensor.View[T]) error { return nn.MaxPoolGrad(dst, grad, x, options) })
 }
 
 // GlobalPool takes the mean or the maximum of each channel.

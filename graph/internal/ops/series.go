@@ -14,6 +14,7 @@ func init() {
 			op := CumSum{Exclusive: c.flag("exclusive", false), Reverse: c.flag("reverse", false)}
 			return c.emit(op, c.input(0, numbers), c.input(1, indices))
 		},
+		"lanes.CumMax": func(c *Call) *ir.Value { return c.emit(CumMax{c.int("axis", 0)}, c.input(0, numbers)) },
 		"Range": func(c *Call) *ir.Value {
 			start, limit := c.pair(numbers)
 			if t := c.elementType("stash_type", tensor.TypeFloat32); ir.IsHalf(start.Type) && t != tensor.TypeFloat32 && t != tensor.TypeFloat64 {
@@ -51,6 +52,21 @@ func (onNumbers[T]) cumSum(op CumSum, axis int) run {
 		}
 		return kernel(dst, x, axis)
 	})
+}
+
+// CumMax gives the greatest element so far along an axis.
+type CumMax struct{ Axis int }
+
+func (o CumMax) Plan(in []ir.Tensor) (ir.Plan, error) {
+	axis, err := axisOf(o.Axis, in[0].Rank)
+	if err != nil {
+		return ir.Plan{}, err
+	}
+	return elementwise(in[0].Type, numbersOf[in[0].Type].cumMax(axis), in)
+}
+
+func (onNumbers[T]) cumMax(axis int) run {
+	return ofOne(func(dst, x tensor.View[T]) error { return tensor.CumMax(dst, x, axis) })
 }
 
 // Range lists start, start + delta and so on, up to but without limit. All three are parameters.

@@ -9,12 +9,13 @@ import (
 
 type types []tensor.Type
 
-// The types that inputs may have. Only a cast ever runs on the two of 16 bits: the compiler widens the rest to float32.
+// The types that inputs may have. Only casts ever run on the two of 16 bits: the compiler widens the rest to float32.
 var (
 	floats   = types{tensor.TypeFloat32, tensor.TypeFloat64, tensor.TypeFloat16, tensor.TypeBFloat16}
 	int64s   = types{tensor.TypeInt64}
 	indices  = types{tensor.TypeInt64, tensor.TypeInt32}
-	numbers  = slices.Concat(floats, indices, types{tensor.TypeInt16, tensor.TypeInt8, tensor.TypeUint8})
+	integers = slices.Concat(indices, types{tensor.TypeInt16, tensor.TypeInt8, tensor.TypeUint8})
+	numbers  = slices.Concat(floats, integers)
 	bools    = types{tensor.TypeBool}
 	anything = slices.Concat(numbers, bools)
 )
@@ -29,7 +30,7 @@ type run = func(out, in []ir.Tensor) error
 type (
 	onFloats[T tensor.Float]   struct{}
 	onNumbers[T tensor.Number] struct{}
-	onBits[T tensor.Number]    struct{} // for moving elements, where only the width matters
+	onBits[T tensor.Integer]   struct{} // where only the width matters
 )
 
 // floatOps has the methods of onFloats.
@@ -55,6 +56,7 @@ type numberOps interface {
 type bitOps interface {
 	elementwiseBitOps
 	indexingOps
+	signlessOps
 }
 
 var (

@@ -10,7 +10,7 @@ func init() {
 		"Abs": Abs.of(numbers), "Neg": Neg.of(numbers), "Not": Not.of(bools),
 		"Ceil": Ceil.of(floats), "Floor": Floor.of(floats), "Round": Round.of(floats),
 		"Reciprocal": Reciprocal.of(floats), "Sqrt": Sqrt.of(floats), "Exp": Exp.of(floats), "Log": Log.of(floats),
-		"Sin": Sin.of(floats), "Cos": Cos.of(floats),
+		"Sin": Sin.of(floats), "Cos": Cos.of(floats), "lanes.Expm1": Expm1.of(floats), "lanes.Log1p": Log1p.of(floats),
 		"Erf": func(c *Call) *ir.Value {
 			x := c.input(0, numbers) // opsets 9 to 12 allow integers
 			return c.cast(c.emit(Erf, c.integersAs(tensor.TypeFloat64, x)), x.Type)
@@ -33,7 +33,7 @@ func (o Unary) of(allowed types) func(*Call) *ir.Value {
 // Unary is a function of each element that has no settings, and is no activation.
 type Unary int
 
-// The functions, by their names in ONNX.
+// The functions.
 const (
 	Abs Unary = iota
 	Neg
@@ -49,10 +49,12 @@ const (
 	Erf
 	Sin
 	Cos
+	Expm1
+	Log1p
 )
 
 func (o Unary) String() string {
-	return [...]string{"Abs", "Neg", "Sign", "Not", "Ceil", "Floor", "Round", "Reciprocal", "Sqrt", "Exp", "Log", "Erf", "Sin", "Cos"}[o]
+	return [...]string{"Abs", "Neg", "Sign", "Not", "Ceil", "Floor", "Round", "Reciprocal", "Sqrt", "Exp", "Log", "Erf", "Sin", "Cos", "Expm1", "Log1p"}[o]
 }
 
 func (o Unary) Plan(in []ir.Tensor) (ir.Plan, error) {
@@ -74,6 +76,6 @@ func (onFloats[T]) unary(op Unary) run {
 	return ofOne([]func(dst, x tensor.View[T]) error{
 		Ceil: tensor.Ceil[T], Floor: tensor.Floor[T], Round: tensor.Round[T],
 		Reciprocal: tensor.Reciprocal[T], Sqrt: tensor.Sqrt[T], Exp: tensor.Exp[T], Log: tensor.Log[T],
-		Erf: tensor.Erf[T], Sin: tensor.Sin[T], Cos: tensor.Cos[T],
+		Erf: tensor.Erf[T], Sin: tensor.Sin[T], Cos: tensor.Cos[T], Expm1: tensor.Expm1[T], Log1p: tensor.Log1p[T],
 	}[op])
 }

@@ -55,7 +55,7 @@ func attention(r *rewriter, n *ir.Node) *ir.Value {
 	if fewK, fewV := sharedHeads(k), sharedHeads(v); fewK != nil && fewV != nil && fewK.Sizes[1] == fewV.Sizes[1] {
 		k, v = r.emit(ops.Select{Axis: 2}, fewK), r.emit(ops.Select{Axis: 2}, fewV)
 	}
-	return r.reshape(r.emit(op, withHeads(q), k, v, bias), n.Out[0].Dims()...)
+	return r.reshape(r.emit(op, withHeads(q), k, v, bias, nil), n.Out[0].Dims()...)
 }
 
 // transposed returns x with the last two of its four axes swapped: what it was made from, if that was by such a swap.

@@ -27,8 +27,8 @@ func (r *rewriter) settle(n *ir.Node) {
 }
 
 func isPlannable(n *ir.Node) bool {
-	_, branches := n.Op.(ir.If)
-	return !branches && !slices.ContainsFunc(n.In, func(v *ir.Value) bool { return v != nil && !v.Known() }) && areConstant(n.In[n.FirstParameter():]...)
+	_, controls := n.Op.(ir.Control)
+	return !controls && !slices.ContainsFunc(n.In, func(v *ir.Value) bool { return v != nil && !v.Known() }) && areConstant(n.In[n.FirstParameter():]...)
 }
 
 // areConstant reports whether all of the values that are there are.

@@ -14,9 +14,8 @@ func Widen(g *ir.Graph) {
 		return g.Add(name, ops.Cast{To: to}, []*ir.Value{v}, to).Out[0]
 	}
 	for _, n := range nodes {
-		_, casts := n.Op.(ops.Cast)
-		_, branches := n.Op.(ir.If)
-		if !casts && !branches {
+		widens := !keepsHalves(n.Op)
+		if widens {
 			for i, v := range n.In {
 				if v != nil && ir.IsHalf(v.Type) {
 					if wide[v] == nil {
@@ -28,7 +27,7 @@ func Widen(g *ir.Graph) {
 		}
 		g.Nodes = append(g.Nodes, n)
 		for i, v := range n.Out {
-			if ir.IsHalf(v.Type) && !casts && !branches {
+			if widens && ir.IsHalf(v.Type) {
 				// The narrow value stays for those that need it, and is pruned if none does.
 				n.Out[i] = &ir.Value{Tensor: ir.Tensor{Type: tensor.TypeFloat32}, Producer: n}
 				v.Producer = &ir.Node{Name: n.Name, Op: ops.Cast{To: v.Type}, In: []*ir.Value{n.Out[i]}, Out: []*ir.Value{v}}
@@ -36,4 +35,12 @@ func Widen(g *ir.Graph) {
 			}
 		}
 	}
+}
+
+func keepsHalves(op ir.Op) bool {
+	switch op.(type) {
+	case ops.Cast, ops.BitCast, ir.Control:
+		return true
+	}
+	return false
 }

@@ -1,6 +1,6 @@
 // Package stages runs a graph whose shapes may depend on its inputs, and even on their elements.
 //
-// The graph is cut before each branch, and before each node whose shape depends on elements that have yet to be
+// The graph is cut before each branch or loop, and before each node whose shape depends on elements that have yet to be
 // computed. Most models are one stage. A stage is scheduled when its inputs are at hand, and remembers the schedule.
 package stages
 
@@ -27,7 +27,7 @@ type Program struct {
 	stageCount int // in all blocks
 }
 
-// A block is a graph or a branch of one. Its last stage computes all its outputs.
+// A block is a graph, or a branch or a body within one. Its last stage computes all its outputs.
 type block struct {
 	inputs []int // slots
 	stages []*stage
@@ -63,8 +63,8 @@ func (p *Program) compile(g *ir.Graph, limits *passes.Limits) (*block, error) {
 	}
 	c.begin()
 	for _, n := range g.Nodes {
-		if op, ok := n.Op.(ir.If); ok {
-			if err := c.addBranch(n, op, limits); err != nil {
+		if op, ok := n.Op.(ir.Control); ok {
+			if err := c.addControl(n, op, limits); err != nil {
 				return nil, err
 			}
 			continue
@@ -97,7 +97,7 @@ type cutter struct {
 
 // home is where a value is made, and found later.
 type home struct {
-	stage  *stage // nil for an input of the block or an output of a branch
+	stage  *stage // nil for an input of the block or an output of a control
 	slot   int    // -1 until a later stage reads it
 	reader *stage // the last one that did
 }
@@ -145,23 +145,30 @@ func (c *cutter) slotOf(v *ir.Value) int {
 	return h.slot
 }
 
-// addBranch ends the current stage with an If.
-func (c *cutter) addBranch(n *ir.Node, op ir.If, limits *passes.Limits) (err error) {
-	b := &branch{node: &ir.Node{Name: n.Name, Op: ir.If{}}}
-	if b.then, err = c.compile(op.Then, limits); err == nil {
-		b.otherwise, err = c.compile(op.Else, limits)
+// addControl ends the current stage with a node that runs blocks.
+func (c *cutter) addControl(n *ir.Node, op ir.Control, limits *passes.Limits) error {
+	ending := &control{Control: ir.Control{Flow: op.Flow, Axis: op.Axis}, name: n.Name}
+	for _, v := range op.Graphs[0].Inputs {
+		ending.declared = append(ending.declared, v.Tensor)
 	}
-	if err != nil {
-		return n.Blame(err)
+	if op.Flow == ir.While {
+		ending.inPlace = updatedInPlace(op.Graphs[0])
+	}
+	for _, g := range op.Graphs {
+		b, err := c.compile(g, limits)
+		if err != nil {
+			return n.Blame(err)
+		}
+		ending.blocks = append(ending.blocks, b)
 	}
 	for _, v := range n.In {
-		b.inputs = append(b.inputs, c.slotOf(v))
+		ending.inputs = append(ending.inputs, c.slotOf(v))
 	}
 	for _, v := range n.Out {
 		c.homes[v] = &home{slot: c.newSlot()}
-		b.outputs = append(b.outputs, c.homes[v].slot)
+		ending.outputs = append(ending.outputs, c.homes[v].slot)
 	}
-	c.current.branch, n.Op = b, ir.If{}
+	c.current.control, n.Op = ending, ending.Control // without the graphs, whose weights may have been packed
 	c.begin()
 	return nil
 }

@@ -2,13 +2,11 @@ package stages
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/schedule"
 	"github.com/lanes/lanes/internal/algo/strided"
-	"github.com/lanes/lanes/internal/ground/check"
 )
 
 // Runner is the memory of one run at a time.
@@ -70,8 +68,8 @@ func (r *Runner) runBlock(ctx context.Context, b *block) error {
 		if err == nil {
 			err = r.runStage(ctx, s)
 		}
-		if err == nil && s.branch != nil {
-			err = r.runBranch(ctx, s.branch)
+		if err == nil && s.control != nil {
+			err = r.runControl(ctx, s.control)
 		}
 		if err != nil {
 			return err
@@ -114,24 +112,4 @@ func (r *Runner) scheduleOf(s *stage) (_ *schedule.Schedule, err error) {
 		return plan, nil
 	}
 	return s.schedule(r.program, r.Crew.Workers(), r.stageInputs)
-}
-
-func (r *Runner) runBranch(ctx context.Context, b *branch) error {
-	condition, taken := &r.slots[b.inputs[0]], b.then
-	if condition.Len != 1 {
-		return b.node.Blame(fmt.Errorf("%w: the condition has the shape %v, want one element", check.ErrShape, condition.Dims()))
-	}
-	if condition.Data[0] == 0 {
-		taken = b.otherwise
-	}
-	r.pass(taken.inputs, b.inputs[1:])
-	err := r.runBlock(ctx, taken)
-	r.pass(b.outputs, taken.outputs())
-	return err
-}
-
-func (r *Runner) pass(to, from []int) {
-	for i, slot := range to {
-		r.slots[slot].Tensor = r.slots[from[i]].Tensor
-	}
 }

@@ -23,9 +23,9 @@ const (
 // A stage is nodes whose shapes follow from its inputs.
 type stage struct {
 	graph           ir.Graph
-	inputs, outputs []int   // slots
-	isParameter     []bool  // for each input, whether shapes depend on its elements
-	branch          *branch // comes after the nodes, if there is one
+	inputs, outputs []int    // slots
+	isParameter     []bool   // for each input, whether shapes depend on its elements
+	control         *control // comes after the nodes, if there is one
 
 	mutex     sync.Mutex
 	schedules []remembered // the last used first
@@ -34,13 +34,6 @@ type stage struct {
 type remembered struct {
 	key string
 	*schedule.Schedule
-}
-
-// A branch is an If, between slots.
-type branch struct {
-	node            *ir.Node // for errors
-	then, otherwise *block
-	inputs, outputs []int
 }
 
 func (s *stage) give(v *ir.Value, slot int) {
