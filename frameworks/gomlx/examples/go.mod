@@ -4,6 +4,7 @@ go 1.27
 
 require (
 	github.com/lanes/lanes v0.0.0
+	github.com/lanes/lanes/frameworks/gomlx v0.0.0
 	github.com/gomlx/compute v0.1.45
 	github.com/gomlx/gomlx v0.28.52
 	github.com/gomlx/onnx-gomlx v0.5.37

@@ -16,6 +16,7 @@ import (
 	"github.com/gomlx/compute"
 	_ "github.com/gomlx/compute/gobackend"
 
+	_ "github.com/lanes/lanes/frameworks/gomlx"
 	"github.com/lanes/lanes/frameworks/gomlx/examples/internal/workloads"
 )
 

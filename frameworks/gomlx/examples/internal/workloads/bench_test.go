@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/compute"
 	_ "github.com/gomlx/compute/gobackend"
 
+	_ "github.com/lanes/lanes/frameworks/gomlx"
 	"github.com/lanes/lanes/frameworks/gomlx/examples/internal/workloads"
 	"github.com/lanes/lanes/internal/test/testkit"
 )
