@@ -79,12 +79,12 @@ func run(o options, out io.Writer) error {
 	printHeader(out, field)
 	var failures []error
 	for _, w := range chosen {
-		races, err := raceRepeatedly(w.Name, field, o)
-		if errors.Is(err, workloads.ErrNoModel) {
+		switch races, err := raceRepeatedly(w.Name, field, o); {
+		case errors.Is(err, workloads.ErrNoModel):
 			fmt.Fprintf(os.Stderr, "race: skipping %s: %v\n", w.Name, err)
-		} else if err != nil {
+		case err != nil:
 			failures = append(failures, fmt.Errorf("%s: %w", w.Name, err))
-		} else {
+		default:
 			printRow(out, w.Name, races)
 		}
 	}

@@ -28,7 +28,7 @@ type mlp struct{ first, second int }
 func (m mlp) logits(scope *model.Scope, x *graph.Node) *graph.Node {
 	x = hidden(scope.In("first"), x, m.first, activation.TypeRelu)
 	x = hidden(scope.In("second"), x, m.second, activation.TypeRelu)
-	return layers.DenseWithBias(scope.In("logits"), x, classes)
+	return layers.NewDense(scope.In("logits"), x, classes).Done()
 }
 
 // cnn is the usual network for MNIST.
@@ -40,7 +40,7 @@ func (m cnn) logits(scope *model.Scope, x *graph.Node) *graph.Node {
 		x = graph.MaxPool(x).Window(2).Done()
 	}
 	x = hidden(scope.In("hidden"), flatten(x), m.dense, activation.TypeRelu)
-	return layers.DenseWithBias(scope.In("logits"), x, classes)
+	return layers.NewDense(scope.In("logits"), x, classes).Done()
 }
 
 // normalizedCNN is a network of the kind used for CIFAR-10.
@@ -57,7 +57,7 @@ func (m normalizedCNN) logits(scope *model.Scope, x *graph.Node) *graph.Node {
 	x = block(scope.In("top"), x, 2*m.channels, 1)
 	x = graph.MeanPool(x).Window(4).Done()
 	x = layers.DropoutStatic(scope, flatten(x), 0.25)
-	return layers.DenseWithBias(scope.In("logits"), x, classes)
+	return layers.NewDense(scope.In("logits"), x, classes).Done()
 }
 
 // transformer is an encoder in the manner of BERT.
@@ -82,11 +82,11 @@ func (m transformer) layer(scope *model.Scope, x, mask *graph.Node) *graph.Node 
 	}
 	x = norm.LayerNorm(scope.In("attention_norm"), graph.Add(x, attend.Done()), -1).Done()
 	y := hidden(scope.In("up"), x, 4*m.width, activation.TypeGelu)
-	y = layers.DenseWithBias(scope.In("down"), y, m.width)
+	y = layers.NewDense(scope.In("down"), y, m.width).Done()
 	return norm.LayerNorm(scope.In("output_norm"), graph.Add(x, y), -1).Done()
 }
 
 func (m transformer) logits(scope *model.Scope, tokens *graph.Node) *graph.Node {
 	x := graph.ReduceMean(m.encode(scope, tokens, nil), 1)
-	return layers.DenseWithBias(scope.In("logits"), x, classes)
+	return layers.NewDense(scope.In("logits"), x, classes).Done()
 }
