@@ -1,6 +1,7 @@
 package gomlx
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gomlx/compute"
@@ -16,6 +17,8 @@ var capabilities = compute.Capabilities{
 	DynamicDimDType:             dtypes.Int64,
 	PreferConstantsForVariables: true, // so that weights are packed once
 	SharedConstants:             true,
+	RNGAlgorithms:               setOf(append(slices.Collect(maps.Keys(generators)), compute.RNGDefault)),
+	DefaultRNGAlgorithm:         compute.RNGPhilox,
 }
 
 func init() {
@@ -27,7 +30,7 @@ func init() {
 var operations = slices.Concat(
 	[]compute.OpType{
 		compute.OpTypeParameter, compute.OpTypeConstant, compute.OpTypeIdentity, compute.OpTypeOptimizationBarrier, compute.OpTypeSchedulingBarrier,
-		compute.OpTypeCall, compute.OpTypeIf, compute.OpTypeWhile, compute.OpTypeSort,
+		compute.OpTypeCall, compute.OpTypeIf, compute.OpTypeWhile, compute.OpTypeSort, compute.OpTypeRNGBitGenerator,
 	},
 	[]compute.OpType{ // elementwise
 		compute.OpTypeAbs, compute.OpTypeNeg, compute.OpTypeSign, compute.OpTypeCeil, compute.OpTypeFloor, compute.OpTypeRound,
@@ -56,6 +59,7 @@ var operations = slices.Concat(
 	},
 	[]compute.OpType{ // layers
 		compute.OpTypeDot, compute.OpTypeDotGeneral, compute.OpTypeConvGeneral,
+		compute.OpTypeFusedRoPE, compute.OpTypeFusedLinearAttention,
 		compute.OpTypeBatchNormForInference, compute.OpTypeBatchNormForTraining, compute.OpTypeBatchNormGradient,
 		compute.OpTypeFusedActivation, compute.OpTypeFusedActivationVJP, compute.OpTypeFusedSoftmax,
 		compute.OpTypeFusedDense, compute.OpTypeFusedDenseVJP, compute.OpTypeFusedLayerNorm, compute.OpTypeFusedLayerNormVJP,

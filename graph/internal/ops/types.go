@@ -43,6 +43,7 @@ type floatOps interface {
 	resizeOps
 	gridSampleOps
 	cellOps
+	attendLinearly(o LinearAttention) run
 }
 
 // numberOps has the methods of onNumbers.
@@ -57,6 +58,7 @@ type bitOps interface {
 	elementwiseBitOps
 	indexingOps
 	signlessOps
+	randomBits(g tensor.Generator) run
 }
 
 var (

@@ -1,6 +1,6 @@
-// Package attention is scaled dot-product attention in blocks, with an online softmax.
+// Package attention is linear attention, and scaled dot-product attention in blocks, with an online softmax.
 //
-// The queries of all heads that share a head of keys are the rows of one problem, in the order of
+// In the latter, the queries of all heads that share a head of keys are the rows of one problem, in the order of
 // their positions. A worker takes a block of those rows past one block of keys after another,
 // and makes the scores for a strip of rows at a time, so that they never leave the cache.
 package attention
