@@ -8,6 +8,7 @@
 //   - A [Model] does so for all tensors of a network, by name, then freezes its
 //     weights and converts them to int8. A [Layer] of it runs on integers.
 //   - [MatMul] and [MatMulDequantize] are the exact 8-bit matrix product.
+//   - [Unpack] and [DecodeBlocks] read weights of 2 or 4 bits, and GGML's blocks.
 //
 // The rules of package kernels hold, and its errors are used. Every result has
 // the same bits on every CPU, but for the payloads of NaNs. Large tensors are

@@ -77,7 +77,7 @@ func nilError(fn, name string) error {
 	return check.Errorf(check.ErrArgument, fn, "%s is nil, want a value", name)
 }
 
-func (m *Model) frozenWeight(fn, name string, first Stage) (*tensor, error) {
+func (m *Model) frozenWeight(fn, name string, first Stage) (*tracked, error) {
 	if err := m.checkStage(fn, first, Int8); err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (m *Model) greatestProduct() int {
 	return greatest(m.config.Weights.Bits) * greatest(m.config.Activations.Bits)
 }
 
-func (m *Model) maxRange(w *tensor) float32 {
+func (m *Model) maxRange(w *tracked) float32 {
 	if w.scale == 0 {
 		return float32(math.Inf(1))
 	}

@@ -113,7 +113,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if stage == Int8 && config.Weights.Bits > 8 {
 		r.Fail("int8 weights have %d bits, want at most 8", config.Weights.Bits)
 	}
-	tensors, previous := map[string]*tensor{}, ""
+	tensors, previous := map[string]*tracked{}, ""
 	for left := readCount(r, "the number of tensors"); left > 0 && !r.Failed(); left-- {
 		name := string(stored.GetSlice[byte](r))
 		if len(tensors) > 0 && name <= previous {
@@ -178,7 +178,7 @@ func readHistory(r *stored.Reader, c Config) history {
 	return h
 }
 
-func (m *Model) appendTensor(payload []byte, t *tensor) []byte {
+func (m *Model) appendTensor(payload []byte, t *tracked) []byte {
 	payload = stored.Append(payload, uint8(t.role))
 	if m.stage == Training {
 		return appendHistory(stored.Append(payload, t.step), m.config.of(t.role), t.history)
@@ -193,8 +193,8 @@ func (m *Model) appendTensor(payload []byte, t *tensor) []byte {
 	return stored.AppendSlice(payload, t.bytes)
 }
 
-func readTensor(r *stored.Reader, c ModelConfig, stage Stage) *tensor {
-	t := &tensor{role: role(readChoice(r, "a tensor's role", uint8(weight)))}
+func readTensor(r *stored.Reader, c ModelConfig, stage Stage) *tracked {
+	t := &tracked{role: role(readChoice(r, "a tensor's role", uint8(weight)))}
 	if stage == Training {
 		t.step, t.history = readCount(r, "a tensor's last step"), readHistory(r, c.of(t.role))
 		return t

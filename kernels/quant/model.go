@@ -65,11 +65,11 @@ type Model struct {
 	mu      sync.RWMutex
 	config  ModelConfig
 	stage   Stage
-	tensors map[string]*tensor
+	tensors map[string]*tracked
 }
 
-// tensor is what a model knows by one name. Freezing keeps only the role and the scale.
-type tensor struct {
+// tracked is what a model knows by one name. Freezing keeps only the role and the scale.
+type tracked struct {
 	role role
 	history
 	step  int64   // the framework's number for the last step that was observed
@@ -83,7 +83,7 @@ func NewModel(config ModelConfig) (*Model, error) {
 	if err := check.First(config.Weights.check(fn, "config.Weights"), config.Activations.check(fn, "config.Activations")); err != nil {
 		return nil, err
 	}
-	return &Model{config: config, tensors: map[string]*tensor{}}, nil
+	return &Model{config: config, tensors: map[string]*tracked{}}, nil
 }
 
 // Config returns the configuration.
@@ -150,7 +150,7 @@ func (m *Model) observe(fn string, level dispatch.Level, x []float32, name strin
 	}
 	config := m.config.of(r)
 	if t == nil {
-		t = &tensor{role: r, history: newHistory(config), step: Evaluate}
+		t = &tracked{role: r, history: newHistory(config), step: Evaluate}
 	}
 	if t.step != step {
 		if fault := t.observe(level, config, x); fault != "" {
@@ -173,13 +173,13 @@ func (m *Model) Freeze(weights map[string][]float32) error {
 	if err := m.checkStage(fn, Training, Training); err != nil {
 		return err
 	}
-	frozen := map[string]*tensor{}
+	frozen := map[string]*tracked{}
 	for _, name := range slices.Sorted(maps.Keys(m.tensors)) {
 		t := m.tensors[name]
 		if _, given := weights[name]; t.role == weight && !given {
 			return tensorError(fn, name, weight, "was trained, want its value in weights")
 		}
-		frozen[name] = &tensor{role: t.role, history: history{scale: t.scale}}
+		frozen[name] = &tracked{role: t.role, history: history{scale: t.scale}}
 	}
 	level := dispatch.Active()
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
@@ -192,7 +192,7 @@ func (m *Model) Freeze(weights map[string][]float32) error {
 		if g.scale > 0 {
 			dispatch.FreezeWeights(level, words, w, g.scale, g.top)
 		}
-		frozen[name] = &tensor{role: weight, history: history{scale: g.scale}, words: words}
+		frozen[name] = &tracked{role: weight, history: history{scale: g.scale}, words: words}
 	}
 	m.stage, m.tensors = Frozen, frozen
 	return nil
@@ -241,7 +241,7 @@ func (m *Model) checkStage(fn string, first, last Stage) error {
 }
 
 // find returns the tensor of that name, or nil. A name has one role for good.
-func (m *Model) find(fn, name string, r role) (*tensor, error) {
+func (m *Model) find(fn, name string, r role) (*tracked, error) {
 	t := m.tensors[name]
 	if t != nil && t.role != r {
 		return nil, tensorError(fn, name, r, "has the name of a known "+t.role.String()+", want another")
