@@ -3,6 +3,7 @@ package passes
 import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/graph/internal/ops"
 	"github.com/lanes/lanes/internal/algo/strided"
 )
 
@@ -17,6 +18,7 @@ func (r *rewriter) fold(n *ir.Node) error {
 	}
 	out, viewed := viewsOf(n)
 	if !viewed {
+		r.creditDecoding(n)
 		if cost := costOf(n); !measures && cost > freeToFold && !r.afford(cost) {
 			return nil
 		}
@@ -30,6 +32,19 @@ func (r *rewriter) fold(n *ir.Node) error {
 	}
 	r.built.Nodes = r.built.Nodes[:len(r.built.Nodes)-1]
 	return nil
+}
+
+// creditDecoding adds to the allowance for a node that widens quantised weights, whose few bytes would not pay for what follows.
+func (r *rewriter) creditDecoding(n *ir.Node) {
+	const perWeight = 4 * (1 + 4) // a float is read and made to widen, to centre, to scale and to pack
+	switch n.Op.(type) {
+	case ops.Cast, ops.DecodeBlocks:
+		if n.In[0].Width == 1 && n.Out[0].Width == 4 {
+			weights := min(float64(n.Out[0].Len), r.Quantized)
+			r.Quantized -= weights
+			r.Allowance += perWeight * weights
+		}
+	}
 }
 
 func viewsOf(n *ir.Node) (out []ir.Tensor, ok bool) {

@@ -39,6 +39,8 @@ type Limits struct {
 	// Allowance is spent on folding and packing: a byte for each one that is made, and for each element or product that it takes.
 	// Once it is used up, the rest is left to run time. So a small graph cannot make the compiler do much.
 	Allowance float64
+	// Quantized is how many more weights may add to the allowance as they are decoded.
+	Quantized float64
 }
 
 // Run applies passes to g.

@@ -41,6 +41,7 @@ func Compile(g *ir.Graph, constantBytes int, settings Settings) (*Program, error
 	const anyway, perByte = 64 << 20, 16
 	p := &Program{Settings: settings}
 	limits := passes.Limits{Tensor: p.MaxMemory, Allowance: min(anyway, float64(p.MaxMemory)) + perByte*float64(constantBytes)}
+	limits.Quantized = 4 * float64(constantBytes) // the narrowest have two bits
 	var err error
 	if p.main, err = p.compile(g, &limits); err != nil {
 		return nil, err
