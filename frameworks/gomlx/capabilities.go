@@ -50,6 +50,7 @@ var operations = slices.Concat(
 		compute.OpTypeDynamicIota, compute.OpTypeDynamicPad, compute.OpTypeNonZero,
 		compute.OpTypeGather, compute.OpTypeScatterSum, compute.OpTypeScatterMin, compute.OpTypeScatterMax,
 	},
+	[]compute.OpType{compute.OpTypeFusedQuantizedDense, compute.OpTypeFusedQuantizedDenseVJP, compute.OpTypeQuantizedGather},
 	[]compute.OpType{ // reductions
 		compute.OpTypeReduceSum, compute.OpTypeReduceProduct, compute.OpTypeReduceMin, compute.OpTypeReduceMax,
 		compute.OpTypeReduceLogicalAnd, compute.OpTypeReduceLogicalOr, compute.OpTypeReduceLogicalXor,

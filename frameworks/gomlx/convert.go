@@ -88,7 +88,7 @@ func (f *function) Bitcast(operand compute.Value, to dtypes.DType) (_ compute.Va
 		bits = f.reshape(f.bitCast(bits, dtypes.Uint8), ints(-1))
 	}
 	if to.IsPacked() {
-		return f.result(shape, f.unpackAll(bits, to, f.sizesOf(shape))), nil
+		return f.result(shape, f.unpackAll(bits, shape)), nil
 	}
 	if bits = f.reshape(bits, f.sizesOf(shape), ints(to.Size())); to.Size() == 1 {
 		bits = f.squeeze(bits, -1)

@@ -112,7 +112,7 @@ func (f *function) operand(given compute.Value) *value {
 	}
 	require(v.owner == nil || f.sees(v.owner), "a value is another function's")
 	if v.owner == nil && v.shape.DType.IsPacked() { // a constant has no nodes of its own
-		return &value{f.unpackAll(v.node, v.shape.DType, f.sizesOf(v.shape)), v.shape, f}
+		return &value{f.unpackAll(v.node, v.shape), v.shape, f}
 	}
 	return v
 }
@@ -165,7 +165,7 @@ func (f *function) Parameter(name string, shape shapes.Shape, sharding *compute.
 	var input node
 	if shape = shape.Clone(); f == f.builder.main && shape.DType.IsPacked() {
 		support(!shape.IsDynamic(), "a dynamic shape of the packed %v", shape.DType)
-		input = f.unpackAll(f.graph.Input(name, storage[dtypes.Uint8], int(shape.ByteSize())), shape.DType, f.sizesOf(shape))
+		input = f.unpackAll(f.graph.Input(name, storage[dtypes.Uint8], int(shape.ByteSize())), shape)
 	} else {
 		input = f.graph.Input(name, storage[shape.DType], shape.Dimensions...)
 	}
