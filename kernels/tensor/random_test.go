@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -92,7 +93,7 @@ func checkRandomBits[T tensor.Integer](d draw) {
 		var block []uint64
 		block, after = drawn[uint64](d, g, []int{2, 1, 1, 1, 8}[g], after...)
 		for _, pair := range block {
-			if want = append(want, T(pair)); T(1)<<32 == 0 && g != tensor.SplitMix64 && g != tensor.PCG {
+			if want = append(want, T(pair)); elem.Size[T]() <= 4 && g != tensor.SplitMix64 && g != tensor.PCG {
 				want = append(want, T(pair>>32))
 			}
 		}
