@@ -11,15 +11,15 @@ import (
 
 // A reduction is one of the four that windows and scatters have too.
 type reduction struct {
-	op, merge string // what a graph calls it by itself, and in a scatter
-	neutral   float64
+	op, merge, pool string // what a graph calls it by itself, in a scatter and, if it has a kernel for that, over windows
+	neutral         float64
 }
 
 var (
-	sum     = reduction{"ReduceSum", "add", 0}
-	product = reduction{"ReduceProd", "mul", 1}
-	minimum = reduction{"ReduceMin", "min", math.Inf(1)}
-	maximum = reduction{"ReduceMax", "max", math.Inf(-1)}
+	sum     = reduction{"ReduceSum", "add", "lanes.SumPool", 0}
+	product = reduction{"ReduceProd", "mul", "", 1}
+	minimum = reduction{"ReduceMin", "min", "", math.Inf(1)}
+	maximum = reduction{"ReduceMax", "max", "MaxPool", math.Inf(-1)}
 )
 
 // under has a reduction of some operands see them as it must: ordered, if it compares.

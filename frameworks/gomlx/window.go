@@ -79,9 +79,9 @@ func (f *function) ReduceWindow(
 	w := newWindow(shape.Rank(), sizes, strides, dilations, paddings)
 	return f.result(shape, f.under(r, shape.DType, func(neutral node, in ...node) node {
 		y := f.dilateAll(in[0], shape.Rank(), 0, inputDilations, neutral)
-		if r == maximum && shape.DType.IsFloat() {
+		if r.pool != "" && shape.DType.IsFloat() {
 			for axes := range slices.Chunk(w.moving(), mostSpatialAxes) {
-				y = f.pool("MaxPool", w, axes, y)
+				y = f.pool(r.pool, w, axes, y)
 			}
 			return y
 		}

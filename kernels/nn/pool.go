@@ -11,7 +11,7 @@ import (
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
-// PoolOptions describes the window of [MaxPool] and [AveragePool].
+// PoolOptions describes the window of [MaxPool], [AveragePool] and [SumPool].
 type PoolOptions struct {
 	Size []int // the taps along each spatial axis
 	Window
@@ -48,6 +48,11 @@ func AveragePool[T Float](dst, x tensor.View[T], options PoolOptions) error {
 	return slidePool("nn.AveragePool", statistic, dst, x, &options)
 }
 
+// SumPool is [MaxPool] for the sum.
+func SumPool[T Float](dst, x tensor.View[T], options PoolOptions) error {
+	return slidePool("nn.SumPool", pool.Sum, dst, x, &options)
+}
+
 // MaxPoolIndices sets dst to where [MaxPool] finds each element, as a position among all those of x in row-major order.
 // It takes the first NaN of a window, or else the first of its greatest elements, and is −1 for one that holds only padding.
 func MaxPoolIndices[T Float, I tensor.Index](dst tensor.View[I], x tensor.View[T], options PoolOptions) error {
@@ -70,7 +75,8 @@ func MaxPoolGrad[T Float](dst, grad, x tensor.View[T], options PoolOptions) erro
 	shape, window, err := options.fit(fn, in.Shape)
 	err = check.First(err, terms.Shaped(fn, "grad", &shape), out.Shaped(fn, "dst", &in.Shape), out.Apart(fn, "dst", "x", in), out.Apart(fn, "dst", "grad", terms))
 	if err == nil && out.Len > 0 {
-		pool.MaxGrad[T](dispatch.Active(), out, terms, in, &window)
+		sums, terms, scores := byPixel(*out), byPixel(*terms), byPixel(*in)
+		pool.MaxGrad[T](dispatch.Active(), &sums, &terms, &scores, &window)
 	}
 	return err
 }

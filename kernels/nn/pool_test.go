@@ -58,7 +58,7 @@ func poolsMatch[T nn.Float](t *testing.T, options nn.PoolOptions, all arrays) {
 }
 
 // plainPools visits every tap of every window. The options have all their lists.
-func plainPools[T nn.Float](shape []int, x tensor.View[T], o nn.PoolOptions) (greatest, mean, paddedMean []float64) {
+func plainPools[T nn.Float](shape []int, x tensor.View[T], o nn.PoolOptions) (greatest, mean, paddedMean, sums []float64) {
 	data, sizes := x.Data(), x.Shape()
 	eachIndexOf(shape, func(out []int) {
 		best, sum, inImage, inPadding := math.Inf(-1), 0.0, 0, 0
@@ -76,8 +76,9 @@ func plainPools[T nn.Float](shape []int, x tensor.View[T], o nn.PoolOptions) (gr
 			}
 		})
 		greatest, mean, paddedMean = append(greatest, best), append(mean, sum/float64(max(inImage, 1))), append(paddedMean, sum/float64(max(inPadding, 1)))
+		sums = append(sums, sum)
 	})
-	return greatest, mean, paddedMean
+	return greatest, mean, paddedMean, sums
 }
 
 func drawPoolOptions(r *rand.Rand, x []int) nn.PoolOptions {
@@ -100,11 +101,12 @@ func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions,
 			largest = max(largest, math.Abs(float64(value)))
 		}
 	}
+	taps := 1.0
 	for _, size := range o.Size {
-		roundings += size
+		roundings, taps = roundings+size, taps*float64(size)
 	}
 	epsilon := max(roundoff[T]()/2, 0x1p-52) // in float64, half of it is the reference's
-	greatest, mean, paddedMean := plainPools(shape, x, o)
+	greatest, mean, paddedMean, sums := plainPools(shape, x, o)
 	check := func(name string, op spatialOperator[T], want []float64, tolerance float64) {
 		got := op.apply(t, shape, x)
 		testkit.Near(t, fmt.Sprintf("%s of %v with %+v", name, x.Shape(), o), got, want, tolerance, 0)
@@ -113,6 +115,7 @@ func poolsArePlain[T nn.Float](t *testing.T, x tensor.View[T], o nn.PoolOptions,
 	check("max", maxPoolWith[T](o), greatest, 0)
 	check("mean", averagePoolWith[T](o, false), mean, float64(roundings)*epsilon*largest)
 	check("padded mean", averagePoolWith[T](o, true), paddedMean, float64(roundings)*epsilon*largest)
+	check("sum", func(dst, x tensor.View[T]) error { return nn.SumPool(dst, x, o) }, sums, float64(roundings)*epsilon*largest*taps)
 }
 
 var randomPools = randomChecks{poolAtRandom[float32], poolAtRandom[float64]}
@@ -184,7 +187,7 @@ func TestGlobalPoolsInAnyLayout(t *testing.T) {
 		each := func(n int) []int { return slices.Repeat([]int{n}, x.Rank()-2) }
 		whole := nn.PoolOptions{Size: x.Shape()[2:], Window: nn.Window{Stride: each(1), Dilation: each(1), Before: each(0), After: each(0)}}
 		shape := pooledShape(t, x.Shape(), whole)
-		greatest, mean, _ := plainPools(shape, x, whole)
+		greatest, mean, _, _ := plainPools(shape, x, whole)
 		dst := inAnyLayout(t, r, blank[float32](shape...))
 		testkit.Must(t, nn.GlobalMaxPool(dst, inAnyLayout(t, r, x)))
 		testkit.Near(t, "max", elements(t, dst), greatest, 0, 0)

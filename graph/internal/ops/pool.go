@@ -15,6 +15,11 @@ func init() {
 			pool.CountPadding = c.flag("count_include_pad", false)
 			return c.emit(pool, c.input(0, floats))
 		},
+		"lanes.SumPool": func(c *Call) *ir.Value {
+			pool := c.pool()
+			pool.Sum = true
+			return c.emit(pool, c.input(0, floats))
+		},
 		"lanes.MaxPoolGrad": func(c *Call) *ir.Value {
 			x, grad := c.pair(floats)
 			return c.emit(MaxPoolGrad{c.pool()}, x, grad)
@@ -26,7 +31,7 @@ func init() {
 }
 
 type poolOps interface {
-	pool(isMax bool, options nn.PoolOptions) run
+	pool(o Pool, options nn.PoolOptions) run
 	maxPoolRows(options nn.PoolOptions) *ir.Rows
 	poolIndices(options nn.PoolOptions) run
 	maxPoolGrad(options nn.PoolOptions) run
@@ -50,10 +55,10 @@ func lowerMaxPool(c *Call) []*ir.Value {
 	return results
 }
 
-// Pool takes the mean or the maximum of each window.
+// Pool takes the mean of each window, or else its maximum or its sum.
 type Pool struct {
-	Max  bool
-	Size []int
+	Max, Sum bool
+	Size     []int
 	Window
 	Ceil, CountPadding bool
 }
@@ -68,7 +73,7 @@ func (o Pool) Plan(in []ir.Tensor) (ir.Plan, error) {
 	for i, size := range o.Size {
 		taps += float64(min(size, x.Sizes[2+i]))
 	}
-	plan := ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o.Max, options), Order: ir.AsInput, Work: taps * product(shape)}
+	plan := ir.Plan{Shapes: ir.Shaped(shape...), Run: floatsOf[x.Type].pool(o, options), Order: ir.AsInput, Work: taps * product(shape)}
 	if o.Max { // the order in which a mean is summed depends on the sizes
 		plan.Rows = floatsOf[x.Type].maxPoolRows(options)
 	}
@@ -82,10 +87,12 @@ func (o Pool) fit(x *ir.Tensor) (nn.PoolOptions, []int, error) {
 	return options, shape, err
 }
 
-func (onFloats[T]) pool(isMax bool, options nn.PoolOptions) run {
+func (onFloats[T]) pool(o Pool, options nn.PoolOptions) run {
 	kernel := nn.AveragePool[T]
-	if isMax {
+	if o.Max {
 		kernel = nn.MaxPool[T]
+	} else if o.Sum {
+		kernel = nn.SumPool[T]
 	}
 	return ofOne(func(dst, x tensor.View[T]) error { return kernel(dst, x, options) })
 }

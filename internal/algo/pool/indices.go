@@ -45,11 +45,7 @@ func (j search[T, I]) Run(from, to int) {
 
 // firstMaximum returns a position within the channel that starts at plane.
 func (j *search[T, I]) firstMaximum(plane int, output []int) int {
-	var first, end [sliding.MaxAxes]int
-	for i, a := range j.window {
-		start := output[i]*a.Stride - a.Before
-		first[i], end[i] = start+tapsBefore(a, -start)*a.Dilation, min(start+a.Reach(), j.x.Sizes[2+i])
-	}
+	first, end := inside(&j.window, output, j.x.Sizes[2:])
 	x, strides, found, best := elem.Slice[T](j.x.Data), j.x.Strides[2:], -1, T(0)
 	for d := first[0]; d < end[0]; d += j.window[0].Dilation {
 		for h := first[1]; h < end[1]; h += j.window[1].Dilation {
@@ -61,4 +57,13 @@ func (j *search[T, I]) firstMaximum(plane int, output []int) int {
 		}
 	}
 	return found
+}
+
+// inside returns, for each spatial axis, the position of an output's first tap within an image of some sizes, and where its taps there end.
+func inside(window *sliding.Window, output, sizes []int) (first, end [sliding.MaxAxes]int) {
+	for i, a := range window {
+		start := output[i]*a.Stride - a.Before
+		first[i], end[i] = start+tapsBefore(a, -start)*a.Dilation, min(start+a.Reach(), sizes[i])
+	}
+	return first, end
 }

@@ -1,4 +1,4 @@
-// Package pool takes the maximum or the mean of a window that slides over images.
+// Package pool takes the maximum, the mean or the sum of a window that slides over images.
 package pool
 
 import (
@@ -19,6 +19,7 @@ const (
 	Max        Statistic = iota
 	Mean                 // of the taps within the image
 	PaddedMean           // of those within the padding too, as zeros
+	Sum
 )
 
 // Slide sets dst to the statistic of each window of x. The last ones may reach beyond the padding.
@@ -105,8 +106,11 @@ func filterOf(st Statistic, a sliding.Axis, outputs, inputs int) separable.Filte
 		skipped := tapsBefore(a, -start)
 		count := tapsBefore(a, inputs-start) - skipped
 		f.Set(o, min(max(start+skipped*a.Dilation, 0), inputs-1), count)
-		if st == PaddedMean {
+		switch st {
+		case PaddedMean:
 			count = tapsBefore(a, inputs+a.After-start)
+		case Sum:
+			count = 1
 		}
 		if st != Max {
 			f.Factors(o)[0] = float64(max(count, 1))

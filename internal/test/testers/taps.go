@@ -40,3 +40,12 @@ func overTaps[T elem.Float](c *trial.Case, kernel tapsKernel[T], weighted bool) 
 		kernel(c.Level, dst, x, table, taps, origin, most, width, dstStep, xStep, dilation*xStep, rows, dstRow, xRow)
 	})
 }
+
+func addAtMaxima[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int, int, int, int)) {
+	width, outputs, count := max(1, c.Len()), c.Int(3, 1, 3), c.Int(4, 1, 4)
+	pixel := width + c.Int(0, 0, 2)
+	stride, dilation := pixel*c.Int(2, 1, 2), c.Int(1, 1, 2)
+	taps, n := trial.InFunc(c, count, func(i int) int { return i * dilation * pixel }), (outputs-1)*stride+(count-1)*dilation*pixel+width
+	dst, x, grad := trial.Updated(c, trial.In[T](c, n)), trial.In[T](c, n), trial.In[T](c, outputs*width)
+	c.Run(func() { kernel(c.Level, dst, x, grad, taps, outputs, width, stride) })
+}
