@@ -212,6 +212,17 @@ func TestLayersTakeInTheirNeighbours(t *testing.T) {
 			x := image(s)
 			return s.concat(1, s.conv(x, 6, 4, 1, 1), s.conv(x, 6, 13, 1, 1), s.op("Sigmoid", s.transpose(s.conv(x, 6, 1, 1, 1), 0, 1, 3, 2)))
 		}},
+		{"channels last, with a bias that is an input", "Conv Conv", func(s *sketch) value {
+			x := image(s)
+			for range 2 {
+				y := s.transpose(s.op("Conv", x, s.x(6, 6, 1, 1)), 0, 2, 3, 1)
+				x = s.transpose(s.op("Max", s.op("Add", y, s.op("Expand", s.x(6), s.op("Shape", y))), scalarOf(0)), 0, 3, 1, 2)
+			}
+			return s.transpose(x, 0, 2, 3, 1)
+		}},
+		{"a bias that is an input, and a residual", "MatMul", func(s *sketch) value {
+			return s.op("Add", s.op("Add", s.op("MatMul", s.x(3, 5), s.x(5, 7)), s.x(7)), s.x(3, 7))
+		}},
 		{"padding", "Conv", func(s *sketch) value {
 			return s.conv(s.op("Pad", image(s), indicesOf(0, 0, 1, 0, 0, 0, 2, 3)), 6, 4, 3, 1)
 		}},

@@ -41,7 +41,7 @@ func (n *network) pick(choices ...string) string { return choices[n.random.IntN(
 
 func (n *network) grow(x feature) feature {
 	y, r := x, n.random
-	switch r.IntN(15) {
+	switch r.IntN(19) {
 	case 0, 1:
 		y.channels = 1 + r.IntN(40)
 		y.value = n.conv(x.value, x.channels, y.channels, 1+2*r.IntN(2), 1)
@@ -75,6 +75,14 @@ func (n *network) grow(x feature) feature {
 		y.value = n.Add("Resize", graph.Attributes{"mode": graph.Text(n.pick("nearest", "linear"))}, x.value, nil, nil, indicesOf(networkBatch, x.channels, y.height, y.width))
 	case 13:
 		y.value, y.width = n.op("Pad", x.value, indicesOf(0, 0, 0, 1, 0, 0, 0, 0)), x.width+1
+	case 14: // as a framework does whose images have the channels last
+		y.value = n.op(n.pick("Add", "Mul"), n.transpose(x.value, 0, 2, 3, 1), []value{n.w(x.channels), n.x(x.channels), n.transpose(n.like(x, true).value, 0, 2, 3, 1)}[r.IntN(3)])
+		y.value = n.transpose(n.op(n.pick("Max", "Min"), y.value, scalarOf(0)), 0, 3, 1, 2)
+	case 15:
+		small := []value{n.x(x.height, 1), n.w(x.width), n.x(), n.x(1, 1, 1, 1), n.x(networkBatch, 1, x.height, x.width)}[r.IntN(5)]
+		y.value = n.op(n.pick("Sub", "Mul"), x.value, n.op("Neg", n.op("Expand", small, indicesOf(networkBatch, x.channels, x.height, x.width))))
+	case 16, 17:
+		y.value = n.op("Where", n.op("Greater", x.value, scalarOf(0)), x.value, n.op("Mul", x.value, n.op("Tanh", n.like(x, true).value)))
 	default:
 		y.value, y.height = n.concat(2, x.value, n.like(x, true).value), 2*x.height
 	}
@@ -98,6 +106,38 @@ func chainEverything(t *testing.T, bandBytes int) {
 	chain, band := tuning.ChainBytes, tuning.BandBytes
 	tuning.ChainBytes, tuning.BandBytes = 0, bandBytes
 	t.Cleanup(func() { tuning.ChainBytes, tuning.BandBytes = chain, band })
+}
+
+// stripEverything has even small tensors taken in strips of so many elements, until the test ends.
+func stripEverything(t *testing.T, elements int) {
+	before := tuning.StripLen
+	tuning.StripLen = elements
+	t.Cleanup(func() { tuning.StripLen = before })
+}
+
+func TestStripsKeepNothingWholeBetweenTheirSteps(t *testing.T) {
+	const rows, cols = 1001, 130
+	s := newSketch(1, false)
+	weights, mean, grad := s.x(rows, cols), s.x(rows, cols), s.x(rows, cols)
+	mean = s.op("Add", s.op("Mul", mean, scalarOf(0.9)), s.op("Mul", grad, s.x(cols)))
+	step := s.op("Mul", s.op("Div", mean, s.op("Exp", s.op("Sub", grad, s.x(rows, 1)))), s.op("Abs", s.x()))
+	s.Outputs = []value{mean, s.op("Sub", weights, step)}
+	want := s.nodeByNode(t)
+	for _, workers := range []int{1, 3} {
+		p, ctx := s.program(t, graph.Options{Workers: workers}), t.Context()
+		profile, err := p.Profile(ctx, s.feeds...)
+		if testkit.Must(t, err); len(profile.Steps) != 2 || profile.Memory > 2*rows*cols*4+1024 {
+			t.Errorf("the steps %q take %d bytes, want two, and room for just the results", stepsOf(t, p, s.feeds...), profile.Memory)
+		}
+		var got []graph.Tensor
+		testkit.NoAllocations(t, "Run", func() (err error) {
+			got, err = p.Run(ctx, got, s.feeds...)
+			return err
+		})
+		for i := range want {
+			testkit.Equal(t, "the bits", got[i].Bytes(), want[i].Bytes())
+		}
+	}
 }
 
 func TestChainsKeepOnlyBandsOfTheirImages(t *testing.T) {
@@ -153,10 +193,12 @@ func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
 			alone := resultsOf(t, s.program(t, graph.Options{Workers: 1}), s.feeds...)
 			agreeClosely(t, alone, want)
 			agreeClosely(t, resultsOf(t, s.program(t, graph.Options{Literal: true}), s.feeds...), want)
-			chainEverything(t, seed%3*2000)
+			if stripEverything(t, 1+s.random.IntN(200)); seed%5 < 3 {
+				chainEverything(t, seed%3*2000)
+			}
 			for _, workers := range []int{1, 2 + seed%4} {
 				for i, got := range resultsOf(t, s.program(t, graph.Options{Workers: workers}), s.feeds...) {
-					testkit.Equal(t, fmt.Sprint("the bits in bands, from ", workers, " workers"), got.Bytes(), alone[i].Bytes())
+					testkit.Equal(t, fmt.Sprint("the bits in bands and strips, from ", workers, " workers"), got.Bytes(), alone[i].Bytes())
 				}
 			}
 			if testkit.Equal(t, "the input afterwards", s.feeds[0].Bytes(), fed); t.Failed() {

@@ -76,6 +76,9 @@ type Rows struct {
 	Window sliding.Axis
 }
 
+// Maps reports whether each element of the output depends on nothing but those at its position in the inputs, which broadcast.
+func (p *Plan) Maps() bool { return p != nil && p.Rows != nil && p.Rows.Run == nil }
+
 // Order is an order of axes in memory. Only speed depends on it.
 type Order int
 

@@ -13,6 +13,9 @@ func fuseSum(r *rewriter, n *ir.Node) *ir.Value {
 		if in == nil || result.Uses != 1 || !isLinear(op, in) || !fitsIn(other, y) {
 			return nil
 		}
+		if in[ops.Bias] == nil && isBiasFor(other, result, op) && result == y {
+			return r.remake(y.Producer, op, with(in, ops.Bias, r.reshape(other, -1))...)
+		}
 		if result != y {
 			if other.Len != y.Len {
 				return nil
@@ -21,6 +24,17 @@ func fuseSum(r *rewriter, n *ir.Node) *ir.Value {
 		}
 		return r.remakeAs(y, result, op, with(in, ops.Residual, other))
 	})
+}
+
+// isBiasFor reports whether v, which broadcasts to the result y of a layer, has just an element for each column or channel.
+func isBiasFor(v, y *ir.Value, op ops.Layer) bool {
+	fromEnd := 1
+	if _, convolves := op.(ops.Conv); convolves {
+		fromEnd = y.Rank - 1
+	} else if weights := y.Producer.In[ops.Weights]; op.(ops.MatMul).Beta != 1 || weights != nil && weights.Rank < 2 {
+		return false
+	}
+	return v.Rank >= fromEnd && v.Len == y.Sizes[y.Rank-fromEnd] && v.Len == v.Sizes[v.Rank-fromEnd]
 }
 
 // fuseActivation has a layer apply the activation that follows it.

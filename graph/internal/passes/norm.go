@@ -52,11 +52,8 @@ func (r *rewriter) normalize(d, variance, epsilon *ir.Value) *ir.Value {
 			order = append(order, axis)
 		}
 	}
-	order, back := append(order, axes...), make([]int, x.Rank)
-	for i, axis := range order {
-		back[axis] = i
-	}
-	return r.emit(ops.Transpose{Axes: back}, r.emit(norm, r.emit(ops.Transpose{Axes: order}, x), nil, nil))
+	order = append(order, axes...)
+	return r.transpose(r.emit(norm, r.transpose(x, order), nil, nil), undoing(order))
 }
 
 // meanOf returns what the planned value v is the mean of, and over which axes, in order. v keeps those.

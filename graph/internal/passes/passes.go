@@ -24,7 +24,8 @@ type rule func(r *rewriter, n *ir.Node) *ir.Value
 // All is the passes, in order. A graph can run after the first, and after each of the others.
 var All = []Pass{
 	{Name: "find shapes, fold constants"},
-	{"simplify", []rule{selectIndex, constantClip, emptyPad, padInConv, wholePool}},
+	{"simplify", []rule{selectIndex, broadcastLast, constantClip, constantBound, emptyPad, padInConv, wholePool}},
+	{"sink transposes", []rule{joinTransposes, transposeLast}},
 	{"recognise", []rule{activation, layerNorm, groupNorm, attention}},
 	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm, scaleGroupNorm}},
 	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},

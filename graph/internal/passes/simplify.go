@@ -39,6 +39,23 @@ func constantClip(r *rewriter, n *ir.Node) *ir.Value {
 	return r.emit(ops.Activate{Activation: nn.Clip(bounds[0], bounds[1])}, n.In[0])
 }
 
+// constantBound makes an activation of the maximum or the minimum with a number, as which frameworks spell ReLU.
+func constantBound(r *rewriter, n *ir.Node) *ir.Value {
+	if op, ok := n.Op.(ops.Binary); !ok || op != ops.Max && op != ops.Min {
+		return nil
+	}
+	return eitherWay(n.In, func(x, c *ir.Value) *ir.Value {
+		bound, ok := scalarBeside(x, c)
+		switch {
+		case !ok:
+			return nil
+		case n.Op == ops.Max:
+			return r.emit(ops.Activate{Activation: nn.Clip(bound, math.Inf(1))}, x)
+		}
+		return r.emit(ops.Activate{Activation: nn.Clip(math.Inf(-1), bound)}, x)
+	})
+}
+
 // emptyPad drops a Pad that adds nothing, as that to a multiple of a window does at the usual sizes.
 func emptyPad(r *rewriter, n *ir.Node) *ir.Value {
 	pad, ok := n.Op.(ops.Pad)
@@ -81,7 +98,7 @@ func padInConv(r *rewriter, n *ir.Node) *ir.Value {
 // wholePool makes a global pool of one whose window is the whole image.
 func wholePool(r *rewriter, n *ir.Node) *ir.Value {
 	op, ok := n.Op.(ops.Pool)
-	if !ok || n.Plan == nil || op.IsPadded() || !areOnes(op.Dilation) || !slices.Equal(op.Size, n.In[0].List()[2:]) {
+	if !ok || n.Plan == nil || op.Sum || op.IsPadded() || !areOnes(op.Dilation) || !slices.Equal(op.Size, n.In[0].List()[2:]) {
 		return nil
 	}
 	return r.emit(ops.GlobalPool{Max: op.Max}, n.In[0])

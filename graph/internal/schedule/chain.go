@@ -39,10 +39,7 @@ func (l *link) rowBytes() int { return l.out[0].Strides[rowAxis] * int(l.out[0].
 
 // formChains makes one step of each run of steps that is better as a chain.
 func formChains(steps []step, workers int) []step {
-	uses := map[*buffer]int{}
-	for i := range steps {
-		steps[i].eachBuffer(func(b *buffer) { uses[b]++ })
-	}
+	uses := countUses(steps)
 	var formed []step
 	for len(steps) > 0 {
 		links := []link{{step: steps[0], feed: -1}}

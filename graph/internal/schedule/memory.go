@@ -65,6 +65,15 @@ func (s *step) eachBuffer(visit func(*buffer)) {
 	}
 }
 
+// countUses returns how often each buffer is read or written.
+func countUses(steps []step) map[*buffer]int {
+	uses := map[*buffer]int{}
+	for i := range steps {
+		steps[i].eachBuffer(func(b *buffer) { uses[b]++ })
+	}
+	return uses
+}
+
 // overwritable returns the buffer of an input that the step at a position may turn into its output, or nil.
 func (s *step) overwritable(position int) *buffer {
 	out := &s.out[0]

@@ -69,7 +69,7 @@ func New(g *ir.Graph, workers, limit int) (*Schedule, error) {
 		l.emitCopy("output", v, results[i])
 	}
 	var fits bool
-	s.steps = formChains(l.steps, workers)
+	s.steps = formStrips(formChains(l.steps, workers))
 	if s.Arena, fits = allot(s.steps, limit); !fits {
 		return nil, MemoryError(limit)
 	}

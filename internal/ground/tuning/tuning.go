@@ -24,6 +24,9 @@ var (
 	// BandBytes is about the size of those bands.
 	BandBytes = 512 << 10
 
+	// StripLen is about how many elements a run of elementwise steps takes at once.
+	StripLen = 4096
+
 	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
 	WorkerCost = 40_000
 
