@@ -74,7 +74,7 @@ func (p *Program) run(ctx context.Context, fn string, r *stages.Runner, dst, inp
 	r.Crew.Begin(p.compiled.Workers, ctx.Done())
 	defer r.Crew.End()
 	for i := range inputs {
-		if err := r.Feed(i, &inputs[i].view); err != nil {
+		if err := r.Feed(i, &inputs[i].view, inputs[i].donated); err != nil {
 			return fmt.Errorf("%s: the input %.80q: %w", fn, p.inputs[i].Name, err)
 		}
 	}

@@ -137,7 +137,24 @@ func TestStripsKeepNothingWholeBetweenTheirSteps(t *testing.T) {
 		for i := range want {
 			testkit.Equal(t, "the bits", got[i].Bytes(), want[i].Bytes())
 		}
+		donated := donatedCopies(s.feeds)
+		for i, result := range resultsOf(t, p, donated...) {
+			if testkit.Equal(t, "the bits in place", result.Bytes(), want[i].Bytes()); !slices.ContainsFunc(donated, func(input graph.Tensor) bool {
+				return &input.Bytes()[0] == &result.Bytes()[0]
+			}) {
+				t.Errorf("result %d has memory of its own, want that of a donated input", i)
+			}
+		}
 	}
+}
+
+func donatedCopies(feeds []graph.Tensor) (copies []graph.Tensor) {
+	for _, feed := range feeds {
+		twin := graph.Zeros(feed.Type(), feed.Shape()...)
+		copy(twin.Bytes(), feed.Bytes())
+		copies = append(copies, twin.Donated())
+	}
+	return copies
 }
 
 func TestChainsKeepOnlyBandsOfTheirImages(t *testing.T) {
@@ -200,6 +217,9 @@ func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
 				for i, got := range resultsOf(t, s.program(t, graph.Options{Workers: workers}), s.feeds...) {
 					testkit.Equal(t, fmt.Sprint("the bits in bands and strips, from ", workers, " workers"), got.Bytes(), alone[i].Bytes())
 				}
+			}
+			for i, got := range resultsOf(t, s.program(t, graph.Options{}), donatedCopies(s.feeds)...) {
+				testkit.Equal(t, "the bits from donated inputs", got.Bytes(), alone[i].Bytes())
 			}
 			if testkit.Equal(t, "the input afterwards", s.feeds[0].Bytes(), fed); t.Failed() {
 				t.Log(s.String())

@@ -13,8 +13,9 @@ import (
 // Tensor is a view whose element type is known at run time. Like a view, it carries
 // the error of one that was built wrongly, and the zero Tensor is absent.
 type Tensor struct {
-	view ir.Tensor
-	room []byte // all the memory that Run took for a result, which may be more than its elements
+	view    ir.Tensor
+	room    []byte // all the memory that Run took for a result, which may be more than its elements
+	donated bool
 }
 
 // Of returns v as a Tensor of the same memory.
@@ -61,6 +62,13 @@ func FromBytes(t tensor.Type, memory []byte, shape ...int) Tensor {
 	}
 	x.Bind(memory)
 	return Tensor{view: x}
+}
+
+// Donated returns t as an input that [Program.Run] may compute a result in, which then has its memory. That is how a variable or
+// a cache is updated in place. It must overlap no other input, and its elements are arbitrary afterwards, whether or not the run succeeds.
+func (t Tensor) Donated() Tensor {
+	t.donated = true
+	return t
 }
 
 // Err returns what went wrong in building t, or nil.

@@ -13,16 +13,15 @@ import (
 
 // A buffer is a row-major tensor in Go's own memory, which GoMLX may read and write directly.
 type buffer struct {
-	backend    *backend
-	shape      shapes.Shape
-	memory     atomic.Pointer[[]byte] // nil once finalised
-	recyclable atomic.Bool            // the memory is the recycler's, and no constant shares it
+	backend *backend
+	shape   shapes.Shape
+	memory  atomic.Pointer[[]byte] // nil once finalised
+	pinned  atomic.Bool            // a constant shares the memory, so nothing else may use it
 }
 
-func (b *backend) newBuffer(shape shapes.Shape, memory *[]byte, recyclable bool) *buffer {
+func (b *backend) newBuffer(shape shapes.Shape, memory *[]byte) *buffer {
 	buf := &buffer{backend: b, shape: shape}
 	buf.memory.Store(memory)
-	buf.recyclable.Store(recyclable)
 	return buf
 }
 
@@ -35,7 +34,7 @@ func (b *backend) allocate(device compute.DeviceNum, shape shapes.Shape) (*buffe
 	if err != nil {
 		return nil, fmt.Errorf("lanes: a buffer: %w", err)
 	}
-	return b.newBuffer(shape.Clone(), b.spare.take(bytes), true), nil
+	return b.newBuffer(shape.Clone(), b.spare.take(bytes)), nil
 }
 
 func (*backend) HasSharedBuffers() bool { return true }
@@ -86,7 +85,7 @@ func (buf *buffer) bytes() ([]byte, error) {
 func (buf *buffer) Backend() compute.Backend { return buf.backend }
 
 func (buf *buffer) Finalize() error {
-	if memory := buf.memory.Swap(nil); memory != nil && buf.recyclable.Load() {
+	if memory := buf.memory.Swap(nil); memory != nil && !buf.pinned.Load() {
 		buf.backend.spare.give(memory)
 	}
 	return nil

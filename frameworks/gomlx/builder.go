@@ -66,6 +66,15 @@ func (b *builder) Compile() (compute.Executable, error) {
 	if b.main.results == nil {
 		return nil, fmt.Errorf("lanes: compiling %q: its main function has not returned", b.name)
 	}
+	var results int
+	for i, v := range b.main.results {
+		if !v.shape.IsDynamic() { // a run takes the memory for these first
+			bytes, err := bytesOf(v.shape, b.backend.options.MaxMemory-results)
+			if results += bytes; err != nil {
+				return nil, fmt.Errorf("lanes: compiling %q: output %d: %w", b.name, i, err)
+			}
+		}
+	}
 	program, err := b.main.graph.Compile(b.backend.options)
 	if err != nil {
 		return nil, fmt.Errorf("lanes: compiling %q: %w", b.name, err)

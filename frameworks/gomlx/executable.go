@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/lanes/lanes/graph"
 	"github.com/gomlx/compute"
@@ -37,7 +38,7 @@ func (e *executable) Execute(inputs []compute.Buffer, donate []bool, device comp
 	if len(inputs) != len(e.inputs) || len(donate) != 0 && len(donate) != len(inputs) {
 		return nil, fmt.Errorf("lanes: executing %q: it got %d inputs and %d donations, want %d", e.name, len(inputs), len(donate), len(e.inputs))
 	}
-	results, err := e.run(inputs)
+	results, err := e.run(inputs, donate)
 	for i, donated := range donate {
 		if buf, ours := inputs[i].(*buffer); donated && ours && buf != nil {
 			_ = buf.Finalize() // which cannot fail
@@ -49,46 +50,65 @@ func (e *executable) Execute(inputs []compute.Buffer, donate []bool, device comp
 	return results, nil
 }
 
-func (e *executable) run(inputs []compute.Buffer) ([]compute.Buffer, error) {
+func (e *executable) run(inputs []compute.Buffer, donate []bool) ([]compute.Buffer, error) {
 	program := e.program.Load()
 	if program == nil {
 		return nil, errors.New("it has been finalised")
 	}
-	axes, tensors := shapes.AxisBindings{}, make([]graph.Tensor, len(inputs))
+	tensors, donors, err := e.feed(inputs, donate)
+	if err != nil {
+		return nil, err
+	}
+	rooms, dst := make([]*[]byte, len(e.outputs)), make([]graph.Tensor, len(e.outputs))
+	for i, shape := range e.outputs {
+		if !shape.IsDynamic() {
+			rooms[i] = e.backend.spare.take(int(shape.ByteSize()))
+			dst[i] = tensorOf(shape, *rooms[i])
+		}
+	}
+	if dst, err = program.Run(context.Background(), dst, tensors...); err != nil {
+		return nil, err
+	}
+	results := make([]compute.Buffer, len(dst))
+	for i, t := range dst {
+		declared := e.outputs[i]
+		if !declared.DType.IsPacked() && !slices.EqualFunc(declared.Dimensions, t.Shape(), mayEqual) {
+			return nil, fmt.Errorf("output %d has come to have the sizes %v, want the shape %v", i, t.Shape(), declared)
+		}
+		if declared.IsDynamic() {
+			declared, rooms[i] = shapes.Make(declared.DType, t.Shape()...), new(t.Bytes())
+		}
+		if donor := donors[unsafe.SliceData(t.Bytes())]; donor != nil {
+			if !e.outputs[i].IsDynamic() {
+				e.backend.spare.give(rooms[i])
+			}
+			rooms[i] = donor.memory.Swap(nil)
+		}
+		results[i] = e.backend.newBuffer(declared, rooms[i])
+	}
+	return results, nil
+}
+
+// feed returns the inputs as tensors, and those that a result may be computed in, by their first byte.
+func (e *executable) feed(inputs []compute.Buffer, donate []bool) (tensors []graph.Tensor, donors map[*byte]*buffer, err error) {
+	tensors, donors = make([]graph.Tensor, len(inputs)), map[*byte]*buffer{}
+	axes, uses := shapes.AxisBindings{}, make(map[compute.Buffer]int, len(inputs))
+	for _, input := range inputs {
+		uses[input]++
+	}
 	for i, input := range inputs {
 		buf, memory, err := e.backend.own(input)
 		if err == nil {
 			err = bind(axes, e.inputs[i], buf.shape)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("input %d, %q: %w", i, e.names[i], err)
+			return nil, nil, fmt.Errorf("input %d, %q: %w", i, e.names[i], err)
 		}
-		tensors[i] = tensorOf(buf.shape, memory)
-	}
-	results, dst := make([]compute.Buffer, len(e.outputs)), make([]graph.Tensor, len(e.outputs))
-	for i, shape := range e.outputs {
-		if !shape.IsDynamic() {
-			buf, err := e.backend.allocate(0, shape)
-			if err != nil {
-				return nil, err
-			}
-			results[i], dst[i] = buf, tensorOf(shape, *buf.memory.Load())
+		if tensors[i] = tensorOf(buf.shape, memory); len(donate) > 0 && donate[i] && uses[input] == 1 && !buf.pinned.Load() && len(memory) > 0 {
+			tensors[i], donors[unsafe.SliceData(memory)] = tensors[i].Donated(), buf
 		}
 	}
-	dst, err := program.Run(context.Background(), dst, tensors...)
-	if err != nil {
-		return nil, err
-	}
-	for i, t := range dst {
-		switch declared := e.outputs[i]; {
-		case declared.DType.IsPacked():
-		case !slices.EqualFunc(declared.Dimensions, t.Shape(), func(want, got int) bool { return want == got || want == shapes.DynamicDim }):
-			return nil, fmt.Errorf("output %d has come to have the sizes %v, want the shape %v", i, t.Shape(), declared)
-		case declared.IsDynamic():
-			results[i] = e.backend.newBuffer(shapes.Make(declared.DType, t.Shape()...), new(t.Bytes()), false)
-		}
-	}
-	return results, nil
+	return tensors, donors, nil
 }
 
 // bind checks the shape of an input, and that axes of one name have one size.

@@ -185,7 +185,7 @@ func (f *function) ConstantFromBuffer(given compute.Buffer, donate bool) (_ comp
 	f.checkOpen()
 	buf, memory, err := f.builder.backend.own(given)
 	check(err)
-	if buf.recyclable.Store(false); donate {
+	if buf.pinned.Store(true); donate {
 		check(buf.Finalize())
 	}
 	return &value{node: graph.Constant(tensorOf(buf.shape, memory)), shape: buf.shape}, nil

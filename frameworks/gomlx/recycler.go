@@ -35,8 +35,9 @@ func (r *recycler) take(bytes int) *[]byte {
 	return memory
 }
 
-// give takes back what take returned.
+// give keeps memory that nothing uses any more, if it is as large as all of its class.
 func (r *recycler) give(memory *[]byte) {
-	class, _ := classOf(len(*memory))
-	r[class].Put(memory)
+	if class, words := classOf(len(*memory)); cap(*memory) >= 8*words {
+		r[class].Put(memory)
+	}
 }

@@ -141,7 +141,7 @@ func (l *layout) emit(n *ir.Node) {
 }
 
 func (l *layout) emitRun(n *ir.Node) {
-	next := step{name: n.Name, op: n.Op, plan: n.Plan, in: make([]place, len(n.In)), out: make([]place, len(n.Out))}
+	next := step{name: n.Name, op: n.Op, plan: n.Plan, overwrites: [][]int{n.Plan.Overwrites}, in: make([]place, len(n.In)), out: make([]place, len(n.Out))}
 	for i, v := range n.In[:n.FirstParameter()] {
 		if v != nil {
 			next.in[i] = l.site(v).place

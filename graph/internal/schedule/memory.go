@@ -35,14 +35,15 @@ func allot(steps []step, limit int) (size int, ok bool) {
 	var arena arena
 	for i := range steps {
 		s := &steps[i]
-		if old := s.overwritable(i); old != nil {
-			s.out[0].buffer.offset, s.out[0].buffer.held, old.held = old.offset, true, false
-		}
-		for _, p := range s.out {
-			if b := p.buffer; b.memory == inArena && !b.held {
-				if b.offset, b.held = arena.take(b.bytes, limit); !b.held {
-					return 0, false
-				}
+		for k, p := range s.out {
+			b := p.buffer
+			if b.memory != inArena || b.held {
+				continue
+			}
+			if old := s.overwritable(i, k, func(old *buffer) bool { return old.held }); old != nil {
+				b.offset, b.held, old.held = old.offset, true, false
+			} else if b.offset, b.held = arena.take(b.bytes, limit); !b.held {
+				return 0, false
 			}
 		}
 		s.eachBuffer(func(b *buffer) {
@@ -74,29 +75,44 @@ func countUses(steps []step) map[*buffer]int {
 	return uses
 }
 
-// overwritable returns the buffer of an input that the step at a position may turn into its output, or nil.
-func (s *step) overwritable(position int) *buffer {
-	out := &s.out[0]
-	if out.buffer.memory != inArena || out.buffer.held || out.buffer.bytes != out.Len*int(out.Width) {
+// overwritable returns the buffer of an input that the step at a position may turn into an output, or nil. It must be free to take.
+func (s *step) overwritable(position, output int, isFree func(*buffer) bool) *buffer {
+	out := &s.out[output]
+	if output >= len(s.overwrites) || out.buffer.bytes != out.Len*int(out.Width) {
 		return nil
 	}
 candidates:
-	for _, candidate := range s.plan.Overwrites {
+	for _, candidate := range s.overwrites[output] {
 		if candidate >= len(s.in) {
 			continue
 		}
 		b := s.in[candidate].buffer
-		if b == nil || !b.held || b.lastStep != position || b.bytes != out.buffer.bytes {
+		if b == nil || !isFree(b) || b.lastStep != position || b.bytes != out.buffer.bytes {
 			continue
 		}
 		for i := range s.in {
-			if in := &s.in[i]; in.buffer == b && (!slices.Contains(s.plan.Overwrites, i) || !sameLayout(&in.Tensor, &out.Tensor)) {
+			if in := &s.in[i]; in.buffer == b && (!slices.Contains(s.overwrites[output], i) || !sameLayout(&in.Tensor, &out.Tensor)) {
 				continue candidates
 			}
 		}
 		return b
 	}
 	return nil
+}
+
+// bequests returns, for each output of a graph with so many inputs, the input whose memory it could take, or −1. The steps have been allotted.
+func bequests(steps []step, inputs, outputs int) []int {
+	from, taken := slices.Repeat([]int{-1}, outputs), map[*buffer]bool{}
+	for i := range steps {
+		for k, p := range steps[i].out {
+			if output := p.buffer.memory - 1 - inputs; output >= 0 {
+				if old := steps[i].overwritable(i, k, func(b *buffer) bool { return b.memory != inArena && b.memory <= inputs && !taken[b] }); old != nil {
+					from[output], taken[old] = old.memory-1, true
+				}
+			}
+		}
+	}
+	return from
 }
 
 // arena hands out stretches of one block of memory, the lowest that fits first. So few addresses are used, and those stay in the caches.

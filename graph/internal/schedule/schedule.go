@@ -15,15 +15,18 @@ import (
 type Schedule struct {
 	Outputs []ir.Tensor // their layouts, which are row-major, as those of the inputs must be
 	Arena   int         // the bytes that all other values need
-	steps   []step
+	// Bequests has for each output the input whose memory it may be computed in, or −1.
+	Bequests []int
+	steps    []step
 }
 
 type step struct {
-	name    string
-	op      ir.Op
-	plan    *ir.Plan
-	in, out []place
-	chain   *chain // if there is one, it stands for the operator
+	name       string
+	op         ir.Op
+	plan       *ir.Plan
+	in, out    []place
+	overwrites [][]int // for each output, the inputs that may be exactly that
+	chain      *chain  // if there is one, it stands for the operator
 }
 
 func (s *step) blame(err error) error { return (&ir.Node{Name: s.name, Op: s.op}).Blame(err) }
@@ -44,7 +47,7 @@ func New(g *ir.Graph, workers, limit int) (*Schedule, error) {
 	l, s := layout{sites: make(map[*ir.Value]*site, 2*len(g.Nodes))}, new(Schedule)
 	for i, v := range g.Inputs {
 		if !v.Constant {
-			l.site(v).place = place{v.Tensor, &buffer{memory: 1 + i}}
+			l.site(v).place = place{v.Tensor, &buffer{memory: 1 + i, bytes: v.Len * int(v.Width)}}
 		}
 	}
 	for _, n := range g.Nodes {
@@ -56,7 +59,7 @@ func New(g *ir.Graph, workers, limit int) (*Schedule, error) {
 	results := make([]place, len(g.Outputs))
 	for i, v := range g.Outputs {
 		s.Outputs = append(s.Outputs, ir.Layout(v.Type, v.Shape))
-		results[i] = place{s.Outputs[i], &buffer{memory: 1 + len(g.Inputs) + i}}
+		results[i] = place{s.Outputs[i], &buffer{memory: 1 + len(g.Inputs) + i, bytes: v.Len * int(v.Width)}}
 		l.offer(v, results[i])
 	}
 	for _, n := range slices.Backward(g.Nodes) {
@@ -73,5 +76,6 @@ func New(g *ir.Graph, workers, limit int) (*Schedule, error) {
 	if s.Arena, fits = allot(s.steps, limit); !fits {
 		return nil, MemoryError(limit)
 	}
+	s.Bequests = bequests(s.steps, len(g.Inputs), len(g.Outputs))
 	return s, nil
 }

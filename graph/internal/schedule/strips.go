@@ -120,51 +120,72 @@ func formStrips(steps []step) (formed []step) {
 	return formed
 }
 
-// inStrips returns the step that takes a run. Its first output is that of the last step, which may overwrite what is read whole.
+// inStrips returns the step that takes a run.
 func inStrips(run stripRun, uses map[*buffer]int) step {
-	whole, o := step{name: run[len(run)-1].name}, &strips{elements: run[0].operands[0].Len, length: tuning.StripLen}
-	left := map[*buffer]int{} // the uses within the run that are still to come
+	o := &strips{elements: run[0].operands[0].Len, length: tuning.StripLen}
+	o.plan.Run = o.run
+	h := housing{step: step{name: run[len(run)-1].name, op: o, plan: &o.plan}, homes: map[*buffer]home{}, left: map[*buffer]int{}}
 	for _, s := range run {
 		if s.cols > 1 {
 			o.length = tuning.StripLen / s.cols * s.cols
 		}
-		s.eachBuffer(func(b *buffer) { left[b]++ })
-	}
-	o.plan.Run = o.run
-	homes, inner, free := map[*buffer]home{}, map[*buffer]bool{}, []int(nil)
-	for b, n := range left {
-		inner[b] = b.memory == inArena && n == uses[b] && n > 1
-	}
-	for _, s := range slices.Backward(run) {
-		if made := s.operands[0]; !inner[made.buffer] {
-			homes[made.buffer], whole.out = home{inOutput, len(whole.out)}, append(whole.out, asList(made))
-		}
+		s.eachBuffer(func(b *buffer) { h.left[b]++ })
 	}
 	for _, s := range run {
-		member := stripStep{step: s.step, cols: s.cols}
-		if b := s.operands[0].buffer; inner[b] {
-			if len(free) == 0 {
-				free, o.buffers = append(free, o.buffers), o.buffers+1
-			}
-			homes[b], free = home{inBuffer, free[len(free)-1]}, free[:len(free)-1]
-		}
+		member, made := stripStep{step: s.step, cols: s.cols}, s.operands[0]
+		isInner := made.buffer.memory == inArena && h.left[made.buffer] == uses[made.buffer] && uses[made.buffer] > 1
+		h.houseOutput(made, isInner)
 		for _, p := range s.operands {
-			at, ok := homes[p.buffer]
-			if !ok {
-				if at = (home{inInput, len(whole.in)}); isWhole(&p.Tensor) {
-					o.plan.Overwrites = append(o.plan.Overwrites, at.index)
-				}
-				whole.in = append(whole.in, asList(p))
-			}
-			member.operands = append(member.operands, newStripOperand(p.Tensor, at, o.length/s.cols, (o.elements-1)%o.length/s.cols+1))
-			if left[p.buffer]--; at.kind == inBuffer && left[p.buffer] == 0 {
-				free = append(free, at.index)
-			}
+			member.operands = append(member.operands, newStripOperand(p.Tensor, h.use(p), o.length/s.cols, (o.elements-1)%o.length/s.cols+1))
 		}
-		o.steps = append(o.steps, member)
+		if o.steps = append(o.steps, member); !isInner {
+			h.overwrites = append(h.overwrites, slices.Clone(h.spent))
+		}
 	}
-	whole.op, whole.plan = o, &o.plan
-	return whole
+	o.buffers = h.buffers
+	return h.step
+}
+
+// A housing finds the homes of the operands of a run, and so the inputs and outputs of the step that takes it.
+type housing struct {
+	step
+	homes   map[*buffer]home
+	left    map[*buffer]int // the uses that are still to come
+	buffers int
+	free    []int // buffers
+	spent   []int // the inputs that have been read whole, and for the last time; the latest first
+}
+
+// houseOutput gives a result a buffer if nothing outside the run reads it.
+func (h *housing) houseOutput(p place, isInner bool) {
+	switch last := len(h.free) - 1; {
+	case !isInner:
+		h.homes[p.buffer], h.out = home{inOutput, len(h.out)}, append(h.out, asList(p))
+	case last < 0:
+		h.homes[p.buffer], h.buffers = home{inBuffer, h.buffers}, h.buffers+1
+	default:
+		h.homes[p.buffer], h.free = home{inBuffer, h.free[last]}, h.free[:last]
+	}
+}
+
+// use returns the home of an operand.
+func (h *housing) use(p place) home {
+	at, ok := h.homes[p.buffer]
+	if !ok {
+		at, h.in = home{inInput, len(h.in)}, append(h.in, asList(p))
+	}
+	if h.left[p.buffer]--; h.left[p.buffer] != 0 {
+		return at
+	}
+	if at.kind == inBuffer {
+		h.free = append(h.free, at.index)
+	}
+	for i := range h.in {
+		if in := &h.in[i]; in.buffer == p.buffer && isWhole(&in.Tensor) {
+			h.spent = slices.Insert(h.spent, 0, i)
+		}
+	}
+	return at
 }
 
 // asList gives an operand that is whole one axis, so that all such have the same layout.

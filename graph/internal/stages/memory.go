@@ -13,7 +13,8 @@ import (
 // Slot is a row-major tensor, and the memory that the next one there may use.
 type Slot struct {
 	ir.Tensor
-	Room []byte
+	Room    []byte
+	donated bool // it is an input whose memory an output may take
 }
 
 // Lend gives each of the first n outputs some of the caller's memory, unless that is misaligned or overlaps another's.

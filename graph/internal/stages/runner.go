@@ -30,10 +30,10 @@ func (p *Program) NewRunner() *Runner { return &Runner{program: p, slots: make([
 func (r *Runner) Output(i int) *Slot { return &r.slots[r.program.main.outputs()[i]] }
 
 // Feed sets an input. It copies one that is not row-major, or that the run could overwrite.
-func (r *Runner) Feed(i int, t *ir.Tensor) error {
+func (r *Runner) Feed(i int, t *ir.Tensor, donated bool) error {
 	slot := &r.slots[r.program.main.inputs[i]]
-	if t.Dense && !r.mayOverwrite(t.Data) {
-		slot.Tensor = *t
+	if slot.donated = false; t.Dense && !r.mayOverwrite(t.Data) {
+		slot.Tensor, slot.donated = *t, donated && r.program.stageCount == 1 // in another stage, a second slot could hold it
 		return nil
 	}
 	if err := r.furnish(slot, ir.Layout(t.Type, t.Shape)); err != nil {
@@ -88,6 +88,9 @@ func (r *Runner) runStage(ctx context.Context, s *stage) error {
 		r.Memories = append(r.Memories, r.slots[input].Data)
 	}
 	for i, output := range s.outputs {
+		if from := plan.Bequests[i]; from >= 0 && r.slots[s.inputs[from]].donated {
+			r.slots[output].Room = r.slots[s.inputs[from]].Data
+		}
 		if err := r.furnish(&r.slots[output], plan.Outputs[i]); err != nil {
 			return err
 		}

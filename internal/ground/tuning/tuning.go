@@ -25,7 +25,7 @@ var (
 	BandBytes = 512 << 10
 
 	// StripLen is about how many elements a run of elementwise steps takes at once.
-	StripLen = 4096
+	StripLen = 16 << 10
 
 	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
 	WorkerCost = 40_000
