@@ -89,20 +89,17 @@ func TestSortsAgree(t *testing.T) {
 	agreeFor(t, numbers, 6, func(s *sketch, t dtypes.DType) []value {
 		sizes := s.sizes(3, 6)
 		keys := []value{s.x(t, sizes...), s.between(dtypes.Int32, 0, 9, sizes...)}
-		closure, err := s.Closure()
-		testkit.Must(s.t, err)
-		c, pair := sketch{Function: closure, t: s.t}, make([]value, 4)
-		for i := range pair {
-			pair[i] = c.must(c.Parameter("", shapes.Make(s.shape(keys[i/2]).DType), nil))
-		}
-		precedes := c.must([]binary{c.LessThan, c.GreaterThan}[s.random.IntN(2)](pair[0], pair[1]))
-		switch s.random.IntN(4) {
-		case 0:
-			precedes = c.must(c.LessThan(pair[3], pair[2]))
-		case 1: // ties by the second key
-			precedes = c.must(c.Where(c.must(c.Equal(pair[0], pair[1])), c.must(c.LessThan(pair[2], pair[3])), precedes))
-		}
-		testkit.Must(s.t, c.Return([]value{precedes}, nil))
+		key, tag := s.x(t), s.count(0)
+		closure := s.closure([]value{key, key, tag, tag}, func(f *sketch, pair []value) []value {
+			precedes := f.must([]binary{f.LessThan, f.GreaterThan}[s.random.IntN(2)](pair[0], pair[1]))
+			switch s.random.IntN(4) {
+			case 0:
+				precedes = f.must(f.LessThan(pair[3], pair[2]))
+			case 1: // ties by the second key
+				precedes = f.must(f.Where(f.must(f.Equal(pair[0], pair[1])), f.must(f.LessThan(pair[2], pair[3])), precedes))
+			}
+			return []value{precedes}
+		})
 		return s.all(s.Sort(closure, s.random.IntN(3), true, keys...))
 	})
 }
