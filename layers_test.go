@@ -18,6 +18,7 @@ import (
 var layers = []string{
 	`bench(/.*)?|fuzz(/.*)?|internal/test/.*|\.`,
 	`cmd/.*`,
+	`frameworks/.*`,
 	`graph/onnx(/.*)?`,
 	`graph`,
 	`graph/internal/.*`,
@@ -41,7 +42,7 @@ func layerOf(t *testing.T, pkg string) int {
 
 func TestImportsPointDown(t *testing.T) {
 	testkit.Must(t, fs.WalkDir(os.DirFS("."), ".", func(name string, _ fs.DirEntry, err error) error {
-		if name == "gen" || name == "examples" || name == "frameworks" || name == ".git" {
+		if name == "gen" || path.Base(name) == "examples" || name == ".git" {
 			return fs.SkipDir
 		}
 		if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {

@@ -60,3 +60,28 @@ func ExampleProgram_Profile() {
 	}
 	// Output: MatMul [10 3] 60
 }
+
+// A framework's training step: the weight is updated where it lies.
+func ExampleTensor_Donated() {
+	g := new(graph.Graph)
+	w, x, y := g.Input("w", tensor.TypeFloat32, 1), g.Input("x", tensor.TypeFloat32, tensor.Dynamic), g.Input("y", tensor.TypeFloat32, tensor.Dynamic)
+	miss := g.Add("Sub", nil, g.Add("Mul", nil, w, x), y)
+	slope := g.Add("ReduceMean", nil, g.Add("Mul", nil, miss, x))
+	g.Output("w", g.Add("Sub", nil, w, g.Add("Mul", nil, slope, graph.Constant(graph.Of(tensor.Scalar[float32](0.1))))))
+	step, err := g.Compile(graph.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	weight := graph.Zeros(tensor.TypeFloat32, 1)
+	xs, ys := graph.Of(tensor.Of([]float32{1, 2, 3}, 3)), graph.Of(tensor.Of([]float32{2, 4, 6}, 3))
+	for range 20 {
+		results, err := step.Run(context.Background(), nil, weight.Donated(), xs, ys)
+		if err != nil {
+			log.Fatal(err)
+		}
+		weight = results[0]
+	}
+	fmt.Printf("%.3f\n", graph.As[float32](weight).Data())
+	// Output: [2.000]
+}
