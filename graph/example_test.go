@@ -67,7 +67,7 @@ func ExampleTensor_Donated() {
 	w, x, y := g.Input("w", tensor.TypeFloat32, 1), g.Input("x", tensor.TypeFloat32, tensor.Dynamic), g.Input("y", tensor.TypeFloat32, tensor.Dynamic)
 	miss := g.Add("Sub", nil, g.Add("Mul", nil, w, x), y)
 	slope := g.Add("ReduceMean", nil, g.Add("Mul", nil, miss, x))
-	g.Output("w", g.Add("Sub", nil, w, g.Add("Mul", nil, slope, graph.Constant(graph.Of(tensor.Scalar[float32](0.1))))))
+	g.Output("w", g.Add("Sub", nil, w, g.Add("Mul", nil, slope, graph.Constant(graph.Of(tensor.Scalar(float32(0.1)))))))
 	step, err := g.Compile(graph.Options{})
 	if err != nil {
 		log.Fatal(err)
