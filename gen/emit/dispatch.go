@@ -158,6 +158,9 @@ func (e *entry) returning(v *variant, call string) string {
 	return names(v.results) + " := " + call + "\nreturn " + join(v.results, func(i int, r field) string { return convert(r, e.results[i].typ) })
 }
 
+// runVariables are those that writeRuns declares. They would take the place of a parameter of the same name.
+var runVariables = []string{"items", "step", "aligned", "at", "end"}
+
 // writeRuns writes the function that cuts a long call into runs.
 func (e *entry) writeRuns(s *source, a arch, v *variant) {
 	split, limit, prefix := e.split(v), "items", ""

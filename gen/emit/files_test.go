@@ -83,3 +83,13 @@ func TestAFamilyCanHaveItsOwnPackage(t *testing.T) {
 		}
 	}
 }
+
+func TestParametersThatTheRunsWouldHideAreRefused(t *testing.T) {
+	for _, name := range []string{"items", "step", "aligned", "at", "end"} {
+		k := halve()
+		k.Signature = "[T Float](dst, x []T, " + name + " int)"
+		if _, err := Generate(Family{Name: "test", Kernels: []Kernel{k}}); err == nil || !strings.Contains(err.Error(), "named "+name) {
+			t.Errorf("%s: the error is %v, want one that names it", name, err)
+		}
+	}
+}

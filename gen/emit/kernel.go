@@ -171,6 +171,11 @@ func newEntry(k Kernel) (*entry, error) {
 	case k.Split.Items != "" && sig.resultList() != "" && sig.resultList() != " (count int)":
 		return nil, fmt.Errorf("%s: the only result of a split kernel is (count int)", k.Name)
 	}
+	for _, p := range sig.params {
+		if k.Split.Items != "" && slices.Contains(runVariables, p.name) {
+			return nil, fmt.Errorf("%s: a split kernel cannot have a parameter named %s, which the loop over its runs uses", k.Name, p.name)
+		}
+	}
 	e := &entry{Kernel: k, signature: sig}
 	for _, types := range combinations(k.Types) {
 		v := &variant{name: k.Name, types: types, written: map[string]bool{}}
