@@ -107,10 +107,7 @@ func TestOptions(t *testing.T) {
 // compiled returns the executable of a function of two lists of float32 that have one dynamic length.
 func compiled(t *testing.T, backend compute.Backend, build func(s *sketch, a, b value) value) compute.Executable {
 	s, list := newSketch(t, backend, 0), shapes.MakeDynamic(dtypes.Float32, []int{shapes.DynamicDim}, []string{"length"})
-	testkit.Must(t, s.Return([]value{build(s, s.must(s.Parameter("a", list, nil)), s.must(s.Parameter("b", list, nil)))}, nil))
-	executable, err := s.Builder().Compile()
-	testkit.Must(t, err)
-	return executable
+	return s.compile(build(s, s.must(s.Parameter("a", list, nil)), s.must(s.Parameter("b", list, nil))))
 }
 
 func listOf(t *testing.T, backend compute.Backend, elements ...float32) compute.Buffer {

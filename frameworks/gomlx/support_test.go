@@ -59,6 +59,11 @@ func (s *sketch) feed(shape shapes.Shape, fill func(memory []byte)) value {
 	return s.must(s.Parameter(fmt.Sprint("x", len(s.inputs)), shape, nil))
 }
 
+// fed returns an input with the given elements.
+func (s *sketch) fed(flat any, shape shapes.Shape) value {
+	return s.feed(shape, func(memory []byte) { copy(memory, dtypes.UnsafeByteSliceFromAny(flat)) })
+}
+
 // between returns an input of whole numbers from lowest to highest. So there are ties, and sums are exact in any order.
 func (s *sketch) between(t dtypes.DType, lowest, highest int, sizes ...int) value {
 	return s.must(s.ConvertDType(s.feed(shapes.Make(dtypes.Int8, sizes...), func(memory []byte) {
@@ -114,12 +119,17 @@ func (s *sketch) shape(v value) shapes.Shape {
 	return shape
 }
 
-func (s *sketch) run(outputs ...value) []compute.Buffer {
+func (s *sketch) compile(outputs ...value) compute.Executable {
 	s.t.Helper()
 	testkit.Must(s.t, s.Return(outputs, nil))
 	executable, err := s.Builder().Compile()
 	testkit.Must(s.t, err)
-	results, err := executable.Execute(s.inputs, nil, 0)
+	return executable
+}
+
+func (s *sketch) run(outputs ...value) []compute.Buffer {
+	s.t.Helper()
+	results, err := s.compile(outputs...).Execute(s.inputs, nil, 0)
 	testkit.Must(s.t, err)
 	return results
 }
@@ -133,6 +143,16 @@ func elementsOf[T float32 | float64 | int32 | int64 | uint8](t *testing.T, buffe
 
 // agree builds a computation on lanes and on the stock back end. Integers must be equal, and floats within a few roundings.
 func agree(t *testing.T, seed int, build func(s *sketch) []value) {
+	t.Helper()
+	agreeWithin(t, 4, seed, build)
+}
+
+// agreeExactly is agree as a subtest, for floats that must be equal too.
+func agreeExactly(t *testing.T, name string, build func(s *sketch) []value) {
+	t.Run(name, func(t *testing.T) { agreeWithin(t, 0, 0, build) })
+}
+
+func agreeWithin(t *testing.T, roundings float64, seed int, build func(s *sketch) []value) {
 	t.Helper()
 	var results [2][]compute.Buffer
 	for i, backend := range []compute.Backend{newBackend(t, gomlx.Name), gobackend.GetBackend()} {
@@ -154,7 +174,7 @@ func agree(t *testing.T, seed int, build func(s *sketch) []value) {
 		}
 		name := fmt.Sprintf("seed %d: output %d, of the shape %v", seed, i, shape)
 		if roundoff = max(roundoff, roundoffs[shape.DType]); shape.DType == dtypes.Float64 {
-			testkit.Near(t, name, elementsOf[float64](t, results[0][i]), elementsOf[float64](t, want), 4*roundoff, 4*roundoff)
+			testkit.Near(t, name, elementsOf[float64](t, results[0][i]), elementsOf[float64](t, want), roundings*roundoff, roundings*roundoff)
 		} else if !shape.DType.IsFloat() {
 			testkit.Equal(t, name, bytesOf(t, results[0][i]), bytesOf(t, want))
 		}
