@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lanes/lanes/graph/internal/schedule"
@@ -26,9 +27,14 @@ type Step struct {
 	_ [0]func()
 }
 
-// Profile runs twice, and times each step of the second run, in which the memory is warm. It drops the results.
+// Profile runs twice, and times each step of the second run, in which the memory is warm. It drops the results,
+// and only reads inputs that are donated.
 func (p *Program) Profile(ctx context.Context, inputs ...Tensor) (Profile, error) {
 	const fn = "graph.Program.Profile"
+	inputs = slices.Clone(inputs)
+	for i := range inputs {
+		inputs[i].donated = false
+	}
 	dst, err := p.Run(ctx, nil, inputs...)
 	if err != nil {
 		return Profile{}, err

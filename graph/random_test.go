@@ -9,6 +9,7 @@ import (
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/internal/ground/tuning"
 	"github.com/lanes/lanes/internal/test/testkit"
+	"github.com/lanes/lanes/kernels/tensor"
 )
 
 // A network grows by random nodes. All its values are images, of which it knows the shapes.
@@ -226,4 +227,51 @@ func TestRandomNetworksAgreeWithTheirNodes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestStripsTellThePartsOfAConcatenationApart(t *testing.T) {
+	stripEverything(t, 4)
+	s := newSketch(0, false)
+	x := s.x(3, 5)
+	first := s.op("Softmax", x)
+	second := s.op("Add", first, x)
+	s.Outputs = []value{s.op("Mul", second, x), s.concat(0, first, second)}
+	agreeClosely(t, resultsOf(t, s.program(t, graph.Options{}), s.feeds...), s.nodeByNode(t))
+}
+
+func TestADonationIsDeclinedIfAnotherInputSharesItsMemory(t *testing.T) {
+	s := newSketch(0, true)
+	s.Outputs = []value{s.op("Neg", s.x(1)), s.op("Softmax", s.x(1)), s.op("Abs", s.x(1))}
+	p, memory := s.program(t, graph.Options{}), s.noise(8)
+	part := func(from, to int) graph.Tensor {
+		return graph.FromBytes(tensor.TypeFloat32, memory.Bytes()[4*from:4*to], to-from)
+	}
+	for _, feeds := range []operands{
+		{memory.Donated(), memory.Donated(), memory},
+		{part(6, 8).Donated(), part(1, 2), memory},
+		{part(0, 3).Donated(), part(2, 5), part(4, 8).Donated()},
+	} {
+		before, want := bytes.Clone(memory.Bytes()), resultsOf(t, p, donatedCopies(feeds)...)
+		agreeClosely(t, resultsOf(t, p, feeds...), want)
+		testkit.Equal(t, "the inputs afterwards", memory.Bytes(), before)
+	}
+}
+
+func TestProfileTakesNoDonations(t *testing.T) {
+	stripEverything(t, 2)
+	s := newSketch(0, false)
+	s.Output("y", s.op("Exp", s.op("Neg", s.x(2, 3))))
+	donated := donatedCopies(s.feeds)
+	profile, err := s.program(t, graph.Options{}).Profile(t.Context(), donated...)
+	testkit.Must(t, err)
+	testkit.Equal(t, "the input afterwards", donated[0].Bytes(), s.feeds[0].Bytes())
+	testkit.Equal(t, "the shape of the step", profile.Steps[0].Shape, []int{2, 3})
+}
+
+func TestNothingIsComputedForAnEmptyBroadcast(t *testing.T) {
+	const n = 1000
+	s := newSketch(0, false)
+	s.Output("y", s.op("Add", s.op("Expand", s.x(n, 1), indicesOf(0, n, 1)), s.x(n)))
+	got := resultsOf(t, s.program(t, graph.Options{MaxMemory: 100 * n}), s.feeds...)
+	testkit.Equal(t, "the shape", got[0].Shape(), []int{0, n, n})
 }

@@ -65,7 +65,8 @@ func FromBytes(t tensor.Type, memory []byte, shape ...int) Tensor {
 }
 
 // Donated returns t as an input that [Program.Run] may compute a result in, which then has its memory. That is how a variable or
-// a cache is updated in place. It must overlap no other input, and its elements are arbitrary afterwards, whether or not the run succeeds.
+// a cache is updated in place. Its elements are arbitrary afterwards, whether or not the run succeeds.
+// One that overlaps another input is only read.
 func (t Tensor) Donated() Tensor {
 	t.donated = true
 	return t

@@ -10,7 +10,7 @@ import (
 // broadcastLast has an elementwise node read what its inputs repeat, and repeats its result if it must.
 // Some frameworks spell each broadcast out, and a gradient starts as one number for a whole tensor.
 func broadcastLast(r *rewriter, n *ir.Node) *ir.Value {
-	if !n.Plan.Maps() {
+	if !n.Plan.Maps() || n.Out[0].Len == 0 {
 		return nil
 	}
 	in := slices.Clone(n.In)

@@ -49,8 +49,12 @@ func followsConv(v *ir.Value, depth int) bool {
 
 // joinTransposes drops a transposition that undoes another.
 func joinTransposes(_ *rewriter, n *ir.Node) *ir.Value {
-	between, order := transposition(n.Out[0])
-	if source, earlier := transposition(between); source != nil && slices.Equal(order, undoing(earlier)) {
+	return undone(transposition(n.Out[0]))
+}
+
+// undone returns what x transposes, if an order of its axes gives just that. Else it returns nil.
+func undone(x *ir.Value, order []int) *ir.Value {
+	if source, earlier := transposition(x); slices.Equal(order, undoing(earlier)) {
 		return source
 	}
 	return nil
@@ -68,7 +72,7 @@ func transposition(v *ir.Value) (source *ir.Value, order []int) {
 
 // transpose emits x with its axes in an order, unless that undoes how x was made.
 func (r *rewriter) transpose(x *ir.Value, order []int) *ir.Value {
-	if source, earlier := transposition(x); source != nil && slices.Equal(order, undoing(earlier)) {
+	if source := undone(x, order); source != nil {
 		return source
 	}
 	return r.emit(ops.Transpose{Axes: order}, x)

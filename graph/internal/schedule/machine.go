@@ -83,7 +83,11 @@ func (m *Machine) now() (now time.Time) {
 // report shares the time of a chain among its links, as its first worker spent it.
 func (m *Machine) report(s *step, took time.Duration) {
 	if s.chain == nil {
-		m.Observe(Report{Time: took, Name: s.name, Op: ir.NameOf(s.op), Shape: s.out[0].Dims(), MultiplyAdds: s.plan.Work})
+		result := &s.out[0]
+		if run, ok := s.op.(*strips); ok { // whose own outputs are mere lists
+			result = &run.steps[len(run.steps)-1].out[0]
+		}
+		m.Observe(Report{Time: took, Name: s.name, Op: ir.NameOf(s.op), Shape: result.Dims(), MultiplyAdds: s.plan.Work})
 		return
 	}
 	all := time.Nanosecond

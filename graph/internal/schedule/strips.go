@@ -48,7 +48,7 @@ func flatten(s step) (flat flatStep, ok bool) {
 			}
 		}
 		if ok {
-			return flat, true
+			return flat, !flat.disturbs(&flat) // as when one part of a concatenation is made from another
 		}
 	}
 	return flat, false
@@ -79,7 +79,7 @@ func (run stripRun) admits(next *flatStep) bool {
 	return len(run) < mostInStrips
 }
 
-// disturbs reports whether s writes a buffer of which another step touches other elements, or the same in another order.
+// disturbs reports whether s writes a buffer of which a step touches other elements, or the same in another order.
 func (s *flatStep) disturbs(other *flatStep) bool {
 	made := &s.operands[0]
 	return slices.ContainsFunc(other.operands, func(p place) bool { return p.buffer == made.buffer && !coincide(&p, made) })

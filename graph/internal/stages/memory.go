@@ -46,6 +46,29 @@ func (r *Runner) mayOverwrite(memory []byte) bool {
 	return slices.ContainsFunc(r.lent[max(next-1, 0):min(next+1, len(r.lent))], func(slot *Slot) bool { return check.Overlaps(slot.Room, memory) })
 }
 
+// declineSharedDonations keeps results out of the memory that several inputs share.
+func (r *Runner) declineSharedDonations() {
+	inputs := r.program.main.inputs
+	if !slices.ContainsFunc(inputs, func(input int) bool { return r.slots[input].donated }) {
+		return
+	}
+	r.fed = r.fed[:0]
+	for _, input := range inputs {
+		r.fed = append(r.fed, &r.slots[input])
+	}
+	slices.SortFunc(r.fed, func(a, b *Slot) int { return cmp.Compare(elem.Address(a.Data), elem.Address(b.Data)) })
+	end := func(slot *Slot) uintptr { return elem.Address(slot.Data) + uintptr(len(slot.Data)) }
+	furthest := r.fed[0]
+	for _, slot := range r.fed[1:] {
+		if check.Overlaps(slot.Data, furthest.Data) {
+			slot.donated, furthest.donated = false, false
+		}
+		if end(slot) > end(furthest) {
+			furthest = slot
+		}
+	}
+}
+
 // furnish gives a slot a tensor of a layout, with arbitrary elements.
 func (r *Runner) furnish(slot *Slot, layout ir.Tensor) error {
 	if layout.Len > (r.program.MaxMemory-r.inSlots)/int(layout.Width) {

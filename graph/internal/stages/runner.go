@@ -16,6 +16,7 @@ type Runner struct {
 	slots       []Slot
 	arena       []byte
 	lent        []*Slot // the outputs that have the caller's memory, by its address
+	fed         []*Slot // the inputs, by the address of their memory
 	leanRuns    int     // how many in a row have needed little of the memory that r holds
 	inSlots     int     // the bytes that this run has put there
 	Peak        int     // the most bytes that this run has needed at once
@@ -46,7 +47,10 @@ func (r *Runner) Feed(i int, t *ir.Tensor, donated bool) error {
 }
 
 // Run computes the outputs.
-func (r *Runner) Run(ctx context.Context) error { return r.runBlock(ctx, r.program.main) }
+func (r *Runner) Run(ctx context.Context) error {
+	r.declineSharedDonations()
+	return r.runBlock(ctx, r.program.main)
+}
 
 // Reset readies r for another run, and drops the references to the caller's memory.
 func (r *Runner) Reset() {
