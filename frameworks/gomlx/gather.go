@@ -53,17 +53,28 @@ func (s *slicing) labels(positions []int) []int {
 	return pick(slices.Concat(within, s.batch), inverse(slices.Concat(positions, otherAxes(len(s.batch)+len(within), positions...))))
 }
 
-// coordinates returns those of each position of each slice on the indexed axes, along which slices have some extents.
-// The axes are those of the batch, the indexed ones that are kept, and one for the coordinates.
-func (e *emitter) coordinates(s *slicing, starts, extents node) node {
-	kept := s.kept(s.indexed)
-	all := e.unsqueeze(starts, axesBetween(len(s.batch), len(s.batch)+len(kept))...)
-	for i, axis := range kept {
-		entry, unit := slices.Index(s.indexed, axis), make([]int, len(s.indexed))
-		unit[entry] = 1
-		all = e.add(all, e.mul(e.positions(e.narrow(extents, 0, entry, entry+1), i, len(kept)+1), ints(unit...)))
+// offsets returns where each position of each slice lies if the indexed axes of x are made one. Along those, slices have some extents.
+// The axes are those of the batch, and the indexed ones that are kept.
+func (e *emitter) offsets(s *slicing, x, starts, extents node) node {
+	strides := make([]node, len(s.indexed))
+	for entry := range strides {
+		strides[entry] = e.volume(x, s.indexed[entry+1:]...)
 	}
-	return all
+	var first node
+	if len(strides) == 1 {
+		first = e.squeeze(starts, -1)
+	} else {
+		first = e.reduce("ReduceSum", e.mul(starts, e.concat(0, strides...)), false, -1)
+	}
+	kept := s.kept(s.indexed)
+	if len(kept) == 0 {
+		return first
+	}
+	within := e.number(dtypes.Int64, 0)
+	for i, entry := range positionsIn(s.indexed, kept...) {
+		within = e.add(within, e.mul(e.positions(e.narrow(extents, 0, entry, entry+1), i, len(kept)), strides[entry]))
+	}
+	return e.add(e.unsqueeze(first, axesBetween(len(s.batch), len(s.batch)+len(kept))...), within)
 }
 
 // clamped moves each slice until it lies within x.
@@ -82,13 +93,12 @@ func (f *function) Gather(operand, indices compute.Value, vectorAxis int, positi
 			source = f.narrow(source, axis, 0, size)
 		}
 	}
-	var taken node
-	coordinates, found := f.coordinates(&s, f.clamped(&s, x.node, extents), extents), slices.Concat(s.batch, s.kept(s.indexed))
-	if axis := s.indexed[0]; len(s.indexed) == 1 {
-		taken, found = f.emit("Gather", along(axis), source, f.squeeze(coordinates, -1)), slices.Insert(others, axis, found...)
-	} else {
-		taken, found = f.op("GatherND", f.transpose(source, slices.Concat(s.indexed, others)...), coordinates), append(found, others...)
+	axis := s.indexed[0]
+	if len(s.indexed) > 1 {
+		source, axis = f.regroup(source, append([][]int{s.indexed}, each(others)...)...), 0
 	}
+	taken := f.emit("Gather", along(axis), source, f.offsets(&s, x.node, f.clamped(&s, x.node, extents), extents))
+	found := slices.Concat(others[:axis], s.batch, s.kept(s.indexed), others[axis:])
 	taken = f.squeeze(taken, otherAxes(len(found), positionsIn(found, s.kept(found)...)...)...)
 	return f.result(shape, f.transpose(taken, positionsIn(s.kept(found), s.labels(slices.Sorted(slices.Values(positions)))...)...)), nil
 }
@@ -131,7 +141,10 @@ func (f *function) scatter(r reduction, operand, indices, updates compute.Value,
 		// The batch of the updates must be that of the indices, where Where would broadcast.
 		blocks = f.reshape(blocks, f.sizes(starts, axesBetween(0, len(s.batch))...), f.sizes(blocks, axesBetween(len(s.batch), len(arranged))...))
 		merged := f.emit("ScatterND", attributes{"reduction": graph.Text(r.merge)},
-			f.transpose(in[0], order...), f.coordinates(&s, starts, extents), f.where(inside, blocks, neutral))
+			f.regroup(in[0], append([][]int{s.indexed}, each(others)...)...), f.unsqueeze(f.offsets(&s, x.node, starts, extents), -1), f.where(inside, blocks, neutral))
+		if len(s.indexed) > 1 {
+			merged = f.reshape(merged, f.sizes(x.node, order...))
+		}
 		return f.transpose(merged, inverse(order)...)
 	}, x.node, terms.node)), nil
 }
