@@ -86,6 +86,12 @@ func (f *function) compare(op compute.OpType, lowered string, lhs, rhs val) (_ v
 	a, b := f.computable(lhs), f.computable(rhs)
 	shape, t, in := must(shapeinference.ComparisonOp(op, a.shape, b.shape)), a.shape.DType, f.agreeing(a, b)
 	holds := f.op(lowered, f.ordered(in[0], t), f.ordered(in[1], t))
+	switch lowered {
+	case "Less":
+		f.inequalities[holds] = inequality{a.node, b.node}
+	case "Greater":
+		f.inequalities[holds] = inequality{b.node, a.node}
+	}
 	if op == compute.OpTypeNotEqual {
 		holds = f.op("Not", holds)
 	}

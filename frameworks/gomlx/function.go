@@ -20,7 +20,8 @@ type function struct {
 	name                string
 	parent              *function // of a closure
 	parameters, results []*value
-	axes                map[string]source // of the dynamic axes
+	axes                map[string]source   // of the dynamic axes
+	inequalities        map[node]inequality // by their results
 }
 
 // A value is a node's output, with what GoMLX knows of it.
@@ -31,7 +32,7 @@ type value struct {
 }
 
 func (b *builder) newFunction(name string, parent *function) *function {
-	f := &function{emitter: emitter{graph: new(graph.Graph)}, builder: b, name: name, parent: parent, axes: map[string]source{}}
+	f := &function{emitter: emitter{graph: new(graph.Graph)}, builder: b, name: name, parent: parent, axes: map[string]source{}, inequalities: map[node]inequality{}}
 	f.ErrFn = func(op compute.OpType) error { return fmt.Errorf("lanes: %v: %w", op, compute.ErrNotImplemented) }
 	return f
 }

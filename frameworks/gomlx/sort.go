@@ -25,8 +25,8 @@ func (f *function) Sort(comparator compute.Function, axis int, _ bool, inputs ..
 	axis = fromEnd(axis, keys[0].shape.Rank())
 
 	var order node
-	if i, descending, ok := plainOrder(precedes.graph); ok {
-		order = f.topK(keys[i].node, axis, f.sizes(keys[i].node, axis), descending)[1]
+	if i, descending, ok := precedes.plainOrder(); ok {
+		order = f.topK(f.ordered(keys[i].node, keys[i].shape.DType), axis, f.sizes(keys[i].node, axis), descending)[1]
 	} else {
 		order = f.emit("lanes.ArgSort", along(axis), nodesOf(keys)...)
 		f.last().Body = twins{}.graph(precedes.graph)
@@ -38,15 +38,14 @@ func (f *function) Sort(comparator compute.Function, axis int, _ bool, inputs ..
 	return f.resultsLike(keys, sorted), nil
 }
 
+// An inequality is a strict comparison, as it was before it became nodes.
+type inequality struct{ lesser, greater node }
+
 // plainOrder reports whether a comparator is just < or > of one key. The kernels then sort without it.
-func plainOrder(comparator *graph.Graph) (key int, descending, ok bool) {
-	i := slices.IndexFunc(comparator.Nodes, func(n *graph.Node) bool { return slices.Equal(n.Outputs, comparator.Outputs) })
-	if i < 0 || comparator.Nodes[i].Op != "Less" && comparator.Nodes[i].Op != "Greater" {
-		return 0, false, false
-	}
-	n := comparator.Nodes[i]
-	a, b := slices.Index(comparator.Inputs, n.Inputs[0]), slices.Index(comparator.Inputs, n.Inputs[1])
-	return a / 2, (n.Op == "Greater") == (a < b), a >= 0 && a^1 == b
+func (f *function) plainOrder() (key int, descending, ok bool) {
+	holds := f.inequalities[f.results[0].node]
+	a, b := slices.Index(f.graph.Inputs, holds.lesser), slices.Index(f.graph.Inputs, holds.greater)
+	return a / 2, a > b, a >= 0 && a^1 == b
 }
 
 // topK returns the best elements along an axis, and their positions.
