@@ -77,17 +77,23 @@ func (f *function) Slice(operand compute.Value, starts, limits, strides []int) (
 	starts, limits, strides = slices.Clone(starts), slices.Clone(limits), orEach(strides, rank, 1)
 	require(len(starts) == rank && len(limits) == rank && len(strides) == rank, "want a start, a limit and a stride for each axis of %v", x.shape)
 	for axis, size := range x.shape.Dimensions {
+		strides[axis] = max(strides[axis], 1)
+		if size == shapes.DynamicDim {
+			whole := starts[axis] == 0 && limits[axis] == shapes.DynamicDim && strides[axis] == 1
+			support(whole || (starts[axis] < 0) == (limits[axis] < 0), "a part of axis %d of %v whose size is dynamic", axis, x.shape)
+			continue
+		}
 		for _, end := range []*int{&starts[axis], &limits[axis]} {
-			if *end < 0 && size != shapes.DynamicDim {
+			if *end < 0 {
 				*end += size
 			}
 		}
-		strides[axis] = max(strides[axis], 1)
 	}
 	shape := must(shapeinference.Slice(x.shape, starts, limits, strides))
-	for axis := range limits {
-		if shape.IsAxisDynamic(axis) {
-			limits[axis] = math.MaxInt
+	for axis, start := range starts {
+		// The limit -1 is the end of a dynamic axis, and a start before it is so many positions from there.
+		if limits[axis] == shapes.DynamicDim && start != limits[axis] {
+			starts[axis], limits[axis] = min(start+1, 0), math.MaxInt
 		}
 	}
 	return f.result(shape, f.op("Slice", x.node, ints(starts...), ints(limits...), nil, ints(strides...))), nil
