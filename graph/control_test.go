@@ -88,6 +88,16 @@ func TestLoopsDoWhatGoDoes(t *testing.T) {
 				return lists{a, plus(b, x)}
 			},
 		},
+		"read and pasted, and trading memory": {
+			func(s *sketch, turn, x, a, b value) []value {
+				return []value{s.op("Add", b, x), paste(s, a, turn, s.op("Neg", first(s, a)))}
+			},
+			func(turn int, x, a, b []float32) lists {
+				pasted := slices.Clone(a)
+				pasted[min(turn, len(a)-1)] = -a[0]
+				return lists{plus(b, x), pasted}
+			},
+		},
 		"pasted and kept": {
 			func(s *sketch, turn, _, a, b value) []value {
 				return []value{paste(s, a, turn, s.op("Neg", first(s, b))), a}
@@ -156,6 +166,22 @@ func TestLoopsDoWhatGoDoes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestADonationOutlivesALoopOfNoTurns(t *testing.T) {
+	p := looping(func(s *sketch, turns, x value) []value {
+		y := s.repeat(turns, func(s *sketch, _ value, state []value) []value { return []value{s.op("Add", state[0], x)} }, x)[0]
+		return []value{s.op("Neg", x), s.op("Abs", y)}
+	}).program(t, graph.Options{})
+	for turns, want := range [][]float32{{1, 2}, {2, 4}, {3, 6}} {
+		x := row[float32](1, 2)
+		got := resultsOf(t, p, single(int64(turns)), x.Donated())
+		sameTensor(t, "−x", got[0], row[float32](-1, -2), 0)
+		sameTensor(t, "the sum", got[1], row(want...), 0)
+		if inPlace := &got[0].Bytes()[0] == &x.Bytes()[0]; inPlace != (turns > 0) {
+			t.Errorf("after %d turns, −x is in place: %t; want that unless the loop has handed x on", turns, inPlace)
+		}
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"sort"
 
 	"github.com/lanes/lanes/graph/internal/ir"
-	"github.com/lanes/lanes/graph/internal/ops"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/check"
@@ -21,7 +20,6 @@ type control struct {
 	blocks          []*block
 	inputs, outputs []int
 	declared        []ir.Tensor // the inputs of a body
-	inPlace         []bool      // for each part of a loop's state, whether the next may take its memory
 }
 
 func (c *control) shapeError(format string, shape []int) error {
@@ -48,7 +46,7 @@ func (r *Runner) holds(c *control, slot int) (bool, error) {
 
 func (r *Runner) pass(to, from []int) {
 	for i, slot := range to {
-		r.slots[slot].Tensor = r.slots[from[i]].Tensor
+		r.slots[slot].Tensor, r.slots[slot].donated = r.slots[from[i]].Tensor, false
 	}
 }
 
@@ -78,7 +76,7 @@ func (r *Runner) runBody(ctx context.Context, c *control) error {
 	return r.runBlock(ctx, body)
 }
 
-// loop keeps the state in two sets of slots, which trade their memory after each turn.
+// loop keeps the state in two sets of slots, which trade their memory after each turn. From the second on, the state is the loop's to donate.
 func (r *Runner) loop(ctx context.Context, c *control) error {
 	body, before := c.blocks[0], r.inSlots
 	state, next := body.inputs[:len(c.outputs)], body.outputs()[1:]
@@ -94,24 +92,10 @@ func (r *Runner) loop(ctx context.Context, c *control) error {
 		}
 		for i := range state {
 			old, made := &r.slots[state[i]], &r.slots[next[i]]
-			if old.Tensor = made.Tensor; !c.inPlace[i] {
-				old.Room, made.Room, held = made.Room, old.Room, held+len(made.Data)
-			}
+			old.Tensor, old.Room, made.Room, old.donated = made.Tensor, made.Room, old.Room, true
+			held += len(made.Data)
 		}
 	}
-}
-
-// updatedInPlace finds the parts of a loop's state that only have something pasted into them. So a turn need not copy them.
-func updatedInPlace(body *ir.Graph) []bool {
-	body.Prune()
-	inPlace := make([]bool, len(body.Outputs)-1)
-	for i, next := range body.Outputs[1:] {
-		if state, n := body.Inputs[i], next.Producer; n != nil && !ir.IsHalf(state.Type) {
-			_, pastes := n.Op.(ops.Paste)
-			inPlace[i] = pastes && n.In[0] == state && state.Uses == 1
-		}
-	}
-	return inPlace
 }
 
 func (r *Runner) sort(ctx context.Context, c *control) error {

@@ -152,9 +152,6 @@ func (c *cutter) addControl(n *ir.Node, op ir.Control, limits *passes.Limits) er
 	for _, v := range op.Graphs[0].Inputs {
 		ending.declared = append(ending.declared, v.Tensor)
 	}
-	if op.Flow == ir.While {
-		ending.inPlace = updatedInPlace(op.Graphs[0])
-	}
 	for _, g := range op.Graphs {
 		b, err := c.compile(g, limits)
 		if err != nil {

@@ -47,8 +47,7 @@ func (r *Runner) mayOverwrite(memory []byte) bool {
 }
 
 // declineSharedDonations keeps results out of the memory that several inputs share.
-func (r *Runner) declineSharedDonations() {
-	inputs := r.program.main.inputs
+func (r *Runner) declineSharedDonations(inputs []int) {
 	if !slices.ContainsFunc(inputs, func(input int) bool { return r.slots[input].donated }) {
 		return
 	}
@@ -66,6 +65,15 @@ func (r *Runner) declineSharedDonations() {
 		if end(slot) > end(furthest) {
 			furthest = slot
 		}
+	}
+}
+
+// bequeath has an output use the memory of a donated input. If that is the slot's own, the two trade theirs.
+func bequeath(input, output *Slot) {
+	if check.Overlaps(input.Data, input.Room) {
+		input.Room, output.Room = output.Room, input.Room
+	} else {
+		output.Room = input.Data
 	}
 }
 

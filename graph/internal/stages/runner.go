@@ -34,7 +34,7 @@ func (r *Runner) Output(i int) *Slot { return &r.slots[r.program.main.outputs()[
 func (r *Runner) Feed(i int, t *ir.Tensor, donated bool) error {
 	slot := &r.slots[r.program.main.inputs[i]]
 	if slot.donated = false; t.Dense && !r.mayOverwrite(t.Data) {
-		slot.Tensor, slot.donated = *t, donated && r.program.stageCount == 1 // in another stage, a second slot could hold it
+		slot.Tensor, slot.donated = *t, donated
 		return nil
 	}
 	if err := r.furnish(slot, ir.Layout(t.Type, t.Shape)); err != nil {
@@ -48,7 +48,7 @@ func (r *Runner) Feed(i int, t *ir.Tensor, donated bool) error {
 
 // Run computes the outputs.
 func (r *Runner) Run(ctx context.Context) error {
-	r.declineSharedDonations()
+	r.declineSharedDonations(r.program.main.inputs)
 	return r.runBlock(ctx, r.program.main)
 }
 
@@ -67,10 +67,14 @@ func (r *Runner) Reset() {
 }
 
 func (r *Runner) runBlock(ctx context.Context, b *block) error {
-	for _, s := range b.stages {
+	for i, s := range b.stages {
 		err := ctx.Err()
+		isLast := i == len(b.stages)-1
+		if isLast && i > 0 { // a loop of no turns has handed on what it got
+			r.declineSharedDonations(s.inputs)
+		}
 		if err == nil {
-			err = r.runStage(ctx, s)
+			err = r.runStage(ctx, s, isLast)
 		}
 		if err == nil && s.control != nil {
 			err = r.runControl(ctx, s.control)
@@ -82,7 +86,8 @@ func (r *Runner) runBlock(ctx context.Context, b *block) error {
 	return nil
 }
 
-func (r *Runner) runStage(ctx context.Context, s *stage) error {
+// runStage takes donations only in the last stage of a block, after which nothing reads them.
+func (r *Runner) runStage(ctx context.Context, s *stage, isLast bool) error {
 	plan, err := r.scheduleOf(s)
 	if err != nil {
 		return err
@@ -92,8 +97,8 @@ func (r *Runner) runStage(ctx context.Context, s *stage) error {
 		r.Memories = append(r.Memories, r.slots[input].Data)
 	}
 	for i, output := range s.outputs {
-		if from := plan.Bequests[i]; from >= 0 && r.slots[s.inputs[from]].donated {
-			r.slots[output].Room = r.slots[s.inputs[from]].Data
+		if from := plan.Bequests[i]; isLast && from >= 0 && r.slots[s.inputs[from]].donated {
+			bequeath(&r.slots[s.inputs[from]], &r.slots[output])
 		}
 		if err := r.furnish(&r.slots[output], plan.Outputs[i]); err != nil {
 			return err
