@@ -37,7 +37,7 @@ func (f formula) halves(x node) (gate, values node) {
 	return parts[0], parts[1]
 }
 
-func (f *function) FusedActivation(operand compute.Value, config compute.ActivationConfig) (_ compute.Value, err error) {
+func (f *function) FusedActivation(operand handle, config compute.ActivationConfig) (_ handle, err error) {
 	defer f.building("FusedActivation")(&err)
 	x := f.float(operand)
 	shape := must(shapeinference.FusedActivation(x.shape, config))
@@ -81,7 +81,7 @@ func (f formula) activate(x node, config compute.ActivationConfig) node {
 
 var silu = compute.ActivationConfig{Type: compute.ActivationSilu}
 
-func (f *function) FusedActivationVJP(output, input, gradient compute.Value, config compute.ActivationConfig) (_ compute.Value, err error) {
+func (f *function) FusedActivationVJP(output, input, gradient handle, config compute.ActivationConfig) (_ handle, err error) {
 	defer f.building("FusedActivationVJP")(&err)
 	y, x, grad := f.optional(output), f.optional(input), f.float(gradient)
 	shape := must(shapeinference.FusedActivationVJP(y.shape, x.shape, grad.shape, config))
@@ -142,7 +142,7 @@ func (f formula) gradientFromInput(x, grad node, config compute.ActivationConfig
 	return f.mul(grad, f.op("Sigmoid", f.scale(x, config.EffectiveBeta())))
 }
 
-func (f *function) FusedSoftmax(operand compute.Value, axis int) (_ compute.Value, err error) {
+func (f *function) FusedSoftmax(operand handle, axis int) (_ handle, err error) {
 	defer f.building("FusedSoftmax")(&err)
 	x := f.float(operand)
 	checkAxes([]int{axis}, x.shape.Rank())

@@ -16,8 +16,8 @@ func headsFirst(layout compute.AttentionAxesLayout) []int {
 
 // FusedScaledDotProductAttention leaves no state for a gradient, so GoMLX derives that from the formula.
 func (f *function) FusedScaledDotProductAttention(
-	query, key, values compute.Value, layout compute.AttentionAxesLayout, options *compute.ScaledDotProductAttentionConfig,
-) (_ compute.Value, _ []compute.Value, err error) {
+	query, key, values handle, layout compute.AttentionAxesLayout, options *compute.ScaledDotProductAttentionConfig,
+) (_ handle, _ []handle, err error) {
 	defer f.building("FusedScaledDotProductAttention")(&err)
 	if options == nil {
 		options = new(compute.ScaledDotProductAttentionConfig)

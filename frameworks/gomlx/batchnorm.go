@@ -1,7 +1,6 @@
 package gomlx
 
 import (
-	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/shapes"
 )
 
@@ -15,7 +14,7 @@ type batchNorm struct {
 	list     shapes.Shape // of each
 }
 
-func (f *function) newBatchNorm(operand compute.Value, features int, lists ...compute.Value) batchNorm {
+func (f *function) newBatchNorm(operand handle, features int, lists ...handle) batchNorm {
 	x := f.float(operand)
 	features = fromEnd(features, x.shape.Rank())
 	b := batchNorm{formula: f.formulaFor(x.shape.DType), x: x, features: features, others: otherAxes(x.shape.Rank(), features)}
@@ -29,7 +28,7 @@ func (f *function) newBatchNorm(operand compute.Value, features int, lists ...co
 // spread returns a list with the rank of x.
 func (b *batchNorm) spread(list node) node { return b.unsqueeze(list, b.others...) }
 
-func (f *function) BatchNormForInference(operand, scale, offset, mean, variance compute.Value, epsilon float32, features int) (_ compute.Value, err error) {
+func (f *function) BatchNormForInference(operand, scale, offset, mean, variance handle, epsilon float32, features int) (_ handle, err error) {
 	defer f.building("BatchNormForInference")(&err)
 	b := f.newBatchNorm(operand, features, scale, offset, mean, variance)
 	gain := f.mul(b.lists[0], f.rsqrt(b.plus(b.lists[3], float64(epsilon))))
@@ -37,7 +36,7 @@ func (f *function) BatchNormForInference(operand, scale, offset, mean, variance 
 	return f.rounded(b.x.shape, f.add(f.mul(f.widen(b.x), b.spread(gain)), b.spread(shift))), nil
 }
 
-func (f *function) BatchNormForTraining(operand, scale, offset compute.Value, epsilon float32, features int) (y, mean, variance compute.Value, err error) {
+func (f *function) BatchNormForTraining(operand, scale, offset handle, epsilon float32, features int) (y, mean, variance handle, err error) {
 	defer f.building("BatchNormForTraining")(&err)
 	b := f.newBatchNorm(operand, features, scale, offset)
 	s := b.standardize(f.widen(b.x), b.others, float64(epsilon), true)
@@ -45,7 +44,7 @@ func (f *function) BatchNormForTraining(operand, scale, offset compute.Value, ep
 	return y, f.rounded(b.list, f.squeeze(s.mean, b.others...)), f.rounded(b.list, f.squeeze(s.variance, b.others...)), nil
 }
 
-func (f *function) BatchNormGradient(operand, scale, mean, variance, gradient compute.Value, epsilon float32, features int) (dx, dScale, dOffset compute.Value, err error) {
+func (f *function) BatchNormGradient(operand, scale, mean, variance, gradient handle, epsilon float32, features int) (dx, dScale, dOffset handle, err error) {
 	defer f.building("BatchNormGradient")(&err)
 	b, given := f.newBatchNorm(operand, features, scale, mean, variance), f.operand(gradient)
 	checkShapes("the gradient has the shape", []shapes.Shape{given.shape}, []shapes.Shape{b.x.shape})
@@ -53,7 +52,7 @@ func (f *function) BatchNormGradient(operand, scale, mean, variance, gradient co
 	s.y = f.mul(f.sub(f.widen(b.x), s.mean), s.scale)
 	s.scale = f.mul(s.scale, b.spread(b.lists[0])) // the gradient is linear, so the gain can come last
 	grad := f.widen(given)
-	total := func(terms node) compute.Value {
+	total := func(terms node) handle {
 		return f.rounded(b.list, f.reduce("ReduceSum", terms, false, b.others...))
 	}
 	return f.rounded(b.x.shape, s.gradient(grad)), total(f.mul(grad, s.y)), total(grad), nil

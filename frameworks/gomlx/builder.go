@@ -43,7 +43,7 @@ func (b *builder) NewFunction(name string) (compute.Function, error) {
 	return b.newFunction(name, nil), nil
 }
 
-func (b *builder) OpShape(op compute.Value) (shapes.Shape, error) {
+func (b *builder) OpShape(op handle) (shapes.Shape, error) {
 	if v, ok := op.(*value); ok && v != nil {
 		return v.shape, nil
 	}

@@ -73,14 +73,14 @@ func (t twins) graph(g *graph.Graph) *graph.Graph {
 	return &graph.Graph{Inputs: t.define(g.Inputs), Nodes: t.nodes(g.Nodes), Outputs: t.of(g.Outputs)}
 }
 
-func (f *function) Call(target compute.Function, inputs ...compute.Value) (_ []compute.Value, err error) {
+func (f *function) Call(target compute.Function, inputs ...handle) (_ []handle, err error) {
 	defer f.building("Call")(&err)
 	in := f.operands(inputs)
 	callee := f.callee("the function", target, shapesOf(in))
 	return f.resultsLike(callee.results, f.inline(callee.graph, nodesOf(in)...)), nil
 }
 
-func (f *function) If(pred compute.Value, onTrue, onFalse compute.Function) (_ []compute.Value, err error) {
+func (f *function) If(pred handle, onTrue, onFalse compute.Function) (_ []handle, err error) {
 	defer f.building("If")(&err)
 	cond, then, otherwise := f.operand(pred), f.callee("the true branch", onTrue, nil), f.callee("the false branch", onFalse, nil)
 	checkShapes("the condition is", []shapes.Shape{cond.shape}, condition)
@@ -90,7 +90,7 @@ func (f *function) If(pred compute.Value, onTrue, onFalse compute.Function) (_ [
 	return f.resultsLike(then.results, results), nil
 }
 
-func (f *function) While(test, step compute.Function, initial ...compute.Value) (_ []compute.Value, err error) {
+func (f *function) While(test, step compute.Function, initial ...handle) (_ []handle, err error) {
 	defer f.building("While")(&err)
 	state := f.operands(initial)
 	require(len(state) > 0, "there is no state")

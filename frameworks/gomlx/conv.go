@@ -18,9 +18,9 @@ type convolution struct {
 }
 
 func (f *function) ConvGeneral(
-	input, kernel compute.Value, axes compute.ConvolveAxesConfig, strides []int, paddings [][2]int,
+	input, kernel handle, axes compute.ConvolveAxesConfig, strides []int, paddings [][2]int,
 	inputDilations, dilations []int, channelGroups, batchGroups int,
-) (_ compute.Value, err error) {
+) (_ handle, err error) {
 	defer f.building("ConvGeneral")(&err)
 	x, k, n := f.computable(input), f.computable(kernel), len(axes.InputSpatial)
 	strides, paddings, inputDilations, dilations = orEach(strides, n, 1), orEach(paddings, n, [2]int{}), orEach(inputDilations, n, 1), orEach(dilations, n, 1)

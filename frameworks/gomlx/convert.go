@@ -4,13 +4,12 @@ import (
 	"math"
 
 	"github.com/lanes/lanes/graph"
-	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapeinference"
 	"github.com/gomlx/compute/shapes"
 )
 
-func (f *function) ConvertDType(operand compute.Value, to dtypes.DType) (_ compute.Value, err error) {
+func (f *function) ConvertDType(operand handle, to dtypes.DType) (_ handle, err error) {
 	defer f.building("ConvertDType")(&err)
 	x := f.operand(operand)
 	return f.result(withType(x.shape, to), f.convert(x.node, x.shape.DType, to)), nil
@@ -49,7 +48,7 @@ func (e *emitter) widen(v *value) node {
 }
 
 // rounded is result for a float that was computed in its working type.
-func (f *function) rounded(shape shapes.Shape, wide node) compute.Value {
+func (f *function) rounded(shape shapes.Shape, wide node) handle {
 	return f.result(shape, f.convert(wide, working(shape.DType), shape.DType))
 }
 
@@ -71,7 +70,7 @@ func (e *emitter) unordered(x node, t dtypes.DType) node {
 	return x
 }
 
-func (f *function) Bitcast(operand compute.Value, to dtypes.DType) (_ compute.Value, err error) {
+func (f *function) Bitcast(operand handle, to dtypes.DType) (_ handle, err error) {
 	defer f.building("Bitcast")(&err)
 	x := f.operand(operand)
 	check(checkType(to))

@@ -6,7 +6,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 )
 
-func (f *function) FusedDense(input, weights, biases compute.Value, config compute.DenseConfig) (_ compute.Value, err error) {
+func (f *function) FusedDense(input, weights, biases handle, config compute.DenseConfig) (_ handle, err error) {
 	defer f.building("FusedDense")(&err)
 	x, w, bias := f.float(input), f.operand(weights), f.optional(biases)
 	shape := must(shapeinference.FusedDense(x.shape, w.shape, bias.shape, config))
@@ -36,7 +36,7 @@ func (f formula) dense(x, matrix, bias node, activation compute.ActivationConfig
 	return f.activate(y, activation)
 }
 
-func (f *function) FusedDenseVJP(input, weights, biases, output, gradient compute.Value, config compute.DenseConfig) (dx, dWeights, dBias compute.Value, err error) {
+func (f *function) FusedDenseVJP(input, weights, biases, output, gradient handle, config compute.DenseConfig) (dx, dWeights, dBias handle, err error) {
 	defer f.building("FusedDenseVJP")(&err)
 	x, w, bias, y, grad := f.float(input), f.operand(weights), f.optional(biases), f.operand(output), f.operand(gradient)
 	xShape, wShape, biasShape, err := shapeinference.FusedDenseVJP(x.shape, w.shape, bias.shape, y.shape, grad.shape, config)
@@ -45,7 +45,7 @@ func (f *function) FusedDenseVJP(input, weights, biases, output, gradient comput
 	rows := f.regroup(f.widen(x), batch, []int{len(batch)})
 	dSums := f.formulaFor(xShape.DType).gradientFromOutput(f.widen(y), f.widen(grad), config.Activation)
 	dSums = f.regroup(dSums, batch, axesBetween(len(batch), y.shape.Rank()))
-	as := func(shape shapes.Shape, v *value, n node) compute.Value {
+	as := func(shape shapes.Shape, v *value, n node) handle {
 		return f.rounded(shape, f.reshape(n, f.op("Shape", v.node)))
 	}
 	dx = as(xShape, x, f.op("MatMul", dSums, f.transpose(f.matrix(w, config.WeightLayout), 1, 0)))
@@ -60,13 +60,13 @@ func (f *function) FusedDenseVJP(input, weights, biases, output, gradient comput
 	return dx, dWeights, dBias, nil
 }
 
-func (f *function) FusedAttentionQKVProjection(input, weights, biasQ, biasK, biasV compute.Value, queries, keys int) (q, k, v compute.Value, err error) {
+func (f *function) FusedAttentionQKVProjection(input, weights, biasQ, biasK, biasV handle, queries, keys int) (q, k, v handle, err error) {
 	defer f.building("FusedAttentionQKVProjection")(&err)
 	x, w := f.float(input), f.operand(weights)
 	require(queries > 0 && keys > 0 && w.shape.CheckDims(-1, queries+2*keys) == nil,
 		"the weights have the shape %v, want a matrix with %d columns for queries and twice %d for keys and values", w.shape, queries, keys)
 	shape, from := must(shapeinference.FusedDense(x.shape, w.shape, shapes.Invalid(), compute.DenseConfig{})), 0
-	project := func(biases compute.Value, width int) compute.Value {
+	project := func(biases handle, width int) handle {
 		bias, part := f.optional(biases), shape.Clone()
 		require(bias.node == nil || bias.shape.Check(shape.DType, width) == nil, "a bias has the shape %v, want %d of %v", bias.shape, width, shape.DType)
 		part.Dimensions[part.Rank()-1], from = width, from+width

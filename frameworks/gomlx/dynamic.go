@@ -71,7 +71,7 @@ func (f *function) sizesAsked(specs []compute.DynamicDimensionSpec, named func(s
 }
 
 // integer returns a list of one: a scalar, or else a fixed number.
-func (f *function) integer(given compute.Value, otherwise int) node {
+func (f *function) integer(given handle, otherwise int) node {
 	if given == nil {
 		return ints(otherwise)
 	}
@@ -99,26 +99,26 @@ func (f *function) agreeing(operands ...*value) []node {
 	return nodes
 }
 
-func (f *function) DynamicShape(operand compute.Value) (_ compute.Value, err error) {
+func (f *function) DynamicShape(operand handle) (_ handle, err error) {
 	defer f.building("DynamicShape")(&err)
 	x := f.operand(operand)
 	return f.result(shapes.Make(dtypes.Int64, x.shape.Rank()), f.op("Shape", x.node)), nil
 }
 
-func (f *function) DynamicDimensionSize(operand compute.Value, axis int) (_ compute.Value, err error) {
+func (f *function) DynamicDimensionSize(operand handle, axis int) (_ handle, err error) {
 	defer f.building("DynamicDimensionSize")(&err)
 	x := f.operand(operand)
 	return f.result(shapes.Make(dtypes.Int64), f.squeeze(f.sizes(x.node, fromEnd(axis, x.shape.Rank())), 0)), nil
 }
 
-func (f *function) DynamicReshape(operand compute.Value, dimensions ...compute.DynamicDimensionSpec) (_ compute.Value, err error) {
+func (f *function) DynamicReshape(operand handle, dimensions ...compute.DynamicDimensionSpec) (_ handle, err error) {
 	defer f.building("DynamicReshape")(&err)
 	x := f.operand(operand)
 	shape := must(shapeinference.DynamicReshape(x.shape, dimensions))
 	return f.result(shape, f.reshape(x.node, f.sizesAsked(dimensions, func(string) node { return ints(-1) }))), nil
 }
 
-func (f *function) DynamicBroadcastInDim(operand compute.Value, axes []int, dimensions ...compute.DynamicDimensionSpec) (_ compute.Value, err error) {
+func (f *function) DynamicBroadcastInDim(operand handle, axes []int, dimensions ...compute.DynamicDimensionSpec) (_ handle, err error) {
 	defer f.building("DynamicBroadcastInDim")(&err)
 	x := f.operand(operand)
 	shape := must(shapeinference.DynamicBroadcastInDim(x.shape, axes, dimensions, f.axisNames()))
@@ -127,12 +127,12 @@ func (f *function) DynamicBroadcastInDim(operand compute.Value, axes []int, dime
 	return f.result(shape, f.reshape(f.broadcast(x.node, axes, shape.Rank(), sizes), sizes)), nil
 }
 
-func (f *function) DynamicIota(t dtypes.DType, axis int, dimensions ...compute.DynamicDimensionSpec) (_ compute.Value, err error) {
+func (f *function) DynamicIota(t dtypes.DType, axis int, dimensions ...compute.DynamicDimensionSpec) (_ handle, err error) {
 	defer f.building("DynamicIota")(&err)
 	return f.iota(must(shapeinference.DynamicIota(t, axis, dimensions, f.axisNames())), axis, f.sizesAsked(dimensions, f.sizeNamed)), nil
 }
 
-func (f *function) NonZero(operand compute.Value, config compute.NonZeroConfig) (_ compute.Value, err error) {
+func (f *function) NonZero(operand handle, config compute.NonZeroConfig) (_ handle, err error) {
 	defer f.building("NonZero")(&err)
 	x := f.operand(operand)
 	require(!f.axisNames().Has(config.CountAxisName), "the axis %q has a size already", config.CountAxisName)

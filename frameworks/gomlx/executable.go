@@ -92,10 +92,7 @@ func (e *executable) run(inputs []compute.Buffer, donate []bool) ([]compute.Buff
 // feed returns the inputs as tensors, and those that a result may be computed in, by their first byte.
 func (e *executable) feed(inputs []compute.Buffer, donate []bool) (tensors []graph.Tensor, donors map[*byte]*buffer, err error) {
 	tensors, donors = make([]graph.Tensor, len(inputs)), map[*byte]*buffer{}
-	axes, uses := shapes.AxisBindings{}, make(map[compute.Buffer]int, len(inputs))
-	for _, input := range inputs {
-		uses[input]++
-	}
+	axes := shapes.AxisBindings{}
 	for i, input := range inputs {
 		buf, memory, err := e.backend.own(input)
 		if err == nil {
@@ -104,7 +101,7 @@ func (e *executable) feed(inputs []compute.Buffer, donate []bool) (tensors []gra
 		if err != nil {
 			return nil, nil, fmt.Errorf("input %d, %q: %w", i, e.names[i], err)
 		}
-		if tensors[i] = tensorOf(buf.shape, memory); len(donate) > 0 && donate[i] && uses[input] == 1 && !buf.pinned.Load() && len(memory) > 0 {
+		if tensors[i] = tensorOf(buf.shape, memory); len(donate) > 0 && donate[i] && !buf.pinned.Load() && len(memory) > 0 {
 			tensors[i], donors[unsafe.SliceData(memory)] = tensors[i].Donated(), buf
 		}
 	}

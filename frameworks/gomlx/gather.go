@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/graph"
-	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapeinference"
 )
@@ -82,7 +81,7 @@ func (e *emitter) clamped(s *slicing, x, extents node) node {
 	return e.op("Max", e.op("Min", s.starts, e.sub(e.sizes(x, s.indexed...), extents)), ints(0))
 }
 
-func (f *function) Gather(operand, indices compute.Value, vectorAxis int, positions, dropped, indexed, sizes []int, sorted bool) (_ compute.Value, err error) {
+func (f *function) Gather(operand, indices handle, vectorAxis int, positions, dropped, indexed, sizes []int, sorted bool) (_ handle, err error) {
 	defer f.building("Gather")(&err)
 	x, at := f.operand(operand), f.operand(indices)
 	shape := must(shapeinference.Gather(x.shape, at.shape, vectorAxis, positions, dropped, indexed, sizes, sorted))
@@ -103,20 +102,20 @@ func (f *function) Gather(operand, indices compute.Value, vectorAxis int, positi
 	return f.result(shape, f.transpose(taken, positionsIn(s.kept(found), s.labels(slices.Sorted(slices.Values(positions)))...)...)), nil
 }
 
-func (f *function) ScatterSum(x, indices, updates compute.Value, vectorAxis int, positions, dropped, indexed []int, _, _ bool) (compute.Value, error) {
+func (f *function) ScatterSum(x, indices, updates handle, vectorAxis int, positions, dropped, indexed []int, _, _ bool) (handle, error) {
 	return f.scatter(sum, x, indices, updates, vectorAxis, positions, dropped, indexed)
 }
 
-func (f *function) ScatterMin(x, indices, updates compute.Value, vectorAxis int, positions, dropped, indexed []int, _, _ bool) (compute.Value, error) {
+func (f *function) ScatterMin(x, indices, updates handle, vectorAxis int, positions, dropped, indexed []int, _, _ bool) (handle, error) {
 	return f.scatter(minimum, x, indices, updates, vectorAxis, positions, dropped, indexed)
 }
 
-func (f *function) ScatterMax(x, indices, updates compute.Value, vectorAxis int, positions, dropped, indexed []int, _, _ bool) (compute.Value, error) {
+func (f *function) ScatterMax(x, indices, updates handle, vectorAxis int, positions, dropped, indexed []int, _, _ bool) (handle, error) {
 	return f.scatter(maximum, x, indices, updates, vectorAxis, positions, dropped, indexed)
 }
 
 // scatter skips a slice that does not lie within the operand, as XLA does.
-func (f *function) scatter(r reduction, operand, indices, updates compute.Value, vectorAxis int, positions, dropped, indexed []int) (_ compute.Value, err error) {
+func (f *function) scatter(r reduction, operand, indices, updates handle, vectorAxis int, positions, dropped, indexed []int) (_ handle, err error) {
 	defer f.building("Scatter")(&err)
 	x, at, terms := f.computable(operand), f.operand(indices), f.operand(updates)
 	shape := must(shapeinference.Scatter(x.shape, at.shape, terms.shape, vectorAxis, positions, dropped, indexed))

@@ -7,8 +7,8 @@ import (
 )
 
 func (f *function) FusedLinearAttention(
-	query, key, values compute.Value, layout compute.AttentionAxesLayout, options *compute.FusedLinearAttentionConfig,
-) (_, finalState compute.Value, err error) {
+	query, key, values handle, layout compute.AttentionAxesLayout, options *compute.FusedLinearAttentionConfig,
+) (_, finalState handle, err error) {
 	defer f.building("FusedLinearAttention")(&err)
 	if options == nil {
 		options = new(compute.FusedLinearAttentionConfig)

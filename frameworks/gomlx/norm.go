@@ -69,20 +69,20 @@ func (l *layerNorm) normalize(gain, shift node) node {
 	return l.add(l.normalize(gain, nil), shift)
 }
 
-func (f *function) FusedLayerNorm(input, gamma, beta compute.Value, config compute.FusedLayerNormConfig) (_ compute.Value, err error) {
+func (f *function) FusedLayerNorm(input, gamma, beta handle, config compute.FusedLayerNormConfig) (_ handle, err error) {
 	defer f.building("FusedLayerNorm")(&err)
 	x := f.float(input)
 	l := f.newLayerNorm(x, f.optional(gamma), f.optional(beta), config)
 	return f.result(x.shape, l.leave(l.normalize(l.gain, l.shift), x.shape)), nil
 }
 
-func (f *function) FusedLayerNormVJP(input, gradient, gains, shifts compute.Value, config compute.FusedLayerNormConfig) (dx, dGamma, dBeta compute.Value, err error) {
+func (f *function) FusedLayerNormVJP(input, gradient, gains, shifts handle, config compute.FusedLayerNormConfig) (dx, dGamma, dBeta handle, err error) {
 	defer f.building("FusedLayerNormVJP")(&err)
 	x, given, gamma, beta := f.float(input), f.operand(gradient), f.optional(gains), f.optional(shifts)
 	checkShapes("the gradient has the shape", []shapes.Shape{given.shape}, []shapes.Shape{x.shape})
 	l := f.newLayerNorm(x, gamma, beta, config)
 	grad, s := l.enter(given), l.standardize(l.x, l.axes, config.Epsilon, !config.RMSNorm)
-	overRows := func(v *value, terms node) compute.Value {
+	overRows := func(v *value, terms node) handle {
 		if v.node == nil {
 			return nil
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 )
 
-func (f *function) Pad(operand, fill compute.Value, axes ...compute.PadAxis) (_ compute.Value, err error) {
+func (f *function) Pad(operand, fill handle, axes ...compute.PadAxis) (_ handle, err error) {
 	defer f.building("Pad")(&err)
 	x, widths := f.operand(operand), make([]compute.DynamicPadAxis, len(axes))
 	for i, a := range axes {
@@ -15,13 +15,13 @@ func (f *function) Pad(operand, fill compute.Value, axes ...compute.PadAxis) (_ 
 	return f.padded(must(shapeinference.Pad(x.shape, axes...)), x, f.operand(fill), widths), nil
 }
 
-func (f *function) DynamicPad(operand, fill compute.Value, axes ...compute.DynamicPadAxis) (_ compute.Value, err error) {
+func (f *function) DynamicPad(operand, fill handle, axes ...compute.DynamicPadAxis) (_ handle, err error) {
 	defer f.building("DynamicPad")(&err)
 	x := f.operand(operand)
 	return f.padded(must(shapeinference.DynamicPad(x.shape, axes...)), x, f.operand(fill), axes), nil
 }
 
-func (f *function) padded(shape shapes.Shape, x, fill *value, axes []compute.DynamicPadAxis) compute.Value {
+func (f *function) padded(shape shapes.Shape, x, fill *value, axes []compute.DynamicPadAxis) handle {
 	require(fill.shape.DType == x.shape.DType && fill.shape.DynamicSize() == 1, "the fill has the shape %v, want a scalar %v", fill.shape, x.shape.DType)
 	y, filling := x.node, f.reshape(fill.node, ints())
 	before, after := []node{ints()}, []node{ints()}

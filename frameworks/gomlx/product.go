@@ -11,8 +11,8 @@ import (
 )
 
 func (f *function) DotGeneral(
-	lhs compute.Value, lhsSummed, lhsBatch []int, rhs compute.Value, rhsSummed, rhsBatch []int, config compute.DotGeneralConfig,
-) (_ compute.Value, err error) {
+	lhs handle, lhsSummed, lhsBatch []int, rhs handle, rhsSummed, rhsBatch []int, config compute.DotGeneralConfig,
+) (_ handle, err error) {
 	defer f.building("DotGeneral")(&err)
 	a, b := f.computable(lhs), f.computable(rhs)
 	shape := must(shapeinference.DotGeneral(a.shape, lhsSummed, lhsBatch, b.shape, rhsSummed, rhsBatch, config))

@@ -15,7 +15,7 @@ type quantizedLayer struct {
 	weights, input, output quantization
 }
 
-func (f *function) quantizedLayer(weights compute.Value, config compute.FusedQuantizedDenseConfig) *quantizedLayer {
+func (f *function) quantizedLayer(weights handle, config compute.FusedQuantizedDenseConfig) *quantizedLayer {
 	l := &quantizedLayer{
 		codes: f.operand(weights), weights: f.quantization(config.WeightQuantization),
 		input: f.quantization(config.XQuantization), output: f.quantization(config.OutputQuantization),
@@ -73,7 +73,7 @@ func (e *emitter) batchedLike(v *value, rows node) node {
 }
 
 // FusedQuantizedDense ignores the hint QuantizedMatmul: floats are multiplied as they are.
-func (f *function) FusedQuantizedDense(input, weights, biases compute.Value, config compute.FusedQuantizedDenseConfig) (_ compute.Value, err error) {
+func (f *function) FusedQuantizedDense(input, weights, biases handle, config compute.FusedQuantizedDenseConfig) (_ handle, err error) {
 	defer f.building("FusedQuantizedDense")(&err)
 	x, bias, l := f.operand(input), f.optional(biases), f.quantizedLayer(weights, config)
 	f.fit(l, x.shape, bias.shape)
@@ -126,8 +126,8 @@ func (e *emitter) transposed(b blocks, order []int) blocks {
 }
 
 func (f *function) FusedQuantizedDenseVJP(
-	input, weights, biases, output, gradient compute.Value, config compute.FusedQuantizedDenseConfig,
-) (dx, dBias compute.Value, err error) {
+	input, weights, biases, output, gradient handle, config compute.FusedQuantizedDenseConfig,
+) (dx, dBias handle, err error) {
 	defer f.building("FusedQuantizedDenseVJP")(&err)
 	x, bias, y, grad, l := f.optional(input), f.optional(biases), f.optional(output), f.operand(gradient), f.quantizedLayer(weights, config)
 	xShape, biasShape, err := shapeinference.FusedQuantizedDenseVJP(x.shape, l.codes.shape, bias.shape, y.shape, grad.shape, l.config)
@@ -142,7 +142,7 @@ func (f *function) FusedQuantizedDenseVJP(
 }
 
 // QuantizedGather takes the rows first, and decodes only those.
-func (f *function) QuantizedGather(operand, indices compute.Value, given *compute.Quantization) (_ compute.Value, err error) {
+func (f *function) QuantizedGather(operand, indices handle, given *compute.Quantization) (_ handle, err error) {
 	defer f.building("QuantizedGather")(&err)
 	table, at, q := f.operand(operand), f.operand(indices), f.quantization(given)
 	info := must(shapeinference.QuantizedGatherWithInfo(table.shape, at.shape, q.QuantizationShapes))

@@ -12,7 +12,7 @@ var generators = map[compute.RNGAlgorithm]graph.Text{
 	compute.RNGPhilox: "philox", compute.RNGThreeFry: "threefry", compute.RNGSplitMix64: "splitmix64", compute.RNGPCG: "pcg", compute.RNGChaCha8: "chacha8",
 }
 
-func (f *function) RNGBitGenerator(state compute.Value, shape shapes.Shape, algorithm compute.RNGAlgorithm) (_, _ compute.Value, err error) {
+func (f *function) RNGBitGenerator(state handle, shape shapes.Shape, algorithm compute.RNGAlgorithm) (_, _ handle, err error) {
 	defer f.building("RNGBitGenerator")(&err)
 	before := f.operand(state)
 	stateShape, shape, err := shapeinference.RNGBitGenerator(must(capabilities.RNGStateShape(algorithm)), before.shape, shape)

@@ -33,18 +33,20 @@ func (e *emitter) under(r reduction, t dtypes.DType, apply func(neutral node, in
 	return e.unordered(apply(e.emit("CastLike", nil, e.number(dtypes.Float64, r.neutral), in[0]), in...), t)
 }
 
-func (f *function) ReduceSum(x val, axes ...int) (val, error) { return f.reduceNumbers(sum, x, axes) }
-func (f *function) ReduceProduct(x val, axes ...int) (val, error) {
+func (f *function) ReduceSum(x handle, axes ...int) (handle, error) {
+	return f.reduceNumbers(sum, x, axes)
+}
+func (f *function) ReduceProduct(x handle, axes ...int) (handle, error) {
 	return f.reduceNumbers(product, x, axes)
 }
-func (f *function) ReduceMin(x val, axes ...int) (val, error) {
+func (f *function) ReduceMin(x handle, axes ...int) (handle, error) {
 	return f.reduceNumbers(minimum, x, axes)
 }
-func (f *function) ReduceMax(x val, axes ...int) (val, error) {
+func (f *function) ReduceMax(x handle, axes ...int) (handle, error) {
 	return f.reduceNumbers(maximum, x, axes)
 }
 
-func (f *function) reduceNumbers(r reduction, operand val, axes []int) (_ val, err error) {
+func (f *function) reduceNumbers(r reduction, operand handle, axes []int) (_ handle, err error) {
 	defer f.building(r.op)(&err)
 	x := f.computable(operand)
 	axes = axesOrAll(axes, x.shape.Rank())
@@ -60,26 +62,26 @@ func axesOrAll(axes []int, rank int) []int {
 	return axes
 }
 
-func (f *function) ReduceLogicalAnd(x val, axes ...int) (val, error) {
+func (f *function) ReduceLogicalAnd(x handle, axes ...int) (handle, error) {
 	return f.reduceNumbers(minimum, x, axes)
 }
-func (f *function) ReduceLogicalOr(x val, axes ...int) (val, error) {
+func (f *function) ReduceLogicalOr(x handle, axes ...int) (handle, error) {
 	return f.reduceNumbers(maximum, x, axes)
 }
-func (f *function) ReduceLogicalXor(x val, axes ...int) (val, error) {
+func (f *function) ReduceLogicalXor(x handle, axes ...int) (handle, error) {
 	return f.reduceBits("xor", x, axes)
 }
-func (f *function) ReduceBitwiseAnd(x val, axes ...int) (val, error) {
+func (f *function) ReduceBitwiseAnd(x handle, axes ...int) (handle, error) {
 	return f.reduceBits("and", x, axes)
 }
-func (f *function) ReduceBitwiseOr(x val, axes ...int) (val, error) {
+func (f *function) ReduceBitwiseOr(x handle, axes ...int) (handle, error) {
 	return f.reduceBits("or", x, axes)
 }
-func (f *function) ReduceBitwiseXor(x val, axes ...int) (val, error) {
+func (f *function) ReduceBitwiseXor(x handle, axes ...int) (handle, error) {
 	return f.reduceBits("xor", x, axes)
 }
 
-func (f *function) reduceBits(operation graph.Text, operand val, axes []int) (_ val, err error) {
+func (f *function) reduceBits(operation graph.Text, operand handle, axes []int) (_ handle, err error) {
 	defer f.building("ReduceBitwise")(&err)
 	x := f.computable(operand)
 	t, bits := x.shape.DType, x.node
@@ -91,7 +93,7 @@ func (f *function) reduceBits(operation graph.Text, operand val, axes []int) (_ 
 	return f.result(must(shapeinference.Reduce(x.shape, axes)), f.cast(reduced, t)), nil
 }
 
-func (f *function) ArgMinMax(operand val, axis int, to dtypes.DType, isMin bool) (_ val, err error) {
+func (f *function) ArgMinMax(operand handle, axis int, to dtypes.DType, isMin bool) (_ handle, err error) {
 	defer f.building("ArgMinMax")(&err)
 	x, op := f.computable(operand), "ArgMax"
 	if isMin {
@@ -101,14 +103,14 @@ func (f *function) ArgMinMax(operand val, axis int, to dtypes.DType, isMin bool)
 	return f.result(must(shapeinference.ArgMinMax(x.shape, axis, to)), f.convert(found, dtypes.Int64, to)), nil
 }
 
-func (f *function) CumSum(operand val, axis int, options compute.CumSumOptions) (_ val, err error) {
+func (f *function) CumSum(operand handle, axis int, options compute.CumSumOptions) (_ handle, err error) {
 	defer f.building("CumSum")(&err)
 	x := f.computable(operand)
 	sums := f.emit("CumSum", attributes{"exclusive": flag(options.Exclusive), "reverse": flag(options.Reverse)}, x.node, ints(axis))
 	return f.result(must(shapeinference.CumSum(x.shape, axis)), sums), nil
 }
 
-func (f *function) CumMax(operand val, axis int, options compute.CumSumOptions) (_ val, err error) {
+func (f *function) CumMax(operand handle, axis int, options compute.CumSumOptions) (_ handle, err error) {
 	defer f.building("CumMax")(&err)
 	x := f.computable(operand)
 	directed := func(y node) node {

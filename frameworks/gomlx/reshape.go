@@ -4,25 +4,24 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapeinference"
 	"github.com/gomlx/compute/shapes"
 )
 
-func (f *function) Reshape(operand compute.Value, dimensions ...int) (_ compute.Value, err error) {
+func (f *function) Reshape(operand handle, dimensions ...int) (_ handle, err error) {
 	defer f.building("Reshape")(&err)
 	x := f.operand(operand)
 	return f.result(must(shapeinference.Reshape(x.shape, dimensions)), f.reshape(x.node, ints(dimensions...))), nil
 }
 
-func (f *function) Transpose(operand compute.Value, order ...int) (_ compute.Value, err error) {
+func (f *function) Transpose(operand handle, order ...int) (_ handle, err error) {
 	defer f.building("Transpose")(&err)
 	x := f.operand(operand)
 	return f.result(must(shapeinference.Transpose(x.shape, order)), f.transpose(x.node, order...)), nil
 }
 
-func (f *function) BroadcastInDim(operand compute.Value, shape shapes.Shape, axes []int) (_ compute.Value, err error) {
+func (f *function) BroadcastInDim(operand handle, shape shapes.Shape, axes []int) (_ handle, err error) {
 	defer f.building("BroadcastInDim")(&err)
 	x := f.operand(operand)
 	check(shapeinference.BroadcastInDim(x.shape, shape, axes, f.axisNames()))
@@ -36,18 +35,18 @@ func (e *emitter) broadcast(x node, axes []int, rank int, sizes node) node {
 	return e.op("Expand", e.unsqueeze(x, otherAxes(rank, axes...)...), sizes)
 }
 
-func (f *function) Iota(shape shapes.Shape, axis int) (_ compute.Value, err error) {
+func (f *function) Iota(shape shapes.Shape, axis int) (_ handle, err error) {
 	defer f.building("Iota")(&err)
 	checkAxes([]int{axis}, shape.Rank())
 	return f.iota(shape.Clone(), axis, f.sizesOf(shape)), nil
 }
 
-func (f *function) iota(shape shapes.Shape, axis int, sizes node) compute.Value {
+func (f *function) iota(shape shapes.Shape, axis int, sizes node) handle {
 	positions := f.positions(f.narrow(sizes, 0, axis, axis+1), axis, shape.Rank())
 	return f.result(shape, f.op("Expand", f.convert(positions, dtypes.Int64, shape.DType), sizes))
 }
 
-func (f *function) Concatenate(axis int, operands ...compute.Value) (_ compute.Value, err error) {
+func (f *function) Concatenate(axis int, operands ...handle) (_ handle, err error) {
 	defer f.building("Concatenate")(&err)
 	parts := f.operands(operands)
 	shape := must(shapeinference.Concatenate(shapesOf(parts), axis))
@@ -57,7 +56,7 @@ func (f *function) Concatenate(axis int, operands ...compute.Value) (_ compute.V
 	return f.result(shape, f.concat(axis, nodesOf(parts)...)), nil
 }
 
-func (f *function) Reverse(operand compute.Value, axes ...int) (_ compute.Value, err error) {
+func (f *function) Reverse(operand handle, axes ...int) (_ handle, err error) {
 	defer f.building("Reverse")(&err)
 	x := f.operand(operand)
 	axes = slices.Compact(slices.Sorted(slices.Values(axes)))
@@ -70,7 +69,7 @@ func (e *emitter) reverse(x node, axes ...int) node {
 	return e.op("Slice", x, all(-1), all(math.MinInt), ints(axes...), all(-1))
 }
 
-func (f *function) Slice(operand compute.Value, starts, limits, strides []int) (_ compute.Value, err error) {
+func (f *function) Slice(operand handle, starts, limits, strides []int) (_ handle, err error) {
 	defer f.building("Slice")(&err)
 	x := f.operand(operand)
 	rank := x.shape.Rank()
@@ -99,7 +98,7 @@ func (f *function) Slice(operand compute.Value, starts, limits, strides []int) (
 	return f.result(shape, f.op("Slice", x.node, ints(starts...), ints(limits...), nil, ints(strides...))), nil
 }
 
-func (f *function) DynamicSlice(operand compute.Value, starts []compute.Value, sizes []int) (_ compute.Value, err error) {
+func (f *function) DynamicSlice(operand handle, starts []handle, sizes []int) (_ handle, err error) {
 	defer f.building("DynamicSlice")(&err)
 	x := f.operand(operand)
 	shape := must(shapeinference.DynamicSlice(x.shape, sizes))
@@ -115,7 +114,7 @@ func (e *emitter) extents(x node, sizes, axes []int) node {
 	return e.where(e.op("Less", wanted, ints(0)), e.sizes(x, axes...), wanted)
 }
 
-func (f *function) DynamicUpdateSlice(operand, update compute.Value, starts []compute.Value) (_ compute.Value, err error) {
+func (f *function) DynamicUpdateSlice(operand, update handle, starts []handle) (_ handle, err error) {
 	defer f.building("DynamicUpdateSlice")(&err)
 	x, box := f.operand(operand), f.operand(update)
 	shape := must(shapeinference.DynamicUpdateSlice(x.shape, box.shape))
@@ -123,7 +122,7 @@ func (f *function) DynamicUpdateSlice(operand, update compute.Value, starts []co
 }
 
 // corner lists the starts of a box, which come as scalars or as one list.
-func (f *function) corner(starts []compute.Value, rank int) node {
+func (f *function) corner(starts []handle, rank int) node {
 	if len(starts) == 1 {
 		if list := f.operand(starts[0]); list.shape.DType.IsInt() && list.shape.CheckDims(rank) == nil {
 			return f.convert(list.node, list.shape.DType, dtypes.Int64)

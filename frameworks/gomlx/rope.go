@@ -8,7 +8,7 @@ import (
 	"github.com/gomlx/compute/shapeinference"
 )
 
-func (f *function) FusedRoPE(operand, cosines, sines compute.Value, config compute.FusedRoPEConfig) (_ compute.Value, err error) {
+func (f *function) FusedRoPE(operand, cosines, sines handle, config compute.FusedRoPEConfig) (_ handle, err error) {
 	defer f.building("FusedRoPE")(&err)
 	x, cos, sin := f.float(operand), f.operand(cosines), f.operand(sines)
 	shape := must(shapeinference.FusedRoPE(x.shape, cos.shape, sin.shape, config))

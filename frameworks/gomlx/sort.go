@@ -11,7 +11,7 @@ import (
 )
 
 // Sort is always stable. The comparator takes two elements of each input.
-func (f *function) Sort(comparator compute.Function, axis int, _ bool, inputs ...compute.Value) (_ []compute.Value, err error) {
+func (f *function) Sort(comparator compute.Function, axis int, _ bool, inputs ...handle) (_ []handle, err error) {
 	defer f.building("Sort")(&err)
 	keys := f.operands(inputs)
 	require(len(keys) > 0, "there is nothing to sort")
@@ -53,7 +53,7 @@ func (e *emitter) topK(x node, axis int, k node, largest bool) []node {
 	return e.emitMany("TopK", attributes{"axis": graph.Int(axis), "largest": flag(largest)}, 2, x, k)
 }
 
-func (f *function) FusedTopK(operand compute.Value, k int, config compute.FusedTopKConfig) (values, indices compute.Value, err error) {
+func (f *function) FusedTopK(operand handle, k int, config compute.FusedTopKConfig) (values, indices handle, err error) {
 	defer f.building("FusedTopK")(&err)
 	x := f.operand(operand)
 	shape, indexShape, err := shapeinference.FusedTopK(x.shape, k, config)

@@ -69,8 +69,8 @@ var reductions = map[compute.ReduceOpType]reduction{
 }
 
 func (f *function) ReduceWindow(
-	operand compute.Value, kind compute.ReduceOpType, sizes, strides, inputDilations, dilations []int, paddings [][2]int,
-) (_ compute.Value, err error) {
+	operand handle, kind compute.ReduceOpType, sizes, strides, inputDilations, dilations []int, paddings [][2]int,
+) (_ handle, err error) {
 	defer f.building("ReduceWindow")(&err)
 	x := f.computable(operand)
 	r, ok := reductions[kind]
@@ -102,16 +102,16 @@ func (e *emitter) dilateAll(x node, rank, first int, dilations []int, fill node)
 	return x
 }
 
-func (f *function) SelectAndScatterMax(x, source compute.Value, sizes, strides []int, paddings [][2]int) (compute.Value, error) {
+func (f *function) SelectAndScatterMax(x, source handle, sizes, strides []int, paddings [][2]int) (handle, error) {
 	return f.selectAndScatter(maximum, x, source, sizes, strides, paddings)
 }
 
-func (f *function) SelectAndScatterMin(x, source compute.Value, sizes, strides []int, paddings [][2]int) (compute.Value, error) {
+func (f *function) SelectAndScatterMin(x, source handle, sizes, strides []int, paddings [][2]int) (handle, error) {
 	return f.selectAndScatter(minimum, x, source, sizes, strides, paddings)
 }
 
 // selectAndScatter is the gradient of a pool, so it computes in floats.
-func (f *function) selectAndScatter(r reduction, operand, source compute.Value, sizes, strides []int, paddings [][2]int) (_ compute.Value, err error) {
+func (f *function) selectAndScatter(r reduction, operand, source handle, sizes, strides []int, paddings [][2]int) (_ handle, err error) {
 	defer f.building("SelectAndScatter")(&err)
 	x, grad := f.computable(operand), f.computable(source)
 	shape, t := must(shapeinference.SelectAndScatter(x.shape, grad.shape, sizes, strides, paddings)), x.shape.DType
