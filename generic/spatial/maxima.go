@@ -8,14 +8,19 @@ import "github.com/lanes/lanes/internal/elem"
 func AddAtMaxima[T elem.Float](dst, x, grad []T, taps []int, outputs, width, stride int) {
 	for o := range outputs {
 		for i, term := range grad[o*width:][:width] {
-			start, best := o*stride+i, taps[0]
-			for _, tap := range taps {
-				if v, peak := x[start+tap], x[start+best]; peak == peak && (v > peak || v != v) {
-					best = tap
+			start, best := o*stride+i, 0
+			for k, tap := range taps {
+				if v, peak := x[start+tap], x[start+taps[best]]; peak == peak && (v > peak || v != v) {
+					best = k
 				}
-				dst[start+tap] += 0
 			}
-			dst[start+best] += term
+			for k, tap := range taps {
+				var share T
+				if k == best {
+					share = term
+				}
+				dst[start+tap] += share
+			}
 		}
 	}
 }
