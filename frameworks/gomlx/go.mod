@@ -3,7 +3,7 @@ module github.com/lanes/lanes/frameworks/gomlx
 go 1.26.0
 
 require (
-	github.com/lanes/lanes v0.0.0-20261231111052-af8002147a59
+	github.com/lanes/lanes v0.0.0-20261231112313-3bf57d105a80
 	github.com/gomlx/compute v0.1.45
 )
 
