@@ -10,7 +10,7 @@ import (
 
 var capabilities = compute.Capabilities{
 	Operations:                  setOf(operations),
-	DTypes:                      map[dtypes.DType]bool{},
+	DTypes:                      setOf(slices.Collect(maps.Keys(storage))),
 	Functions:                   true,
 	DynamicAxes:                 true, //nolint:staticcheck // older callers still read it
 	DynamicShapes:               compute.DynamicShapesRecompiling,
@@ -19,12 +19,6 @@ var capabilities = compute.Capabilities{
 	SharedConstants:             true,
 	RNGAlgorithms:               setOf(append(slices.Collect(maps.Keys(generators)), compute.RNGDefault)),
 	DefaultRNGAlgorithm:         compute.RNGPhilox,
-}
-
-func init() {
-	for t := range storage {
-		capabilities.DTypes[t] = true
-	}
 }
 
 var operations = slices.Concat(
