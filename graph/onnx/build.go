@@ -191,11 +191,12 @@ func (s *scope) resolve(list []*attributeProto) (map[string]*attributeProto, err
 func (s *scope) set(n *graph.Node, name string, a *attributeProto) (err error) {
 	isBranch := n.Op == "If" && a.kind == kindGraph && a.graph != nil
 	switch number, isInt := a.plain.(graph.Int); {
-	case isInt && namesType(name):
+	case isInt && namesType(name, number):
 		if unsupported := dataType(number).unsupported(); unsupported != "" {
 			return refusal("the attribute %s is the unsupported type %s", name, unsupported)
 		}
 		n.Attributes[name] = graph.ElementType(elementTypes[dataType(number)])
+	case isInt && mayNameType(name):
 	case a.plain != nil:
 		n.Attributes[name] = a.plain
 	case a.kind == kindTensor && a.tensor != nil:

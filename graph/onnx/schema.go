@@ -3,6 +3,7 @@ package onnx
 import (
 	"fmt"
 
+	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -84,4 +85,11 @@ func (t dataType) unsupported() string {
 }
 
 // namesType reports whether an integer attribute is the number of a data type.
-func namesType(attribute string) bool { return attribute == "to" || attribute == "stash_type" }
+func namesType(attribute string, number graph.Int) bool {
+	return attribute == "to" || attribute == "stash_type" || mayNameType(attribute) && number != 0
+}
+
+// mayNameType reports whether an attribute is a data type, or 0 for the default.
+func mayNameType(attribute string) bool {
+	return attribute == "output_dtype" || attribute == "precision"
+}

@@ -100,7 +100,7 @@ func (f *functionProto) opsetOr(callers int64) int64 {
 func (s *survey) attribute(a *attributeProto) {
 	switch number, isInt := a.plain.(graph.Int); {
 	case a.reference != "":
-	case isInt && namesType(a.name):
+	case isInt && namesType(a.name, number):
 		s.noteType(dataType(number).unsupported())
 	case a.tensor != nil:
 		s.noteType(a.tensor.element.unsupported())

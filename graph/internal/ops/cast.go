@@ -28,12 +28,17 @@ func lowerCast(c *Call, to tensor.Type) *ir.Value {
 // target reads the type that a node gives.
 func (c *Call) target(allowed types) tensor.Type {
 	c.require("to")
-	to := c.elementType("to", allowed[0])
-	if !slices.Contains(allowed, to) {
-		c.refuse("the attribute to is %v, want one of %v", to, allowed)
+	return c.typeAmong("to", allowed)
+}
+
+// typeAmong reads one of some types, of which the first is the default.
+func (c *Call) typeAmong(name string, allowed types) tensor.Type {
+	t := c.elementType(name, allowed[0])
+	if !slices.Contains(allowed, t) {
+		c.refuse("the attribute %s is %v, want one of %v", name, t, allowed)
 		return allowed[0]
 	}
-	return to
+	return t
 }
 
 // cast returns x as a type, which it may have already.
