@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
+	"golang.org/x/sys/cpu"
 
 	"github.com/lanes/lanes/internal/ground/tuning"
 )
@@ -18,6 +19,7 @@ func init() {
 	if second := cpuid.CPU.Cache.L2; second > 0 {
 		tuning.SecondCacheBytes = second
 	}
+	tuning.ByteDots = cpu.X86.HasAVX512VNNI || cpu.ARM64.HasASIMDDP || runtime.GOARCH == "arm64" && runtime.GOOS != "linux" && cpuid.CPU.Has(cpuid.ASIMDDP)
 }
 
 func cpuName() string { return cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH) }

@@ -3382,10 +3382,10 @@ loop2:
 	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
 	WORD  $0x4e831842 // uzp1 v2.4s, v2.4s, v3.4s
 	WORD  $0x4e851883 // uzp1 v3.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c4 // uzp1 v4.4s, v6.4s, v7.4s
+	WORD  $0x4e891905 // uzp1 v5.4s, v8.4s, v9.4s
 	WORD  $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD  $0x4e8718c3 // uzp1 v3.4s, v6.4s, v7.4s
-	WORD  $0x4e891904 // uzp1 v4.4s, v8.4s, v9.4s
-	WORD  $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD  $0x4e451883 // uzp1 v3.8h, v4.8h, v5.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
 	ADD   R3<<0, R0, R5
 	FMOVQ F2, 0(R5)
@@ -3699,10 +3699,10 @@ loop2:
 	WORD  $0x6e611d49 // bsl v9.16b, v10.16b, v1.16b
 	WORD  $0x4e831842 // uzp1 v2.4s, v2.4s, v3.4s
 	WORD  $0x4e851883 // uzp1 v3.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c4 // uzp1 v4.4s, v6.4s, v7.4s
+	WORD  $0x4e891905 // uzp1 v5.4s, v8.4s, v9.4s
 	WORD  $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD  $0x4e8718c3 // uzp1 v3.4s, v6.4s, v7.4s
-	WORD  $0x4e891904 // uzp1 v4.4s, v8.4s, v9.4s
-	WORD  $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD  $0x4e451883 // uzp1 v3.8h, v4.8h, v5.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
 	ADD   R3<<0, R0, R5
 	FMOVQ F2, 0(R5)
@@ -6341,10 +6341,10 @@ loop2:
 	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
 	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
 	WORD  $0x4e851882 // uzp1 v2.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c3 // uzp1 v3.4s, v6.4s, v7.4s
+	WORD  $0x4e891904 // uzp1 v4.4s, v8.4s, v9.4s
 	WORD  $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
-	WORD  $0x4e8718c2 // uzp1 v2.4s, v6.4s, v7.4s
-	WORD  $0x4e891903 // uzp1 v3.4s, v8.4s, v9.4s
-	WORD  $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD  $0x4e441862 // uzp1 v2.8h, v3.8h, v4.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
 	ADD   R3<<0, R0, R5
 	FMOVQ F1, 0(R5)
@@ -6681,10 +6681,10 @@ loop2:
 	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
 	WORD  $0x4e831841 // uzp1 v1.4s, v2.4s, v3.4s
 	WORD  $0x4e851882 // uzp1 v2.4s, v4.4s, v5.4s
+	WORD  $0x4e8718c3 // uzp1 v3.4s, v6.4s, v7.4s
+	WORD  $0x4e891904 // uzp1 v4.4s, v8.4s, v9.4s
 	WORD  $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
-	WORD  $0x4e8718c2 // uzp1 v2.4s, v6.4s, v7.4s
-	WORD  $0x4e891903 // uzp1 v3.4s, v8.4s, v9.4s
-	WORD  $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD  $0x4e441862 // uzp1 v2.8h, v3.8h, v4.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
 	ADD   R3<<0, R0, R5
 	FMOVQ F1, 0(R5)

@@ -2090,10 +2090,10 @@ loop171:
 	LEAQ (DI)(R8*4), R13
 
 loop172:
-	VMOVUPS      (R12), Y0
-	VBROADCASTSS beta+176(FP), Y1
-	VFMADD231PS  (R13), Y1, Y0
-	VMOVUPS      Y0, (R12)
+	VBROADCASTSS beta+176(FP), Y0
+	VMOVUPS      (R12), Y1
+	VFMADD231PS  (R13), Y0, Y1
+	VMOVUPS      Y1, (R12)
 	LEAQ         (R12)(BX*4), R12
 	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
@@ -2115,11 +2115,11 @@ done170:
 	LEAQ         (DI)(R8*4), DI
 
 loop174:
-	VMOVUPS      (R10), Y1
-	VBROADCASTSS beta+176(FP), Y2
+	VBROADCASTSS beta+176(FP), Y1
+	VMOVUPS      (R10), Y2
 	VMASKMOVPS   (DI), Y0, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	VMOVUPS      Y1, (R10)
+	VFMADD231PS  Y3, Y1, Y2
+	VMOVUPS      Y2, (R10)
 	LEAQ         (R10)(BX*4), R10
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         -1(R9), R9
@@ -5248,10 +5248,10 @@ loop171:
 	LEAQ (DI)(R8*8), R13
 
 loop172:
-	VMOVUPS      (R12), Y0
-	VBROADCASTSD beta+176(FP), Y1
-	VFMADD231PD  (R13), Y1, Y0
-	VMOVUPS      Y0, (R12)
+	VBROADCASTSD beta+176(FP), Y0
+	VMOVUPS      (R12), Y1
+	VFMADD231PD  (R13), Y0, Y1
+	VMOVUPS      Y1, (R12)
 	LEAQ         (R12)(BX*8), R12
 	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
@@ -5273,11 +5273,11 @@ done170:
 	LEAQ         (DI)(R8*8), DI
 
 loop174:
-	VMOVUPS      (R10), Y1
-	VBROADCASTSD beta+176(FP), Y2
+	VBROADCASTSD beta+176(FP), Y1
+	VMOVUPS      (R10), Y2
 	VMASKMOVPD   (DI), Y0, Y3
-	VFMADD231PD  Y3, Y2, Y1
-	VMOVUPS      Y1, (R10)
+	VFMADD231PD  Y3, Y1, Y2
+	VMOVUPS      Y2, (R10)
 	LEAQ         (R10)(BX*8), R10
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         -1(R9), R9

@@ -6884,12 +6884,12 @@ loop451:
 	ADD   R7<<2, R5, R11
 
 loop452:
-	FMOVQ 0(R10), F4
 	MOVWU beta+176(FP), R12
-	VDUP  R12, V5.S4
+	VDUP  R12, V4.S4
+	FMOVQ 0(R10), F5
 	FMOVQ 0(R11), F6
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	FMOVQ F4, 0(R10)
+	WORD  $0x4e26cc85 // fmla v5.4s, v4.4s, v6.4s
+	FMOVQ F5, 0(R10)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
@@ -6909,9 +6909,9 @@ done450:
 	ADD   R7<<2, R5, R5
 
 loop454:
-	FMOVQ 0(R9), F4
 	MOVWU beta+176(FP), R7
-	VDUP  R7, V5.S4
+	VDUP  R7, V4.S4
+	FMOVQ 0(R9), F5
 	VMOV  V1.B16, V6.B16
 	TST   $1, R6
 	BEQ   done455
@@ -6929,8 +6929,8 @@ done455:
 	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
 
 done456:
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	FMOVQ F4, 0(R9)
+	WORD  $0x4e26cc85 // fmla v5.4s, v4.4s, v6.4s
+	FMOVQ F5, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
@@ -14910,12 +14910,12 @@ loop450:
 	ADD   R7<<3, R5, R11
 
 loop451:
-	FMOVQ 0(R10), F4
 	MOVD  beta+176(FP), R12
-	VDUP  R12, V5.D2
+	VDUP  R12, V4.D2
+	FMOVQ 0(R10), F5
 	FMOVQ 0(R11), F6
-	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
-	FMOVQ F4, 0(R10)
+	WORD  $0x4e66cc85 // fmla v5.2d, v4.2d, v6.2d
+	FMOVQ F5, 0(R10)
 	ADD   R3<<3, R10, R10
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
@@ -14935,9 +14935,9 @@ done449:
 	ADD   R7<<3, R5, R5
 
 loop453:
-	FMOVQ 0(R9), F4
 	MOVD  beta+176(FP), R7
-	VDUP  R7, V5.D2
+	VDUP  R7, V4.D2
+	FMOVQ 0(R9), F5
 	VMOV  V0.B16, V6.B16
 	TST   $1, R6
 	BEQ   done454
@@ -14946,8 +14946,8 @@ loop453:
 	FMOVD 0(R7), F6
 
 done454:
-	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
-	FMOVQ F4, 0(R9)
+	WORD  $0x4e66cc85 // fmla v5.2d, v4.2d, v6.2d
+	FMOVQ F5, 0(R9)
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8

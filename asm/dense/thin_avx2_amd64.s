@@ -429,10 +429,10 @@ loop29:
 	LEAQ (DI)(R8*4), R13
 
 loop30:
-	VMOVUPS      (R12), Y1
-	VBROADCASTSS beta+152(FP), Y2
-	VFMADD231PS  (R13), Y2, Y1
-	VMOVUPS      Y1, (R12)
+	VBROADCASTSS beta+152(FP), Y1
+	VMOVUPS      (R12), Y2
+	VFMADD231PS  (R13), Y1, Y2
+	VMOVUPS      Y2, (R12)
 	LEAQ         (R12)(BX*4), R12
 	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
@@ -454,11 +454,11 @@ done28:
 	LEAQ         (DI)(R8*4), DI
 
 loop32:
-	VMOVUPS      (R10), Y2
-	VBROADCASTSS beta+152(FP), Y3
+	VBROADCASTSS beta+152(FP), Y2
+	VMOVUPS      (R10), Y3
 	VMASKMOVPS   (DI), Y1, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y2, (R10)
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y3, (R10)
 	LEAQ         (R10)(BX*4), R10
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         -1(R9), R9
@@ -1866,10 +1866,10 @@ loop29:
 	LEAQ (DI)(R8*8), R13
 
 loop30:
-	VMOVUPS      (R12), Y5
-	VBROADCASTSD beta+152(FP), Y6
-	VFMADD231PD  (R13), Y6, Y5
-	VMOVUPS      Y5, (R12)
+	VBROADCASTSD beta+152(FP), Y5
+	VMOVUPS      (R12), Y6
+	VFMADD231PD  (R13), Y5, Y6
+	VMOVUPS      Y6, (R12)
 	LEAQ         (R12)(BX*8), R12
 	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
@@ -1891,11 +1891,11 @@ done28:
 	LEAQ         (DI)(R8*8), DI
 
 loop32:
-	VMOVUPS      (R10), Y6
-	VBROADCASTSD beta+152(FP), Y7
+	VBROADCASTSD beta+152(FP), Y6
+	VMOVUPS      (R10), Y7
 	VMASKMOVPD   (DI), Y5, Y8
-	VFMADD231PD  Y8, Y7, Y6
-	VMOVUPS      Y6, (R10)
+	VFMADD231PD  Y8, Y6, Y7
+	VMOVUPS      Y7, (R10)
 	LEAQ         (R10)(BX*8), R10
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         -1(R9), R9

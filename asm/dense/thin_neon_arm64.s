@@ -706,12 +706,12 @@ loop31:
 	ADD   R7<<2, R5, R11
 
 loop32:
-	FMOVQ 0(R10), F13
 	MOVWU beta+152(FP), R12
-	VDUP  R12, V14.S4
+	VDUP  R12, V13.S4
+	FMOVQ 0(R10), F14
 	FMOVQ 0(R11), F15
-	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	FMOVQ F13, 0(R10)
+	WORD  $0x4e2fcdae // fmla v14.4s, v13.4s, v15.4s
+	FMOVQ F14, 0(R10)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
@@ -730,9 +730,9 @@ done30:
 	ADD   R7<<2, R5, R5
 
 loop34:
-	FMOVQ 0(R9), F13
 	MOVWU beta+152(FP), R7
-	VDUP  R7, V14.S4
+	VDUP  R7, V13.S4
+	FMOVQ 0(R9), F14
 	VMOV  V2.B16, V15.B16
 	TST   $1, R6
 	BEQ   done35
@@ -750,8 +750,8 @@ done35:
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done36:
-	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	FMOVQ F13, 0(R9)
+	WORD  $0x4e2fcdae // fmla v14.4s, v13.4s, v15.4s
+	FMOVQ F14, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
@@ -2582,12 +2582,12 @@ loop30:
 	ADD   R7<<3, R5, R11
 
 loop31:
-	FMOVQ 0(R10), F13
 	MOVD  beta+152(FP), R12
-	VDUP  R12, V14.D2
+	VDUP  R12, V13.D2
+	FMOVQ 0(R10), F14
 	FMOVQ 0(R11), F15
-	WORD  $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
-	FMOVQ F13, 0(R10)
+	WORD  $0x4e6fcdae // fmla v14.2d, v13.2d, v15.2d
+	FMOVQ F14, 0(R10)
 	ADD   R3<<3, R10, R10
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
@@ -2606,9 +2606,9 @@ done29:
 	ADD   R7<<3, R5, R5
 
 loop33:
-	FMOVQ 0(R9), F13
 	MOVD  beta+152(FP), R7
-	VDUP  R7, V14.D2
+	VDUP  R7, V13.D2
+	FMOVQ 0(R9), F14
 	VMOV  V1.B16, V15.B16
 	TST   $1, R6
 	BEQ   done34
@@ -2617,8 +2617,8 @@ loop33:
 	FMOVD 0(R7), F15
 
 done34:
-	WORD  $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
-	FMOVQ F13, 0(R9)
+	WORD  $0x4e6fcdae // fmla v14.2d, v13.2d, v15.2d
+	FMOVQ F14, 0(R9)
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8

@@ -2669,10 +2669,10 @@ loop161:
 	LEAQ (DI)(R8*4), R13
 
 loop162:
-	VMOVUPS      (R12), Y1
-	VBROADCASTSS beta+232(FP), Y2
-	VFMADD231PS  (R13), Y2, Y1
-	VMOVUPS      Y1, (R12)
+	VBROADCASTSS beta+232(FP), Y1
+	VMOVUPS      (R12), Y2
+	VFMADD231PS  (R13), Y1, Y2
+	VMOVUPS      Y2, (R12)
 	LEAQ         (R12)(BX*4), R12
 	LEAQ         (R13)(SI*4), R13
 	LEAQ         -1(R11), R11
@@ -2694,11 +2694,11 @@ done160:
 	LEAQ         (DI)(R8*4), DI
 
 loop164:
-	VMOVUPS      (R10), Y2
-	VBROADCASTSS beta+232(FP), Y3
+	VBROADCASTSS beta+232(FP), Y2
+	VMOVUPS      (R10), Y3
 	VMASKMOVPS   (DI), Y1, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y2, (R10)
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y3, (R10)
 	LEAQ         (R10)(BX*4), R10
 	LEAQ         (DI)(SI*4), DI
 	LEAQ         -1(R9), R9
@@ -6389,10 +6389,10 @@ loop161:
 	LEAQ (DI)(R8*8), R13
 
 loop162:
-	VMOVUPS      (R12), Y1
-	VBROADCASTSD beta+232(FP), Y2
-	VFMADD231PD  (R13), Y2, Y1
-	VMOVUPS      Y1, (R12)
+	VBROADCASTSD beta+232(FP), Y1
+	VMOVUPS      (R12), Y2
+	VFMADD231PD  (R13), Y1, Y2
+	VMOVUPS      Y2, (R12)
 	LEAQ         (R12)(BX*8), R12
 	LEAQ         (R13)(SI*8), R13
 	LEAQ         -1(R11), R11
@@ -6414,11 +6414,11 @@ done160:
 	LEAQ         (DI)(R8*8), DI
 
 loop164:
-	VMOVUPS      (R10), Y2
-	VBROADCASTSD beta+232(FP), Y3
+	VBROADCASTSD beta+232(FP), Y2
+	VMOVUPS      (R10), Y3
 	VMASKMOVPD   (DI), Y1, Y4
-	VFMADD231PD  Y4, Y3, Y2
-	VMOVUPS      Y2, (R10)
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVUPS      Y3, (R10)
 	LEAQ         (R10)(BX*8), R10
 	LEAQ         (DI)(SI*8), DI
 	LEAQ         -1(R9), R9

@@ -6840,12 +6840,12 @@ loop311:
 	ADD   R7<<2, R5, R11
 
 loop312:
-	FMOVQ 0(R10), F1
 	MOVWU beta+232(FP), R12
-	VDUP  R12, V2.S4
+	VDUP  R12, V1.S4
+	FMOVQ 0(R10), F2
 	FMOVQ 0(R11), F3
-	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	FMOVQ F1, 0(R10)
+	WORD  $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
+	FMOVQ F2, 0(R10)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
@@ -6865,9 +6865,9 @@ done310:
 	ADD   R7<<2, R5, R5
 
 loop314:
-	FMOVQ 0(R9), F1
 	MOVWU beta+232(FP), R7
-	VDUP  R7, V2.S4
+	VDUP  R7, V1.S4
+	FMOVQ 0(R9), F2
 	VMOVI $0, V3.B16
 	TST   $1, R6
 	BEQ   done315
@@ -6886,8 +6886,8 @@ done315:
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done316:
-	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	FMOVQ F1, 0(R9)
+	WORD  $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
+	FMOVQ F2, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
@@ -14451,12 +14451,12 @@ loop310:
 	ADD   R7<<3, R5, R11
 
 loop311:
-	FMOVQ 0(R10), F1
 	MOVD  beta+232(FP), R12
-	VDUP  R12, V2.D2
+	VDUP  R12, V1.D2
+	FMOVQ 0(R10), F2
 	FMOVQ 0(R11), F3
-	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ F1, 0(R10)
+	WORD  $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
+	FMOVQ F2, 0(R10)
 	ADD   R3<<3, R10, R10
 	ADD   R4<<3, R11, R11
 	SUB   $1, R9, R9
@@ -14476,9 +14476,9 @@ done309:
 	ADD   R7<<3, R5, R5
 
 loop313:
-	FMOVQ 0(R9), F1
 	MOVD  beta+232(FP), R7
-	VDUP  R7, V2.D2
+	VDUP  R7, V1.D2
+	FMOVQ 0(R9), F2
 	VMOV  V0.B16, V3.B16
 	TST   $1, R6
 	BEQ   done314
@@ -14487,8 +14487,8 @@ loop313:
 	FMOVD 0(R7), F3
 
 done314:
-	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	FMOVQ F1, 0(R9)
+	WORD  $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
+	FMOVQ F2, 0(R9)
 	ADD   R3<<3, R9, R9
 	ADD   R4<<3, R5, R5
 	SUB   $1, R8, R8

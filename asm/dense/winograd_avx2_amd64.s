@@ -1212,10 +1212,10 @@ loop51:
 	LEAQ    (R9)(R10*4), R15
 
 loop52:
-	VMOVUPS      (R13), Y1
-	VBROADCASTSS beta+144(FP), Y2
-	VFMADD231PS  (R15), Y2, Y1
-	VMOVUPS      Y1, (R13)
+	VBROADCASTSS beta+144(FP), Y1
+	VMOVUPS      (R13), Y2
+	VFMADD231PS  (R15), Y1, Y2
+	VMOVUPS      Y2, (R13)
 	LEAQ         (R13)(DI*4), R13
 	LEAQ         (R15)(R8*4), R15
 	LEAQ         -1(R14), R14
@@ -1241,11 +1241,11 @@ done50:
 	LEAQ         (R9)(R10*4), R9
 
 loop54:
-	VMOVUPS      (R11), Y2
-	VBROADCASTSS beta+144(FP), Y3
+	VBROADCASTSS beta+144(FP), Y2
+	VMOVUPS      (R11), Y3
 	VMASKMOVPS   (R9), Y1, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y2, (R11)
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y3, (R11)
 	LEAQ         (R11)(DI*4), R11
 	LEAQ         (R9)(R8*4), R9
 	LEAQ         -1(R12), R12
@@ -3067,10 +3067,10 @@ loop158:
 	LEAQ    (R9)(R10*4), R15
 
 loop159:
-	VMOVUPS      (R13), Y1
-	VBROADCASTSS beta+144(FP), Y2
-	VFMADD231PS  (R15), Y2, Y1
-	VMOVUPS      Y1, (R13)
+	VBROADCASTSS beta+144(FP), Y1
+	VMOVUPS      (R13), Y2
+	VFMADD231PS  (R15), Y1, Y2
+	VMOVUPS      Y2, (R13)
 	LEAQ         (R13)(DI*4), R13
 	LEAQ         (R15)(R8*4), R15
 	LEAQ         -1(R14), R14
@@ -3096,11 +3096,11 @@ done157:
 	LEAQ         (R9)(R10*4), R9
 
 loop161:
-	VMOVUPS      (R11), Y2
-	VBROADCASTSS beta+144(FP), Y3
+	VBROADCASTSS beta+144(FP), Y2
+	VMOVUPS      (R11), Y3
 	VMASKMOVPS   (R9), Y1, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	VMOVUPS      Y2, (R11)
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y3, (R11)
 	LEAQ         (R11)(DI*4), R11
 	LEAQ         (R9)(R8*4), R9
 	LEAQ         -1(R12), R12

@@ -1931,12 +1931,12 @@ loop85:
 	ADD   R9<<2, R7, R13
 
 loop86:
-	FMOVQ 0(R12), F16
 	MOVWU beta+144(FP), R14
-	VDUP  R14, V17.S4
+	VDUP  R14, V16.S4
+	FMOVQ 0(R12), F17
 	FMOVQ 0(R13), F18
-	WORD  $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
-	FMOVQ F16, 0(R12)
+	WORD  $0x4e32ce11 // fmla v17.4s, v16.4s, v18.4s
+	FMOVQ F17, 0(R12)
 	ADD   R5<<2, R12, R12
 	ADD   R6<<2, R13, R13
 	SUB   $1, R11, R11
@@ -1960,9 +1960,9 @@ done84:
 	ADD   R9<<2, R7, R7
 
 loop88:
-	FMOVQ 0(R11), F16
 	MOVWU beta+144(FP), R9
-	VDUP  R9, V17.S4
+	VDUP  R9, V16.S4
+	FMOVQ 0(R11), F17
 	VMOV  V2.B16, V18.B16
 	TST   $1, R8
 	BEQ   done89
@@ -1980,8 +1980,8 @@ done89:
 	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
 done90:
-	WORD  $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
-	FMOVQ F16, 0(R11)
+	WORD  $0x4e32ce11 // fmla v17.4s, v16.4s, v18.4s
+	FMOVQ F17, 0(R11)
 	ADD   R5<<2, R11, R11
 	ADD   R6<<2, R7, R7
 	SUB   $1, R10, R10
@@ -5251,12 +5251,12 @@ loop227:
 	ADD   R9<<2, R7, R13
 
 loop228:
-	FMOVQ 0(R12), F13
 	MOVWU beta+144(FP), R14
-	VDUP  R14, V14.S4
+	VDUP  R14, V13.S4
+	FMOVQ 0(R12), F14
 	FMOVQ 0(R13), F15
-	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	FMOVQ F13, 0(R12)
+	WORD  $0x4e2fcdae // fmla v14.4s, v13.4s, v15.4s
+	FMOVQ F14, 0(R12)
 	ADD   R5<<2, R12, R12
 	ADD   R6<<2, R13, R13
 	SUB   $1, R11, R11
@@ -5280,9 +5280,9 @@ done226:
 	ADD   R9<<2, R7, R7
 
 loop230:
-	FMOVQ 0(R11), F13
 	MOVWU beta+144(FP), R9
-	VDUP  R9, V14.S4
+	VDUP  R9, V13.S4
+	FMOVQ 0(R11), F14
 	VMOV  V1.B16, V15.B16
 	TST   $1, R8
 	BEQ   done231
@@ -5300,8 +5300,8 @@ done231:
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done232:
-	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	FMOVQ F13, 0(R11)
+	WORD  $0x4e2fcdae // fmla v14.4s, v13.4s, v15.4s
+	FMOVQ F14, 0(R11)
 	ADD   R5<<2, R11, R11
 	ADD   R6<<2, R7, R7
 	SUB   $1, R10, R10

@@ -46,6 +46,7 @@ const (
 	Narrow                 // the low half of d from the wider lanes of n
 	Widen                  // wider lanes in d from the low half of n
 	Pairs                  // wider lanes in d from pairs of lanes of n
+	Quads                  // lanes in d from four lanes each of n and m
 	LongLow                // wider lanes in d from the low halves of n and m
 	LongHigh               // the same from the high halves
 	Table                  // d from the bytes of n, chosen by m
@@ -89,6 +90,8 @@ func (op Op) Encode(s Size, d, n, m V, immediate int) Inst {
 		return inst(0, d.full(2*s)+", "+n.half(s))
 	case Pairs:
 		return inst(0, d.full(2*s)+", "+n.full(s))
+	case Quads:
+		return inst(second, d.full(4*s)+", "+n.full(s)+", "+m.full(s))
 	case LongLow:
 		return inst(second, d.full(2*s)+", "+n.half(s)+", "+m.half(s))
 	case LongHigh:

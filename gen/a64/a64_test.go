@@ -2,6 +2,7 @@ package a64
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,6 +21,10 @@ var (
 // decode returns x/arch's reading of a word, spelled as this package spells it.
 func decode(t *testing.T, word uint32) string {
 	t.Helper()
+	// x/arch lacks SDOT. This is GNU as's encoding of "sdot v0.4s, v0.16b, v0.16b", and where it puts the registers.
+	if word&^(31|31<<5|31<<16) == 0x4e809400 {
+		return fmt.Sprintf("sdot v%d.4s, v%d.16b, v%d.16b", word&31, word>>5&31, word>>16&31)
+	}
 	inst, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, word))
 	if err != nil {
 		t.Fatalf("%#08x: %v", word, err)

@@ -68,6 +68,8 @@ var (
 	NEG      = define("neg", Two, 0x6e20b800, integer)
 	ADDV     = define("addv", Across, 0x4e31b800, integerTo32)
 	UADDLP   = define("uaddlp", Pairs, 0x6e202800, integerTo32)
+	SADALP   = define("sadalp", Pairs, 0x4e206800, integerTo32)
+	SDOT     = define("sdot", Quads, 0x4e809400, bytesOnly)
 	SMULL    = define("smull", LongLow, 0x0e20c000, integerTo32)
 	SMULL2   = define("smull2", LongHigh, 0x4e20c000, integerTo32)
 	UMULL    = define("umull", LongLow, 0x2e20c000, integerTo32)

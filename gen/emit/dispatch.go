@@ -128,12 +128,22 @@ func (e *entry) writeCase(s *source, a arch, v *variant) {
 	s.line("switch {")
 	for _, backend := range a.backends {
 		s.line("case level == ", backend.ISA.String(), ifOneRun, ":")
-		s.line(e.returning(v, "asm."+v.function(backend.ISA, false)+"("+names(v.params)+")"))
+		s.line(e.withOrWithoutByteDots(backend.ISA, func(which form) string {
+			return e.returning(v, "asm."+v.function(backend.ISA, which)+"("+names(v.params)+")")
+		}))
 	}
 	if split.Items != "" {
 		s.line("case level != Generic:\n", e.returning(v, v.inRuns()+"(level, "+names(v.params)+")"))
 	}
 	s.line("}")
+}
+
+// withOrWithoutByteDots returns the statement that makes the call of the right form.
+func (e *entry) withOrWithoutByteDots(isa simd.ISA, call func(form) string) string {
+	if !slices.Contains(e.ByteDots, isa) {
+		return call(plain)
+	}
+	return "if tuning.ByteDots {\n" + call(withByteDots) + "\n} else {\n" + call(plain) + "\n}"
 }
 
 // writeAccesses tells the race detector that the assembly reads or writes the first items of each slice.
@@ -176,11 +186,11 @@ func (e *entry) writeRuns(s *source, a arch, v *variant) {
 	s.line("for at, end := 0, 0; at < items; at = end {")
 	s.line("end = runs.Next(at, step, ", limit, ")")
 	writeSwitch(s, a, func(isa simd.ISA) string {
-		call := func(stream bool) string { return prefix + "asm." + v.function(isa, stream) + "(" + split.Args + ")" }
+		call := func(which form) string { return prefix + "asm." + v.function(isa, which) + "(" + split.Args + ")" }
 		if a.streams(e) {
-			return "if at < aligned {\n" + call(false) + "\n} else {\n" + call(true) + "\n}"
+			return "if at < aligned {\n" + call(plain) + "\n} else {\n" + call(streaming) + "\n}"
 		}
-		return call(false)
+		return e.withOrWithoutByteDots(isa, call)
 	})
 	s.line("}")
 	if len(v.results) > 0 {

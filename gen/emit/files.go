@@ -84,9 +84,12 @@ func assemble(a arch, backend simd.Backend, entries []*entry, stubs *strings.Bui
 	var data simd.Data
 	var code strings.Builder
 	for _, e := range entries {
-		forms := []bool{false}
+		forms := []form{plain}
 		if a.streams(e) {
-			forms = append(forms, true)
+			forms = append(forms, streaming)
+		}
+		if slices.Contains(e.ByteDots, backend.ISA) {
+			forms = append(forms, withByteDots)
 		}
 		for _, v := range e.variants {
 			if v.twin != nil {
@@ -95,8 +98,8 @@ func assemble(a arch, backend simd.Backend, entries []*entry, stubs *strings.Bui
 			if v.twin != nil || v.borrows(backend.ISA) {
 				continue
 			}
-			for _, stream := range forms {
-				decl := v.decl(backend.ISA, stream)
+			for _, which := range forms {
+				decl := v.decl(backend.ISA, which)
 				built, err := simd.Build(backend, decl, &data, e.Body)
 				if err != nil {
 					return nil, err

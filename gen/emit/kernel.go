@@ -44,6 +44,9 @@ type Kernel struct {
 	// Stream adds, to an Elementwise kernel, a form whose stores to the first
 	// parameter bypass the caches, for outputs that would not fit them.
 	Stream bool
+	// ByteDots lists the instruction sets that get a further form with their extension for products of
+	// bytes, VNNI or SDOT. It runs while tuning.ByteDots is set.
+	ByteDots []simd.ISA
 	// Tile gives the rows and vectors that the kernel keeps in registers. Code that lays out
 	// its operands asks for them through the dispatch function NameTile.
 	Tile func(simd.ISA) (rows, vectors int)
@@ -242,22 +245,37 @@ func laneType(goName string) simd.Type {
 // borrows reports whether the variant has no code of its own for an instruction set.
 func (v *variant) borrows(isa simd.ISA) bool { return isa == simd.AVX512 && v.prefersAVX2 }
 
-func (v *variant) function(isa simd.ISA, stream bool) string {
+// form is one of a variant's functions for an instruction set.
+type form int
+
+const (
+	plain form = iota
+	streaming
+	withByteDots
+)
+
+func (v *variant) function(isa simd.ISA, which form) string {
 	if v.twin != nil {
-		return v.twin.function(isa, stream)
+		return v.twin.function(isa, which)
 	}
 	if v.borrows(isa) {
 		isa = simd.AVX2
 	}
-	if stream {
+	switch which {
+	case streaming:
 		return v.name + "Stream" + isa.String()
+	case withByteDots:
+		return v.name + isa.String() + isa.ByteDots()
 	}
 	return v.name + isa.String()
 }
 
 // decl lays out the arguments as Go's stack-based calling convention does.
-func (v *variant) decl(isa simd.ISA, stream bool) simd.Decl {
-	d := simd.Decl{Name: v.function(isa, stream), Signature: "(" + declare(v.params) + ")" + v.resultList(), Stream: stream}
+func (v *variant) decl(isa simd.ISA, which form) simd.Decl {
+	d := simd.Decl{
+		Name: v.function(isa, which), Signature: "(" + declare(v.params) + ")" + v.resultList(),
+		Stream: which == streaming, ByteDots: which == withByteDots,
+	}
 	place := func(fields []field) (params []simd.Param) {
 		for i, f := range fields {
 			t := laneType(f.typ)

@@ -52,7 +52,7 @@ func (f Family) goFile(pkg, constraint, body string) string {
 	if f.Package != "" {
 		add(f.Package, path.Join(module, "dispatch", f.Package))
 	}
-	for _, from := range []string{"dispatch", "internal/elem", "internal/ground/race", "internal/ground/runs", "internal/test/trial"} {
+	for _, from := range []string{"dispatch", "internal/elem", "internal/ground/race", "internal/ground/runs", "internal/ground/tuning", "internal/test/trial"} {
 		add(path.Base(from), module+from)
 	}
 	if imports != "" {

@@ -31,7 +31,7 @@ func Table(families []Family) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			page = fmt.Appendf(page, "| %s | %s | %[2]s%s | %[2]s |\n", k.Name, e.coverage(), e.borrowed())
+			page = fmt.Appendf(page, "| %s | %s | %[2]s%s | %[2]s%[4]s |\n", k.Name, e.coverage(), e.borrowed()+e.extended(simd.AVX512), e.extended(simd.NEON))
 		}
 	}
 	return page, nil
@@ -53,6 +53,14 @@ func (e *entry) borrowed() string {
 		return ""
 	}
 	return " (AVX2's code, which is faster: " + strings.Join(slices.Compact(words), ", ") + ")"
+}
+
+// extended notes the form that needs an extension.
+func (e *entry) extended(isa simd.ISA) string {
+	if !slices.Contains(e.ByteDots, isa) {
+		return ""
+	}
+	return " (also with " + isa.ByteDots() + ")"
 }
 
 func (e *entry) coverage() string {

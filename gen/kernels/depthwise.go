@@ -15,7 +15,7 @@ func init() {
 		Tester: "tileDepthwise",
 		Body: func(f *simd.Func) {
 			lowest := func(left simd.Int, full int) simd.Int { return left.Min(f.Const(full)) }
-			overTiles(f, func() simd.Int { return f.Arg("rows") }, lowest, sumSlides)
+			overTiles(f, f.Slice("dst").Elem, func() simd.Int { return f.Arg("rows") }, lowest, sumSlides)
 		},
 	})
 }

@@ -44,22 +44,29 @@ func (sums sumTile) update(value func(sum simd.Vec) simd.Vec) {
 // that is not whole on a target without masks, it is parked in the frame and comes back a few vectors at a time.
 type epilogue struct {
 	f             *simd.Func
-	rows, vectors int // of the largest tile
+	rows, vectors int  // of the largest tile
+	quantized     bool // the sums are I32, and the parameters are quantizedParams
 	// The place of the tile. They are functions so that nothing takes a register while the tile is summed.
 	row, col, height func() simd.Int
 }
 
 // emit runs sum, which hands its tile to finish from any one of its branches.
 func (e epilogue) emit(sum func(finish func(sumTile))) {
-	f, t := e.f, e.f.Slice("dst").Elem
+	f, t := e.f, e.working()
 	parked := f.Local(t, (e.rows*e.vectors+mostTogether-1)*f.Lanes(t))
 	f.Block(func(written simd.Exit) {
 		sum(func(sums sumTile) {
-			e.scale(sums)
+			sums = e.scaled(sums)
 			e.ifInRegisters(len(sums[0]), func(spans []simd.Span) {
+				if !t.IsFloat() {
+					e.store(sums, spans)
+					written.Now()
+					return
+				}
 				e.addTerms(sums, spans)
 				f.If(f.Arg("activation").Le(f.Const(lastPiecewise)), func() {
-					e.activateAndStore(sums, spans)
+					e.activatePiecewise(sums)
+					e.store(sums, spans)
 					written.Now()
 				})
 			})
@@ -73,9 +80,17 @@ func (e epilogue) emit(sum func(finish func(sumTile))) {
 	})
 }
 
+// working returns the type in which a tile is finished: that of dst, unless it gets bytes.
+func (e epilogue) working() simd.Type {
+	if t := e.f.Slice("dst").Elem; t != simd.U8 {
+		return t
+	}
+	return simd.F32
+}
+
 // ifInRegisters runs then, with the spans of a row of so many vectors, if a tile can be finished where it is.
 func (e epilogue) ifInRegisters(vectors int, then func(spans []simd.Span)) {
-	f, t, spans := e.f, e.f.Slice("dst").Elem, make([]simd.Span, vectors)
+	f, t, spans := e.f, e.working(), make([]simd.Span, vectors)
 	for v := range spans {
 		spans[v] = f.Whole(t, f.Const(0)).Plus(v * e.lanes())
 	}
@@ -88,7 +103,7 @@ func (e epilogue) ifInRegisters(vectors int, then func(spans []simd.Span)) {
 	then(spans)
 }
 
-func (e epilogue) lanes() int { return e.f.Lanes(e.f.Slice("dst").Elem) }
+func (e epilogue) lanes() int { return e.f.Lanes(e.working()) }
 
 func (e epilogue) colsLeft() simd.Int { return e.f.Arg("cols").Sub(e.col()) }
 
@@ -121,24 +136,44 @@ func (e epilogue) prefetch(sums sumTile) {
 	}
 }
 
-// eachVector visits the vectors of the rows that exist, by their positions, with those rows in dst or residual.
-func (e epilogue) eachVector(sums sumTile, slice string, visit func(v int, sum simd.Vec, row simd.Ptr)) {
+// eachRow visits the rows that exist, with their places in dst or residual.
+func (e epilogue) eachRow(sums sumTile, slice string, visit func(row []simd.Vec, at simd.Ptr)) {
 	at, height := e.rowsIn(slice), e.height()
 	e.f.Block(func(last simd.Exit) {
 		for r, row := range sums {
 			if r > 0 {
 				last.If(height.Eq(e.f.Const(r)))
 			}
-			for v, sum := range row {
-				visit(v, sum, at(r))
-			}
+			visit(row, at(r))
 		}
 	})
 }
 
-func (e epilogue) scale(sums sumTile) {
+// eachVector is eachRow for each vector of a row, by its position.
+func (e epilogue) eachVector(sums sumTile, slice string, visit func(v int, sum simd.Vec, row simd.Ptr)) {
+	e.eachRow(sums, slice, func(row []simd.Vec, at simd.Ptr) {
+		for v, sum := range row {
+			visit(v, sum, at)
+		}
+	})
+}
+
+func (e epilogue) scaled(sums sumTile) sumTile {
+	if e.quantized {
+		return e.dequantized(sums)
+	}
 	one := map[simd.Type]int64{simd.F32: int64(math.Float32bits(1)), simd.F64: int64(math.Float64bits(1))}[sums[0][0].Type]
 	e.f.If(e.f.Arg("alpha").Ne(e.f.Const(int(one))), func() { sums.update(e.f.SplatArg("alpha").Mul) })
+	return sums
+}
+
+// residualAdder returns the function that adds a vector of the residual to one of sums.
+func (e epilogue) residualAdder() func(sum, residual simd.Vec) simd.Vec {
+	if e.quantized {
+		return simd.Vec.Add
+	}
+	beta := e.f.SplatArg("beta")
+	return func(sum, residual simd.Vec) simd.Vec { return sum.AddProduct(beta, residual) }
 }
 
 func (e epilogue) addTerms(sums sumTile, spans []simd.Span) {
@@ -153,65 +188,23 @@ func (e epilogue) addTerms(sums sumTile, spans []simd.Span) {
 		}
 	})
 	f.If(f.Len("residual").NonZero(), func() {
-		beta := f.SplatArg("beta")
-		e.eachVector(sums, "residual", func(v int, sum simd.Vec, row simd.Ptr) { sum.Set(sum.AddProduct(beta, spans[v].Load(row))) })
+		add := e.residualAdder()
+		e.eachVector(sums, "residual", func(v int, sum simd.Vec, row simd.Ptr) { sum.Set(add(sum, spans[v].Load(row))) })
 	})
 }
 
-func (e epilogue) activateAndStore(sums sumTile, spans []simd.Span) {
+func (e epilogue) activatePiecewise(sums sumTile) {
 	e.f.If(e.f.Arg("activation").NonZero(), func() {
 		switchActivation(e.f, 1, lastPiecewise, func(activate func(func() simd.Vec) simd.Vec, _ int) {
 			sums.update(func(sum simd.Vec) simd.Vec { return activate(func() simd.Vec { return sum }) })
 		})
 	})
-	e.eachVector(sums, "dst", func(v int, sum simd.Vec, row simd.Ptr) { spans[v].Store(row, sum) })
 }
 
-// finishParked does what is left for a tile whose rows lie in the frame, each a whole number of vectors.
-func (e epilogue) finishParked(parked simd.Ptr) {
-	f, lanes := e.f, e.lanes()
-	pitch := e.width().Plus(lanes - 1).RoundDown(lanes)
-	// beside visits each parked vector, with its span of a row of another matrix.
-	beside := func(first simd.Ptr, stride simd.Int, visit func(sum simd.Ptr, s simd.Span, row simd.Ptr)) {
-		f.Each(e.width(), parked.Elem, 1, func(s simd.Span) {
-			left, sum, row := e.height().Var(), s.In(parked).Var(), s.In(first).Var()
-			countDown(f, left, func() {
-				visit(sum, s.From(f.Const(0)), row)
-				sum.Advance(pitch)
-				row.Advance(stride)
-			})
-		})
+func (e epilogue) store(sums sumTile, spans []simd.Span) {
+	if e.f.Slice("dst").Elem == simd.U8 {
+		e.storeBytes(sums)
+		return
 	}
-	addTerms := func() {
-		f.If(f.Len("bias").NonZero(), func() {
-			beside(f.Slice("bias").At(e.col()), f.Const(0), func(sum simd.Ptr, s simd.Span, bias simd.Ptr) {
-				sum.Store(sum.Load().Add(s.Load(bias)))
-			})
-		})
-		f.If(f.Len("residual").NonZero(), func() {
-			first, stride := e.corner("residual")
-			beside(first, stride, func(sum simd.Ptr, s simd.Span, residual simd.Ptr) {
-				sum.Store(sum.Load().AddProduct(f.SplatArg("beta"), s.Load(residual)))
-			})
-		})
-	}
-	if !f.IsPredicated() {
-		f.If(e.width().Has(lanes-1), addTerms)
-	}
-	f.If(f.Arg("activation").NonZero(), func() {
-		n := pitch.Mul(e.height())
-		for v := range mostTogether - 1 { // what the frame held there might be subnormal, and slow
-			parked.At(n).Plus(v * lanes).Store(f.Splat(parked.Elem, 0))
-		}
-		switchActivation(f, 1, len(activations)-1, func(activate func(func() simd.Vec) simd.Vec, together int) {
-			f.For(f.Const(0), n, together*lanes, func(i simd.Int) {
-				f.Lockstep(together, func(v int) {
-					at := parked.At(i).Plus(v * lanes)
-					at.Store(activate(at.Load))
-				})
-			})
-		})
-	})
-	first, stride := e.corner("dst")
-	beside(first, stride, func(sum simd.Ptr, s simd.Span, dst simd.Ptr) { s.Store(dst, sum.Load()) })
+	e.eachVector(sums, "dst", func(v int, sum simd.Vec, row simd.Ptr) { spans[v].Store(row, sum) })
 }

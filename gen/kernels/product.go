@@ -22,12 +22,8 @@ func init() {
 }
 
 func product(f *simd.Func) {
-	// The last rows are shared between two tiles, since a low one waits for its own sums.
-	evenly := func(left simd.Int, full int) simd.Int {
-		return left.Le(f.Const(full)).Choose(left, left.Plus(1).Shr(1).Min(f.Const(full)))
-	}
 	nextTap := f.Local(simd.I64, 1)
-	overTiles(f, func() simd.Int { return f.Len("starts") }, evenly, func(sums sumTile, at epilogue) {
+	overTiles(f, f.Slice("dst").Elem, func() simd.Int { return f.Len("starts") }, evenHeight, func(sums sumTile, at epilogue) {
 		switchDown(f, at.height(), len(sums), 1, func(height int) { sumProducts(sums[:height], at, nextTap) })
 	})
 }
@@ -45,7 +41,8 @@ func sumProducts(sums sumTile, at epilogue, nextTap simd.Ptr) {
 	}
 	// Each of four tiles in turn asks for a quarter of the b that comes next, so that memory is never idle, and never flooded.
 	ahead := at.row().Shr(1).And(f.Const(3)).Mul(f.Arg("bStride")).Add(f.Arg("ahead"))
-	eachTap(f, nextTap, func(offset simd.Int) {
+	eachTap(f, nextTap, 1, func(tap simd.Ptr) {
+		offset := tap.LoadInt()
 		a := f.Slice("a").At(offset).Var()
 		end := a.At(f.Arg("run")).Plus(1 - unroll).Var()
 		for _, steps := range []int{unroll, 1} {
@@ -67,13 +64,13 @@ func sumProducts(sums sumTile, at epilogue, nextTap simd.Ptr) {
 	})
 }
 
-// eachTap runs body with each offset in taps. It counts in the frame, since no register is left.
-func eachTap(f *simd.Func, next simd.Ptr, body func(offset simd.Int)) {
+// eachTap runs body with the place of every step-th of taps. It counts in the frame, since no register is left.
+func eachTap(f *simd.Func, next simd.Ptr, step int, body func(tap simd.Ptr)) {
 	f.If(f.Len("taps").NonZero(), func() {
 		tap := f.Const(0).Var()
 		f.Repeat(func() simd.Cond {
-			next.StoreInt(tap.Plus(1))
-			body(f.Slice("taps").At(tap).LoadInt())
+			next.StoreInt(tap.Plus(step))
+			body(f.Slice("taps").At(tap))
 			tap.Set(next.LoadInt())
 			return tap.Lt(f.Len("taps"))
 		})

@@ -17,13 +17,12 @@ func sumTileSize(isa simd.ISA) (rows, vectors int) {
 // A tileSum adds its terms to the tile at the place of an epilogue.
 type tileSum func(sums sumTile, at epilogue)
 
-// overTiles covers so many rows of dst with tiles, and emits sum once for each width that one can have.
-func overTiles(f *simd.Func, allRows func() simd.Int, nextHeight func(left simd.Int, full int) simd.Int, sum tileSum) {
-	t := f.Slice("dst").Elem
+// overTiles covers so many rows of dst with tiles of sums of a type, and emits sum once for each width that one can have.
+func overTiles(f *simd.Func, t simd.Type, allRows func() simd.Int, nextHeight func(left simd.Int, full int) simd.Int, sum tileSum) {
 	rows, vectors := sumTileSize(f.ISA())
 	row, col, height := f.Const(0).Var(), f.Const(0).Var(), f.Local(simd.I64, 1)
 	e := epilogue{
-		f: f, rows: rows, vectors: vectors,
+		f: f, rows: rows, vectors: vectors, quantized: !t.IsFloat(),
 		row: func() simd.Int { return row }, col: func() simd.Int { return col }, height: height.LoadInt,
 	}
 	tile := func(finish func(sumTile)) {
@@ -38,6 +37,12 @@ func overTiles(f *simd.Func, allRows func() simd.Int, nextHeight func(left simd.
 		countUp(f, col, "cols", vectors*f.Lanes(t), func() { e.emit(tile) })
 		row.Set(row.Add(e.height()))
 	})
+}
+
+// evenHeight shares the last rows between two tiles, since a low one waits for its own sums.
+func evenHeight(left simd.Int, full int) simd.Int {
+	most := left.Func().Const(full)
+	return left.Le(most).Choose(left, left.Plus(1).Shr(1).Min(most))
 }
 
 // switchDown emits body for n = most down to 1, and runs the one for the number of units that

@@ -12,7 +12,7 @@ import (
 	"github.com/lanes/lanes/gen/simd"
 )
 
-// Backend makes NEON functions. They use only what every Armv8.0 CPU has.
+// Backend makes NEON functions. But for SDOT where it is allowed, they use only what every Armv8.0 CPU has.
 var Backend = simd.Backend{ISA: simd.NEON, NewTarget: func(d simd.Decl, h simd.Host) simd.Target {
 	return &target{decl: d, host: h, indexed: map[simd.Addr]simd.Reg{}}
 }}

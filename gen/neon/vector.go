@@ -134,7 +134,25 @@ func (t *target) Convert(from, to simd.Type, a simd.Reg) simd.Reg {
 	return a
 }
 
-func (t *target) Pack(to simd.Type, a, b simd.Reg) simd.Reg { return t.word(a64.UZP1, to.Size(), a, b) }
+func (t *target) Pack(from, to simd.Type, vs []simd.Reg) simd.Reg {
+	for size := from.Size() / 2; size >= to.Size(); size /= 2 {
+		vs = simd.InPairs(vs, func(a, b simd.Reg) simd.Reg { return t.word(a64.UZP1, size, a, b) })
+	}
+	return vs[0]
+}
+
+func (t *target) DotAdder(lane simd.Type) func(sum, a, b simd.Reg) simd.Reg {
+	return func(sum, a, b simd.Reg) simd.Reg {
+		switch {
+		case lane == simd.I16:
+			return t.word(a64.ADD, 4, sum, t.Binary(simd.OpDotPairs, lane, a, b))
+		case t.decl.ByteDots:
+			return t.update(a64.SDOT, 1, sum, a, b)
+		}
+		pairs := t.word(a64.ADDP, 2, t.word(a64.SMULL, 1, a, b), t.word(a64.SMULL2, 1, a, b))
+		return t.update(a64.SADALP, 2, sum, pairs, pairs)
+	}
+}
 
 func (t *target) Broadcast(lane simd.Type, scalar simd.Reg) simd.Reg {
 	return t.vector("VDUP R?, V?."+arrangement(lane), scalar)

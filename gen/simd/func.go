@@ -33,6 +33,8 @@ type Decl struct {
 	// Stream asks for whole-vector stores to the first parameter to bypass the
 	// caches. The caller aligns it.
 	Stream bool
+	// ByteDots allows the extension that adds four products of bytes at once: VNNI or SDOT.
+	ByteDots bool
 }
 
 // Backend makes the target for each function of an instruction set.
@@ -100,6 +102,9 @@ func Build(b Backend, decl Decl, data *Data, body func(*Func)) (Built, error) {
 
 // ISA returns the instruction set, for kernels that do better with a way of their own.
 func (f *Func) ISA() ISA { return f.isa }
+
+// HasByteDots reports whether the function is the form with [Decl.ByteDots].
+func (f *Func) HasByteDots() bool { return f.decl.ByteDots }
 
 // Lanes returns how many elements of type t a vector holds.
 func (f *Func) Lanes(t Type) int { return f.isa.VectorBytes() / t.Size() }

@@ -14,6 +14,9 @@ func (f *Func) Const(value int) Int { return Int{f: f, operand: Operand{Value: i
 
 func (f *Func) scalar(r Reg) Int { return Int{f: f, operand: Operand{Reg: r}} }
 
+// Func returns the function that a belongs to.
+func (a Int) Func() *Func { return a.f }
+
 func (a Int) known() (int, bool) { return int(a.operand.Value), a.operand.Reg == 0 }
 
 func (a Int) register() Reg {

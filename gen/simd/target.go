@@ -146,8 +146,10 @@ type VectorTarget interface {
 	Fused(op Op, t Type, a, b, c Reg) Reg
 	Shift(op Op, t Type, a Reg, bits int) Reg
 	Convert(from, to Type, a Reg) Reg
-	// Pack halves the lanes of a, then of b, to 8 or 16 bits.
-	Pack(to Type, a, b Reg) Reg
+	// Pack narrows the lanes of some vectors, in order, from at most 32 bits to 8 or 16.
+	Pack(from, to Type, vs []Reg) Reg
+	// DotAdder is [Func.DotAdder], for a b whose lanes have the given type.
+	DotAdder(t Type) func(sum, a, b Reg) Reg
 	Broadcast(t Type, scalar Reg) Reg
 	Lane(t Type, v Reg, lane int) Reg
 	// Shuffle picks 32-bit lanes from a followed by b; -1 picks any.

@@ -82,6 +82,9 @@ const (
 
 func (isa ISA) String() string { return [...]string{"AVX2", "AVX512", "NEON"}[isa] }
 
+// ByteDots returns the name of the extension that [Decl.ByteDots] allows, or "" if there is none.
+func (isa ISA) ByteDots() string { return [...]string{"", "VNNI", "SDOT"}[isa] }
+
 // VectorBytes returns the width of a vector register.
 func (isa ISA) VectorBytes() int { return [...]int{32, 64, 16}[isa] }
 

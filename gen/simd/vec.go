@@ -1,5 +1,7 @@
 package simd
 
+import "slices"
+
 // Vec is a vector register full of lanes of one type.
 type Vec struct {
 	Type    Type
@@ -187,18 +189,30 @@ func (v Vec) Convert(to Type) Vec {
 	return v.f.vector(to, v.f.target.Convert(v.Type, to, v.reg))
 }
 
-// Pack converts the integers of several vectors, in order, to the one vector that they fill. They must fit.
+// Pack converts the integers of several vectors, in order, to one vector. They must fit. Lanes that are left over are undefined.
 func Pack(vs []Vec, to Type) Vec {
-	require(len(vs)*to.Size() == vs[0].Type.Size(), "Pack needs the lanes of exactly one vector")
-	if len(vs) == 1 {
+	f, from := vs[0].f, vs[0].Type
+	require(len(vs)*to.Size() <= from.Size(), "Pack needs the lanes of at most one vector")
+	if from.Size() == to.Size() {
 		return vs[0].As(to)
 	}
-	wider := map[int]Type{1: I16, 2: I32, 4: I64}[to.Size()]
-	a, b := Pack(vs[:len(vs)/2], wider), Pack(vs[len(vs)/2:], wider)
-	if to.Size() == 4 {
-		return a.As(to).ShuffleWith(b.As(to), func(lane int) int { return 2 * lane })
+	if from.Size() == 8 {
+		halves := InPairs(vs, func(a, b Vec) Vec { return a.As(I32).ShuffleWith(b.As(I32), func(lane int) int { return 2 * lane }) })
+		return Pack(halves, to)
 	}
-	return a.f.vector(to, a.f.target.Pack(to, a.reg, b.reg))
+	regs := make([]Reg, len(vs))
+	for i, v := range vs {
+		regs[i] = v.reg
+	}
+	return f.vector(to, f.target.Pack(from, to, regs))
+}
+
+// InPairs joins each two neighbours. One that is left over is joined with itself.
+func InPairs[V Vec | Reg](vs []V, join func(a, b V) V) (joined []V) {
+	for pair := range slices.Chunk(vs, 2) {
+		joined = append(joined, join(pair[0], pair[len(pair)-1]))
+	}
+	return joined
 }
 
 // FromHalf converts the low U16 lanes, which hold IEEE half floats, to F32.
@@ -211,6 +225,25 @@ func (v Vec) ToHalf() Vec { return v.unary(OpToHalf).As(U16) }
 func (v Vec) DotPairs(w Vec) Vec {
 	require(v.Type == I16, "DotPairs needs I16")
 	return v.binary(OpDotPairs, w).As(I32)
+}
+
+// DotAdder returns the function that adds to each I32 lane of sum the products of the narrower lanes of a and b that lie in it:
+// two of I16, or four of [Func.DotBytes] and I8. Without [Decl.ByteDots], the sums of neighbouring byte products must fit 16 bits.
+// A constant that it needs takes a register from here on.
+func (f *Func) DotAdder(t Type) func(sum, a, b Vec) Vec {
+	add := f.target.DotAdder(t)
+	return func(sum, a, b Vec) Vec {
+		require(sum.Type == I32 && b.Type == t && a.Type == map[Type]Type{I16: I16, I8: f.DotBytes()}[t], "DotAdder needs other types")
+		return sum.with(add(sum.reg, a.reg, b.reg))
+	}
+}
+
+// DotBytes returns the type of the bytes that the target multiplies by I8.
+func (f *Func) DotBytes() Type {
+	if f.isa == NEON {
+		return I8
+	}
+	return U8
 }
 
 // MulQ15 returns (v·w + 2^14) >> 15 for I16 lanes, which must not both be -32768.

@@ -243,7 +243,7 @@ func (t *target) Text(a regalloc.Allocation, frameBytes int) (string, error) {
 		}
 	}
 	for _, needed := range fn.ISA {
-		if !slices.Contains(extensions[t.isa], needed) {
+		if !slices.Contains(extensions[t.isa], needed) && (!t.decl.ByteDots || needed != "AVX512VNNI") {
 			return "", fmt.Errorf("%s needs %s, which %v does not promise", t.decl.Name, needed, t.isa)
 		}
 	}

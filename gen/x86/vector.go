@@ -187,14 +187,33 @@ func (t *target) convert(from, to simd.Type, a simd.Reg) simd.Reg {
 	return t.define(regalloc.Vector, lanes*to.Size(), inst, t.low(a, lanes*from.Size()))
 }
 
-func (t *target) Pack(to simd.Type, a, b simd.Reg) simd.Reg {
-	pack := map[simd.Type]instruction{simd.I8: t.VPACKSSWB, simd.U8: t.VPACKUSWB, simd.I16: t.VPACKSSDW, simd.U16: t.VPACKUSDW}[to]
-	mixed, half := t.vector(pack, t.r(b), t.r(a)), t.isa.VectorBytes()/8 // each block is half of a's, then half of b's
-	from := make([]int, 2*half)
-	for i := range from {
-		from[i] = i%half/2*4 + i/half*2 + i%2
+// Pack narrows each block by itself, and then sorts the pieces of all blocks at once.
+func (t *target) Pack(from, to simd.Type, vs []simd.Reg) simd.Reg {
+	pieces, packs := from.Size()/to.Size(), map[simd.Type]instruction{simd.I8: t.VPACKSSWB, simd.U8: t.VPACKUSWB, simd.I16: t.VPACKSSDW, simd.U16: t.VPACKUSDW}
+	for _, lane := range []simd.Type{simd.I16, to}[2-pieces/2:] {
+		vs = simd.InPairs(vs, func(a, b simd.Reg) simd.Reg { return t.vector(packs[lane], t.r(b), t.r(a)) })
 	}
-	return t.vector(t.VPERMD, t.r(mixed), t.indices(from))
+	words, blocks := 4/pieces, t.isa.VectorBytes()/simd.BlockBytes // a piece has so many 32-bit words
+	order := make([]int, 4*blocks)
+	for i := range order {
+		piece, block := i/words/blocks, i/words%blocks
+		order[i] = 4*block + piece*words + i%words
+	}
+	return t.vector(t.VPERMD, t.r(vs[0]), t.indices(order))
+}
+
+func (t *target) DotAdder(lane simd.Type) func(sum, a, b simd.Reg) simd.Reg {
+	ones := t.splat(simd.I16, 1)
+	return func(sum, a, b simd.Reg) simd.Reg {
+		if t.decl.ByteDots {
+			return t.update(sum, bySize(lane, t.VPDPBUSD, t.VPDPWSSD, nil, nil), t.r(b), t.r(a))
+		}
+		factors := []operand.Op{t.r(b), t.r(a)}
+		if lane == simd.I8 {
+			factors = []operand.Op{ones, t.r(t.vector(t.VPMADDUBSW, factors...))}
+		}
+		return t.vector(t.VPADDD, t.r(t.vector(t.VPMADDWD, factors...)), t.r(sum))
+	}
 }
 
 func (t *target) broadcastInstruction(lane simd.Type) instruction {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/conv"
-	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/internal/operand"
@@ -130,18 +129,8 @@ func (f *Filters[T]) describe(fn string, weights *strided.Array, o *ConvOptions,
 	if err := checkPackable(fn, "weights", weights, g.out/g.groups); err != nil {
 		return err
 	}
-	w := withAllSpatialAxes(*weights)
-	grouped := w.Shape
-	copy(grouped.Sizes[2:], w.Sizes[1:])
-	grouped.Rank, grouped.Sizes[0], grouped.Sizes[1] = w.Rank+1, g.groups, w.Sizes[0]/g.groups
-	w.Reshape(&grouped) // any strides can split an axis
-	if g.transposed {
-		w.Permute([]int{0, 3, 4, 5, 1, 2})
-	} else {
-		w.Permute([]int{0, 3, 4, 5, 2, 1})
-	}
 	side := [...]int{Fastest: conv.FastestSide(g.in, g.out, pixels), Winograd2: 2, Winograd4: 4}[o.Method]
-	f.filters = conv.Filters[T]{Weights: w, Window: g.window, Transposed: g.transposed, Side: side}
+	f.filters = conv.Filters[T]{Weights: g.arrange(*weights), Window: g.window, Transposed: g.transposed, Side: side}
 	return nil
 }
 
@@ -154,31 +143,13 @@ func (f *Filters[T]) apply(fn string, dst, x *tensor.View[T], e *Epilogue[T]) er
 	if err != nil {
 		return err
 	}
-	if err := check.First(out.Shaped(fn, "dst", &shape), out.Apart(fn, "dst", "x", in), e.check(fn, dst, f.geometry.out)); err != nil || out.Len == 0 {
+	if err := check.First(out.Shaped(fn, "dst", &shape), out.Apart(fn, "dst", "x", in), e.check(fn, out, f.geometry.out)); err != nil || out.Len == 0 {
 		return err
 	}
-	o := conv.Operands[T]{Level: dispatch.Active(), Dst: byPixel(*out), X: byPixel(*in), Epilogue: e.output(out)}
-	if residual := e.residual(&shape); !residual.Absent() {
-		o.Residual = byPixel(residual)
-	}
+	o := conv.Operands[T]{Images: imagesOf(*out, *in, e.residual(&shape)), Epilogue: e.output(out)}
 	bias := operand.Read(o.Level, e.Bias)
 	defer bias.Release()
 	o.Epilogue.Bias = bias.Data
 	f.filters.Apply(&o)
 	return nil
-}
-
-// withAllSpatialAxes puts axes of size 1 before the spatial ones of an image or of weights, until there are three.
-func withAllSpatialAxes(a strided.Array) strided.Array {
-	for a.Rank < 2+sliding.MaxAxes {
-		a.Insert(2)
-	}
-	return a
-}
-
-// byPixel returns images as [batch, depth, height, width, channels].
-func byPixel(images strided.Array) strided.Array {
-	images = withAllSpatialAxes(images)
-	images.Permute([]int{0, 2, 3, 4, 1})
-	return images
 }

@@ -106,9 +106,8 @@ func TestConvOfAnyShapeAndLayout(t *testing.T) { randomConvolutions.repeat(t, 20
 
 func FuzzConv(f *testing.F) { randomConvolutions.fuzz(f) }
 
-func convolveAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
-	var xShape, weightsShape, shape []int
-	var o nn.ConvOptions
+// drawAffordableConv is drawConv for one that fits its images and is quick, with the shape of its result.
+func drawAffordableConv(r *rand.Rand) (xShape, weightsShape, shape []int, o nn.ConvOptions) {
 	for affordable := false; !affordable; {
 		xShape, weightsShape, o = drawConv(r)
 		var err error
@@ -117,6 +116,11 @@ func convolveAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
 			affordable = float64(pixels)*float64(product(weightsShape)+8*product(weightsShape[2:])+shape[1]) < float64(testkit.Trials(300_000))
 		}
 	}
+	return xShape, weightsShape, shape, o
+}
+
+func convolveAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	xShape, weightsShape, shape, o := drawAffordableConv(r)
 	x, weights := quarters[T](r, xShape...), quarters[T](r, weightsShape...)
 	want := plainConv(x, weights, shape, o)
 	layout := func(v tensor.View[T]) tensor.View[T] { return inAnyLayout(t, r, v) }

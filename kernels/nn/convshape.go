@@ -105,3 +105,18 @@ func spreadShape(fn string, x strided.Shape, window *sliding.Window) (strided.Sh
 	}
 	return out, nil
 }
+
+// arrange returns weights with the axes that package conv takes.
+func (g *convGeometry) arrange(weights strided.Array) strided.Array {
+	w := withAllSpatialAxes(weights)
+	grouped := w.Shape
+	copy(grouped.Sizes[2:], w.Sizes[1:])
+	grouped.Rank, grouped.Sizes[0], grouped.Sizes[1] = w.Rank+1, g.groups, w.Sizes[0]/g.groups
+	w.Reshape(&grouped) // any strides can split an axis
+	if g.transposed {
+		w.Permute([]int{0, 3, 4, 5, 1, 2})
+	} else {
+		w.Permute([]int{0, 3, 4, 5, 2, 1})
+	}
+	return w
+}

@@ -32,13 +32,13 @@ func (e Epilogue[T]) Scaled(alpha, beta T) Epilogue[T] {
 }
 
 // check checks e for a destination that has been checked, and has so many columns or channels.
-func (e *Epilogue[T]) check(fn string, dst *tensor.View[T], cols int) error {
+func (e *Epilogue[T]) check(fn string, dst *strided.Array, cols int) error {
 	err := e.Activation.check(fn)
 	if err == nil && !e.Bias.IsAbsent() {
-		err = check.First(operand.Input(fn, "Bias", e.Bias, cols), operand.Apart(fn, "dst", *dst, "Bias", e.Bias))
+		err = check.First(operand.Input(fn, "Bias", e.Bias, cols), dst.Apart(fn, "dst", "Bias", operand.Array(&e.Bias)))
 	}
 	if err == nil && !e.Residual.IsAbsent() {
-		err = operand.Elementwise(fn, *dst, "Residual", e.Residual)
+		err = dst.Elementwise(fn, "Residual", operand.Array(&e.Residual))
 	}
 	return err
 }

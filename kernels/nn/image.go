@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/algo/conv"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/ground/check"
@@ -28,4 +30,27 @@ func checkImageRank(fn, name string, shape []int) error {
 		return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want 3 to %d axes", name, strided.Format(shape), 2+sliding.MaxAxes)
 	}
 	return nil
+}
+
+// withAllSpatialAxes puts axes of size 1 before the spatial ones of an image or of weights, until there are three.
+func withAllSpatialAxes(a strided.Array) strided.Array {
+	for a.Rank < 2+sliding.MaxAxes {
+		a.Insert(2)
+	}
+	return a
+}
+
+// byPixel returns images as [batch, depth, height, width, channels].
+func byPixel(images strided.Array) strided.Array {
+	images = withAllSpatialAxes(images)
+	images.Permute([]int{0, 2, 3, 4, 1})
+	return images
+}
+
+// imagesOf returns the operands of a convolution, of which the residual may be absent.
+func imagesOf(dst, x, residual strided.Array) conv.Images {
+	if !residual.Absent() {
+		residual = byPixel(residual)
+	}
+	return conv.Images{Level: dispatch.Active(), Dst: byPixel(dst), X: byPixel(x), Residual: residual}
 }

@@ -124,7 +124,7 @@ func multiply[T Float](fn string, dstView, aView *tensor.View[T], b *strided.Arr
 	if b.Rank > 1 {
 		cols = b.Sizes[b.Rank-1]
 	}
-	if err := check.First(dst.Shaped(fn, "dst", &shape), dst.Apart(fn, "dst", "a", a), e.check(fn, dstView, cols)); err != nil || dst.Len == 0 {
+	if err := check.First(dst.Shaped(fn, "dst", &shape), dst.Apart(fn, "dst", "a", a), e.check(fn, dst, cols)); err != nil || dst.Len == 0 {
 		return err
 	}
 	residual := e.residual(&shape)

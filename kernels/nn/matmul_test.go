@@ -49,12 +49,12 @@ func plainProduct[T nn.Float](a, b []T, count, rows, depth, cols int) []float64 
 }
 
 // asAnyMatrix returns a copy of v that is row-major, transposed or scattered.
-func asAnyMatrix[T nn.Float](t *testing.T, r *rand.Rand, v tensor.View[T]) tensor.View[T] {
+func asAnyMatrix[T tensor.Number](t *testing.T, r *rand.Rand, v tensor.View[T]) tensor.View[T] {
 	switch r.IntN(4) {
 	case 0:
 		return scattered(t, r, v)
 	case 1:
-		order := []int{0, 1, 2, 3}[:v.Rank()]
+		order := []int{0, 1, 2, 3, 4, 5, 6, 7}[:v.Rank()]
 		slices.Reverse(order[v.Rank()-2:])
 		turned := v.Transpose(order...)
 		return tensor.Of(elements(t, turned), turned.Shape()...).Transpose(order...)
@@ -68,12 +68,18 @@ func TestMatMulOfAnyShapeAndLayout(t *testing.T) { randomProducts.repeat(t, 300)
 
 func FuzzMatMul(f *testing.F) { randomProducts.fuzz(f) }
 
-func multiplyAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
-	rows, depth, cols, batch := math.MaxInt16, 1, 1, []int{100}
+// drawProduct returns the sizes of one that is quick.
+func drawProduct(r *rand.Rand) (rows, depth, cols int, batch []int) {
+	rows, depth, cols, batch = math.MaxInt16, 1, 1, []int{100}
 	for product(batch)*rows*(depth+9)*cols > testkit.Trials(300_000) {
 		rows, cols = oneOf(r, 1, 1, r.IntN(8), r.IntN(30), r.IntN(300)), oneOf(r, r.IntN(6), r.IntN(40), r.IntN(300), 64+r.IntN(1200))
 		depth, batch = oneOf(r, r.IntN(9), r.IntN(100), 500+r.IntN(600), r.IntN(5000)), []int{1 + r.IntN(3), r.IntN(4)}[:r.IntN(3)]
 	}
+	return rows, depth, cols, batch
+}
+
+func multiplyAtRandom[T nn.Float](t *testing.T, r *rand.Rand) {
+	rows, depth, cols, batch := drawProduct(r)
 	packed := r.IntN(3) == 0
 	operand := func(rows, cols int, rank int) tensor.View[T] {
 		shape := slices.Clone(batch[len(batch)-rank:])

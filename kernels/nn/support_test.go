@@ -19,8 +19,8 @@ func product(sizes []int) int {
 	return n
 }
 
-// blank returns a destination full of NaN, in which an element that is not written shows.
-func blank[T nn.Float](shape ...int) tensor.View[T] {
+// blank returns a destination full of NaN, or of some integer, in which an element that is not written shows.
+func blank[T tensor.Number](shape ...int) tensor.View[T] {
 	return tensor.Of(slices.Repeat([]T{T(math.NaN())}, product(shape)), shape...)
 }
 
@@ -29,7 +29,7 @@ func normal[T nn.Float](r *rand.Rand, shape ...int) tensor.View[T] {
 }
 
 // elements returns a copy of v in row-major order.
-func elements[T nn.Float](t testing.TB, v tensor.View[T]) []T {
+func elements[T tensor.Number](t testing.TB, v tensor.View[T]) []T {
 	t.Helper()
 	dense := blank[T](v.Shape()...)
 	testkit.Must(t, tensor.Copy(dense, v))
@@ -37,7 +37,7 @@ func elements[T nn.Float](t testing.TB, v tensor.View[T]) []T {
 }
 
 // channelsLast returns a copy of images whose channels lie side by side in memory.
-func channelsLast[T nn.Float](t testing.TB, images tensor.View[T]) tensor.View[T] {
+func channelsLast[T tensor.Number](t testing.TB, images tensor.View[T]) tensor.View[T] {
 	t.Helper()
 	shape := images.Shape()
 	moved := nn.ChannelsLast(blank[T](slices.Concat(shape[:1], shape[2:], shape[1:2])...))
@@ -46,7 +46,7 @@ func channelsLast[T nn.Float](t testing.TB, images tensor.View[T]) tensor.View[T
 }
 
 // scattered returns a copy of v whose axes lie in a random order, some with gaps and some backwards.
-func scattered[T nn.Float](t testing.TB, r *rand.Rand, v tensor.View[T]) tensor.View[T] {
+func scattered[T tensor.Number](t testing.TB, r *rand.Rand, v tensor.View[T]) tensor.View[T] {
 	t.Helper()
 	if v.IsAbsent() || v.Len() == 0 {
 		return v
@@ -64,7 +64,7 @@ func scattered[T nn.Float](t testing.TB, r *rand.Rand, v tensor.View[T]) tensor.
 }
 
 // inAnyLayout returns a copy of images with channels first, with channels last, or scattered.
-func inAnyLayout[T nn.Float](t testing.TB, r *rand.Rand, images tensor.View[T]) tensor.View[T] {
+func inAnyLayout[T tensor.Number](t testing.TB, r *rand.Rand, images tensor.View[T]) tensor.View[T] {
 	t.Helper()
 	switch r.IntN(3) {
 	case 0:

@@ -6,60 +6,29 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	generic "github.com/lanes/lanes/generic/dense"
 	"github.com/lanes/lanes/internal/algo/dense"
-	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
-// The axes of weights, as this package takes them.
-const (
-	groupAxis = 0 // then depth, height and width
-	inAxis    = 4
-	outAxis   = 5
-)
-
-// bank is the filters of one plain convolution, as the kernels read them.
+// bank is the filters of one plain convolution of floats, as the kernels read them.
 type bank[T elem.Float] struct {
-	level           dispatch.Level // whose panels the data has
-	window          sliding.Window
-	groups, in, out int // in and out are the channels of one group
-	side            int // of Winograd's tiles, or 0
-	data            []T
+	form
+	level dispatch.Level // whose panels the data has
+	data  []T
 }
 
 // newBank describes the bank for some weights, which pack then fills.
-func newBank[T elem.Float](level dispatch.Level, weights *strided.Array, window sliding.Window, side int) bank[T] {
-	b := bank[T]{level: level, window: window, groups: weights.Sizes[groupAxis], in: weights.Sizes[inAxis], out: weights.Sizes[outAxis]}
+func newBank[T elem.Float](level dispatch.Level, weights *strided.Shape, window sliding.Window, side int) bank[T] {
+	b := bank[T]{form: formOf(weights, window), level: level}
+	b.bytes, b.line = elem.Size[T](), dense.LineLen[T]()
+	_, b.panel = dense.TileSize[T](level)
 	plain3 := func(a sliding.Axis) bool { return a.Size == 3 && a.Stride == 1 && a.Dilation == 1 }
-	if elem.Size[T]() == 4 && b.groups == 1 && window[0].Size == 1 && plain3(window[1]) && plain3(window[2]) {
+	if b.bytes == 4 && b.groups == 1 && window[0].Size == 1 && plain3(window[1]) && plain3(window[2]) {
 		b.side = side
 	}
 	return b
-}
-
-// isDepthwise reports whether vectors run across the groups, whose own channels would not fill one.
-func (b *bank[T]) isDepthwise() bool { return b.groups > 1 && b.in == 1 && b.out < dense.LineLen[T]() }
-
-// points returns how many matrices of in×out weights a group has.
-func (b *bank[T]) points() int {
-	if b.side > 0 {
-		return (b.side + 2) * (b.side + 2)
-	}
-	return b.window.Taps()
-}
-
-// cost returns roughly the time of one output.
-func (b *bank[T]) cost() parallel.Cost {
-	const moving, transforming, depthwiseTap = 8, 64, 4 // in terms of a product
-	switch {
-	case b.side > 0:
-		return parallel.Product.Times(b.points()*b.in/(b.side*b.side) + transforming)
-	case b.isDepthwise():
-		return parallel.Product.Times(b.points()*depthwiseTap + moving)
-	}
-	return parallel.Product.Times(b.points()*b.in + moving).Times(dense.WholeLines[T](b.out) / b.out)
 }
 
 // len returns how many elements the packed filters take.

@@ -3,6 +3,7 @@ package conv
 import (
 	"slices"
 
+	"github.com/lanes/lanes/internal/algo/dense"
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/elem"
@@ -28,58 +29,80 @@ func (b *box) halves() (first, second box) {
 	return first, second
 }
 
-// job is a plain convolution, cut into boxes. Its padding may be negative, and it follows the size of Dst, whatever After says.
-type job[T elem.Float] struct {
-	Operands[T]
-	bank          bank[T]
+// walk is a plain convolution, cut into boxes. Its padding may be negative, and it follows the size of Dst, whatever After says.
+type walk struct {
+	Images
+	form
 	steps, counts extents // of the boxes
 	channelStep   int
+	fill          byte // each byte of the padding
 }
 
-func (o *Operands[T]) narrowOutput(axis, from, size, step int) {
-	o.Dst.Narrow(axis, from, size, step)
-	if !o.Residual.Absent() {
-		o.Residual.Narrow(axis, from, size, step)
+func (m *Images) narrowOutput(axis, from, size, step int) {
+	m.Dst.Narrow(axis, from, size, step)
+	if !m.Residual.Absent() {
+		m.Residual.Narrow(axis, from, size, step)
 	}
 }
 
 // slide returns how the window moves along an axis of the pixels.
-func (j *job[T]) slide(axis int) sliding.Axis {
+func (w *walk) slide(axis int) sliding.Axis {
 	if axis == 0 {
 		return sliding.Still
 	}
-	return j.bank.window[axis-1]
+	return w.window[axis-1]
 }
 
-func (j *job[T]) channelParts() int { return (j.Dst.Sizes[channelAxis]-1)/j.channelStep + 1 }
+func (w *walk) channelParts() int { return (w.Dst.Sizes[channelAxis]-1)/w.channelStep + 1 }
 
-func (j *job[T]) boxes() int { return j.counts.product() * j.channelParts() }
+func (w *walk) boxes() int { return w.counts.product() * w.channelParts() }
+
+// box returns one of the boxes, by its number.
+func (w *walk) box(item int) box {
+	b, position := box{firstOut: item % w.channelParts() * w.channelStep}, item/w.channelParts()
+	b.channels = min(w.channelStep, w.Dst.Sizes[channelAxis]-b.firstOut)
+	for axis := pixelAxes - 1; axis >= 0; axis-- {
+		b.first[axis] = position % w.counts[axis] * w.steps[axis]
+		b.sizes[axis] = min(w.steps[axis], w.Dst.Sizes[axis]-b.first[axis])
+		position /= w.counts[axis]
+	}
+	return b
+}
+
+// job is the walk of a convolution of floats.
+type job[T elem.Float] struct {
+	walk
+	bank     bank[T]
+	epilogue dense.Output[T]
+}
 
 func convolve[T elem.Float](b *bank[T], o *Operands[T]) {
 	if b.multiplyPlanes(o) || b.multiplyPixels(o) {
 		return
 	}
-	j, work := job[T]{Operands: *o, bank: *b}, b.cost().Of(o.Dst.Len).On(o.Dst.Crew)
-	j.cut(work.Workers(), work.Pieces())
+	j, work := job[T]{walk{Images: o.Images, form: b.form}, *b, o.Epilogue}, b.cost().Of(o.Dst.Len).On(o.Dst.Crew)
+	j.cut(work.Workers(), work.Pieces(), j.streams())
 	parallel.For(j, j.boxes(), work)
 }
 
 func (j job[T]) Run(from, to int) {
 	for item := from; item < to && !j.Dst.Crew.Stopped(); item++ {
-		b, position := box{firstOut: item % j.channelParts() * j.channelStep}, item/j.channelParts()
-		b.channels = min(j.channelStep, j.Dst.Sizes[channelAxis]-b.firstOut)
-		for axis := pixelAxes - 1; axis >= 0; axis-- {
-			b.first[axis] = position % j.counts[axis] * j.steps[axis]
-			b.sizes[axis] = min(j.steps[axis], j.Dst.Sizes[axis]-b.first[axis])
-			position /= j.counts[axis]
-		}
-		switch {
-		case j.bank.side > 0:
+		switch b := j.box(item); {
+		case j.side > 0:
 			j.byWinograd(&b)
-		case j.bank.isDepthwise():
+		case j.isDepthwise():
 			j.depthwise(&b)
 		default:
 			j.directly(&b)
 		}
 	}
+}
+
+// outputFrom returns the output whose rows are the pixels along an axis, from a pixel of a box.
+func (j *job[T]) outputFrom(t *target, b *box, pixel, along int) dense.Output[T] {
+	out := j.epilogue
+	data, residual := t.from(b, pixel)
+	out.Data, out.Bias, out.Residual = elem.Slice[T](data), dense.Skip(out.Bias, b.firstOut), elem.Slice[T](residual)
+	out.Stride, out.ResidualStride = t.dst.strides[along], t.residual.strides[along]
+	return out
 }

@@ -5,6 +5,7 @@ import (
 	generic "github.com/lanes/lanes/generic/dense"
 	"github.com/lanes/lanes/internal/algo/dense"
 	"github.com/lanes/lanes/internal/algo/strided"
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
@@ -36,7 +37,7 @@ func (b *bank[T]) packDepthwise(weights *strided.Array) {
 // depthwise computes a box. Its kernel skips the padding, so it mostly reads x where it lies.
 func (j *job[T]) depthwise(b *box) {
 	const fewPixels = 24
-	var s source[T]
+	var s source
 	var inPlace bool
 	if j.hasWholePixels() {
 		// The kernel reads whole lines, which at the end of x it may not. Only a small box around that end is copied.
@@ -47,8 +48,8 @@ func (j *job[T]) depthwise(b *box) {
 			return
 		}
 	}
-	if copies := j.bank.out; !inPlace {
-		s = j.gather(&b.first, &b.sizes, channelRange{first: b.firstOut / copies, n: b.channels / copies, copies: copies, pitch: b.channels})
+	if !inPlace {
+		s = j.gather(&b.first, &b.sizes, j.channelsOf(b))
 		defer s.release()
 	}
 	t, ok := j.writtenInPlace(b)
@@ -61,25 +62,25 @@ func (j *job[T]) depthwise(b *box) {
 
 // hasWholePixels reports whether x has an input for each output channel, side by side, and no axis that runs backwards.
 func (j *job[T]) hasWholePixels() bool {
-	return j.bank.out == 1 && j.X.Strides[channelAxis] == 1 && j.X.Offset == 0
+	return j.out == 1 && j.X.Strides[channelAxis] == 1 && j.X.Offset == 0
 }
 
 // streams reports whether j is a depthwise convolution that takes no scratch, and so needs only a few rows in the cache.
 func (j *job[T]) streams() bool {
-	if !j.bank.isDepthwise() || !j.hasWholePixels() {
+	if !j.isDepthwise() || !j.hasWholePixels() {
 		return false
 	}
 	_, ok := j.writtenInPlace(&box{})
 	return ok
 }
 
-func (j *job[T]) slideOverRows(b *box, s *source[T], t *target[T]) {
-	window, stride := &j.bank.window, dense.WholeLines[T](j.bank.groups*j.bank.out)
+func (j *job[T]) slideOverRows(b *box, s *source, t *target) {
+	window, stride := &j.window, dense.WholeLines[T](j.groups*j.out)
 	room, loan := scratch.Get[int](generic.SlideFields * (window[2].Size + window.Taps()))
 	defer loan.Release()
 	across := j.slidesAcross(room[:0], b, s.perTap[widthAxis], stride)
 	for plane := range b.sizes[0] * b.sizes[1] {
-		out, z := t.rowsFrom(b, plane*b.sizes[heightAxis]*b.sizes[widthAxis], widthAxis), plane%b.sizes[1]
+		out, z := j.outputFrom(t, b, plane*b.sizes[heightAxis]*b.sizes[widthAxis], widthAxis), plane%b.sizes[1]
 		start := s.origin + plane/b.sizes[1]*s.perOutput[0] + z*s.perOutput[1]
 		for y := 0; y < b.sizes[heightAxis] && !j.Dst.Crew.Stopped(); y++ {
 			slides := across[len(across):]
@@ -91,9 +92,9 @@ func (j *job[T]) slideOverRows(b *box, s *source[T], t *target[T]) {
 					}
 				}
 			}
-			kernel.Depthwise(j.Level, out.Data[y*t.strides[heightAxis]:], s.data, j.bank.data[b.firstOut:], slides,
+			kernel.Depthwise(j.Level, out.Data[y*t.dst.strides[heightAxis]:], elem.Slice[T](s.data), j.bank.data[b.firstOut:], slides,
 				0, b.sizes[widthAxis], s.perOutput[widthAxis], stride, b.channels, out.Stride,
-				out.Alpha, out.Bias, out.Beta, dense.Skip(out.Residual, y*t.residualStrides[heightAxis]), out.ResidualStride, out.Kind, out.P, out.Q)
+				out.Alpha, out.Bias, out.Beta, dense.Skip(out.Residual, y*t.residual.strides[heightAxis]), out.ResidualStride, out.Kind, out.P, out.Q)
 		}
 	}
 }

@@ -2,23 +2,24 @@ package conv
 
 import (
 	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // directly computes a box as a product whose rows are its windows. Two short tables say where those lie.
 func (j *job[T]) directly(b *box) {
-	s := j.sourceOf(b)
+	s := j.sourceOf(b, 0)
 	defer s.release()
 
-	pixels, window := b.sizes.product(), extents{1, j.bank.window[0].Size, j.bank.window[1].Size, j.bank.window[2].Size}
-	tables, loan := scratch.Get[int](pixels + window.product())
+	n, window := b.sizes.product(), extents{1, j.window[0].Size, j.window[1].Size, j.window[2].Size}
+	tables, loan := scratch.Get[int](n + window.product())
 	defer loan.Release()
-	rows := dense.Rows[T]{Data: s.data, Run: j.bank.in}
-	if j.bank.groups == 1 && s.perTap[widthAxis] == rows.Run && window.product()*rows.Run <= dense.BlockDepth {
+	rows := dense.Rows[T]{Data: elem.Slice[T](s.data), Run: j.in}
+	if j.groups == 1 && s.perTap[widthAxis] == rows.Run && window.product()*rows.Run <= dense.BlockDepth {
 		rows.Run, window[widthAxis] = rows.Run*window[widthAxis], 1 // neighbouring taps make one run
 	}
-	rows.Starts = offsets(tables[:pixels], s.origin, &b.sizes, &s.perOutput)
-	rows.Taps = offsets(tables[pixels:], 0, &window, &s.perTap)
+	rows.Starts = offsets(tables[:n], s.origin, &b.sizes, &s.perOutput)
+	rows.Taps = offsets(tables[n:], 0, &window, &s.perTap)
 
 	for part, step := *b, j.channelsAtOnce(); part.firstOut < b.firstOut+b.channels; part.firstOut += step {
 		part.channels = min(step, b.firstOut+b.channels-part.firstOut)
@@ -28,34 +29,18 @@ func (j *job[T]) directly(b *box) {
 
 // multiplyWindows takes the rows in blocks, each within a stretch of evenly spaced outputs.
 func (j *job[T]) multiplyWindows(b *box, rows dense.Rows[T]) {
-	const shortStretch = 12
 	starts := rows.Starts
-	t, ok := j.writtenInPlace(b)
-	stretch, along := t.stretch(b)
-	if !ok || stretch < min(len(starts), shortStretch) {
-		j.stage(&t, b)
-		stretch, along = t.stretch(b)
-	}
+	t, stretch, along := j.inStretches(b)
 	defer j.commit(&t, b)
 	tileRows, _ := dense.TileSize[T](j.Level)
 	step := dense.EvenStep(stretch, dense.BlockRows[T](j.Level, len(rows.Taps)*rows.Run), tileRows)
 	for first := 0; first < len(starts); first += stretch {
 		for i := 0; i < stretch; i += step {
-			out := t.rowsFrom(b, first+i, along)
+			out := j.outputFrom(&t, b, first+i, along)
 			rows.Starts = starts[first+i : first+min(i+step, stretch)]
 			j.multiply(&out, rows, b)
 		}
 	}
-}
-
-// sourceOf returns the input channels that a box needs.
-func (j *job[T]) sourceOf(b *box) source[T] {
-	bank := &j.bank
-	first, n := b.firstOut/bank.out*bank.in, max(1, b.channels/bank.out)*bank.in
-	if s, ok := j.around(b, first, n); ok && !j.touchesPadding(b) {
-		return s
-	}
-	return j.gather(&b.first, &b.sizes, channelRange{first: first, n: n, copies: 1, pitch: n})
 }
 
 // offsets lists the positions of a grid in row-major order.

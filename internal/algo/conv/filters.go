@@ -29,11 +29,16 @@ type Filters[T elem.Float] struct {
 	banks      []bank[T]
 }
 
-// Operands is the images of a convolution, with the channels as their last axis, in any layout.
-type Operands[T elem.Float] struct {
+// Images is those of a convolution, with the channels as their last axis, in any layout.
+type Images struct {
 	Level            dispatch.Level
 	Dst, X, Residual strided.Array
-	Epilogue         dense.Output[T] // without Data and Residual
+}
+
+// Operands is the images of a convolution of floats, and what becomes of its sums.
+type Operands[T elem.Float] struct {
+	Images
+	Epilogue dense.Output[T] // without Data and Residual
 }
 
 // FastestSide returns the side of Winograd's tiles that suits so many channels and output pixels, or 0 if none does.
@@ -88,7 +93,8 @@ func (f *Filters[T]) Apply(o *Operands[T]) {
 
 // finishEmptySums gives the destination the epilogue alone, from filters without inputs.
 func finishEmptySums[T elem.Float](o *Operands[T]) {
-	convolve(&bank[T]{level: o.Level, window: pointwise, groups: 1, out: o.Dst.Sizes[channelAxis]}, o)
+	b := newBank[T](o.Level, &strided.Shape{Sizes: [strided.MaxRank]int{groupAxis: 1, outAxis: o.Dst.Sizes[channelAxis]}}, pointwise, 0)
+	convolve(&b, o)
 }
 
 // withBank hands use the bank of a phase, which it packs if need be.

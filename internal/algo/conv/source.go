@@ -1,22 +1,22 @@
 package conv
 
 import (
-	"github.com/lanes/lanes/internal/algo/dense"
+	"github.com/lanes/lanes/dispatch"
+	generic "github.com/lanes/lanes/generic/dense"
 	"github.com/lanes/lanes/internal/algo/sliding"
 	"github.com/lanes/lanes/internal/algo/strided"
-	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // source is the input of a box, with its padding, and with the channels of a pixel side by side.
-type source[T elem.Float] struct {
-	data              []T
+type source struct {
+	data              []byte
 	origin            int     // of the first output's first tap
-	perOutput, perTap extents // strides
+	perOutput, perTap extents // strides. They count elements, as origin does
 	loan              *scratch.Loan
 }
 
-func (s *source[T]) release() {
+func (s *source) release() {
 	if s.loan != nil {
 		s.loan.Release()
 	}
@@ -42,26 +42,26 @@ func place(a sliding.Axis, outputs int) placement {
 
 // around returns the channels of x from the given one where they lie, with no padding. It reports
 // whether a kernel may read reach elements of each pixel there that the box needs.
-func (j *job[T]) around(b *box, channel, reach int) (s source[T], ok bool) {
-	x := &j.X
-	s.data, s.origin = elem.Slice[T](x.Data), x.Offset+channel
+func (w *walk) around(b *box, channel, reach int) (s source, ok bool) {
+	x := &w.X
+	s.data, s.origin = x.Data, x.Offset+channel
 	last := s.origin
 	for axis, outputs := range b.sizes {
-		a, stride := j.slide(axis), x.Strides[axis]
+		a, stride := w.slide(axis), x.Strides[axis]
 		first := b.first[axis]*a.Stride - a.Before
 		s.origin, last = s.origin+first*stride, last+(min(first+(outputs-1)*a.Stride+a.Reach(), x.Sizes[axis])-1)*stride
 		s.perOutput[axis], s.perTap[axis] = a.Stride*stride, a.Dilation*stride
 	}
 	if x.Roomy {
-		s.data = elem.Slice[T](x.Data[:cap(x.Data)])
+		s.data = x.Data[:cap(x.Data)]
 	}
-	return s, x.Offset == 0 && x.Strides[channelAxis] == 1 && last+reach <= len(s.data)
+	return s, x.Offset == 0 && x.Strides[channelAxis] == 1 && last+reach <= len(s.data)/int(x.Width)
 }
 
 // touchesPadding reports whether any window of a box does.
-func (j *job[T]) touchesPadding(b *box) bool {
+func (w *walk) touchesPadding(b *box) bool {
 	for axis := 1; axis < pixelAxes; axis++ {
-		if !j.isInside(axis, b.first[axis], 0) || !j.isInside(axis, b.first[axis]+b.sizes[axis]-1, j.slide(axis).Size-1) {
+		if !w.isInside(axis, b.first[axis], 0) || !w.isInside(axis, b.first[axis]+b.sizes[axis]-1, w.slide(axis).Size-1) {
 			return true
 		}
 	}
@@ -69,9 +69,9 @@ func (j *job[T]) touchesPadding(b *box) bool {
 }
 
 // isInside reports whether a tap of an output falls on x, and not on its padding.
-func (j *job[T]) isInside(axis, output, tap int) bool {
-	a := &j.bank.window[axis-1]
-	return uint(output*a.Stride+tap*a.Dilation-a.Before) < uint(j.X.Sizes[axis])
+func (w *walk) isInside(axis, output, tap int) bool {
+	a := &w.window[axis-1]
+	return uint(output*a.Stride+tap*a.Dilation-a.Before) < uint(w.X.Sizes[axis])
 }
 
 // within returns which of the n positions first, first+step and so on are from 0 to size−1.
@@ -84,28 +84,29 @@ func within(first, step, n, size int) (from, to int) {
 type channelRange struct{ first, n, copies, pitch int }
 
 // gather copies the input of a box to scratch, and leaves a line to spare after it.
-func (j *job[T]) gather(first, outputs *extents, channels channelRange) (s source[T]) {
+func (w *walk) gather(first, outputs *extents, channels channelRange) (s source) {
 	var places [pixelAxes]placement
 	var strides extents
 	n := channels.pitch
 	for axis := pixelAxes - 1; axis >= 0; axis-- {
-		p := place(j.slide(axis), outputs[axis])
+		p := place(w.slide(axis), outputs[axis])
 		places[axis], strides[axis], s.perOutput[axis], s.perTap[axis] = p, n, p.perOutput*n, p.perTap*n
 		n *= p.extent
 	}
-	s.data, s.loan = scratch.Get[T](n + dense.LineLen[T]())
-	if clear(s.data[n:]); n == 0 {
+	width := int(w.X.Width)
+	s.data, s.loan = scratch.Get[byte](n*width + generic.LineBytes)
+	if clear(s.data[n*width:]); n == 0 {
 		return s
 	}
 	segments := extents{places[0].segments, places[1].segments, places[2].segments, places[3].segments}
 	for i := range segments.product() {
 		part, to := segment{strides: strides, channels: channels}, 0
 		for axis := pixelAxes - 1; axis >= 0; axis-- {
-			a, p, tap := j.slide(axis), &places[axis], i%segments[axis]
+			a, p, tap := w.slide(axis), &places[axis], i%segments[axis]
 			part.first[axis], part.lengths[axis], part.steps[axis] = first[axis]*a.Stride+tap*a.Dilation-a.Before, p.length, p.step
 			to, i = to+tap*p.length*strides[axis], i/segments[axis]
 		}
-		j.copySegment(s.data[to:], &part)
+		w.copySegment(s.data[to*width:], &part)
 	}
 	return s
 }
@@ -116,13 +117,13 @@ type segment struct {
 	channels                       channelRange
 }
 
-func (j *job[T]) copySegment(dst []T, s *segment) {
+func (w *walk) copySegment(dst []byte, s *segment) {
 	var from, to extents // the pixels that are inside x
-	x, start := j.X, 0
+	x, start := w.X, 0
 	for axis, first := range s.first {
 		step := s.steps[axis]
-		if from[axis], to[axis] = within(first, step, s.lengths[axis], j.X.Sizes[axis]); from[axis] == to[axis] {
-			clearAround(dst, s, 0, extents{}, extents{})
+		if from[axis], to[axis] = within(first, step, s.lengths[axis], w.X.Sizes[axis]); from[axis] == to[axis] {
+			w.fillAround(dst, s, 0, extents{}, extents{})
 			return
 		}
 		x.Narrow(axis, first+from[axis]*step, to[axis]-from[axis], step)
@@ -131,30 +132,56 @@ func (j *job[T]) copySegment(dst []T, s *segment) {
 	if s.channels.pitch > s.channels.n*s.channels.copies { // the gaps might hold subnormals, which are slow
 		from, to = extents{}, extents{}
 	}
-	clearAround(dst, s, 0, from, to)
+	w.fillAround(dst, s, 0, from, to)
 
 	x.Narrow(channelAxis, s.channels.first, s.channels.n, 1)
 	x.Insert(channelAxis + 1)
-	copied := strided.Array{Data: elem.Slice[byte](dst), Offset: start, Shape: x.Shape, Width: x.Width, Crew: j.Dst.Crew}
+	copied := strided.Array{Data: dst, Offset: start, Shape: x.Shape, Width: x.Width, Crew: w.Dst.Crew}
 	copy(copied.Strides[:], s.strides[:])
 	copied.Sizes[channelAxis+1], copied.Strides[channelAxis], copied.Strides[channelAxis+1] = s.channels.copies, s.channels.copies, 1
 	copied.Settle()
-	strided.Copy(j.Level, &copied, &x)
+	strided.Copy(w.Level, &copied, &x)
 }
 
-// clearAround zeroes the pixels of a segment that are not between from and to, along the axes from the given one.
-func clearAround[T elem.Float](dst []T, s *segment, axis int, from, to extents) {
-	stride := s.strides[axis]
+// fillAround makes padding of the pixels of a segment that are not between from and to, along the axes from the given one.
+func (w *walk) fillAround(dst []byte, s *segment, axis int, from, to extents) {
+	stride := s.strides[axis] * int(w.X.Width)
 	if axis == widthAxis {
-		clear(dst[:from[axis]*stride])
-		clear(dst[to[axis]*stride : s.lengths[axis]*stride])
+		w.pad(dst[:from[axis]*stride])
+		w.pad(dst[to[axis]*stride : s.lengths[axis]*stride])
 		return
 	}
 	for i := range s.lengths[axis] {
 		if from[axis] <= i && i < to[axis] {
-			clearAround(dst[i*stride:], s, axis+1, from, to)
+			w.fillAround(dst[i*stride:], s, axis+1, from, to)
 		} else {
-			clearAround(dst[i*stride:], s, axis+1, extents{}, extents{})
+			w.fillAround(dst[i*stride:], s, axis+1, extents{}, extents{})
 		}
 	}
+}
+
+func (w *walk) pad(dst []byte) {
+	if w.fill == 0 {
+		clear(dst)
+	} else {
+		dispatch.Fill(w.Level, dst, w.fill)
+	}
+}
+
+// sourceOf returns the input channels that a box needs. A kernel may read so many elements beyond those of a pixel.
+func (w *walk) sourceOf(b *box, beyond int) source {
+	channels := w.channelsOf(b)
+	if s, ok := w.around(b, channels.first, channels.n+beyond); ok && !w.touchesPadding(b) {
+		return s
+	}
+	return w.gather(&b.first, &b.sizes, channels)
+}
+
+// channelsOf returns the input channels of a box. In a depthwise convolution each output gets its own copy.
+func (w *walk) channelsOf(b *box) channelRange {
+	if w.isDepthwise() {
+		return channelRange{first: b.firstOut / w.out, n: b.channels / w.out, copies: w.out, pitch: b.channels}
+	}
+	n := max(1, b.channels/w.out) * w.in
+	return channelRange{first: b.firstOut / w.out * w.in, n: n, copies: 1, pitch: n}
 }

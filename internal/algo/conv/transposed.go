@@ -42,7 +42,7 @@ func (f *Filters[T]) phaseBank(level dispatch.Level, phase int) (bank[T], stride
 		window[axis] = sliding.Axis{Size: taps, Stride: 1, Dilation: a.Dilation / gcd(a.Stride, a.Dilation)}
 		phase /= phasesAlong(a)
 	}
-	return newBank[T](level, &weights, window, f.Side), weights
+	return newBank[T](level, &weights.Shape, window, f.Side), weights
 }
 
 // firstTap returns the first tap that reaches an output, and the input that it comes from, if there is such a tap.

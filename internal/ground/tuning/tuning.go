@@ -18,6 +18,9 @@ var (
 	// products cut their blocks. Package dispatch sets it.
 	SecondCacheBytes = 512 << 10
 
+	// ByteDots says whether AVX-512 may use VNNI, and NEON SDOT. Package dispatch sets it where the CPU has them.
+	ByteDots bool
+
 	// ChainBytes is the size of a worker's share of an image from which layers take it in bands.
 	ChainBytes = 1536 << 10
 

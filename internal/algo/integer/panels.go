@@ -1,0 +1,156 @@
+// Package integer is exact products of bytes: how their weights are packed, and which kernel takes them.
+package integer
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/dispatch"
+	generic "github.com/lanes/lanes/generic/dense"
+	"github.com/lanes/lanes/internal/algo/flat"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/ground/scratch"
+	"github.com/lanes/lanes/internal/ground/tuning"
+)
+
+// SafeDepth is the most terms that cannot overflow int32, whatever they are.
+const SafeDepth = math.MaxInt32 / (math.MaxUint8 * math.MaxUint8)
+
+// PairLimit returns the largest magnitude that the sum of two neighbouring weights may have in [generic.QuadProduct].
+func PairLimit(level dispatch.Level) int {
+	switch {
+	case level == dispatch.AVX2 || level == dispatch.AVX512 && !tuning.ByteDots:
+		return 128
+	case level == dispatch.NEON && !tuning.ByteDots:
+		return 255
+	}
+	return 256
+}
+
+// Shape is that of some groups of weights. Each column of a group has so many runs of terms.
+type Shape struct {
+	Groups, Cols, Taps, Run int
+	Depthwise               bool // there is one group and one run, whose terms are the taps of [generic.ByteDepthwise]
+}
+
+// Weights is bytes with a zero point, or with one for each column.
+type Weights struct {
+	Shape
+	Values, Zeros []byte // a column after another
+	Signed        bool
+}
+
+// Widen sets dst to bytes of either sign, less a zero point.
+func Widen(level dispatch.Level, dst []int16, x []byte, zero byte, signed bool) {
+	if signed {
+		dispatch.WidenBytes(level, dst, elem.Slice[int8](x), int8(zero))
+	} else {
+		dispatch.WidenBytes(level, dst, x, zero)
+	}
+}
+
+func (w *Weights) column(col int) (values []byte, zero byte) {
+	depth := w.Taps * w.Run
+	if len(w.Zeros) > 0 {
+		zero = w.Zeros[col%len(w.Zeros)]
+	}
+	return w.Values[col*depth:][:depth], zero
+}
+
+// Panels is weights, less their zero points, as a kernel reads them. Runs are padded to whole words, and groups to whole panels.
+type Panels struct {
+	Shape
+	// Wide says that the weights take 16 bits each, since the kernel for bytes would not be exact.
+	Wide   bool
+	Data   []byte
+	Totals []int32 // of the columns
+
+	level    dispatch.Level
+	pairSums int // the largest magnitude of one
+}
+
+// WholePanels rounds a number of columns up to what the kernels read of them.
+func WholePanels(cols int) int { return (cols + generic.PanelCols - 1) &^ (generic.PanelCols - 1) }
+
+// TotalsLen returns how many elements the totals of some weights take: a panel more than there are columns.
+func (s *Shape) TotalsLen() int { return s.Groups*s.Cols + generic.PanelCols }
+
+// WidePanels describes the panels that suit any weights of a shape, but for depthwise ones.
+func WidePanels(level dispatch.Level, shape Shape) Panels {
+	shape.Run += shape.Run % 2
+	return Panels{Shape: shape, Wide: true, level: level}
+}
+
+// Survey describes the fastest panels for w, and reports whether all their sums fit int32. It fills totals.
+func Survey(level dispatch.Level, w *Weights, totals []int32) (p Panels, ok bool) {
+	terms, loan := scratch.Get[int16](w.Taps * w.Run)
+	defer loan.Release()
+	var pairSums, lowest, highest int16
+	for col := range w.Groups * w.Cols {
+		values, zero := w.column(col)
+		Widen(level, terms, values, zero, w.Signed)
+		var total, magnitude int64
+		for rest := terms; len(rest) > 0; rest = rest[w.Run:] {
+			for i, term := range rest[:w.Run] {
+				total, magnitude = total+int64(term), magnitude+int64(max(term, -term))
+				lowest, highest = min(lowest, term), max(highest, term)
+				pair := term + rest[i&^1]*int16(i&1)
+				pairSums = max(pairSums, pair, -pair)
+			}
+		}
+		if totals[col] = int32(total); magnitude*math.MaxUint8 > math.MaxInt32 {
+			return p, false
+		}
+	}
+	p = WidePanels(level, w.Shape)
+	if !w.Depthwise && lowest >= math.MinInt8 && highest <= math.MaxInt8 && int(pairSums) <= PairLimit(level) {
+		p.Wide, p.Run, p.pairSums = false, (w.Run+3)&^3, int(pairSums)
+	}
+	p.Totals = totals
+	return p, true
+}
+
+// columnBytes returns what one column takes.
+func (p *Panels) columnBytes() int {
+	if p.Wide {
+		return 2 * p.Taps * p.Run
+	}
+	return p.Taps * p.Run
+}
+
+// Len returns how many bytes the panels take.
+func (p *Panels) Len() int { return p.Groups * WholePanels(p.Cols) * p.columnBytes() }
+
+// Pack lays out w in room, which has Len bytes.
+func (p *Panels) Pack(room []byte, w *Weights) {
+	p.Data = room
+	words := p.columnBytes() / 4
+	columns, loan := scratch.Get[uint32](generic.PanelCols * words)
+	defer loan.Release()
+	clear(columns)
+	panels := elem.Slice[uint32](room)
+	for group := 0; group < p.Groups && words > 0; group++ {
+		for first := 0; first < p.Cols; first += generic.PanelCols {
+			for i := range min(generic.PanelCols, p.Cols-first) {
+				p.centre(elem.Slice[byte](columns[i*words:]), w, group*p.Cols+first+i)
+			}
+			flat.Transpose(p.level, panels, columns, generic.PanelCols, words, generic.PanelCols, words)
+			panels = panels[len(columns):]
+		}
+	}
+}
+
+// centre writes the runs of a column, less its zero point, and leaves their padding alone.
+func (p *Panels) centre(dst []byte, w *Weights, col int) {
+	values, zero := w.column(col)
+	run, pitch := w.Run, p.Run
+	if run == pitch {
+		run = len(values)
+	}
+	for at := 0; len(values) > 0; at, values = at+pitch, values[run:] {
+		if p.Wide {
+			Widen(p.level, elem.Slice[int16](dst)[at:][:run], values[:run], zero, w.Signed)
+		} else {
+			dispatch.SubtractScalar(p.level, dst[at:][:run], values[:run], zero)
+		}
+	}
+}
