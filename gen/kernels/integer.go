@@ -87,7 +87,9 @@ func (w panelWalk) load(down, v int) simd.Vec {
 	return w.panel(w.row, col/panelCols).As(simd.I32).Plus(down*panelCols + col%panelCols).As(w.row.Elem).Load()
 }
 
-func (w panelWalk) advance(rows int) { w.row.Set(w.row.Plus(rows * simd.LineBytes / w.row.Elem.Size())) }
+func (w panelWalk) advance(rows int) {
+	w.row.Set(w.row.Plus(rows * simd.LineBytes / w.row.Elem.Size()))
+}
 
 // windows finds the rows of a tile in a. It keeps their distances from the first, which spares a register.
 type windows struct {
@@ -122,7 +124,7 @@ func integerProduct(f *simd.Func) {
 	}
 	overIntegerTiles(f, f.DotBytes(), func(sums sumTile, at epilogue) {
 		depth := f.Len("taps").Mul(f.Arg("run"))
-		turn := at.row().Times(256 / tileRows + 1).Shr(8).And(f.Const(sharers - 1))
+		turn := at.row().Times(256/tileRows + 1).Shr(8).And(f.Const(sharers - 1))
 		next := f.Slice("next").At(turn.Mul(f.Len("next")).Add(at.col().Mul(depth)).Shr(3)).As(simd.U8).Var()
 		b, rows, addOuter := walkPanels(sums, at, depth), windowsOf(sums, at), outerDotAdder(f, sums)
 		eachTap(f, nextTap, 1, func(tap simd.Ptr) {
@@ -195,7 +197,9 @@ func pairLoader(f *simd.Func) func(p, q simd.Ptr) simd.Vec {
 	lanes := f.Lanes(simd.I32)
 	if 2*lanes > simd.BlockBytes {
 		whole := f.Whole(simd.I32, f.Const(0))
-		return func(p, q simd.Ptr) simd.Vec { return whole.LoadAs(p, simd.I32).Or(whole.LoadAs(q, simd.I32).Shl(16)).As(simd.I16) }
+		return func(p, q simd.Ptr) simd.Vec {
+			return whole.LoadAs(p, simd.I32).Or(whole.LoadAs(q, simd.I32).Shl(16)).As(simd.I16)
+		}
 	}
 	// Each block gets the bytes of p and then those of q, and picks its own.
 	chunk, order := map[int]simd.Type{4: simd.U32, 8: simd.U64}[lanes], f.Vector(simd.U8, func(i int) int { return i%2*128 + i/2%2*lanes + i/4 })

@@ -25,7 +25,9 @@ func leastOf[Q octet]() int {
 }
 
 // drawOctet returns any value, and often an extreme one.
-func drawOctet[Q octet](r *rand.Rand) Q { return Q(leastOf[Q]() + oneOf(r, 0, 255, r.IntN(256), r.IntN(256))) }
+func drawOctet[Q octet](r *rand.Rand) Q {
+	return Q(leastOf[Q]() + oneOf(r, 0, 255, r.IntN(256), r.IntN(256)))
+}
 
 // quantized is bytes, and the same less their zero points.
 type quantized[Q octet] struct {
