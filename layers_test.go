@@ -20,6 +20,7 @@ var layers = []string{
 	`cmd/.*`,
 	`frameworks/.*`,
 	`graph/onnx(/.*)?`,
+	`graph/quantize`,
 	`graph`,
 	`graph/internal/.*`,
 	`kernels/(detect|loss|pose|quant|metric|vision|nn)`,

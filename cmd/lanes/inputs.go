@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func readInputs(specs []tensor.FeedSpec, files []string, photos *photoFlags) ([]
 
 func readInput(spec tensor.FeedSpec, file *os.File, photos *photoFlags) (graph.Tensor, error) {
 	r := bufio.NewReader(file)
-	if npy.Starts(r) || slices.Contains([]string{".npy", ".npz"}, strings.ToLower(filepath.Ext(file.Name()))) {
+	if npy.Starts(r) || slices.Contains([]string{".npy", ".npz"}, extension(file.Name())) {
 		return readArray(spec, r)
 	}
 	img, err := photo.Read(r)

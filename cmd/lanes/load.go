@@ -17,20 +17,30 @@ func (l *loader) declare(flags *flag.FlagSet) {
 	flags.IntVar(&l.mebibytes, "memory", graph.DefaultMaxMemory>>20, "refuse a run whose values, weights apart, need more than so many `MiB`")
 }
 
+func (l *loader) runOptions() graph.Options {
+	return graph.Options{Workers: l.workers, MaxMemory: l.mebibytes << 20}
+}
+
 func (l *loader) load(model string) (*graph.Program, error) {
+	_, program, err := l.read(model)
+	return program, err
+}
+
+// read is load for a command that needs the graph too.
+func (l *loader) read(model string) (*graph.Graph, *graph.Program, error) {
 	switch {
 	case l.workers < 0:
-		return nil, usagef("-workers is %d, want at least 1", l.workers)
+		return nil, nil, usagef("-workers is %d, want at least 1", l.workers)
 	case l.mebibytes < 0 || l.mebibytes > math.MaxInt>>20:
-		return nil, usagef("-memory is %d, want 1 to %d", l.mebibytes, math.MaxInt>>20)
+		return nil, nil, usagef("-memory is %d, want 1 to %d", l.mebibytes, math.MaxInt>>20)
 	}
 	g, err := onnx.ReadFile(model)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	program, err := g.Compile(graph.Options{Workers: l.workers, MaxMemory: l.mebibytes << 20})
+	program, err := g.Compile(l.runOptions())
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", model, err)
+		return nil, nil, fmt.Errorf("%s: %w", model, err)
 	}
-	return program, nil
+	return g, program, nil
 }

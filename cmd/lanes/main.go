@@ -1,8 +1,9 @@
-// Lanes inspects, runs and times ONNX models.
+// Lanes inspects, runs, times and quantises ONNX models.
 //
 //	lanes info MODEL
 //	lanes run [flags] MODEL INPUT...
 //	lanes bench [flags] MODEL [INPUT...]
+//	lanes quantize [flags] -data DIR -o OUT MODEL
 //
 // "lanes help run" lists a command's flags, and docs/command.md is the manual.
 package main
@@ -20,12 +21,13 @@ import (
 	"syscall"
 )
 
-const overview = `Lanes inspects, runs and times ONNX models.
+const overview = `Lanes inspects, runs, times and quantises ONNX models.
 
 usage:
-  lanes info MODEL                      list its inputs, outputs and operators, and say whether it runs
-  lanes run [flags] MODEL INPUT...      run it on .npy files or photos, and write .npy files
-  lanes bench [flags] MODEL [INPUT...]  measure its time and memory, layer by layer
+  lanes info MODEL                       list its inputs, outputs and operators, and say whether it runs
+  lanes run [flags] MODEL INPUT...       run it on .npy files or photos, and write .npy files
+  lanes bench [flags] MODEL [INPUT...]   measure its time and memory, layer by layer
+  lanes quantize -data DIR -o OUT MODEL  make an int8 model of it, from samples of its inputs
 
 "lanes help run" explains a command and its flags.
 `
@@ -69,7 +71,7 @@ func lanes(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		}
 		name, args = args[0], []string{"-help"}
 	}
-	c, known := map[string]command{"info": new(info), "run": new(run), "bench": new(bench)}[name]
+	c, known := map[string]command{"info": new(info), "run": new(run), "bench": new(bench), "quantize": &quantise{progress: newProgress(stderr)}}[name]
 	if !known {
 		fmt.Fprintf(stderr, "lanes: there is no command %q\n\n%s", name, overview)
 		return misused

@@ -30,20 +30,28 @@ func outputPaths(out string, specs []tensor.FeedSpec, read []string) ([]string, 
 		return nil, usagef("-o names one file, but the model has %d outputs: name a folder", len(specs))
 	}
 	for _, path := range paths {
-		old, err := os.Stat(path)
-		if err != nil {
-			continue
-		}
-		if !old.Mode().IsRegular() {
-			return nil, usagef("the output %s would replace something that is not a file: choose another -o", path)
-		}
-		for _, source := range read {
-			if info, err := os.Stat(source); err == nil && os.SameFile(old, info) {
-				return nil, usagef("an output would overwrite %s: choose another -o", source)
-			}
+		if err := checkReplaceable(path, read); err != nil {
+			return nil, err
 		}
 	}
 	return paths, nil
+}
+
+// checkReplaceable refuses a path that leads to one of the files that are read, or to something that is no file.
+func checkReplaceable(path string, read []string) error {
+	old, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	if !old.Mode().IsRegular() {
+		return usagef("the output %s would replace something that is not a file: choose another -o", path)
+	}
+	for _, source := range read {
+		if info, err := os.Stat(source); err == nil && os.SameFile(old, info) {
+			return usagef("an output would overwrite %s: choose another -o", source)
+		}
+	}
+	return nil
 }
 
 // modelFiles returns a model's path, and those of its external data.

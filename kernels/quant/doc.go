@@ -7,6 +7,8 @@
 //   - A [Quantizer] finds the scale of one tensor by a [Rule].
 //   - A [Model] does so for all tensors of a network, by name, then freezes its
 //     weights and converts them to int8. A [Layer] of it runs on integers.
+//   - A [Histogram] finds the range of a tensor from samples, and [Noise] measures what is lost.
+//     [WeightScales], [RefineScales], [ImproveRounding] and [CorrectBias] round weights by channel.
 //   - [MatMul] and [MatMulDequantize] are the exact 8-bit matrix product.
 //   - [Unpack] and [DecodeBlocks] read weights of 2 or 4 bits, and GGML's blocks.
 //

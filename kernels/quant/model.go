@@ -100,6 +100,16 @@ func (m *Model) Stage() Stage {
 	return m.stage
 }
 
+// Scale returns the stored scale of a tensor: that of its last training step, or the one that a weight was frozen with.
+func (m *Model) Scale(name string) (scale float32, known bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if t := m.tensors[name]; t != nil {
+		return t.scale, true
+	}
+	return 0, false
+}
+
 // Evaluate is the step of a forward pass that must move no scale, such as
 // validation during training. Scales are then what freezing would make them.
 const Evaluate = -1
