@@ -163,6 +163,12 @@ func (s *scope) node(proto *nodeProto) error {
 			}
 		}
 	}
+	if rewrite := microsoftRewrite(proto.op); rewrite != nil {
+		r := &rewriter{Node: n, graph: s.into}
+		s.into.Nodes = append(s.into.Nodes, n)
+		rewrite(r)
+		return r.err
+	}
 	if s.byPyTorch && n.Op == "Resize" {
 		(&rewriter{Node: n, graph: s.into}).alignAsPyTorch()
 	}

@@ -78,6 +78,47 @@ func TestModelsAgreeWithONNXRuntime(t *testing.T) {
 	}
 }
 
+// distance is Euclidean.
+func distance(a, b graph.Tensor) (d float64) {
+	others := numbers(b)
+	for i, x := range numbers(a) {
+		d = math.Hypot(d, x-others[i])
+	}
+	return d
+}
+
+// One value that rounds the other way changes many in the next layer. So no bound holds for each element, and
+// the measure is the noise of quantisation: how far the float model is from ONNX Runtime's run of the int8 one.
+func TestQuantizedModelsAgreeWithONNXRuntime(t *testing.T) {
+	root := folderNamedBy(t, "LANES_QUANTIZED")
+	models, err := os.ReadDir(root)
+	if len(models) == 0 {
+		t.Fatal("there are no models:", err)
+	}
+	for _, model := range models {
+		t.Run(model.Name(), func(t *testing.T) {
+			folder := filepath.Join(root, model.Name())
+			g, err := ReadFile(filepath.Join(folder, "model.onnx"))
+			testkit.Must(t, err)
+			copied, err := rewritten(g)
+			testkit.Must(t, err)
+			inputs, floats := readTensors(t, folder, "input"), readTensors(t, folder, "float")
+			got, err := run(t, g, graph.Options{}, inputs...)
+			testkit.Must(t, err)
+			again, err := run(t, copied, graph.Options{}, inputs...)
+			testkit.Must(t, err)
+			testkit.Must(t, compare(again, got, exactly))
+			for i, want := range readTensors(t, folder, "output") {
+				testkit.Equal(t, "the shape", got[i].Shape(), want.Shape())
+				share := distance(got[i], want) / distance(floats[i], want)
+				if t.Logf("%s is off by %.2f of the noise", g.Outputs[i].Name, share); !(share <= 0.5) {
+					t.Error("want at most half")
+				}
+			}
+		})
+	}
+}
+
 func TestModelsSurviveWriting(t *testing.T) {
 	expected := folderNamedBy(t, "LANES_EXPECTED")
 	if testing.Short() {

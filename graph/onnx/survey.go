@@ -78,7 +78,7 @@ func (s *survey) operator(op operator, opset int64, depth int) error {
 		return s.nodes(f.nodes, f.opsetOr(opset), depth+1)
 	}
 	s.operators[op.String()]++
-	if op.domain != "" || !slices.Contains(s.supported, op.name) {
+	if microsoftRewrite(op) == nil && (op.domain != "" || !slices.Contains(s.supported, op.name)) {
 		s.badOperators[op.String()] = true
 	}
 	if op.domain == "" && opset == 0 {

@@ -16,12 +16,17 @@ func init() {
 	})
 }
 
-func (c *Call) conv(o Conv) *ir.Value {
+// filter completes o with the attributes that all convolutions have.
+func (c *Call) filter(o Conv) *Conv {
 	if o.Window, o.Groups, o.Taps = c.window(), c.int("group", 1), c.ints("kernel_shape"); o.Groups < 1 {
 		c.refuse("group is %d, want at least 1", o.Groups)
 	}
+	return &o
+}
+
+func (c *Call) conv(o Conv) *ir.Value {
 	x := c.input(0, floats)
-	return c.emit(o, x, c.input(1, like(x)), c.optional(2, like(x)), nil)
+	return c.emit(*c.filter(o), x, c.input(1, like(x)), c.optional(2, like(x)), nil)
 }
 
 // Conv is a convolution or its transpose, with the inputs of a [Layer].
@@ -104,16 +109,22 @@ func (o Conv) optionsFor(image, taps []int) (nn.ConvOptions, error) {
 	return o.options(o.padded(cuts)), nil
 }
 
+// fit returns the kernel's options for x and weights of some sizes, and the shape of the result.
+func (o Conv) fit(x *ir.Tensor, weights []int) (nn.ConvOptions, []int, error) {
+	options, err := o.optionsFor(x.List()[min(2, x.Rank):], weights[min(2, len(weights)):])
+	if err != nil {
+		return options, nil, err
+	}
+	shape, err := nn.ConvShape(nil, x.List(), weights, options)
+	return options, shape, err
+}
+
 func (o Conv) Plan(in []ir.Tensor) (ir.Plan, error) {
 	x, weights := &in[X], o.weightSizes
 	if o.packed == nil {
 		weights = in[Weights].Dims()
 	}
-	options, err := o.optionsFor(x.List()[min(2, x.Rank):], weights[min(2, len(weights)):])
-	if err != nil {
-		return ir.Plan{}, err
-	}
-	shape, err := nn.ConvShape(nil, x.List(), weights, options)
+	options, shape, err := o.fit(x, weights)
 	if err != nil {
 		return ir.Plan{}, err
 	}

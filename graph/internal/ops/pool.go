@@ -46,9 +46,15 @@ func (c *Call) pool() Pool {
 func lowerMaxPool(c *Call) []*ir.Value {
 	pool := c.pool()
 	pool.Max = true
-	x, columnMajor := c.input(0, slices.Concat(floats, types{tensor.TypeInt8, tensor.TypeUint8})), c.flag("storage_order", false)
-	wide := c.integersAs(tensor.TypeFloat32, x)
-	results := []*ir.Value{c.cast(c.emit(pool, wide), x.Type)}
+	x, columnMajor := c.input(0, slices.Concat(floats, byteTypes)), c.flag("storage_order", false)
+	wide, one := x, Number(tensor.TypeFloat32, 1)
+	if isInteger(x.Type) { // not by casts, so that the rules for quantised graphs see it
+		wide = c.emitAs(tensor.TypeFloat32, Dequantize{}, x, one, nil)
+	}
+	results := []*ir.Value{c.emit(pool, wide)}
+	if isInteger(x.Type) {
+		results[0] = c.emitAs(x.Type, Quantize{To: x.Type}, results[0], one, nil)
+	}
 	if c.wants(1) {
 		results = append(results, c.emitAs(tensor.TypeInt64, PoolIndices{pool, columnMajor}, wide))
 	}

@@ -1,9 +1,11 @@
 package ops
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
+	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/quant"
 	"github.com/lanes/lanes/kernels/tensor"
 )
@@ -13,6 +15,7 @@ func init() {
 		"QuantizeLinear":   (*Call).quantizeLinear,
 		"DequantizeLinear": (*Call).dequantizeLinear,
 	})
+	defineMany(map[string]lowering{"DynamicQuantizeLinear": lowerDynamicQuantize})
 }
 
 var (
@@ -30,7 +33,12 @@ func (c *Call) quantizeLinear() *ir.Value {
 		allowed = like(zero)
 	}
 	to, precision := c.typeAmong("output_dtype", allowed), c.typeAmong("precision", scaleTypes)
-	operand := func(v *ir.Value) *ir.Value { return c.cast(c.cast(v, precision), tensor.TypeFloat32) }
+	operand := func(v *ir.Value) *ir.Value {
+		if precision == tensor.TypeFloat32 && isFloat(v.Type) { // which is widened anyway
+			return v
+		}
+		return c.cast(v, precision)
+	}
 	return c.emitAs(to, Quantize{c.granularity(), to}, operand(x), operand(scale), zero)
 }
 
@@ -40,7 +48,18 @@ func (c *Call) dequantizeLinear() *ir.Value {
 	if c.has("output_dtype") {
 		to = c.typeAmong("output_dtype", scaleTypes)
 	}
-	return c.cast(c.emitAs(tensor.TypeFloat32, Dequantize{c.granularity()}, x, c.cast(scale, tensor.TypeFloat32), c.optional(2, like(x))), to)
+	return c.emitAs(to, Dequantize{c.granularity()}, x, scale, c.optional(2, like(x)))
+}
+
+// lowerDynamicQuantize spreads uint8 over the range of x and 0. If that is empty the scale is 1, as in ONNX Runtime.
+func lowerDynamicQuantize(c *Call) []*ir.Value {
+	x := c.input(0, types{tensor.TypeFloat32})
+	none, toBytes := Number(x.Type, 0), Quantize{To: tensor.TypeUint8}
+	lo, hi := c.emit(Min, c.emit(Reduce{Kind: ReduceMin}, x, nil), none), c.emit(Max, c.emit(Reduce{Kind: ReduceMax}, x, nil), none)
+	scale := c.emit(Div, c.emit(Sub, hi, lo), Number(x.Type, math.MaxUint8))
+	scale = c.where(c.compare(scale, kernels.Equal, none), Number(x.Type, 1), scale)
+	zero := c.emitAs(toBytes.To, toBytes, c.emit(Sub, none, lo), scale, nil)
+	return []*ir.Value{c.emitAs(toBytes.To, toBytes, x, scale, zero), scale, zero}
 }
 
 // The inputs of a Quantize or a Dequantize after X. Zero may be nil.

@@ -134,10 +134,7 @@ func (r *rewriter) takeBias(scores *ir.Value) (products, bias *ir.Value) {
 // isCausal reports whether a bias does nothing but hide from each query the keys that come after it.
 func isCausal(bias, scores *ir.Value) bool {
 	queries, keys := scores.Sizes[scores.Rank-2], scores.Sizes[scores.Rank-1]
-	if bias == nil || !bias.Constant || bias.Rank < 2 || bias.Len != queries*keys || bias.Sizes[bias.Rank-1] != keys || bias.Sizes[bias.Rank-2] != queries {
-		return false
-	}
-	if len(bias.Data)/int(bias.Width) < bias.Len { // it is broadcast, and may be huge at no cost
+	if bias == nil || !isStored(bias) || bias.Rank < 2 || bias.Len != queries*keys || bias.Sizes[bias.Rank-1] != keys || bias.Sizes[bias.Rank-2] != queries {
 		return false
 	}
 	for i, n := range ops.Reals(&bias.Tensor) {

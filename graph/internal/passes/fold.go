@@ -13,7 +13,7 @@ const freeToFold = 1024
 // fold makes constants of the outputs of the last node built, if it can afford to, and drops the node.
 func (r *rewriter) fold(n *ir.Node) error {
 	_, measures := n.Op.(ir.Measuring)
-	if !measures && !areConstant(n.In...) {
+	if _, dequantizes := n.Op.(ops.Dequantize); !measures && !areConstant(n.In...) || dequantizes && r.keepsIntegers {
 		return nil
 	}
 	out, viewed := viewsOf(n)
@@ -38,7 +38,7 @@ func (r *rewriter) fold(n *ir.Node) error {
 func (r *rewriter) creditDecoding(n *ir.Node) {
 	const perWeight = 4 * (1 + 4) // a float is read and made to widen, to centre, to scale and to pack
 	switch n.Op.(type) {
-	case ops.Cast, ops.DecodeBlocks:
+	case ops.Cast, ops.DecodeBlocks, ops.Dequantize:
 		if n.In[0].Width == 1 && n.Out[0].Width == 4 {
 			weights := min(float64(n.Out[0].Len), r.Quantized)
 			r.Quantized -= weights

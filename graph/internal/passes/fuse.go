@@ -29,9 +29,10 @@ func fuseSum(r *rewriter, n *ir.Node) *ir.Value {
 // isBiasFor reports whether v, which broadcasts to the result y of a layer, has just an element for each column or channel.
 func isBiasFor(v, y *ir.Value, op ops.Layer) bool {
 	fromEnd := 1
-	if _, convolves := op.(ops.Conv); convolves {
+	product, ofFloats := op.(ops.MatMul)
+	if !isProduct(op) {
 		fromEnd = y.Rank - 1
-	} else if weights := y.Producer.In[ops.Weights]; op.(ops.MatMul).Beta != 1 || weights != nil && weights.Rank < 2 {
+	} else if weights := y.Producer.In[ops.Weights]; ofFloats && product.Beta != 1 || weights != nil && weights.Rank < 2 {
 		return false
 	}
 	return v.Rank >= fromEnd && v.Len == y.Sizes[y.Rank-fromEnd] && v.Len == v.Sizes[v.Rank-fromEnd]
@@ -54,7 +55,7 @@ func fuseActivation(r *rewriter, n *ir.Node) *ir.Value {
 // beforeUnflattening returns the product of which y is only another shape, or else y. Exporters flatten tokens, since Gemm takes matrices.
 func beforeUnflattening(y *ir.Value) *ir.Value {
 	product := beforeReshape(y)
-	if _, in := madeBy[ops.MatMul](product); in == nil || y.Uses != 1 || !y.Known() {
+	if op, _ := madeBy[ops.Layer](product); !isProduct(op) || y.Uses != 1 || !y.Known() {
 		return y
 	}
 	return product

@@ -41,6 +41,22 @@ func operandOf[O interface {
 	return nil
 }
 
+// convOf returns the convolution that an operator is, of floats or of bytes.
+func convOf(op ir.Op) (conv ops.Conv, ok bool) {
+	if layer, ok := op.(ops.QuantizedLayer); ok && layer.Conv != nil {
+		return *layer.Conv, true
+	}
+	conv, ok = op.(ops.Conv)
+	return conv, ok
+}
+
+// isProduct reports whether an operator is a layer that does not convolve.
+func isProduct(op ir.Op) bool {
+	_, isLayer := op.(ops.Layer)
+	_, convolves := convOf(op)
+	return isLayer && !convolves
+}
+
 // beforeReshape returns what v is another shape of, or nil.
 func beforeReshape(v *ir.Value) *ir.Value {
 	if _, in := madeBy[ops.Reshape](v); in != nil {
@@ -66,6 +82,9 @@ func isFloat(v *ir.Value) bool { return v.Type == tensor.TypeFloat32 || v.Type =
 func isFinite(c *ir.Value) bool {
 	return c.Constant && !slices.ContainsFunc(ops.Reals(&c.Tensor), func(n float64) bool { return n-n != 0 })
 }
+
+// isStored reports whether c is a constant with memory for each element. One that is broadcast may be huge at no cost.
+func isStored(c *ir.Value) bool { return c.Constant && len(c.Data)/int(c.Width) >= c.Len }
 
 func areOnes(list []int) bool { return !slices.ContainsFunc(list, func(n int) bool { return n != 1 }) }
 

@@ -55,6 +55,11 @@ func sideBySide(op ir.Op, weights *ir.Value) int {
 	switch op := op.(type) {
 	case ops.MatMul:
 		return weights.Sizes[1]
+	case ops.QuantizedLayer:
+		if op.Conv == nil {
+			return weights.Sizes[1]
+		}
+		return sideBySide(*op.Conv, weights)
 	case ops.Conv:
 		inputs, outputs := weights.Sizes[1], weights.Sizes[0]/op.Groups
 		if op.Transposed {

@@ -7,15 +7,19 @@ package passes
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/ops"
+	"github.com/lanes/lanes/kernels/tensor"
 )
 
 // Pass visits each node in order, with the shapes that can be known and with constants folded.
 type Pass struct {
 	Name  string
 	rules []rule
+	// A pass for integers is skipped in a graph that is not quantised. No Dequantize is folded until the last such is over.
+	forIntegers bool
 }
 
 // A rule returns what is to stand for the first output of a node, or nil if it does not apply.
@@ -24,14 +28,17 @@ type rule func(r *rewriter, n *ir.Node) *ir.Value
 // All is the passes, in order. A graph can run after the first, and after each of the others.
 var All = []Pass{
 	{Name: "find shapes, fold constants"},
-	{"simplify", []rule{selectIndex, broadcastLast, constantClip, constantBound, emptyPad, padInConv, wholePool}},
-	{"sink transposes", []rule{joinTransposes, transposeLast}},
-	{"recognise", []rule{activation, layerNorm, groupNorm, attention}},
-	{"fold scales", []rule{gemmBias, scaleWeights, scaleNorm, scaleGroupNorm}},
-	{"fuse", []rule{fuseSum, fuseActivation, fuseGate}},
-	{"resample less", []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
-	{"join", []rule{joinSiblings, joinRows}},
-	{"pack", []rule{sharePacked, packWeights}},
+	{Name: "drop signs", forIntegers: true, rules: []rule{offerUnsigned, readUnsigned}},
+	{Name: "keep integers", forIntegers: true, rules: []rule{selectIntegers, gatherScales, padIntegers, joinIntegers, integerLayer, scaleSums}},
+	{Name: "round less", forIntegers: true, rules: []rule{roundTrip, shareConversion}},
+	{Name: "simplify", rules: []rule{poolBeforeRounding, selectIndex, broadcastLast, constantClip, constantBound, emptyPad, padInConv, wholePool}},
+	{Name: "sink transposes", rules: []rule{joinTransposes, transposeLast}},
+	{Name: "recognise", rules: []rule{activation, layerNorm, groupNorm, attention}},
+	{Name: "fold scales", rules: []rule{gemmBias, scaleWeights, scaleNorm, scaleGroupNorm}},
+	{Name: "fuse", rules: []rule{fuseSum, fuseActivation, fuseGate, fuseQuantize}},
+	{Name: "resample less", rules: []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
+	{Name: "join", rules: []rule{joinSiblings, joinRows, dequantizeLate}},
+	{Name: "pack", rules: []rule{sharePacked, packWeights}},
 }
 
 // Limits bounds what a graph may ask for, in bytes.
@@ -47,8 +54,15 @@ type Limits struct {
 // Run applies passes to g.
 func Run(g *ir.Graph, passes []Pass, limits *Limits) error {
 	g.Prune()
-	for _, pass := range passes {
-		r := rewriter{Limits: limits, replaced: map[*ir.Value]*ir.Value{}, packed: map[*ir.Value]*ops.MatMul{}}
+	quantized := slices.ContainsFunc(g.Nodes, readsIntegers)
+	for i, pass := range passes {
+		if pass.forIntegers && !quantized {
+			continue
+		}
+		r := rewriter{
+			Limits: limits, keepsIntegers: slices.ContainsFunc(passes[i:], func(p Pass) bool { return p.forIntegers }),
+			replaced: map[*ir.Value]*ir.Value{}, packed: map[*ir.Value]*ops.MatMul{}, twins: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{},
+		}
 		if r.rewrite(g, pass.rules); r.err != nil {
 			return r.err
 		}
@@ -60,13 +74,17 @@ func Run(g *ir.Graph, passes []Pass, limits *Limits) error {
 // rewriter builds the nodes of a graph anew. It keeps the first error.
 type rewriter struct {
 	*Limits
-	built    ir.Graph
-	current  *ir.Node
-	later    []*ir.Node // as they were
-	replaced map[*ir.Value]*ir.Value
-	packed   map[*ir.Value]*ops.MatMul // by their weights
-	operands []ir.Tensor               // reused from node to node
-	err      error
+	keepsIntegers bool // no Dequantize is folded
+
+	built     ir.Graph
+	current   *ir.Node
+	later     []*ir.Node // as they were
+	replaced  map[*ir.Value]*ir.Value
+	packed    map[*ir.Value]*ops.MatMul // by their weights
+	twins     map[*ir.Value]*ir.Value   // the uint8 for an int8
+	converted map[conversion]*ir.Value
+	operands  []ir.Tensor // reused from node to node
+	err       error
 }
 
 func (r *rewriter) rewrite(g *ir.Graph, rules []rule) {
@@ -108,10 +126,20 @@ func (r *rewriter) follow(values []*ir.Value) {
 
 // emit adds a node whose output has the type of the one being rewritten.
 func (r *rewriter) emit(op ir.Op, in ...*ir.Value) *ir.Value {
-	n := r.built.Add(r.current.Name, op, in, r.current.Out[0].Type)
+	return r.emitAs(r.current.Out[0].Type, op, in...)
+}
+
+// emitAs is emit for an output of another type.
+func (r *rewriter) emitAs(t tensor.Type, op ir.Op, in ...*ir.Value) *ir.Value {
+	return r.emitMany([]tensor.Type{t}, op, in...)[0]
+}
+
+// emitMany is emitAs for several outputs.
+func (r *rewriter) emitMany(types []tensor.Type, op ir.Op, in ...*ir.Value) []*ir.Value {
+	n := r.built.Add(r.current.Name, op, in, types...)
 	ir.Use(in)
 	r.settle(n)
-	return n.Out[0]
+	return n.Out
 }
 
 // remake is emit for a node that takes the place of an earlier one, and keeps its name.

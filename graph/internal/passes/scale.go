@@ -86,6 +86,13 @@ func layerOf(n *ir.Node) (l layer, ok bool) {
 		if ok = w.Rank == 2; op.Matrices {
 			l.rank = 2
 		}
+	case ops.QuantizedLayer:
+		l, ok = layer{Node: n, outputs: w.Sizes[1], rank: max(1, n.Out[0].Rank)}, w.Rank == 2
+		if op.Conv != nil {
+			l, ok = layer{Node: n, outputs: w.Sizes[0], rank: w.Rank, trailing: w.Rank - 2}, true
+		}
+		scales := n.In[ops.WeightScales]
+		ok = ok && scales != nil && scales.Constant && (scales.Len == 1 || slices.Equal(scales.List(), []int{l.outputs}))
 	case ops.Conv:
 		l, ok = layer{n, w.Sizes[0], w.Rank, w.Rank - 2, []int{-1, 1}, []int{w.Sizes[0], -1}}, w.Sizes[0]%op.Groups == 0
 		if op.Transposed && ok {
@@ -121,16 +128,19 @@ func (l *layer) bias() *ir.Value {
 
 // rescale returns a layer with another bias and, unless scale is nil, scaled weights.
 func (r *rewriter) rescale(l layer, scale, bias *ir.Value) *ir.Value {
-	weights := l.In[ops.Weights]
-	if scale != nil {
-		// With an infinite weight, a sum would be NaN where the result was infinite.
-		if !isFinite(scale) {
-			return nil
-		}
-		weights = r.reshape(r.emit(ops.Mul, r.reshape(weights, l.weightShape...), r.reshape(scale, l.scaleShape...)), weights.Dims()...)
+	in, scaled := with(l.In, ops.Bias, bias), ops.Weights
+	switch _, ofBytes := l.Op.(ops.QuantizedLayer); {
+	case scale == nil:
+	case !isFinite(scale): // with an infinite weight, a sum would be NaN where the result was infinite
+		return nil
+	case ofBytes:
+		scaled = ops.WeightScales
+		in[scaled] = r.emit(ops.Mul, r.reshape(in[scaled], -1), scale)
+	default:
+		in[scaled] = r.reshape(r.emit(ops.Mul, r.reshape(in[scaled], l.weightShape...), r.reshape(scale, l.scaleShape...)), in[scaled].Dims()...)
 	}
-	if !areConstant(weights, bias) { // the allowance is used up
+	if !areConstant(in[scaled], bias) { // the allowance is used up
 		return nil
 	}
-	return r.remake(l.Node, l.Op, l.In[ops.X], weights, bias, nil)
+	return r.remake(l.Node, l.Op, in...)
 }

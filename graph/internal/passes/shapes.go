@@ -14,10 +14,13 @@ const MaxParameter = 1 << 16
 
 // settle plans the last node built if its inputs allow, and then folds it if they are constants.
 func (r *rewriter) settle(n *ir.Node) {
-	if r.err != nil || n.Plan != nil || !isPlannable(n) {
+	if r.err != nil || n.Plan == nil && !isPlannable(n) {
 		return
 	}
-	err := r.plan(n)
+	var err error
+	if n.Plan == nil {
+		err = r.plan(n)
+	}
 	if err == nil {
 		err = r.fold(n)
 	}

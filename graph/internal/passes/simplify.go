@@ -69,18 +69,24 @@ func emptyPad(r *rewriter, n *ir.Node) *ir.Value {
 	return n.In[0]
 }
 
-// padInConv has a convolution add the zeros that a Pad put around its images.
+// padInConv has a convolution add the zeros that a Pad put around its images, be that before they are quantised or after.
 func padInConv(r *rewriter, n *ir.Node) *ir.Value {
-	conv, ok := n.Op.(ops.Conv)
+	conv, ok := convOf(n.Op)
 	if !ok || n.Plan == nil || conv.Transposed || conv.AutoPad != ops.Explicit && conv.AutoPad != ops.Valid {
 		return nil
 	}
-	pad := ops.Pad{Mode: kernels.PadConstant}
-	in := inputsOf(n.In[ops.X], pad)
-	if in == nil {
-		return nil
+	x, zero := n.In[ops.X], (*ir.Value)(nil)
+	layer, ofBytes := n.Op.(ops.QuantizedLayer)
+	if ofBytes {
+		zero = n.In[ops.InputZero]
 	}
-	if fill, ok := numberIn(in[1]); in[1] != nil && (!ok || fill != 0) {
+	quantize, rounded := madeBy[ops.Quantize](x)
+	if isPerTensor(rounded) && x.Uses == 1 && areSameZero(rounded[ops.Zero], zero) {
+		x, zero = rounded[ops.X], nil
+	}
+	pad := ops.Pad{Mode: kernels.PadConstant}
+	in := inputsOf(x, pad)
+	if in == nil || !areSameZero(in[1], zero) {
 		return nil
 	}
 	before, after, _ := pad.Widths(r.tensorsOf(in)) // the Pad has been planned
@@ -92,7 +98,13 @@ func padInConv(r *rewriter, n *ir.Node) *ir.Value {
 		before[2+i], after[2+i] = before[2+i]+conv.Before[i], after[2+i]+conv.After[i]
 	}
 	conv.Before, conv.After, conv.AutoPad = before[2:], after[2:], ops.Explicit
-	return r.emit(conv, with(n.In, ops.X, in[0])...)
+	if !ofBytes {
+		return r.emit(conv, with(n.In, ops.X, in[0])...)
+	}
+	if x, layer.Conv = in[0], &conv; isFloat(x) {
+		x = r.emitAs(quantize.To, quantize, with(rounded, ops.X, x)...)
+	}
+	return r.emit(layer, with(n.In, ops.X, x)...)
 }
 
 // wholePool makes a global pool of one whose window is the whole image.

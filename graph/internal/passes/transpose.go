@@ -40,7 +40,7 @@ func putsChannelsLast(order []int) bool {
 
 // followsConv reports whether v is the result of a convolution, or of a few elementwise nodes after one.
 func followsConv(v *ir.Value, depth int) bool {
-	if _, in := madeBy[ops.Conv](v); in != nil {
+	if op, in := madeBy[ops.Layer](v); in != nil && !isProduct(op) {
 		return true
 	}
 	return depth > 0 && v != nil && v.Producer != nil && v.Producer.Plan.Maps() &&

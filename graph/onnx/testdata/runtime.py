@@ -41,8 +41,10 @@ FEEDS = {
 }
 
 
-def session(path):
+def session(path, **settings):
     options = onnxruntime.SessionOptions()
+    for name, value in settings.items():
+        setattr(options, name, value)
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(path, options)
@@ -56,20 +58,27 @@ def batch(data, feed, shape):
     return np.interp(pixels if channels_last else pixels.transpose(0, 3, 1, 2), (0, 255), feed.levels)
 
 
-def expect(data, name, folder):
-    model, feed = session(data / name), FEEDS.get(name.stem, Feed())
+def samples(data, name, model):
+    feed = FEEDS.get(name.stem, Feed())
     (image,) = model.get_inputs()
     element = {"tensor(float)": np.float32, "tensor(float16)": np.float16}[image.type]
     shapes = dict.fromkeys(
         tuple(n if isinstance(n, int) and n >= 0 else size for n, size in zip(image.shape, sizes)) for sizes in feed.sizes
     )
-    for number, shape in enumerate(shapes):
-        inputs = {image.name: batch(data, feed, shape).astype(element)}
-        case = folder / f"test_data_set_{number}"
-        case.mkdir(parents=True, exist_ok=True)
-        for role, arrays in (("input", inputs.values()), ("output", model.run(None, inputs))):
-            for i, array in enumerate(arrays):
-                onnx.save_tensor(numpy_helper.from_array(array), case / f"{role}_{i}.pb")
+    return ({image.name: batch(data, feed, shape).astype(element)} for shape in shapes)
+
+
+def save(case, **roles):
+    case.mkdir(parents=True, exist_ok=True)
+    for role, arrays in roles.items():
+        for i, array in enumerate(arrays):
+            onnx.save_tensor(numpy_helper.from_array(array), case / f"{role}_{i}.pb")
+
+
+def expect(data, name, folder):
+    model = session(data / name)
+    for number, inputs in enumerate(samples(data, name, model)):
+        save(folder / f"test_data_set_{number}", input=inputs.values(), output=model.run(None, inputs))
 
 
 def check(written, name, folder):
