@@ -33,12 +33,18 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+8
-	JGT          done7
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ   cols+152(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+8
+	JGT    done7
+	VXORPS X0, X0, X0
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+
+done8:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Y1
@@ -54,15 +60,15 @@ loop4:
 	MOVQ         CX, 32(AX)
 	MOVQ         64(AX), CX
 	CMPQ         CX, $+5
-	JGT          done9
+	JGT          done10
 	CMPQ         CX, $+4
-	JGT          done11
+	JGT          done12
 	CMPQ         CX, $+3
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+2
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+1
-	JGT          done17
+	JGT          done18
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -71,10 +77,10 @@ loop4:
 	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ         taps_len+80(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done18
+	JEQ          done19
 	MOVQ         $+0, BX
 
-loop19:
+loop20:
 	LEAQ         2(BX), SI
 	MOVQ         SI, (AX)
 	MOVQ         taps_base+72(FP), SI
@@ -100,12 +106,12 @@ loop19:
 	MOVQ         (AX), BX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         BX, SI
-	JLT          loop19
+	JLT          loop20
+
+done19:
+	JMP done17
 
 done18:
-	JMP done16
-
-done17:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -119,10 +125,10 @@ done17:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done20
+	JEQ     done21
 	MOVQ    $+0, SI
 
-loop21:
+loop22:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -154,13 +160,13 @@ loop21:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop21
+	JLT          loop22
 
-done20:
+done21:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -176,10 +182,10 @@ done15:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -217,13 +223,13 @@ loop23:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop23
+	JLT          loop24
 
-done22:
+done23:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -241,10 +247,10 @@ done13:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done24
+	JEQ     done25
 	MOVQ    $+0, SI
 
-loop25:
+loop26:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -288,13 +294,13 @@ loop25:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
+done13:
+	JMP done11
+
 done12:
-	JMP done10
-
-done11:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -314,10 +320,10 @@ done11:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done26
+	JEQ     done27
 	MOVQ    $+0, SI
 
-loop27:
+loop28:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -367,13 +373,13 @@ loop27:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop27
+	JLT          loop28
 
-done26:
+done27:
+done11:
+	JMP done9
+
 done10:
-	JMP done8
-
-done9:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -395,10 +401,10 @@ done9:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done28
+	JEQ     done29
 	MOVQ    $+0, SI
 
-loop29:
+loop30:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -454,10 +460,10 @@ loop29:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop29
+	JLT          loop30
 
-done28:
-done8:
+done29:
+done9:
 	MOVQ      32(AX), CX
 	MOVQ      scales_base+192(FP), BX
 	VMOVUPS   (BX)(DX*4), Y6
@@ -476,10 +482,10 @@ done8:
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
 	CMPQ      BX, $+8
-	JLT       done30
+	JLT       done31
 	MOVQ      bias_len+224(FP), BX
 	CMPQ      BX, $+0
-	JEQ       done31
+	JEQ       done32
 	MOVQ      bias_base+216(FP), BX
 	VMOVUPS   (BX)(DX*4), Y6
 	VADDPS    Y6, Y0, Y0
@@ -489,10 +495,10 @@ done8:
 	VADDPS    Y6, Y4, Y4
 	VADDPS    Y6, Y5, Y5
 
-done31:
+done32:
 	MOVQ   residual_len+248(FP), BX
 	CMPQ   BX, $+0
-	JEQ    done32
+	JEQ    done33
 	MOVQ   residualStride+264(FP), BX
 	MOVQ   residual_base+240(FP), SI
 	MOVQ   CX, DI
@@ -505,34 +511,34 @@ done31:
 	MOVQ   64(AX), R9
 	VADDPS (SI), Y0, Y0
 	CMPQ   R9, $+1
-	JEQ    done33
+	JEQ    done34
 	VADDPS (SI)(BX*1), Y1, Y1
 	CMPQ   R9, $+2
-	JEQ    done33
+	JEQ    done34
 	VADDPS (SI)(BX*2), Y2, Y2
 	CMPQ   R9, $+3
-	JEQ    done33
+	JEQ    done34
 	VADDPS (SI)(DI*1), Y3, Y3
 	CMPQ   R9, $+4
-	JEQ    done33
+	JEQ    done34
 	VADDPS (SI)(BX*4), Y4, Y4
 	CMPQ   R9, $+5
-	JEQ    done33
+	JEQ    done34
 	VADDPS (SI)(R8*1), Y5, Y5
 
+done34:
 done33:
-done32:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done34
+	JGT          done35
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done35
+	JEQ          done36
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done37
+	JGT          done38
 	CMPQ         BX, $+1
-	JGT          done39
+	JGT          done40
 	VBROADCASTSS p+280(FP), Y6
 	VBROADCASTSS q+284(FP), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -547,9 +553,9 @@ done32:
 	VMINPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
-	JMP          done38
+	JMP          done39
 
-done39:
+done40:
 	VBROADCASTSS p+280(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y0, Y7
@@ -576,12 +582,12 @@ done39:
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y7, Y6, Y5, Y5
 
-done38:
-	JMP done36
+done39:
+	JMP done37
 
-done37:
+done38:
 	CMPQ         BX, $+3
-	JGT          done41
+	JGT          done42
 	VBROADCASTSS p+280(FP), Y6
 	VBROADCASTSS q+284(FP), Y7
 	VFMADD213PS  Y7, Y6, Y0
@@ -614,9 +620,9 @@ done37:
 	VMAXPS       Y5, Y6, Y5
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VMINPS       Y5, Y6, Y5
-	JMP          done40
+	JMP          done41
 
-done41:
+done42:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
 	VBROADCASTSS const_3f000000<>+0(SB), Y7
 	VMOVAPS      Y0, Y8
@@ -672,12 +678,12 @@ done41:
 	VMINPS       Y6, Y7, Y6
 	VMULPS       Y6, Y5, Y5
 
-done40:
+done41:
+done37:
 done36:
-done35:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done42
+	JEQ          done43
 	VBROADCASTSS gain+288(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
@@ -686,7 +692,7 @@ done35:
 	VMULPS       Y4, Y6, Y4
 	VMULPS       Y5, Y6, Y5
 
-done42:
+done43:
 	VBROADCASTSS lo+292(FP), Y6
 	VBROADCASTSS hi+296(FP), Y7
 	VCVTPS2DQ    Y6, Y8
@@ -731,7 +737,7 @@ done42:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)
 	CMPQ         R9, $+1
-	JEQ          done43
+	JEQ          done44
 	VPACKSSDW    Y1, Y1, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -739,7 +745,7 @@ done42:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done43
+	JEQ          done44
 	VPACKSSDW    Y2, Y2, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -747,7 +753,7 @@ done42:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done43
+	JEQ          done44
 	VPACKSSDW    Y3, Y3, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -755,7 +761,7 @@ done42:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done43
+	JEQ          done44
 	VPACKSSDW    Y4, Y4, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -763,7 +769,7 @@ done42:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done43
+	JEQ          done44
 	VPACKSSDW    Y5, Y5, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -771,11 +777,11 @@ done42:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(R8*1)
 
-done43:
+done44:
 	JMP done5
 
-done34:
-done30:
+done35:
+done31:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -785,9 +791,16 @@ done30:
 	JMP     done6
 
 done7:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Y0
-	VMOVUPS      32(BX)(DX*4), Y1
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done45
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+	VPADDD 32(BX)(DX*4), Y1, Y1
+
+done45:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Y2
@@ -813,15 +826,15 @@ done7:
 	MOVQ         CX, 32(AX)
 	MOVQ         64(AX), CX
 	CMPQ         CX, $+5
-	JGT          done45
-	CMPQ         CX, $+4
 	JGT          done47
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done49
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done51
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done53
+	CMPQ         CX, $+1
+	JGT          done55
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -830,10 +843,10 @@ done7:
 	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ         taps_len+80(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done54
+	JEQ          done56
 	MOVQ         $+0, BX
 
-loop55:
+loop57:
 	LEAQ         2(BX), SI
 	MOVQ         SI, (AX)
 	MOVQ         taps_base+72(FP), SI
@@ -866,12 +879,12 @@ loop55:
 	MOVQ         (AX), BX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         BX, SI
-	JLT          loop55
+	JLT          loop57
 
-done54:
-	JMP done52
+done56:
+	JMP done54
 
-done53:
+done55:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -885,10 +898,10 @@ done53:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done56
+	JEQ     done58
 	MOVQ    $+0, SI
 
-loop57:
+loop59:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -933,13 +946,13 @@ loop57:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop57
+	JLT          loop59
 
-done56:
-done52:
-	JMP done50
+done58:
+done54:
+	JMP done52
 
-done51:
+done53:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -955,10 +968,10 @@ done51:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done58
+	JEQ     done60
 	MOVQ    $+0, SI
 
-loop59:
+loop61:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -1015,13 +1028,13 @@ loop59:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop59
+	JLT          loop61
 
-done58:
-done50:
-	JMP done48
+done60:
+done52:
+	JMP done50
 
-done49:
+done51:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -1039,10 +1052,10 @@ done49:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done60
+	JEQ     done62
 	MOVQ    $+0, SI
 
-loop61:
+loop63:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -1111,13 +1124,13 @@ loop61:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop61
+	JLT          loop63
 
-done60:
-done48:
-	JMP done46
+done62:
+done50:
+	JMP done48
 
-done47:
+done49:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -1137,10 +1150,10 @@ done47:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done62
+	JEQ     done64
 	MOVQ    $+0, SI
 
-loop63:
+loop65:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -1221,13 +1234,13 @@ loop63:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop63
+	JLT          loop65
 
-done62:
-done46:
-	JMP done44
+done64:
+done48:
+	JMP done46
 
-done45:
+done47:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -1249,10 +1262,10 @@ done45:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done64
+	JEQ     done66
 	MOVQ    $+0, SI
 
-loop65:
+loop67:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -1345,10 +1358,10 @@ loop65:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop65
+	JLT          loop67
 
-done64:
-done44:
+done66:
+done46:
 	MOVQ      32(AX), CX
 	MOVQ      scales_base+192(FP), BX
 	VMOVUPS   (BX)(DX*4), Y12
@@ -1380,10 +1393,10 @@ done44:
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
 	CMPQ      BX, $+16
-	JLT       done66
+	JLT       done68
 	MOVQ      bias_len+224(FP), BX
 	CMPQ      BX, $+0
-	JEQ       done67
+	JEQ       done69
 	MOVQ      bias_base+216(FP), BX
 	VMOVUPS   (BX)(DX*4), Y12
 	VADDPS    Y12, Y0, Y0
@@ -1400,10 +1413,10 @@ done44:
 	VADDPS    Y12, Y9, Y9
 	VADDPS    Y12, Y11, Y11
 
-done67:
+done69:
 	MOVQ   residual_len+248(FP), BX
 	CMPQ   BX, $+0
-	JEQ    done68
+	JEQ    done70
 	MOVQ   residualStride+264(FP), BX
 	MOVQ   residual_base+240(FP), SI
 	MOVQ   CX, DI
@@ -1417,39 +1430,39 @@ done67:
 	VADDPS (SI), Y0, Y0
 	VADDPS 32(SI), Y1, Y1
 	CMPQ   R9, $+1
-	JEQ    done69
+	JEQ    done71
 	VADDPS (SI)(BX*1), Y2, Y2
 	VADDPS 32(SI)(BX*1), Y3, Y3
 	CMPQ   R9, $+2
-	JEQ    done69
+	JEQ    done71
 	VADDPS (SI)(BX*2), Y4, Y4
 	VADDPS 32(SI)(BX*2), Y5, Y5
 	CMPQ   R9, $+3
-	JEQ    done69
+	JEQ    done71
 	VADDPS (SI)(DI*1), Y6, Y6
 	VADDPS 32(SI)(DI*1), Y7, Y7
 	CMPQ   R9, $+4
-	JEQ    done69
+	JEQ    done71
 	VADDPS (SI)(BX*4), Y8, Y8
 	VADDPS 32(SI)(BX*4), Y9, Y9
 	CMPQ   R9, $+5
-	JEQ    done69
+	JEQ    done71
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
 
-done69:
-done68:
+done71:
+done70:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done70
+	JGT          done72
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done71
+	JEQ          done73
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done73
-	CMPQ         BX, $+1
 	JGT          done75
+	CMPQ         BX, $+1
+	JGT          done77
 	VBROADCASTSS p+280(FP), Y12
 	VBROADCASTSS q+284(FP), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -1476,9 +1489,9 @@ done68:
 	VMINPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
-	JMP          done74
+	JMP          done76
 
-done75:
+done77:
 	VBROADCASTSS p+280(FP), Y12
 	VXORPS       X13, X13, X13
 	VCMPPS       $0x11, Y13, Y0, Y13
@@ -1529,12 +1542,12 @@ done75:
 	VMULPS       Y12, Y11, Y12
 	VBLENDVPS    Y13, Y12, Y11, Y11
 
-done74:
-	JMP done72
+done76:
+	JMP done74
 
-done73:
+done75:
 	CMPQ         BX, $+3
-	JGT          done77
+	JGT          done79
 	VBROADCASTSS p+280(FP), Y12
 	VBROADCASTSS q+284(FP), Y13
 	VFMADD213PS  Y13, Y12, Y0
@@ -1597,9 +1610,9 @@ done73:
 	VMAXPS       Y11, Y12, Y11
 	VBROADCASTSS const_3f800000<>+0(SB), Y12
 	VMINPS       Y11, Y12, Y11
-	JMP          done76
+	JMP          done78
 
-done77:
+done79:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
 	VBROADCASTSS const_3f000000<>+0(SB), Y13
 	VMOVAPS      Y0, Y14
@@ -1709,12 +1722,12 @@ done77:
 	VMINPS       Y12, Y13, Y12
 	VMULPS       Y12, Y11, Y11
 
-done76:
-done72:
-done71:
+done78:
+done74:
+done73:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done78
+	JEQ          done80
 	VBROADCASTSS gain+288(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -1729,7 +1742,7 @@ done71:
 	VMULPS       Y10, Y12, Y10
 	VMULPS       Y11, Y12, Y11
 
-done78:
+done80:
 	VBROADCASTSS lo+292(FP), Y12
 	VBROADCASTSS hi+296(FP), Y13
 	VCVTPS2DQ    Y12, Y14
@@ -1798,7 +1811,7 @@ done78:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)
 	CMPQ         R9, $+1
-	JEQ          done79
+	JEQ          done81
 	VPACKSSDW    Y3, Y2, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1806,7 +1819,7 @@ done78:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done79
+	JEQ          done81
 	VPACKSSDW    Y5, Y4, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1814,7 +1827,7 @@ done78:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done79
+	JEQ          done81
 	VPACKSSDW    Y7, Y6, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1822,7 +1835,7 @@ done78:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done79
+	JEQ          done81
 	VPACKSSDW    Y9, Y8, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1830,7 +1843,7 @@ done78:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done79
+	JEQ          done81
 	VPACKSSDW    Y11, Y10, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1838,11 +1851,2903 @@ done78:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(R8*1)
 
+done81:
+	JMP done5
+
+done72:
+done68:
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y2, 160(AX)
+	VMOVUPS Y3, 192(AX)
+	VMOVUPS Y4, 224(AX)
+	VMOVUPS Y5, 256(AX)
+	VMOVUPS Y6, 288(AX)
+	VMOVUPS Y7, 320(AX)
+	VMOVUPS Y8, 352(AX)
+	VMOVUPS Y9, 384(AX)
+	VMOVUPS Y10, 416(AX)
+	VMOVUPS Y11, 448(AX)
+
+done6:
+	MOVQ    cols+152(FP), BX
+	SUBQ    DX, BX
+	MOVQ    $+16, SI
+	CMPQ    BX, $+16
+	CMOVQLT BX, SI
+	LEAQ    7(SI), BX
+	ANDQ    $-8, BX
+	MOVQ    cols+152(FP), SI
+	SUBQ    DX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	TESTQ   $+7, DI
+	JEQ     done82
+	MOVQ    bias_len+224(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done83
+	MOVQ    bias_base+216(FP), SI
+	MOVQ    cols+152(FP), DI
+	SUBQ    DX, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    $+0, DI
+	LEAQ    -8(R8), R9
+	CMPQ    DI, R9
+	JGT     done84
+
+loop85:
+	MOVQ 64(AX), R10
+	LEAQ 96(AX)(DI*4), R11
+	LEAQ (SI)(DX*4), R12
+	LEAQ (R12)(DI*4), R12
+
+loop86:
+	VMOVUPS (R11), Y0
+	VADDPS  (R12), Y0, Y0
+	VMOVUPS Y0, (R11)
+	LEAQ    (R11)(BX*4), R11
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop86
+	LEAQ    8(DI), DI
+	CMPQ    DI, R9
+	JLE     loop85
+
+done84:
+	CMPQ         DI, R8
+	JGE          done87
+	SUBQ         DI, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         64(AX), R8
+	LEAQ         96(AX)(DI*4), R9
+	LEAQ         (SI)(DX*4), SI
+	LEAQ         (SI)(DI*4), SI
+
+loop88:
+	VMOVUPS    (R9), Y1
+	VMASKMOVPS (SI), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y1, (R9)
+	LEAQ       (R9)(BX*4), R9
+	LEAQ       -1(R8), R8
+	CMPQ       R8, $+0
+	JNE        loop88
+
+done87:
+done83:
+	MOVQ    residual_len+248(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done89
+	MOVQ    residualStride+264(FP), SI
+	MOVQ    residual_base+240(FP), DI
+	MOVQ    CX, R8
+	IMULQ   SI, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    cols+152(FP), R8
+	SUBQ    DX, R8
+	MOVQ    $+16, R9
+	CMPQ    R8, $+16
+	CMOVQLT R8, R9
+	MOVQ    $+0, R8
+	LEAQ    -8(R9), R10
+	CMPQ    R8, R10
+	JGT     done90
+
+loop91:
+	MOVQ 64(AX), R11
+	LEAQ 96(AX)(R8*4), R12
+	LEAQ (DI)(R8*4), R13
+
+loop92:
+	VMOVUPS (R12), Y0
+	VADDPS  (R13), Y0, Y0
+	VMOVUPS Y0, (R12)
+	LEAQ    (R12)(BX*4), R12
+	LEAQ    (R13)(SI*4), R13
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop92
+	LEAQ    8(R8), R8
+	CMPQ    R8, R10
+	JLE     loop91
+
+done90:
+	CMPQ         R8, R9
+	JGE          done93
+	SUBQ         R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         64(AX), R9
+	LEAQ         96(AX)(R8*4), R10
+	LEAQ         (DI)(R8*4), DI
+
+loop94:
+	VMOVUPS    (R10), Y1
+	VMASKMOVPS (DI), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y1, (R10)
+	LEAQ       (R10)(BX*4), R10
+	LEAQ       (DI)(SI*4), DI
+	LEAQ       -1(R9), R9
+	CMPQ       R9, $+0
+	JNE        loop94
+
+done93:
+done89:
+done82:
+	MOVQ         activation+272(FP), SI
+	CMPQ         SI, $+0
+	JEQ          done95
+	MOVQ         64(AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	VXORPS       X0, X0, X0
+	VMOVUPS      Y0, 96(AX)(DI*4)
+	VXORPS       X0, X0, X0
+	VMOVUPS      Y0, 128(AX)(DI*4)
+	VXORPS       X0, X0, X0
+	VMOVUPS      Y0, 160(AX)(DI*4)
+	MOVQ         activation+272(FP), SI
+	CMPQ         SI, $+6
+	JGT          done97
+	CMPQ         SI, $+3
+	JGT          done99
+	CMPQ         SI, $+2
+	JGT          done101
+	CMPQ         SI, $+1
+	JGT          done103
+	VBROADCASTSS p+280(FP), Y0
+	VBROADCASTSS q+284(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done104
+
+loop105:
+	VMAXPS  96(AX)(SI*4), Y0, Y2
+	VMAXPS  128(AX)(SI*4), Y0, Y3
+	VMINPS  Y2, Y1, Y2
+	VMINPS  Y3, Y1, Y3
+	VMOVUPS Y2, 96(AX)(SI*4)
+	VMOVUPS Y3, 128(AX)(SI*4)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLT     loop105
+
+done104:
+	JMP done102
+
+done103:
+	VBROADCASTSS p+280(FP), Y0
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done106
+
+loop107:
+	VMOVUPS   96(AX)(SI*4), Y1
+	VMOVUPS   128(AX)(SI*4), Y2
+	VXORPS    X3, X3, X3
+	VCMPPS    $0x11, Y3, Y1, Y4
+	VMULPS    Y0, Y1, Y5
+	VCMPPS    $0x11, Y3, Y2, Y3
+	VMULPS    Y0, Y2, Y6
+	VBLENDVPS Y4, Y5, Y1, Y1
+	VBLENDVPS Y3, Y6, Y2, Y2
+	VMOVUPS   Y1, 96(AX)(SI*4)
+	VMOVUPS   Y2, 128(AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLT       loop107
+
+done106:
+done102:
+	JMP done100
+
+done101:
+	VBROADCASTSS p+280(FP), Y0
+	VBROADCASTSS q+284(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done108
+
+loop109:
+	VMOVUPS      96(AX)(SI*4), Y2
+	VMOVUPS      128(AX)(SI*4), Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VXORPS       X4, X4, X4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y2, 96(AX)(SI*4)
+	VMOVUPS      Y3, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop109
+
+done108:
+done100:
+	JMP done98
+
+done99:
+	CMPQ SI, $+5
+	JGT  done111
+	CMPQ SI, $+4
+	JGT  done113
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done114
+
+loop115:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y2
+	VBROADCASTSS const_3f000000<>+0(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VMOVAPS      Y1, Y5
+	VFMADD213PS  Y3, Y2, Y5
+	VXORPS       X2, X2, X2
+	VMAXPS       Y4, Y2, Y3
+	VMAXPS       Y5, Y2, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop115
+
+done114:
+	JMP done112
+
+done113:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done116
+
+loop117:
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VXORPS       96(AX)(SI*4), Y4, Y0
+	VXORPS       128(AX)(SI*4), Y4, Y1
+	VXORPS       160(AX)(SI*4), Y4, Y2
+	VXORPS       192(AX)(SI*4), Y4, Y3
+	VBROADCASTSS const_42b17218<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y5, Y3, Y9
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y9, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
+	VFNMADD231PS Y12, Y0, Y5
+	VFNMADD231PS Y12, Y1, Y10
+	VFNMADD231PS Y12, Y2, Y11
+	VFNMADD231PS Y12, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y0
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
+	VMOVAPS      Y0, Y2
+	VFMADD213PS  Y1, Y5, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD213PS  Y1, Y10, Y3
+	VMOVAPS      Y0, Y12
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bd635bad<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bf317215<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VPSLLD       $0x17, Y6, Y1
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y2
+	VFMADD213PS  Y7, Y4, Y3
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y6, Y0
+	VMOVUPS      96(AX)(SI*4), Y1
+	VMOVUPS      128(AX)(SI*4), Y4
+	VMOVUPS      160(AX)(SI*4), Y5
+	VMOVUPS      192(AX)(SI*4), Y6
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y3, Y4, Y2
+	VDIVPS       Y12, Y5, Y3
+	VDIVPS       Y0, Y6, Y0
+	VMOVUPS      Y1, 96(AX)(SI*4)
+	VMOVUPS      Y2, 128(AX)(SI*4)
+	VMOVUPS      Y3, 160(AX)(SI*4)
+	VMOVUPS      Y0, 192(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop117
+
+done116:
+done112:
+	JMP done110
+
+done111:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done118
+
+loop119:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VORPS        Y3, Y0, Y4
+	VORPS        Y3, Y1, Y3
+	VBROADCASTSS const_42d41a61<>+0(SB), Y5
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VPSRLD       $0x01, Y7, Y9
+	VPSRLD       $0x01, Y8, Y10
+	VPSUBD       Y9, Y7, Y7
+	VPSUBD       Y10, Y8, Y8
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
+	VBROADCASTSS const_3c091d36<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3efffffe<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VPSLLD       $0x17, Y9, Y3
+	VPSLLD       $0x17, Y10, Y4
+	VMULPS       Y3, Y11, Y3
+	VMULPS       Y4, Y5, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x11, Y5, Y0, Y0
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPS       Y3, Y2, Y3
+	VADDPS       Y4, Y2, Y2
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop119
+
+done118:
+done110:
+done98:
+	JMP done96
+
+done97:
+	CMPQ SI, $+9
+	JGT  done121
+	CMPQ SI, $+8
+	JGT  done123
+	CMPQ SI, $+7
+	JGT  done125
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done126
+
+loop127:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_411b43d5<>+0(SB), Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y3
+	VMINPS       Y4, Y2, Y4
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS const_4b40007e<>+0(SB), Y3
+	VBROADCASTSS const_4038aa3b<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y3, Y6, Y5
+	VSUBPS       Y3, Y7, Y3
+	VBROADCASTSS const_3eb17218<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y4
+	VFNMADD231PS Y8, Y3, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y7, Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y5, Y5
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y2, Y2, Y7
+	VBROADCASTSS const_bcb551bd<>+0(SB), Y8
+	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD213PS  Y9, Y6, Y10
+	VFMADD213PS  Y9, Y7, Y8
+	VBROADCASTSS const_3f800000<>+0(SB), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VFMADD213PS  Y9, Y7, Y8
+	VADDPS       Y4, Y10, Y6
+	VADDPS       Y2, Y8, Y7
+	VFMADD231PS  Y6, Y3, Y4
+	VFMADD231PS  Y7, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y10
+	VFMADD231PS  Y7, Y5, Y8
+	VDIVPS       Y10, Y4, Y3
+	VDIVPS       Y8, Y2, Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VANDPS       Y4, Y1, Y1
+	VORPS        Y0, Y3, Y0
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop127
+
+done126:
+	JMP done124
+
+done125:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done128
+
+loop129:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VMOVUPS      160(AX)(SI*4), Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS const_c0800000<>+0(SB), Y3
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VORPS        Y4, Y0, Y0
+	VORPS        Y4, Y1, Y1
+	VORPS        Y4, Y2, Y2
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_b712ae8f<>+0(SB), Y3
+	VBROADCASTSS const_b8ee9585<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y0, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_ba22ed41<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_bad86256<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_b91c0cd7<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_3c9ceeab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_3dd27d52<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_bf22f97e<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_3e0375d4<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VFMADD231PS  Y5, Y0, Y0
+	VFMADD231PS  Y6, Y1, Y1
+	VFMADD231PS  Y3, Y2, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VSUBPS       Y3, Y5, Y4
+	VSUBPS       Y3, Y6, Y8
+	VSUBPS       Y3, Y7, Y3
+	VBROADCASTSS const_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y3, Y2
+	VPSLLD       $0x17, Y5, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y6
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PS  Y7, Y0, Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y7
+	VFMADD213PS  Y7, Y0, Y8
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y7
+	VFMADD213PS  Y7, Y0, Y8
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS const_3effffff<>+0(SB), Y7
+	VFMADD213PS  Y7, Y0, Y8
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VMULPS       Y0, Y3, Y7
+	VMULPS       Y1, Y4, Y10
+	VMULPS       Y2, Y5, Y11
+	VBROADCASTSS const_3f800000<>+0(SB), Y12
+	VSUBPS       Y12, Y3, Y3
+	VSUBPS       Y12, Y4, Y4
+	VSUBPS       Y12, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y11, Y5, Y5
+	VMULPS       Y0, Y7, Y0
+	VMULPS       Y1, Y10, Y1
+	VMULPS       Y2, Y11, Y2
+	VFMADD231PS  Y8, Y0, Y3
+	VFMADD231PS  Y9, Y1, Y4
+	VFMADD231PS  Y6, Y2, Y5
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VMOVUPS      160(AX)(SI*4), Y2
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y7
+	VANDPS       Y6, Y1, Y8
+	VANDPS       Y6, Y2, Y6
+	VFNMADD231PS Y3, Y7, Y0
+	VFNMADD231PS Y4, Y8, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	VMOVUPS      Y2, 160(AX)(SI*4)
+	LEAQ         24(SI), SI
+	CMPQ         SI, DI
+	JLT          loop129
+
+done128:
+done124:
+	JMP done122
+
+done123:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done130
+
+loop131:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VMOVUPS      160(AX)(SI*4), Y2
+	VMOVUPS      192(AX)(SI*4), Y3
+	VMULPS       Y0, Y0, Y4
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y2, Y2, Y6
+	VMULPS       Y3, Y3, Y7
+	VBROADCASTSS const_bd922279<>+0(SB), Y8
+	VBROADCASTSS const_bfcc422a<>+0(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD213PS  Y9, Y4, Y10
+	VMOVAPS      Y8, Y4
+	VFMADD213PS  Y9, Y5, Y4
+	VMOVAPS      Y8, Y5
+	VFMADD213PS  Y9, Y6, Y5
+	VFMADD213PS  Y9, Y7, Y8
+	VMULPS       Y0, Y10, Y0
+	VMULPS       Y1, Y4, Y1
+	VMULPS       Y2, Y5, Y2
+	VMULPS       Y3, Y8, Y3
+	VBROADCASTSS const_42b17218<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y5, Y3, Y9
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y9, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
+	VFNMADD231PS Y12, Y0, Y5
+	VFNMADD231PS Y12, Y1, Y10
+	VFNMADD231PS Y12, Y2, Y11
+	VFNMADD231PS Y12, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y0
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
+	VMOVAPS      Y0, Y2
+	VFMADD213PS  Y1, Y5, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD213PS  Y1, Y10, Y3
+	VMOVAPS      Y0, Y12
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bd635bad<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bf317215<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VPSLLD       $0x17, Y6, Y1
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y2
+	VFMADD213PS  Y7, Y4, Y3
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y6, Y0
+	VMOVUPS      96(AX)(SI*4), Y1
+	VMOVUPS      128(AX)(SI*4), Y4
+	VMOVUPS      160(AX)(SI*4), Y5
+	VMOVUPS      192(AX)(SI*4), Y6
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y3, Y4, Y2
+	VDIVPS       Y12, Y5, Y3
+	VDIVPS       Y0, Y6, Y0
+	VMOVUPS      Y1, 96(AX)(SI*4)
+	VMOVUPS      Y2, 128(AX)(SI*4)
+	VMOVUPS      Y3, 160(AX)(SI*4)
+	VMOVUPS      Y0, 192(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop131
+
+done130:
+done122:
+	JMP done120
+
+done121:
+	CMPQ         SI, $+11
+	JGT          done133
+	CMPQ         SI, $+10
+	JGT          done135
+	VBROADCASTSS p+280(FP), Y0
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done136
+
+loop137:
+	VMOVUPS      96(AX)(SI*4), Y1
+	VMOVUPS      128(AX)(SI*4), Y2
+	VXORPS       X3, X3, X3
+	VCMPPS       $0x1e, Y3, Y1, Y4
+	VBROADCASTSS const_42b1cad1<>+0(SB), Y5
+	VCMPPS       $0x1e, Y3, Y2, Y3
+	VBROADCASTSS const_c195b844<>+0(SB), Y6
+	VMAXPS       Y1, Y6, Y7
+	VMAXPS       Y2, Y6, Y6
+	VMINPS       Y7, Y5, Y7
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS const_4b40007e<>+0(SB), Y6
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y8, Y5, Y10
+	VSUBPS       Y6, Y9, Y8
+	VSUBPS       Y6, Y10, Y6
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y7
+	VFNMADD231PS Y11, Y6, Y5
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y7
+	VFNMADD231PS Y11, Y6, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y8
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y9
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3effffff<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VMULPS       Y7, Y6, Y10
+	VMULPS       Y5, Y8, Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VSUBPS       Y13, Y6, Y6
+	VSUBPS       Y13, Y8, Y8
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y7, Y10, Y7
+	VMULPS       Y5, Y12, Y5
+	VFMADD231PS  Y11, Y7, Y6
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS const_7fffffff<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y7
+	VANDPS       Y5, Y2, Y5
+	VBROADCASTSS const_21800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y7, Y7
+	VADDPS       Y6, Y6, Y6
+	VCMPPS       $0x11, Y9, Y5, Y5
+	VADDPS       Y8, Y8, Y8
+	VBLENDVPS    Y7, Y1, Y6, Y6
+	VBLENDVPS    Y5, Y2, Y8, Y5
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y0, Y5, Y5
+	VBLENDVPS    Y4, Y1, Y6, Y1
+	VBLENDVPS    Y3, Y2, Y5, Y2
+	VMOVUPS      Y1, 96(AX)(SI*4)
+	VMOVUPS      Y2, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop137
+
+done136:
+	JMP done134
+
+done135:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done138
+
+loop139:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VXORPS       Y4, Y2, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y2, Y4, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VFNMADD231PS Y8, Y3, Y5
+	VFNMADD231PS Y8, Y2, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
+	VMOVAPS      Y2, Y8
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VMULPS       Y3, Y8, Y3
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VADDPS       Y4, Y2, Y4
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
+	VBROADCASTSS const_004afb0d<>+0(SB), Y7
+	VPADDD       Y7, Y5, Y8
+	VPADDD       Y7, Y4, Y7
+	VBROADCASTSS const_007fffff<>+0(SB), Y9
+	VANDPS       Y9, Y8, Y10
+	VANDPS       Y9, Y7, Y9
+	VPADDD       Y6, Y10, Y10
+	VPADDD       Y6, Y9, Y6
+	VPSRLD       $0x17, Y8, Y8
+	VPSRLD       $0x17, Y7, Y7
+	VBROADCASTSS const_4b000000<>+0(SB), Y9
+	VORPS        Y9, Y8, Y8
+	VORPS        Y9, Y7, Y7
+	VBROADCASTSS const_4b00007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
+	VSUBPS       Y9, Y7, Y7
+	VPSUBD       Y10, Y5, Y5
+	VPSUBD       Y6, Y4, Y4
+	VPSUBD       Y5, Y3, Y6
+	VPSUBD       Y4, Y2, Y9
+	VBROADCASTSS const_3f800000<>+0(SB), Y10
+	VPSUBD       Y5, Y10, Y5
+	VPSUBD       Y4, Y10, Y4
+	VXORPS       X10, X10, X10
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y10
+	VSUBPS       Y10, Y5, Y5
+	VSUBPS       Y10, Y4, Y4
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y4, Y9, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y8, Y9
+	VMULPS       Y6, Y7, Y6
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y4, Y4, Y11
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y12
+	VBROADCASTSS const_3e04245b<>+0(SB), Y13
+	VMOVAPS      Y12, Y14
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_be079bb1<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_be800213<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_befffffc<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VFMADD231PS  Y14, Y10, Y9
+	VFMADD231PS  Y12, Y11, Y6
+	VADDPS       Y5, Y9, Y5
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS const_80000000<>+0(SB), Y6
+	VANDPS       Y6, Y3, Y3
+	VANDPS       Y6, Y2, Y2
+	VORPS        Y3, Y5, Y3
+	VORPS        Y2, Y4, Y2
+	VXORPS       X4, X4, X4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VADDPS       Y0, Y3, Y0
+	VADDPS       Y1, Y2, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop139
+
+done138:
+done134:
+	JMP done132
+
+done133:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done140
+
+loop141:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_41a00000<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y3
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS const_42d41a61<>+0(SB), Y4
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y4
+	VPSRLD       $0x01, Y6, Y8
+	VPSRLD       $0x01, Y7, Y9
+	VPSUBD       Y8, Y6, Y6
+	VPSUBD       Y9, Y7, Y7
+	VBROADCASTSS const_3f317200<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y3
+	VFNMADD231PS Y10, Y4, Y2
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y3
+	VFNMADD231PS Y10, Y4, Y2
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y4
+	VBROADCASTSS const_3c091d36<>+0(SB), Y5
+	VMOVAPS      Y4, Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3efffffe<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VPSLLD       $0x17, Y8, Y2
+	VPSLLD       $0x17, Y9, Y3
+	VMULPS       Y2, Y10, Y2
+	VMULPS       Y3, Y4, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VBROADCASTSS const_40000000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y4, Y3, Y4
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS const_40000000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y4, Y3, Y4
+	VDIVPS       Y5, Y2, Y2
+	VDIVPS       Y4, Y3, Y3
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop141
+
+done140:
+done132:
+done120:
+done96:
+done95:
+	MOVQ         dstStride+160(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         CX, R8
+	IMULQ        SI, R8
+	LEAQ         (R8)(DX*1), R8
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS gain+288(FP), Y0
+	VBROADCASTSS lo+292(FP), Y1
+	VBROADCASTSS hi+296(FP), Y2
+	MOVQ         cols+152(FP), R8
+	SUBQ         DX, R8
+	MOVQ         $+16, R9
+	CMPQ         R8, $+16
+	CMOVQLT      R8, R9
+	MOVQ         $+0, R8
+	LEAQ         -8(R9), R10
+	CMPQ         R8, R10
+	JGT          done142
+
+loop143:
+	MOVQ 64(AX), R11
+	LEAQ 96(AX)(R8*4), R12
+	LEAQ (DI)(R8*1), R13
+
+loop144:
+	VCVTPS2DQ    Y1, Y3
+	VMOVUPS      (R12), Y4
+	VMULPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSUBD       Y3, Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VPBROADCASTB least+300(FP), Y4
+	VPADDB       Y4, Y3, Y3
+	VMOVQ        X3, (R13)
+	LEAQ         (R12)(BX*4), R12
+	LEAQ         (R13)(SI*1), R13
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop144
+	LEAQ         8(R8), R8
+	CMPQ         R8, R10
+	JLE          loop143
+
+done142:
+	CMPQ R8, R9
+	JGE  done145
+	SUBQ R8, R9
+	MOVQ 64(AX), R10
+	LEAQ 96(AX)(R8*4), R11
+	LEAQ (DI)(R8*1), DI
+
+loop146:
+	VCVTPS2DQ    Y1, Y3
+	VMOVUPS      (R11), Y4
+	VMULPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSUBD       Y3, Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VPBROADCASTB least+300(FP), Y4
+	VPADDB       Y4, Y3, Y3
+	MOVQ         DI, R8
+	TESTQ        $+4, R9
+	JEQ          done147
+	VMOVD        X3, (R8)
+	VPSRLDQ      $0x04, X3, X3
+	LEAQ         4(R8), R8
+
+done147:
+	TESTQ   $+2, R9
+	JEQ     done148
+	VPEXTRW $0x00, X3, (R8)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(R8), R8
+
+done148:
+	TESTQ   $+1, R9
+	JEQ     done149
+	VPEXTRB $0x00, X3, (R8)
+
+done149:
+	LEAQ (R11)(BX*4), R11
+	LEAQ (DI)(SI*1), DI
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop146
+
+done145:
+done5:
+	LEAQ 16(DX), DX
+	MOVQ cols+152(FP), BX
+	CMPQ DX, BX
+	JLT  loop4
+
+done3:
+	MOVQ 64(AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func ByteDepthwiseF32AVX2(dst []float32, a []uint8, starts []int, taps []int, b []int16, totals []int32, zero uint8, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·ByteDepthwiseF32AVX2(SB), $608-301
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ $+0, CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JGE  done1
+
+loop2:
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, 64(AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+152(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
+
+loop4:
+	MOVQ   cols+152(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+8
+	JGT    done7
+	VXORPS X0, X0, X0
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+
+done8:
+	MOVBQZX      zero+144(FP), BX
+	MOVQ         totals_base+120(FP), SI
+	VMOVUPS      (SI)(DX*4), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPMULLD      Y2, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	MOVQ         CX, 32(AX)
+	MOVQ         64(AX), CX
+	CMPQ         CX, $+5
+	JGT          done10
+	CMPQ         CX, $+4
+	JGT          done12
+	CMPQ         CX, $+3
+	JGT          done14
+	CMPQ         CX, $+2
+	JGT          done16
+	CMPQ         CX, $+1
+	JGT          done18
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         b_base+96(FP), BX
+	MOVQ         DX, SI
+	IMULQ        CX, SI
+	LEAQ         (BX)(SI*2), CX
+	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y6
+	MOVQ         taps_len+80(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done19
+	MOVQ         $+0, BX
+
+loop20:
+	LEAQ         2(BX), SI
+	MOVQ         SI, (AX)
+	MOVQ         taps_base+72(FP), SI
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         starts_base+48(FP), SI
+	MOVQ         32(AX), DI
+	MOVQ         (SI)(DI*8), SI
+	LEAQ         (SI)(DX*1), SI
+	MOVQ         a_base+24(FP), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         (BX), DI
+	LEAQ         (SI)(DI*1), DI
+	MOVQ         8(BX), BX
+	LEAQ         (SI)(BX*1), BX
+	VMOVUPS      (CX), Y7
+	VBROADCASTSD (DI), Y8
+	VBROADCASTSD (BX), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y7
+	VPADDD       Y7, Y0, Y0
+	LEAQ         64(CX), CX
+	MOVQ         (AX), BX
+	MOVQ         taps_len+80(FP), SI
+	CMPQ         BX, SI
+	JLT          loop20
+
+done19:
+	JMP done17
+
+done18:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), BX
+	SUBQ    DI, BX
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done21
+	MOVQ    $+0, SI
+
+loop22:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R8
+	MOVQ         (DI)(R8*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R8
+	LEAQ         (R8)(DI*1), DI
+	MOVQ         (SI), R8
+	LEAQ         (DI)(R8*1), R8
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y7
+	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (SI), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSD (R8)(BX*1), Y8
+	VBROADCASTSD (SI)(BX*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y7
+	VPADDD       Y7, Y1, Y1
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop22
+
+done21:
+done17:
+	JMP done15
+
+done16:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done23
+	MOVQ    $+0, SI
+
+loop24:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R9
+	MOVQ         (DI)(R9*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R9
+	LEAQ         (R9)(DI*1), DI
+	MOVQ         (SI), R9
+	LEAQ         (DI)(R9*1), R9
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y7
+	VBROADCASTSD (R9), Y8
+	VBROADCASTSD (SI), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y8
+	VBROADCASTSD (SI)(R8*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSD (R9)(BX*1), Y8
+	VBROADCASTSD (SI)(BX*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y7
+	VPADDD       Y7, Y2, Y2
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop24
+
+done23:
+done15:
+	JMP done13
+
+done14:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), R9
+	MOVQ    24(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R9
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done25
+	MOVQ    $+0, SI
+
+loop26:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R10
+	MOVQ         (DI)(R10*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R10
+	LEAQ         (R10)(DI*1), DI
+	MOVQ         (SI), R10
+	LEAQ         (DI)(R10*1), R10
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y7
+	VBROADCASTSD (R10), Y8
+	VBROADCASTSD (SI), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSD (R10)(R8*1), Y8
+	VBROADCASTSD (SI)(R8*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSD (R10)(R9*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSD (R10)(BX*1), Y8
+	VBROADCASTSD (SI)(BX*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y7
+	VPADDD       Y7, Y3, Y3
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop26
+
+done25:
+done13:
+	JMP done11
+
+done12:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), R9
+	MOVQ    24(BX)(SI*8), R10
+	MOVQ    32(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R10
+	SUBQ    DI, R9
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done27
+	MOVQ    $+0, SI
+
+loop28:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R11
+	MOVQ         (DI)(R11*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R11
+	LEAQ         (R11)(DI*1), DI
+	MOVQ         (SI), R11
+	LEAQ         (DI)(R11*1), R11
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y7
+	VBROADCASTSD (R11), Y8
+	VBROADCASTSD (SI), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSD (R11)(R8*1), Y8
+	VBROADCASTSD (SI)(R8*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSD (R11)(R9*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y8
+	VBROADCASTSD (SI)(R10*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSD (R11)(BX*1), Y8
+	VBROADCASTSD (SI)(BX*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y7
+	VPADDD       Y7, Y4, Y4
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop28
+
+done27:
+done11:
+	JMP done9
+
+done10:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), R9
+	MOVQ    24(BX)(SI*8), R10
+	MOVQ    32(BX)(SI*8), R11
+	MOVQ    40(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R11
+	SUBQ    DI, R10
+	SUBQ    DI, R9
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done29
+	MOVQ    $+0, SI
+
+loop30:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R12
+	MOVQ         (DI)(R12*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R12
+	LEAQ         (R12)(DI*1), DI
+	MOVQ         (SI), R12
+	LEAQ         (DI)(R12*1), R12
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y7
+	VBROADCASTSD (R12), Y8
+	VBROADCASTSD (SI), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VBROADCASTSD (R12)(R8*1), Y8
+	VBROADCASTSD (SI)(R8*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSD (R12)(R9*1), Y8
+	VBROADCASTSD (SI)(R9*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VBROADCASTSD (R12)(R10*1), Y8
+	VBROADCASTSD (SI)(R10*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSD (R12)(R11*1), Y8
+	VBROADCASTSD (SI)(R11*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VBROADCASTSD (R12)(BX*1), Y8
+	VBROADCASTSD (SI)(BX*1), Y9
+	VSHUFPS      $0xe4, Y9, Y8, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VPMADDWD     Y7, Y8, Y7
+	VPADDD       Y7, Y5, Y5
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop30
+
+done29:
+done9:
+	MOVQ      32(AX), CX
+	MOVQ      scales_base+192(FP), BX
+	VMOVUPS   (BX)(DX*4), Y6
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y6, Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y6, Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y6, Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y6, Y3, Y3
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y6, Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y6, Y5, Y5
+	MOVQ      cols+152(FP), BX
+	SUBQ      DX, BX
+	CMPQ      BX, $+8
+	JLT       done31
+	MOVQ      bias_len+224(FP), BX
+	CMPQ      BX, $+0
+	JEQ       done32
+	MOVQ      bias_base+216(FP), BX
+	VMOVUPS   (BX)(DX*4), Y6
+	VADDPS    Y6, Y0, Y0
+	VADDPS    Y6, Y1, Y1
+	VADDPS    Y6, Y2, Y2
+	VADDPS    Y6, Y3, Y3
+	VADDPS    Y6, Y4, Y4
+	VADDPS    Y6, Y5, Y5
+
+done32:
+	MOVQ   residual_len+248(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done33
+	MOVQ   residualStride+264(FP), BX
+	MOVQ   residual_base+240(FP), SI
+	MOVQ   CX, DI
+	IMULQ  BX, DI
+	LEAQ   (DI)(DX*1), DI
+	LEAQ   (SI)(DI*4), SI
+	SHLQ   $0x02, BX
+	IMUL3Q $+3, BX, DI
+	IMUL3Q $+5, BX, R8
+	MOVQ   64(AX), R9
+	VADDPS (SI), Y0, Y0
+	CMPQ   R9, $+1
+	JEQ    done34
+	VADDPS (SI)(BX*1), Y1, Y1
+	CMPQ   R9, $+2
+	JEQ    done34
+	VADDPS (SI)(BX*2), Y2, Y2
+	CMPQ   R9, $+3
+	JEQ    done34
+	VADDPS (SI)(DI*1), Y3, Y3
+	CMPQ   R9, $+4
+	JEQ    done34
+	VADDPS (SI)(BX*4), Y4, Y4
+	CMPQ   R9, $+5
+	JEQ    done34
+	VADDPS (SI)(R8*1), Y5, Y5
+
+done34:
+done33:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done35
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done36
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done38
+	CMPQ         BX, $+1
+	JGT          done40
+	VBROADCASTSS p+280(FP), Y6
+	VBROADCASTSS q+284(FP), Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	JMP          done39
+
+done40:
+	VBROADCASTSS p+280(FP), Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y0, Y7
+	VMULPS       Y6, Y0, Y8
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y1, Y7
+	VMULPS       Y6, Y1, Y8
+	VBLENDVPS    Y7, Y8, Y1, Y1
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y2, Y7
+	VMULPS       Y6, Y2, Y8
+	VBLENDVPS    Y7, Y8, Y2, Y2
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y3, Y7
+	VMULPS       Y6, Y3, Y8
+	VBLENDVPS    Y7, Y8, Y3, Y3
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y4, Y7
+	VMULPS       Y6, Y4, Y8
+	VBLENDVPS    Y7, Y8, Y4, Y4
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VMULPS       Y6, Y5, Y6
+	VBLENDVPS    Y7, Y6, Y5, Y5
+
+done39:
+	JMP done37
+
+done38:
+	CMPQ         BX, $+3
+	JGT          done42
+	VBROADCASTSS p+280(FP), Y6
+	VBROADCASTSS q+284(FP), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VXORPS       X8, X8, X8
+	VMAXPS       Y0, Y8, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y0, Y8, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VXORPS       X8, X8, X8
+	VMAXPS       Y1, Y8, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y1, Y8, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VXORPS       X8, X8, X8
+	VMAXPS       Y2, Y8, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y2, Y8, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VXORPS       X8, X8, X8
+	VMAXPS       Y3, Y8, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y3, Y8, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VXORPS       X8, X8, X8
+	VMAXPS       Y4, Y8, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VFMADD213PS  Y7, Y6, Y5
+	VXORPS       X6, X6, X6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	JMP          done41
+
+done42:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y0, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y1, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y2, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y3, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y5, Y5
+
+done41:
+done37:
+done36:
+	MOVQ    dstStride+160(FP), BX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	LEAQ    (DI)(DX*1), DI
+	LEAQ    (SI)(DI*4), SI
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    64(AX), R9
+	VMOVUPS Y0, (SI)
+	CMPQ    R9, $+1
+	JEQ     done43
+	VMOVUPS Y1, (SI)(BX*1)
+	CMPQ    R9, $+2
+	JEQ     done43
+	VMOVUPS Y2, (SI)(BX*2)
+	CMPQ    R9, $+3
+	JEQ     done43
+	VMOVUPS Y3, (SI)(DI*1)
+	CMPQ    R9, $+4
+	JEQ     done43
+	VMOVUPS Y4, (SI)(BX*4)
+	CMPQ    R9, $+5
+	JEQ     done43
+	VMOVUPS Y5, (SI)(R8*1)
+
+done43:
+	JMP done5
+
+done35:
+done31:
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y2, 160(AX)
+	VMOVUPS Y3, 192(AX)
+	VMOVUPS Y4, 224(AX)
+	VMOVUPS Y5, 256(AX)
+	JMP     done6
+
+done7:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done44
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+	VPADDD 32(BX)(DX*4), Y1, Y1
+
+done44:
+	MOVBQZX      zero+144(FP), BX
+	MOVQ         totals_base+120(FP), SI
+	VMOVUPS      (SI)(DX*4), Y2
+	VMOVUPS      32(SI)(DX*4), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPMULLD      Y4, Y2, Y2
+	VPSUBD       Y2, Y0, Y0
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPMULLD      Y2, Y3, Y2
+	VPSUBD       Y2, Y1, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y1, Y7
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y1, Y9
+	VMOVAPS      Y0, Y10
+	VMOVAPS      Y1, Y11
+	MOVQ         CX, 32(AX)
+	MOVQ         64(AX), CX
+	CMPQ         CX, $+5
+	JGT          done46
+	CMPQ         CX, $+4
+	JGT          done48
+	CMPQ         CX, $+3
+	JGT          done50
+	CMPQ         CX, $+2
+	JGT          done52
+	CMPQ         CX, $+1
+	JGT          done54
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         b_base+96(FP), BX
+	MOVQ         DX, SI
+	IMULQ        CX, SI
+	LEAQ         (BX)(SI*2), CX
+	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y12
+	MOVQ         taps_len+80(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done55
+	MOVQ         $+0, BX
+
+loop56:
+	LEAQ         2(BX), SI
+	MOVQ         SI, (AX)
+	MOVQ         taps_base+72(FP), SI
+	LEAQ         (SI)(BX*8), BX
+	MOVQ         starts_base+48(FP), SI
+	MOVQ         32(AX), DI
+	MOVQ         (SI)(DI*8), SI
+	LEAQ         (SI)(DX*1), SI
+	MOVQ         a_base+24(FP), DI
+	LEAQ         (DI)(SI*1), SI
+	MOVQ         (BX), DI
+	LEAQ         (SI)(DI*1), DI
+	MOVQ         8(BX), BX
+	LEAQ         (SI)(BX*1), BX
+	VMOVUPS      (CX), Y13
+	VBROADCASTSD (DI), Y14
+	VBROADCASTSD (BX), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y0, Y0
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSD 8(DI), Y14
+	VBROADCASTSD 8(BX), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y1, Y1
+	LEAQ         64(CX), CX
+	MOVQ         (AX), BX
+	MOVQ         taps_len+80(FP), SI
+	CMPQ         BX, SI
+	JLT          loop56
+
+done55:
+	JMP done53
+
+done54:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), BX
+	SUBQ    DI, BX
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done57
+	MOVQ    $+0, SI
+
+loop58:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R8
+	MOVQ         (DI)(R8*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R8
+	LEAQ         (R8)(DI*1), DI
+	MOVQ         (SI), R8
+	LEAQ         (DI)(R8*1), R8
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y13
+	VBROADCASTSD (R8), Y14
+	VBROADCASTSD (SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VBROADCASTSD (R8)(BX*1), Y14
+	VBROADCASTSD (SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y2, Y2
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSD 8(R8), Y14
+	VBROADCASTSD 8(SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSD 8(R8)(BX*1), Y14
+	VBROADCASTSD 8(SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y3, Y3
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop58
+
+done57:
+done53:
+	JMP done51
+
+done52:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done59
+	MOVQ    $+0, SI
+
+loop60:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R9
+	MOVQ         (DI)(R9*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R9
+	LEAQ         (R9)(DI*1), DI
+	MOVQ         (SI), R9
+	LEAQ         (DI)(R9*1), R9
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y13
+	VBROADCASTSD (R9), Y14
+	VBROADCASTSD (SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBROADCASTSD (SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VBROADCASTSD (R9)(BX*1), Y14
+	VBROADCASTSD (SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y4, Y4
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSD 8(R9), Y14
+	VBROADCASTSD 8(SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSD 8(R9)(R8*1), Y14
+	VBROADCASTSD 8(SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSD 8(R9)(BX*1), Y14
+	VBROADCASTSD 8(SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y5, Y5
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop60
+
+done59:
+done51:
+	JMP done49
+
+done50:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), R9
+	MOVQ    24(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R9
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done61
+	MOVQ    $+0, SI
+
+loop62:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R10
+	MOVQ         (DI)(R10*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R10
+	LEAQ         (R10)(DI*1), DI
+	MOVQ         (SI), R10
+	LEAQ         (DI)(R10*1), R10
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y13
+	VBROADCASTSD (R10), Y14
+	VBROADCASTSD (SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VBROADCASTSD (R10)(R8*1), Y14
+	VBROADCASTSD (SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VBROADCASTSD (R10)(R9*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VBROADCASTSD (R10)(BX*1), Y14
+	VBROADCASTSD (SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y6, Y6
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSD 8(R10), Y14
+	VBROADCASTSD 8(SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSD 8(R10)(R8*1), Y14
+	VBROADCASTSD 8(SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSD 8(R10)(R9*1), Y14
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSD 8(R10)(BX*1), Y14
+	VBROADCASTSD 8(SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y7, Y7
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop62
+
+done61:
+done49:
+	JMP done47
+
+done48:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), R9
+	MOVQ    24(BX)(SI*8), R10
+	MOVQ    32(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R10
+	SUBQ    DI, R9
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done63
+	MOVQ    $+0, SI
+
+loop64:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R11
+	MOVQ         (DI)(R11*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R11
+	LEAQ         (R11)(DI*1), DI
+	MOVQ         (SI), R11
+	LEAQ         (DI)(R11*1), R11
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y13
+	VBROADCASTSD (R11), Y14
+	VBROADCASTSD (SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VBROADCASTSD (R11)(R8*1), Y14
+	VBROADCASTSD (SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VBROADCASTSD (R11)(R9*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBROADCASTSD (SI)(R10*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VBROADCASTSD (R11)(BX*1), Y14
+	VBROADCASTSD (SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y8, Y8
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSD 8(R11), Y14
+	VBROADCASTSD 8(SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSD 8(R11)(R8*1), Y14
+	VBROADCASTSD 8(SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSD 8(R11)(R9*1), Y14
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSD 8(R11)(R10*1), Y14
+	VBROADCASTSD 8(SI)(R10*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSD 8(R11)(BX*1), Y14
+	VBROADCASTSD 8(SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y9, Y9
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop64
+
+done63:
+done47:
+	JMP done45
+
+done46:
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    b_base+96(FP), BX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	LEAQ    (BX)(SI*2), CX
+	MOVQ    starts_base+48(FP), BX
+	MOVQ    32(AX), SI
+	MOVQ    (BX)(SI*8), DI
+	MOVQ    8(BX)(SI*8), R8
+	MOVQ    16(BX)(SI*8), R9
+	MOVQ    24(BX)(SI*8), R10
+	MOVQ    32(BX)(SI*8), R11
+	MOVQ    40(BX)(SI*8), BX
+	SUBQ    DI, BX
+	SUBQ    DI, R11
+	SUBQ    DI, R10
+	SUBQ    DI, R9
+	SUBQ    DI, R8
+	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done65
+	MOVQ    $+0, SI
+
+loop66:
+	LEAQ         2(SI), DI
+	MOVQ         DI, (AX)
+	MOVQ         taps_base+72(FP), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         32(AX), R12
+	MOVQ         (DI)(R12*8), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_base+24(FP), R12
+	LEAQ         (R12)(DI*1), DI
+	MOVQ         (SI), R12
+	LEAQ         (DI)(R12*1), R12
+	MOVQ         8(SI), SI
+	LEAQ         (DI)(SI*1), SI
+	VMOVUPS      (CX), Y13
+	VBROADCASTSD (R12), Y14
+	VBROADCASTSD (SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y0, Y0
+	VBROADCASTSD (R12)(R8*1), Y14
+	VBROADCASTSD (SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y2, Y2
+	VBROADCASTSD (R12)(R9*1), Y14
+	VBROADCASTSD (SI)(R9*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y4, Y4
+	VBROADCASTSD (R12)(R10*1), Y14
+	VBROADCASTSD (SI)(R10*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y6, Y6
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBROADCASTSD (SI)(R11*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y8, Y8
+	VBROADCASTSD (R12)(BX*1), Y14
+	VBROADCASTSD (SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y10, Y10
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSD 8(R12), Y14
+	VBROADCASTSD 8(SI), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSD 8(R12)(R8*1), Y14
+	VBROADCASTSD 8(SI)(R8*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSD 8(R12)(R9*1), Y14
+	VBROADCASTSD 8(SI)(R9*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSD 8(R12)(R10*1), Y14
+	VBROADCASTSD 8(SI)(R10*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSD 8(R12)(R11*1), Y14
+	VBROADCASTSD 8(SI)(R11*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSD 8(R12)(BX*1), Y14
+	VBROADCASTSD 8(SI)(BX*1), Y15
+	VSHUFPS      $0xe4, Y15, Y14, Y14
+	VPSHUFB      Y12, Y14, Y14
+	VPMADDWD     Y13, Y14, Y13
+	VPADDD       Y13, Y11, Y11
+	LEAQ         64(CX), CX
+	MOVQ         (AX), SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         SI, DI
+	JLT          loop66
+
+done65:
+done45:
+	MOVQ      32(AX), CX
+	MOVQ      scales_base+192(FP), BX
+	VMOVUPS   (BX)(DX*4), Y12
+	VMOVUPS   32(BX)(DX*4), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y13, Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y13, Y3, Y3
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y13, Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y13, Y7, Y7
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y13, Y9, Y9
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y13, Y11, Y11
+	MOVQ      cols+152(FP), BX
+	SUBQ      DX, BX
+	CMPQ      BX, $+16
+	JLT       done67
+	MOVQ      bias_len+224(FP), BX
+	CMPQ      BX, $+0
+	JEQ       done68
+	MOVQ      bias_base+216(FP), BX
+	VMOVUPS   (BX)(DX*4), Y12
+	VADDPS    Y12, Y0, Y0
+	VADDPS    Y12, Y2, Y2
+	VADDPS    Y12, Y4, Y4
+	VADDPS    Y12, Y6, Y6
+	VADDPS    Y12, Y8, Y8
+	VADDPS    Y12, Y10, Y10
+	VMOVUPS   32(BX)(DX*4), Y12
+	VADDPS    Y12, Y1, Y1
+	VADDPS    Y12, Y3, Y3
+	VADDPS    Y12, Y5, Y5
+	VADDPS    Y12, Y7, Y7
+	VADDPS    Y12, Y9, Y9
+	VADDPS    Y12, Y11, Y11
+
+done68:
+	MOVQ   residual_len+248(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done69
+	MOVQ   residualStride+264(FP), BX
+	MOVQ   residual_base+240(FP), SI
+	MOVQ   CX, DI
+	IMULQ  BX, DI
+	LEAQ   (DI)(DX*1), DI
+	LEAQ   (SI)(DI*4), SI
+	SHLQ   $0x02, BX
+	IMUL3Q $+3, BX, DI
+	IMUL3Q $+5, BX, R8
+	MOVQ   64(AX), R9
+	VADDPS (SI), Y0, Y0
+	VADDPS 32(SI), Y1, Y1
+	CMPQ   R9, $+1
+	JEQ    done70
+	VADDPS (SI)(BX*1), Y2, Y2
+	VADDPS 32(SI)(BX*1), Y3, Y3
+	CMPQ   R9, $+2
+	JEQ    done70
+	VADDPS (SI)(BX*2), Y4, Y4
+	VADDPS 32(SI)(BX*2), Y5, Y5
+	CMPQ   R9, $+3
+	JEQ    done70
+	VADDPS (SI)(DI*1), Y6, Y6
+	VADDPS 32(SI)(DI*1), Y7, Y7
+	CMPQ   R9, $+4
+	JEQ    done70
+	VADDPS (SI)(BX*4), Y8, Y8
+	VADDPS 32(SI)(BX*4), Y9, Y9
+	CMPQ   R9, $+5
+	JEQ    done70
+	VADDPS (SI)(R8*1), Y10, Y10
+	VADDPS 32(SI)(R8*1), Y11, Y11
+
+done70:
+done69:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done71
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done72
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done74
+	CMPQ         BX, $+1
+	JGT          done76
+	VBROADCASTSS p+280(FP), Y12
+	VBROADCASTSS q+284(FP), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	JMP          done75
+
+done76:
+	VBROADCASTSS p+280(FP), Y12
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y0, Y13
+	VMULPS       Y12, Y0, Y14
+	VBLENDVPS    Y13, Y14, Y0, Y0
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y1, Y13
+	VMULPS       Y12, Y1, Y14
+	VBLENDVPS    Y13, Y14, Y1, Y1
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y2, Y13
+	VMULPS       Y12, Y2, Y14
+	VBLENDVPS    Y13, Y14, Y2, Y2
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y3, Y13
+	VMULPS       Y12, Y3, Y14
+	VBLENDVPS    Y13, Y14, Y3, Y3
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y4, Y13
+	VMULPS       Y12, Y4, Y14
+	VBLENDVPS    Y13, Y14, Y4, Y4
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y5, Y13
+	VMULPS       Y12, Y5, Y14
+	VBLENDVPS    Y13, Y14, Y5, Y5
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y6, Y13
+	VMULPS       Y12, Y6, Y14
+	VBLENDVPS    Y13, Y14, Y6, Y6
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y7, Y13
+	VMULPS       Y12, Y7, Y14
+	VBLENDVPS    Y13, Y14, Y7, Y7
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y8, Y13
+	VMULPS       Y12, Y8, Y14
+	VBLENDVPS    Y13, Y14, Y8, Y8
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y9, Y13
+	VMULPS       Y12, Y9, Y14
+	VBLENDVPS    Y13, Y14, Y9, Y9
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y10, Y13
+	VMULPS       Y12, Y10, Y14
+	VBLENDVPS    Y13, Y14, Y10, Y10
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y11, Y13
+	VMULPS       Y12, Y11, Y12
+	VBLENDVPS    Y13, Y12, Y11, Y11
+
+done75:
+	JMP done73
+
+done74:
+	CMPQ         BX, $+3
+	JGT          done78
+	VBROADCASTSS p+280(FP), Y12
+	VBROADCASTSS q+284(FP), Y13
+	VFMADD213PS  Y13, Y12, Y0
+	VXORPS       X14, X14, X14
+	VMAXPS       Y0, Y14, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y0, Y14, Y0
+	VFMADD213PS  Y13, Y12, Y1
+	VXORPS       X14, X14, X14
+	VMAXPS       Y1, Y14, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y1, Y14, Y1
+	VFMADD213PS  Y13, Y12, Y2
+	VXORPS       X14, X14, X14
+	VMAXPS       Y2, Y14, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y2, Y14, Y2
+	VFMADD213PS  Y13, Y12, Y3
+	VXORPS       X14, X14, X14
+	VMAXPS       Y3, Y14, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y3, Y14, Y3
+	VFMADD213PS  Y13, Y12, Y4
+	VXORPS       X14, X14, X14
+	VMAXPS       Y4, Y14, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y4, Y14, Y4
+	VFMADD213PS  Y13, Y12, Y5
+	VXORPS       X14, X14, X14
+	VMAXPS       Y5, Y14, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y5, Y14, Y5
+	VFMADD213PS  Y13, Y12, Y6
+	VXORPS       X14, X14, X14
+	VMAXPS       Y6, Y14, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y6, Y14, Y6
+	VFMADD213PS  Y13, Y12, Y7
+	VXORPS       X14, X14, X14
+	VMAXPS       Y7, Y14, Y7
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y7, Y14, Y7
+	VFMADD213PS  Y13, Y12, Y8
+	VXORPS       X14, X14, X14
+	VMAXPS       Y8, Y14, Y8
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y8, Y14, Y8
+	VFMADD213PS  Y13, Y12, Y9
+	VXORPS       X14, X14, X14
+	VMAXPS       Y9, Y14, Y9
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y9, Y14, Y9
+	VFMADD213PS  Y13, Y12, Y10
+	VXORPS       X14, X14, X14
+	VMAXPS       Y10, Y14, Y10
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y10, Y14, Y10
+	VFMADD213PS  Y13, Y12, Y11
+	VXORPS       X12, X12, X12
+	VMAXPS       Y11, Y12, Y11
+	VBROADCASTSS const_3f800000<>+0(SB), Y12
+	VMINPS       Y11, Y12, Y11
+	JMP          done77
+
+done78:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y0, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y1, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y1, Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y2, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y3, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y3, Y3
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y4, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y5, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y5, Y5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y6, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y7, Y7
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y8, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y9, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y9, Y9
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y10, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y11, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y11, Y11
+
+done77:
+done73:
+done72:
+	MOVQ    dstStride+160(FP), BX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	LEAQ    (DI)(DX*1), DI
+	LEAQ    (SI)(DI*4), SI
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    64(AX), R9
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R9, $+1
+	JEQ     done79
+	VMOVUPS Y2, (SI)(BX*1)
+	VMOVUPS Y3, 32(SI)(BX*1)
+	CMPQ    R9, $+2
+	JEQ     done79
+	VMOVUPS Y4, (SI)(BX*2)
+	VMOVUPS Y5, 32(SI)(BX*2)
+	CMPQ    R9, $+3
+	JEQ     done79
+	VMOVUPS Y6, (SI)(DI*1)
+	VMOVUPS Y7, 32(SI)(DI*1)
+	CMPQ    R9, $+4
+	JEQ     done79
+	VMOVUPS Y8, (SI)(BX*4)
+	VMOVUPS Y9, 32(SI)(BX*4)
+	CMPQ    R9, $+5
+	JEQ     done79
+	VMOVUPS Y10, (SI)(R8*1)
+	VMOVUPS Y11, 32(SI)(R8*1)
+
 done79:
 	JMP done5
 
-done70:
-done66:
+done71:
+done67:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -2934,2885 +5839,6 @@ done130:
 done118:
 done94:
 done93:
-	MOVQ         dstStride+160(FP), SI
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         CX, R8
-	IMULQ        SI, R8
-	LEAQ         (R8)(DX*1), R8
-	LEAQ         (DI)(R8*1), DI
-	VBROADCASTSS gain+288(FP), Y0
-	VBROADCASTSS lo+292(FP), Y1
-	VBROADCASTSS hi+296(FP), Y2
-	MOVQ         cols+152(FP), R8
-	SUBQ         DX, R8
-	MOVQ         $+16, R9
-	CMPQ         R8, $+16
-	CMOVQLT      R8, R9
-	MOVQ         $+0, R8
-	LEAQ         -8(R9), R10
-	CMPQ         R8, R10
-	JGT          done140
-
-loop141:
-	MOVQ 64(AX), R11
-	LEAQ 96(AX)(R8*4), R12
-	LEAQ (DI)(R8*1), R13
-
-loop142:
-	VCVTPS2DQ    Y1, Y3
-	VMOVUPS      (R12), Y4
-	VMULPS       Y0, Y4, Y4
-	VMAXPS       Y1, Y4, Y4
-	VMINPS       Y2, Y4, Y4
-	VCVTPS2DQ    Y4, Y4
-	VPSUBD       Y3, Y4, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VPBROADCASTB least+300(FP), Y4
-	VPADDB       Y4, Y3, Y3
-	VMOVQ        X3, (R13)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*1), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop142
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop141
-
-done140:
-	CMPQ R8, R9
-	JGE  done143
-	SUBQ R8, R9
-	MOVQ 64(AX), R10
-	LEAQ 96(AX)(R8*4), R11
-	LEAQ (DI)(R8*1), DI
-
-loop144:
-	VCVTPS2DQ    Y1, Y3
-	VMOVUPS      (R11), Y4
-	VMULPS       Y0, Y4, Y4
-	VMAXPS       Y1, Y4, Y4
-	VMINPS       Y2, Y4, Y4
-	VCVTPS2DQ    Y4, Y4
-	VPSUBD       Y3, Y4, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VPBROADCASTB least+300(FP), Y4
-	VPADDB       Y4, Y3, Y3
-	MOVQ         DI, R8
-	TESTQ        $+4, R9
-	JEQ          done145
-	VMOVD        X3, (R8)
-	VPSRLDQ      $0x04, X3, X3
-	LEAQ         4(R8), R8
-
-done145:
-	TESTQ   $+2, R9
-	JEQ     done146
-	VPEXTRW $0x00, X3, (R8)
-	VPSRLDQ $0x02, X3, X3
-	LEAQ    2(R8), R8
-
-done146:
-	TESTQ   $+1, R9
-	JEQ     done147
-	VPEXTRB $0x00, X3, (R8)
-
-done147:
-	LEAQ (R11)(BX*4), R11
-	LEAQ (DI)(SI*1), DI
-	LEAQ -1(R10), R10
-	CMPQ R10, $+0
-	JNE  loop144
-
-done143:
-done5:
-	LEAQ 16(DX), DX
-	MOVQ cols+152(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*1), CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JLT  loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func ByteDepthwiseF32AVX2(dst []float32, a []uint8, starts []int, taps []int, b []int16, totals []int32, zero uint8, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·ByteDepthwiseF32AVX2(SB), $608-301
-	NO_LOCAL_POINTERS
-	LEAQ 31(SP), AX
-	ANDQ $-32, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
-
-loop2:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, 64(AX)
-	MOVQ    $+0, DX
-	MOVQ    cols+152(FP), BX
-	CMPQ    DX, BX
-	JGE     done3
-
-loop4:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+8
-	JGT          done7
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Y0
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
-	VPSUBD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y1
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	MOVQ         CX, 32(AX)
-	MOVQ         64(AX), CX
-	CMPQ         CX, $+5
-	JGT          done9
-	CMPQ         CX, $+4
-	JGT          done11
-	CMPQ         CX, $+3
-	JGT          done13
-	CMPQ         CX, $+2
-	JGT          done15
-	CMPQ         CX, $+1
-	JGT          done17
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         b_base+96(FP), BX
-	MOVQ         DX, SI
-	IMULQ        CX, SI
-	LEAQ         (BX)(SI*2), CX
-	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done18
-	MOVQ         $+0, BX
-
-loop19:
-	LEAQ         2(BX), SI
-	MOVQ         SI, (AX)
-	MOVQ         taps_base+72(FP), SI
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), SI
-	LEAQ         (SI)(DX*1), SI
-	MOVQ         a_base+24(FP), DI
-	LEAQ         (DI)(SI*1), SI
-	MOVQ         (BX), DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         8(BX), BX
-	LEAQ         (SI)(BX*1), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSD (DI), Y8
-	VBROADCASTSD (BX), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPADDD       Y7, Y0, Y0
-	LEAQ         64(CX), CX
-	MOVQ         (AX), BX
-	MOVQ         taps_len+80(FP), SI
-	CMPQ         BX, SI
-	JLT          loop19
-
-done18:
-	JMP done16
-
-done17:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), BX
-	SUBQ    DI, BX
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done20
-	MOVQ    $+0, SI
-
-loop21:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R8
-	MOVQ         (DI)(R8*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(DI*1), DI
-	MOVQ         (SI), R8
-	LEAQ         (DI)(R8*1), R8
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y7
-	VBROADCASTSD (R8), Y8
-	VBROADCASTSD (SI), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSD (R8)(BX*1), Y8
-	VBROADCASTSD (SI)(BX*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPADDD       Y7, Y1, Y1
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop21
-
-done20:
-done16:
-	JMP done14
-
-done15:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done22
-	MOVQ    $+0, SI
-
-loop23:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R9
-	MOVQ         (DI)(R9*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R9
-	LEAQ         (R9)(DI*1), DI
-	MOVQ         (SI), R9
-	LEAQ         (DI)(R9*1), R9
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y7
-	VBROADCASTSD (R9), Y8
-	VBROADCASTSD (SI), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSD (R9)(R8*1), Y8
-	VBROADCASTSD (SI)(R8*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSD (R9)(BX*1), Y8
-	VBROADCASTSD (SI)(BX*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPADDD       Y7, Y2, Y2
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop23
-
-done22:
-done14:
-	JMP done12
-
-done13:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), R9
-	MOVQ    24(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R9
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done24
-	MOVQ    $+0, SI
-
-loop25:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R10
-	MOVQ         (DI)(R10*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(DI*1), DI
-	MOVQ         (SI), R10
-	LEAQ         (DI)(R10*1), R10
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y7
-	VBROADCASTSD (R10), Y8
-	VBROADCASTSD (SI), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSD (R10)(R8*1), Y8
-	VBROADCASTSD (SI)(R8*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSD (R10)(R9*1), Y8
-	VBROADCASTSD (SI)(R9*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSD (R10)(BX*1), Y8
-	VBROADCASTSD (SI)(BX*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPADDD       Y7, Y3, Y3
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop25
-
-done24:
-done12:
-	JMP done10
-
-done11:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), R9
-	MOVQ    24(BX)(SI*8), R10
-	MOVQ    32(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R10
-	SUBQ    DI, R9
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done26
-	MOVQ    $+0, SI
-
-loop27:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R11
-	MOVQ         (DI)(R11*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R11
-	LEAQ         (R11)(DI*1), DI
-	MOVQ         (SI), R11
-	LEAQ         (DI)(R11*1), R11
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y7
-	VBROADCASTSD (R11), Y8
-	VBROADCASTSD (SI), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSD (R11)(R8*1), Y8
-	VBROADCASTSD (SI)(R8*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSD (R11)(R9*1), Y8
-	VBROADCASTSD (SI)(R9*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSD (R11)(R10*1), Y8
-	VBROADCASTSD (SI)(R10*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSD (R11)(BX*1), Y8
-	VBROADCASTSD (SI)(BX*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPADDD       Y7, Y4, Y4
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop27
-
-done26:
-done10:
-	JMP done8
-
-done9:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), R9
-	MOVQ    24(BX)(SI*8), R10
-	MOVQ    32(BX)(SI*8), R11
-	MOVQ    40(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R11
-	SUBQ    DI, R10
-	SUBQ    DI, R9
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done28
-	MOVQ    $+0, SI
-
-loop29:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R12
-	MOVQ         (DI)(R12*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R12
-	LEAQ         (R12)(DI*1), DI
-	MOVQ         (SI), R12
-	LEAQ         (DI)(R12*1), R12
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y7
-	VBROADCASTSD (R12), Y8
-	VBROADCASTSD (SI), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSD (R12)(R8*1), Y8
-	VBROADCASTSD (SI)(R8*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSD (R12)(R9*1), Y8
-	VBROADCASTSD (SI)(R9*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSD (R12)(R10*1), Y8
-	VBROADCASTSD (SI)(R10*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSD (R12)(R11*1), Y8
-	VBROADCASTSD (SI)(R11*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSD (R12)(BX*1), Y8
-	VBROADCASTSD (SI)(BX*1), Y9
-	VSHUFPS      $0xe4, Y9, Y8, Y8
-	VPSHUFB      Y6, Y8, Y8
-	VPMADDWD     Y7, Y8, Y7
-	VPADDD       Y7, Y5, Y5
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop29
-
-done28:
-done8:
-	MOVQ      32(AX), CX
-	MOVQ      scales_base+192(FP), BX
-	VMOVUPS   (BX)(DX*4), Y6
-	VCVTDQ2PS Y0, Y0
-	VMULPS    Y6, Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VMULPS    Y6, Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VMULPS    Y6, Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	VMULPS    Y6, Y3, Y3
-	VCVTDQ2PS Y4, Y4
-	VMULPS    Y6, Y4, Y4
-	VCVTDQ2PS Y5, Y5
-	VMULPS    Y6, Y5, Y5
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	CMPQ      BX, $+8
-	JLT       done30
-	MOVQ      bias_len+224(FP), BX
-	CMPQ      BX, $+0
-	JEQ       done31
-	MOVQ      bias_base+216(FP), BX
-	VMOVUPS   (BX)(DX*4), Y6
-	VADDPS    Y6, Y0, Y0
-	VADDPS    Y6, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y6, Y3, Y3
-	VADDPS    Y6, Y4, Y4
-	VADDPS    Y6, Y5, Y5
-
-done31:
-	MOVQ   residual_len+248(FP), BX
-	CMPQ   BX, $+0
-	JEQ    done32
-	MOVQ   residualStride+264(FP), BX
-	MOVQ   residual_base+240(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, DI
-	IMUL3Q $+5, BX, R8
-	MOVQ   64(AX), R9
-	VADDPS (SI), Y0, Y0
-	CMPQ   R9, $+1
-	JEQ    done33
-	VADDPS (SI)(BX*1), Y1, Y1
-	CMPQ   R9, $+2
-	JEQ    done33
-	VADDPS (SI)(BX*2), Y2, Y2
-	CMPQ   R9, $+3
-	JEQ    done33
-	VADDPS (SI)(DI*1), Y3, Y3
-	CMPQ   R9, $+4
-	JEQ    done33
-	VADDPS (SI)(BX*4), Y4, Y4
-	CMPQ   R9, $+5
-	JEQ    done33
-	VADDPS (SI)(R8*1), Y5, Y5
-
-done33:
-done32:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done34
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done35
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done37
-	CMPQ         BX, $+1
-	JGT          done39
-	VBROADCASTSS p+280(FP), Y6
-	VBROADCASTSS q+284(FP), Y7
-	VMAXPS       Y0, Y6, Y0
-	VMINPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMINPS       Y4, Y7, Y4
-	VMAXPS       Y5, Y6, Y5
-	VMINPS       Y5, Y7, Y5
-	JMP          done38
-
-done39:
-	VBROADCASTSS p+280(FP), Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y0, Y7
-	VMULPS       Y6, Y0, Y8
-	VBLENDVPS    Y7, Y8, Y0, Y0
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y1, Y7
-	VMULPS       Y6, Y1, Y8
-	VBLENDVPS    Y7, Y8, Y1, Y1
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y2, Y7
-	VMULPS       Y6, Y2, Y8
-	VBLENDVPS    Y7, Y8, Y2, Y2
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y3, Y7
-	VMULPS       Y6, Y3, Y8
-	VBLENDVPS    Y7, Y8, Y3, Y3
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VMULPS       Y6, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VMULPS       Y6, Y5, Y6
-	VBLENDVPS    Y7, Y6, Y5, Y5
-
-done38:
-	JMP done36
-
-done37:
-	CMPQ         BX, $+3
-	JGT          done41
-	VBROADCASTSS p+280(FP), Y6
-	VBROADCASTSS q+284(FP), Y7
-	VFMADD213PS  Y7, Y6, Y0
-	VXORPS       X8, X8, X8
-	VMAXPS       Y0, Y8, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y0, Y8, Y0
-	VFMADD213PS  Y7, Y6, Y1
-	VXORPS       X8, X8, X8
-	VMAXPS       Y1, Y8, Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y1, Y8, Y1
-	VFMADD213PS  Y7, Y6, Y2
-	VXORPS       X8, X8, X8
-	VMAXPS       Y2, Y8, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y2, Y8, Y2
-	VFMADD213PS  Y7, Y6, Y3
-	VXORPS       X8, X8, X8
-	VMAXPS       Y3, Y8, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VFMADD213PS  Y7, Y6, Y4
-	VXORPS       X8, X8, X8
-	VMAXPS       Y4, Y8, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-	VFMADD213PS  Y7, Y6, Y5
-	VXORPS       X6, X6, X6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VMINPS       Y5, Y6, Y5
-	JMP          done40
-
-done41:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y0, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y0, Y0
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y1, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y3, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y4, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y4, Y4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y5, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y5, Y5
-
-done40:
-done36:
-done35:
-	MOVQ    dstStride+160(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    64(AX), R9
-	VMOVUPS Y0, (SI)
-	CMPQ    R9, $+1
-	JEQ     done42
-	VMOVUPS Y1, (SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done42
-	VMOVUPS Y2, (SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done42
-	VMOVUPS Y3, (SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done42
-	VMOVUPS Y4, (SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done42
-	VMOVUPS Y5, (SI)(R8*1)
-
-done42:
-	JMP done5
-
-done34:
-done30:
-	VMOVUPS Y0, 96(AX)
-	VMOVUPS Y1, 128(AX)
-	VMOVUPS Y2, 160(AX)
-	VMOVUPS Y3, 192(AX)
-	VMOVUPS Y4, 224(AX)
-	VMOVUPS Y5, 256(AX)
-	JMP     done6
-
-done7:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Y0
-	VMOVUPS      32(BX)(DX*4), Y1
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
-	VPSUBD       Y2, Y1, Y1
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y1, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y1, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y1, Y7
-	VMOVAPS      Y0, Y8
-	VMOVAPS      Y1, Y9
-	VMOVAPS      Y0, Y10
-	VMOVAPS      Y1, Y11
-	MOVQ         CX, 32(AX)
-	MOVQ         64(AX), CX
-	CMPQ         CX, $+5
-	JGT          done44
-	CMPQ         CX, $+4
-	JGT          done46
-	CMPQ         CX, $+3
-	JGT          done48
-	CMPQ         CX, $+2
-	JGT          done50
-	CMPQ         CX, $+1
-	JGT          done52
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         b_base+96(FP), BX
-	MOVQ         DX, SI
-	IMULQ        CX, SI
-	LEAQ         (BX)(SI*2), CX
-	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done53
-	MOVQ         $+0, BX
-
-loop54:
-	LEAQ         2(BX), SI
-	MOVQ         SI, (AX)
-	MOVQ         taps_base+72(FP), SI
-	LEAQ         (SI)(BX*8), BX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), SI
-	LEAQ         (SI)(DX*1), SI
-	MOVQ         a_base+24(FP), DI
-	LEAQ         (DI)(SI*1), SI
-	MOVQ         (BX), DI
-	LEAQ         (SI)(DI*1), DI
-	MOVQ         8(BX), BX
-	LEAQ         (SI)(BX*1), BX
-	VMOVUPS      (CX), Y13
-	VBROADCASTSD (DI), Y14
-	VBROADCASTSD (BX), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y0, Y0
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSD 8(DI), Y14
-	VBROADCASTSD 8(BX), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y1, Y1
-	LEAQ         64(CX), CX
-	MOVQ         (AX), BX
-	MOVQ         taps_len+80(FP), SI
-	CMPQ         BX, SI
-	JLT          loop54
-
-done53:
-	JMP done51
-
-done52:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), BX
-	SUBQ    DI, BX
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done55
-	MOVQ    $+0, SI
-
-loop56:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R8
-	MOVQ         (DI)(R8*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R8
-	LEAQ         (R8)(DI*1), DI
-	MOVQ         (SI), R8
-	LEAQ         (DI)(R8*1), R8
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y13
-	VBROADCASTSD (R8), Y14
-	VBROADCASTSD (SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y0, Y0
-	VBROADCASTSD (R8)(BX*1), Y14
-	VBROADCASTSD (SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y2, Y2
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSD 8(R8), Y14
-	VBROADCASTSD 8(SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSD 8(R8)(BX*1), Y14
-	VBROADCASTSD 8(SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y3, Y3
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop56
-
-done55:
-done51:
-	JMP done49
-
-done50:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done57
-	MOVQ    $+0, SI
-
-loop58:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R9
-	MOVQ         (DI)(R9*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R9
-	LEAQ         (R9)(DI*1), DI
-	MOVQ         (SI), R9
-	LEAQ         (DI)(R9*1), R9
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y13
-	VBROADCASTSD (R9), Y14
-	VBROADCASTSD (SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y0, Y0
-	VBROADCASTSD (R9)(R8*1), Y14
-	VBROADCASTSD (SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VBROADCASTSD (R9)(BX*1), Y14
-	VBROADCASTSD (SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y4, Y4
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSD 8(R9), Y14
-	VBROADCASTSD 8(SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSD 8(R9)(R8*1), Y14
-	VBROADCASTSD 8(SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSD 8(R9)(BX*1), Y14
-	VBROADCASTSD 8(SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y5, Y5
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop58
-
-done57:
-done49:
-	JMP done47
-
-done48:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), R9
-	MOVQ    24(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R9
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done59
-	MOVQ    $+0, SI
-
-loop60:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R10
-	MOVQ         (DI)(R10*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R10
-	LEAQ         (R10)(DI*1), DI
-	MOVQ         (SI), R10
-	LEAQ         (DI)(R10*1), R10
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y13
-	VBROADCASTSD (R10), Y14
-	VBROADCASTSD (SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y0, Y0
-	VBROADCASTSD (R10)(R8*1), Y14
-	VBROADCASTSD (SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VBROADCASTSD (R10)(R9*1), Y14
-	VBROADCASTSD (SI)(R9*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y4, Y4
-	VBROADCASTSD (R10)(BX*1), Y14
-	VBROADCASTSD (SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y6, Y6
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSD 8(R10), Y14
-	VBROADCASTSD 8(SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSD 8(R10)(R8*1), Y14
-	VBROADCASTSD 8(SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSD 8(R10)(R9*1), Y14
-	VBROADCASTSD 8(SI)(R9*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSD 8(R10)(BX*1), Y14
-	VBROADCASTSD 8(SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y7, Y7
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop60
-
-done59:
-done47:
-	JMP done45
-
-done46:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), R9
-	MOVQ    24(BX)(SI*8), R10
-	MOVQ    32(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R10
-	SUBQ    DI, R9
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done61
-	MOVQ    $+0, SI
-
-loop62:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R11
-	MOVQ         (DI)(R11*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R11
-	LEAQ         (R11)(DI*1), DI
-	MOVQ         (SI), R11
-	LEAQ         (DI)(R11*1), R11
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y13
-	VBROADCASTSD (R11), Y14
-	VBROADCASTSD (SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y0, Y0
-	VBROADCASTSD (R11)(R8*1), Y14
-	VBROADCASTSD (SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VBROADCASTSD (R11)(R9*1), Y14
-	VBROADCASTSD (SI)(R9*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y4, Y4
-	VBROADCASTSD (R11)(R10*1), Y14
-	VBROADCASTSD (SI)(R10*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y6, Y6
-	VBROADCASTSD (R11)(BX*1), Y14
-	VBROADCASTSD (SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y8, Y8
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSD 8(R11), Y14
-	VBROADCASTSD 8(SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSD 8(R11)(R8*1), Y14
-	VBROADCASTSD 8(SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSD 8(R11)(R9*1), Y14
-	VBROADCASTSD 8(SI)(R9*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSD 8(R11)(R10*1), Y14
-	VBROADCASTSD 8(SI)(R10*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSD 8(R11)(BX*1), Y14
-	VBROADCASTSD 8(SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y9, Y9
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop62
-
-done61:
-done45:
-	JMP done43
-
-done44:
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    b_base+96(FP), BX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	LEAQ    (BX)(SI*2), CX
-	MOVQ    starts_base+48(FP), BX
-	MOVQ    32(AX), SI
-	MOVQ    (BX)(SI*8), DI
-	MOVQ    8(BX)(SI*8), R8
-	MOVQ    16(BX)(SI*8), R9
-	MOVQ    24(BX)(SI*8), R10
-	MOVQ    32(BX)(SI*8), R11
-	MOVQ    40(BX)(SI*8), BX
-	SUBQ    DI, BX
-	SUBQ    DI, R11
-	SUBQ    DI, R10
-	SUBQ    DI, R9
-	SUBQ    DI, R8
-	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done63
-	MOVQ    $+0, SI
-
-loop64:
-	LEAQ         2(SI), DI
-	MOVQ         DI, (AX)
-	MOVQ         taps_base+72(FP), DI
-	LEAQ         (DI)(SI*8), SI
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         32(AX), R12
-	MOVQ         (DI)(R12*8), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_base+24(FP), R12
-	LEAQ         (R12)(DI*1), DI
-	MOVQ         (SI), R12
-	LEAQ         (DI)(R12*1), R12
-	MOVQ         8(SI), SI
-	LEAQ         (DI)(SI*1), SI
-	VMOVUPS      (CX), Y13
-	VBROADCASTSD (R12), Y14
-	VBROADCASTSD (SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y0, Y0
-	VBROADCASTSD (R12)(R8*1), Y14
-	VBROADCASTSD (SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y2, Y2
-	VBROADCASTSD (R12)(R9*1), Y14
-	VBROADCASTSD (SI)(R9*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y4, Y4
-	VBROADCASTSD (R12)(R10*1), Y14
-	VBROADCASTSD (SI)(R10*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y6, Y6
-	VBROADCASTSD (R12)(R11*1), Y14
-	VBROADCASTSD (SI)(R11*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y8, Y8
-	VBROADCASTSD (R12)(BX*1), Y14
-	VBROADCASTSD (SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y10, Y10
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSD 8(R12), Y14
-	VBROADCASTSD 8(SI), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSD 8(R12)(R8*1), Y14
-	VBROADCASTSD 8(SI)(R8*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSD 8(R12)(R9*1), Y14
-	VBROADCASTSD 8(SI)(R9*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSD 8(R12)(R10*1), Y14
-	VBROADCASTSD 8(SI)(R10*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSD 8(R12)(R11*1), Y14
-	VBROADCASTSD 8(SI)(R11*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSD 8(R12)(BX*1), Y14
-	VBROADCASTSD 8(SI)(BX*1), Y15
-	VSHUFPS      $0xe4, Y15, Y14, Y14
-	VPSHUFB      Y12, Y14, Y14
-	VPMADDWD     Y13, Y14, Y13
-	VPADDD       Y13, Y11, Y11
-	LEAQ         64(CX), CX
-	MOVQ         (AX), SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         SI, DI
-	JLT          loop64
-
-done63:
-done43:
-	MOVQ      32(AX), CX
-	MOVQ      scales_base+192(FP), BX
-	VMOVUPS   (BX)(DX*4), Y12
-	VMOVUPS   32(BX)(DX*4), Y13
-	VCVTDQ2PS Y0, Y0
-	VMULPS    Y12, Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VMULPS    Y13, Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VMULPS    Y12, Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	VMULPS    Y13, Y3, Y3
-	VCVTDQ2PS Y4, Y4
-	VMULPS    Y12, Y4, Y4
-	VCVTDQ2PS Y5, Y5
-	VMULPS    Y13, Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	VMULPS    Y12, Y6, Y6
-	VCVTDQ2PS Y7, Y7
-	VMULPS    Y13, Y7, Y7
-	VCVTDQ2PS Y8, Y8
-	VMULPS    Y12, Y8, Y8
-	VCVTDQ2PS Y9, Y9
-	VMULPS    Y13, Y9, Y9
-	VCVTDQ2PS Y10, Y10
-	VMULPS    Y12, Y10, Y10
-	VCVTDQ2PS Y11, Y11
-	VMULPS    Y13, Y11, Y11
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	CMPQ      BX, $+16
-	JLT       done65
-	MOVQ      bias_len+224(FP), BX
-	CMPQ      BX, $+0
-	JEQ       done66
-	MOVQ      bias_base+216(FP), BX
-	VMOVUPS   (BX)(DX*4), Y12
-	VADDPS    Y12, Y0, Y0
-	VADDPS    Y12, Y2, Y2
-	VADDPS    Y12, Y4, Y4
-	VADDPS    Y12, Y6, Y6
-	VADDPS    Y12, Y8, Y8
-	VADDPS    Y12, Y10, Y10
-	VMOVUPS   32(BX)(DX*4), Y12
-	VADDPS    Y12, Y1, Y1
-	VADDPS    Y12, Y3, Y3
-	VADDPS    Y12, Y5, Y5
-	VADDPS    Y12, Y7, Y7
-	VADDPS    Y12, Y9, Y9
-	VADDPS    Y12, Y11, Y11
-
-done66:
-	MOVQ   residual_len+248(FP), BX
-	CMPQ   BX, $+0
-	JEQ    done67
-	MOVQ   residualStride+264(FP), BX
-	MOVQ   residual_base+240(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, DI
-	IMUL3Q $+5, BX, R8
-	MOVQ   64(AX), R9
-	VADDPS (SI), Y0, Y0
-	VADDPS 32(SI), Y1, Y1
-	CMPQ   R9, $+1
-	JEQ    done68
-	VADDPS (SI)(BX*1), Y2, Y2
-	VADDPS 32(SI)(BX*1), Y3, Y3
-	CMPQ   R9, $+2
-	JEQ    done68
-	VADDPS (SI)(BX*2), Y4, Y4
-	VADDPS 32(SI)(BX*2), Y5, Y5
-	CMPQ   R9, $+3
-	JEQ    done68
-	VADDPS (SI)(DI*1), Y6, Y6
-	VADDPS 32(SI)(DI*1), Y7, Y7
-	CMPQ   R9, $+4
-	JEQ    done68
-	VADDPS (SI)(BX*4), Y8, Y8
-	VADDPS 32(SI)(BX*4), Y9, Y9
-	CMPQ   R9, $+5
-	JEQ    done68
-	VADDPS (SI)(R8*1), Y10, Y10
-	VADDPS 32(SI)(R8*1), Y11, Y11
-
-done68:
-done67:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done69
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done70
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done72
-	CMPQ         BX, $+1
-	JGT          done74
-	VBROADCASTSS p+280(FP), Y12
-	VBROADCASTSS q+284(FP), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
-	JMP          done73
-
-done74:
-	VBROADCASTSS p+280(FP), Y12
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y0, Y13
-	VMULPS       Y12, Y0, Y14
-	VBLENDVPS    Y13, Y14, Y0, Y0
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y1, Y13
-	VMULPS       Y12, Y1, Y14
-	VBLENDVPS    Y13, Y14, Y1, Y1
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y2, Y13
-	VMULPS       Y12, Y2, Y14
-	VBLENDVPS    Y13, Y14, Y2, Y2
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y3, Y13
-	VMULPS       Y12, Y3, Y14
-	VBLENDVPS    Y13, Y14, Y3, Y3
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y4, Y13
-	VMULPS       Y12, Y4, Y14
-	VBLENDVPS    Y13, Y14, Y4, Y4
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y5, Y13
-	VMULPS       Y12, Y5, Y14
-	VBLENDVPS    Y13, Y14, Y5, Y5
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y6, Y13
-	VMULPS       Y12, Y6, Y14
-	VBLENDVPS    Y13, Y14, Y6, Y6
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y7, Y13
-	VMULPS       Y12, Y7, Y14
-	VBLENDVPS    Y13, Y14, Y7, Y7
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y8, Y13
-	VMULPS       Y12, Y8, Y14
-	VBLENDVPS    Y13, Y14, Y8, Y8
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y9, Y13
-	VMULPS       Y12, Y9, Y14
-	VBLENDVPS    Y13, Y14, Y9, Y9
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y10, Y13
-	VMULPS       Y12, Y10, Y14
-	VBLENDVPS    Y13, Y14, Y10, Y10
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y11, Y13
-	VMULPS       Y12, Y11, Y12
-	VBLENDVPS    Y13, Y12, Y11, Y11
-
-done73:
-	JMP done71
-
-done72:
-	CMPQ         BX, $+3
-	JGT          done76
-	VBROADCASTSS p+280(FP), Y12
-	VBROADCASTSS q+284(FP), Y13
-	VFMADD213PS  Y13, Y12, Y0
-	VXORPS       X14, X14, X14
-	VMAXPS       Y0, Y14, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y0, Y14, Y0
-	VFMADD213PS  Y13, Y12, Y1
-	VXORPS       X14, X14, X14
-	VMAXPS       Y1, Y14, Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y1, Y14, Y1
-	VFMADD213PS  Y13, Y12, Y2
-	VXORPS       X14, X14, X14
-	VMAXPS       Y2, Y14, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y2, Y14, Y2
-	VFMADD213PS  Y13, Y12, Y3
-	VXORPS       X14, X14, X14
-	VMAXPS       Y3, Y14, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y3, Y14, Y3
-	VFMADD213PS  Y13, Y12, Y4
-	VXORPS       X14, X14, X14
-	VMAXPS       Y4, Y14, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y4, Y14, Y4
-	VFMADD213PS  Y13, Y12, Y5
-	VXORPS       X14, X14, X14
-	VMAXPS       Y5, Y14, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y5, Y14, Y5
-	VFMADD213PS  Y13, Y12, Y6
-	VXORPS       X14, X14, X14
-	VMAXPS       Y6, Y14, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y6, Y14, Y6
-	VFMADD213PS  Y13, Y12, Y7
-	VXORPS       X14, X14, X14
-	VMAXPS       Y7, Y14, Y7
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y7, Y14, Y7
-	VFMADD213PS  Y13, Y12, Y8
-	VXORPS       X14, X14, X14
-	VMAXPS       Y8, Y14, Y8
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y8, Y14, Y8
-	VFMADD213PS  Y13, Y12, Y9
-	VXORPS       X14, X14, X14
-	VMAXPS       Y9, Y14, Y9
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y9, Y14, Y9
-	VFMADD213PS  Y13, Y12, Y10
-	VXORPS       X14, X14, X14
-	VMAXPS       Y10, Y14, Y10
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y10, Y14, Y10
-	VFMADD213PS  Y13, Y12, Y11
-	VXORPS       X12, X12, X12
-	VMAXPS       Y11, Y12, Y11
-	VBROADCASTSS const_3f800000<>+0(SB), Y12
-	VMINPS       Y11, Y12, Y11
-	JMP          done75
-
-done76:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y0, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y0, Y0
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y1, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y1, Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y2, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y2, Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y3, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y3, Y3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y4, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y4, Y4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y5, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y5, Y5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y6, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y6, Y6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y7, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y7, Y7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y8, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y8, Y8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y9, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y9, Y9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y10, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y10, Y10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y11, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y11, Y11
-
-done75:
-done71:
-done70:
-	MOVQ    dstStride+160(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    64(AX), R9
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	CMPQ    R9, $+1
-	JEQ     done77
-	VMOVUPS Y2, (SI)(BX*1)
-	VMOVUPS Y3, 32(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done77
-	VMOVUPS Y4, (SI)(BX*2)
-	VMOVUPS Y5, 32(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done77
-	VMOVUPS Y6, (SI)(DI*1)
-	VMOVUPS Y7, 32(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done77
-	VMOVUPS Y8, (SI)(BX*4)
-	VMOVUPS Y9, 32(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done77
-	VMOVUPS Y10, (SI)(R8*1)
-	VMOVUPS Y11, 32(SI)(R8*1)
-
-done77:
-	JMP done5
-
-done69:
-done65:
-	VMOVUPS Y0, 96(AX)
-	VMOVUPS Y1, 128(AX)
-	VMOVUPS Y2, 160(AX)
-	VMOVUPS Y3, 192(AX)
-	VMOVUPS Y4, 224(AX)
-	VMOVUPS Y5, 256(AX)
-	VMOVUPS Y6, 288(AX)
-	VMOVUPS Y7, 320(AX)
-	VMOVUPS Y8, 352(AX)
-	VMOVUPS Y9, 384(AX)
-	VMOVUPS Y10, 416(AX)
-	VMOVUPS Y11, 448(AX)
-
-done6:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	ANDQ    $-8, BX
-	MOVQ    cols+152(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done78
-	MOVQ    bias_len+224(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done79
-	MOVQ    bias_base+216(FP), SI
-	MOVQ    cols+152(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -8(R8), R9
-	CMPQ    DI, R9
-	JGT     done80
-
-loop81:
-	MOVQ 64(AX), R10
-	LEAQ 96(AX)(DI*4), R11
-	LEAQ (SI)(DX*4), R12
-	LEAQ (R12)(DI*4), R12
-
-loop82:
-	VMOVUPS (R11), Y0
-	VADDPS  (R12), Y0, Y0
-	VMOVUPS Y0, (R11)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop82
-	LEAQ    8(DI), DI
-	CMPQ    DI, R9
-	JLE     loop81
-
-done80:
-	CMPQ         DI, R8
-	JGE          done83
-	SUBQ         DI, R8
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	MOVQ         64(AX), R8
-	LEAQ         96(AX)(DI*4), R9
-	LEAQ         (SI)(DX*4), SI
-	LEAQ         (SI)(DI*4), SI
-
-loop84:
-	VMOVUPS    (R9), Y1
-	VMASKMOVPS (SI), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    Y1, (R9)
-	LEAQ       (R9)(BX*4), R9
-	LEAQ       -1(R8), R8
-	CMPQ       R8, $+0
-	JNE        loop84
-
-done83:
-done79:
-	MOVQ    residual_len+248(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done85
-	MOVQ    residualStride+264(FP), SI
-	MOVQ    residual_base+240(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+152(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+16, R9
-	CMPQ    R8, $+16
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done86
-
-loop87:
-	MOVQ 64(AX), R11
-	LEAQ 96(AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop88:
-	VMOVUPS (R12), Y0
-	VADDPS  (R13), Y0, Y0
-	VMOVUPS Y0, (R12)
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    (R13)(SI*4), R13
-	LEAQ    -1(R11), R11
-	CMPQ    R11, $+0
-	JNE     loop88
-	LEAQ    8(R8), R8
-	CMPQ    R8, R10
-	JLE     loop87
-
-done86:
-	CMPQ         R8, R9
-	JGE          done89
-	SUBQ         R8, R9
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	MOVQ         64(AX), R9
-	LEAQ         96(AX)(R8*4), R10
-	LEAQ         (DI)(R8*4), DI
-
-loop90:
-	VMOVUPS    (R10), Y1
-	VMASKMOVPS (DI), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    Y1, (R10)
-	LEAQ       (R10)(BX*4), R10
-	LEAQ       (DI)(SI*4), DI
-	LEAQ       -1(R9), R9
-	CMPQ       R9, $+0
-	JNE        loop90
-
-done89:
-done85:
-done78:
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done91
-	MOVQ         64(AX), SI
-	MOVQ         BX, DI
-	IMULQ        SI, DI
-	VXORPS       X0, X0, X0
-	VMOVUPS      Y0, 96(AX)(DI*4)
-	VXORPS       X0, X0, X0
-	VMOVUPS      Y0, 128(AX)(DI*4)
-	VXORPS       X0, X0, X0
-	VMOVUPS      Y0, 160(AX)(DI*4)
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+6
-	JGT          done93
-	CMPQ         SI, $+3
-	JGT          done95
-	CMPQ         SI, $+2
-	JGT          done97
-	CMPQ         SI, $+1
-	JGT          done99
-	VBROADCASTSS p+280(FP), Y0
-	VBROADCASTSS q+284(FP), Y1
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done100
-
-loop101:
-	VMAXPS  96(AX)(SI*4), Y0, Y2
-	VMAXPS  128(AX)(SI*4), Y0, Y3
-	VMINPS  Y2, Y1, Y2
-	VMINPS  Y3, Y1, Y3
-	VMOVUPS Y2, 96(AX)(SI*4)
-	VMOVUPS Y3, 128(AX)(SI*4)
-	LEAQ    16(SI), SI
-	CMPQ    SI, DI
-	JLT     loop101
-
-done100:
-	JMP done98
-
-done99:
-	VBROADCASTSS p+280(FP), Y0
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done102
-
-loop103:
-	VMOVUPS   96(AX)(SI*4), Y1
-	VMOVUPS   128(AX)(SI*4), Y2
-	VXORPS    X3, X3, X3
-	VCMPPS    $0x11, Y3, Y1, Y4
-	VMULPS    Y0, Y1, Y5
-	VCMPPS    $0x11, Y3, Y2, Y3
-	VMULPS    Y0, Y2, Y6
-	VBLENDVPS Y4, Y5, Y1, Y1
-	VBLENDVPS Y3, Y6, Y2, Y2
-	VMOVUPS   Y1, 96(AX)(SI*4)
-	VMOVUPS   Y2, 128(AX)(SI*4)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLT       loop103
-
-done102:
-done98:
-	JMP done96
-
-done97:
-	VBROADCASTSS p+280(FP), Y0
-	VBROADCASTSS q+284(FP), Y1
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done104
-
-loop105:
-	VMOVUPS      96(AX)(SI*4), Y2
-	VMOVUPS      128(AX)(SI*4), Y3
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y3
-	VXORPS       X4, X4, X4
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-	VMOVUPS      Y2, 96(AX)(SI*4)
-	VMOVUPS      Y3, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop105
-
-done104:
-done96:
-	JMP done94
-
-done95:
-	CMPQ SI, $+5
-	JGT  done107
-	CMPQ SI, $+4
-	JGT  done109
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done110
-
-loop111:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y2
-	VBROADCASTSS const_3f000000<>+0(SB), Y3
-	VMOVAPS      Y0, Y4
-	VFMADD213PS  Y3, Y2, Y4
-	VMOVAPS      Y1, Y5
-	VFMADD213PS  Y3, Y2, Y5
-	VXORPS       X2, X2, X2
-	VMAXPS       Y4, Y2, Y3
-	VMAXPS       Y5, Y2, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y2
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop111
-
-done110:
-	JMP done108
-
-done109:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done112
-
-loop113:
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VXORPS       96(AX)(SI*4), Y4, Y0
-	VXORPS       128(AX)(SI*4), Y4, Y1
-	VXORPS       160(AX)(SI*4), Y4, Y2
-	VXORPS       192(AX)(SI*4), Y4, Y3
-	VBROADCASTSS const_42b17218<>+0(SB), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y0, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y1, Y7
-	VMOVAPS      Y4, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y5, Y3, Y9
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y10
-	VSUBPS       Y4, Y8, Y11
-	VSUBPS       Y4, Y9, Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
-	VFNMADD231PS Y12, Y0, Y5
-	VFNMADD231PS Y12, Y1, Y10
-	VFNMADD231PS Y12, Y2, Y11
-	VFNMADD231PS Y12, Y3, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
-	VMOVAPS      Y0, Y2
-	VFMADD213PS  Y1, Y5, Y2
-	VMOVAPS      Y0, Y3
-	VFMADD213PS  Y1, Y10, Y3
-	VMOVAPS      Y0, Y12
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bd635bad<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bf317215<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VPSLLD       $0x17, Y6, Y1
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VFMADD213PS  Y7, Y1, Y2
-	VFMADD213PS  Y7, Y4, Y3
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y6, Y0
-	VMOVUPS      96(AX)(SI*4), Y1
-	VMOVUPS      128(AX)(SI*4), Y4
-	VMOVUPS      160(AX)(SI*4), Y5
-	VMOVUPS      192(AX)(SI*4), Y6
-	VDIVPS       Y2, Y1, Y1
-	VDIVPS       Y3, Y4, Y2
-	VDIVPS       Y12, Y5, Y3
-	VDIVPS       Y0, Y6, Y0
-	VMOVUPS      Y1, 96(AX)(SI*4)
-	VMOVUPS      Y2, 128(AX)(SI*4)
-	VMOVUPS      Y3, 160(AX)(SI*4)
-	VMOVUPS      Y0, 192(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop113
-
-done112:
-done108:
-	JMP done106
-
-done107:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done114
-
-loop115:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y3
-	VORPS        Y3, Y0, Y4
-	VORPS        Y3, Y1, Y3
-	VBROADCASTSS const_42d41a61<>+0(SB), Y5
-	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y4, Y5, Y4
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VPSRLD       $0x01, Y7, Y9
-	VPSRLD       $0x01, Y8, Y10
-	VPSUBD       Y9, Y7, Y7
-	VPSUBD       Y10, Y8, Y8
-	VBROADCASTSS const_3f317200<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
-	VBROADCASTSS const_3c091d36<>+0(SB), Y6
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3efffffe<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VPSLLD       $0x17, Y9, Y3
-	VPSLLD       $0x17, Y10, Y4
-	VMULPS       Y3, Y11, Y3
-	VMULPS       Y4, Y5, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y0, Y0
-	VBLENDVPS    Y0, Y3, Y2, Y0
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VADDPS       Y3, Y2, Y3
-	VADDPS       Y4, Y2, Y2
-	VDIVPS       Y3, Y0, Y0
-	VDIVPS       Y2, Y1, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop115
-
-done114:
-done106:
-done94:
-	JMP done92
-
-done93:
-	CMPQ SI, $+9
-	JGT  done117
-	CMPQ SI, $+8
-	JGT  done119
-	CMPQ SI, $+7
-	JGT  done121
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done122
-
-loop123:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_411b43d5<>+0(SB), Y2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y4
-	VANDPS       Y3, Y1, Y3
-	VMINPS       Y4, Y2, Y4
-	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS const_4b40007e<>+0(SB), Y3
-	VBROADCASTSS const_4038aa3b<>+0(SB), Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VSUBPS       Y3, Y6, Y5
-	VSUBPS       Y3, Y7, Y3
-	VBROADCASTSS const_3eb17218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y5, Y4
-	VFNMADD231PS Y8, Y3, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPSLLD       $0x17, Y7, Y5
-	VBROADCASTSS const_3f000000<>+0(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VSUBPS       Y6, Y5, Y5
-	VMULPS       Y4, Y4, Y6
-	VMULPS       Y2, Y2, Y7
-	VBROADCASTSS const_bcb551bd<>+0(SB), Y8
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD213PS  Y9, Y6, Y10
-	VFMADD213PS  Y9, Y7, Y8
-	VBROADCASTSS const_3f800000<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y10
-	VFMADD213PS  Y9, Y7, Y8
-	VADDPS       Y4, Y10, Y6
-	VADDPS       Y2, Y8, Y7
-	VFMADD231PS  Y6, Y3, Y4
-	VFMADD231PS  Y7, Y5, Y2
-	VFMADD231PS  Y6, Y3, Y10
-	VFMADD231PS  Y7, Y5, Y8
-	VDIVPS       Y10, Y4, Y3
-	VDIVPS       Y8, Y2, Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y0
-	VANDPS       Y4, Y1, Y1
-	VORPS        Y0, Y3, Y0
-	VORPS        Y1, Y2, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop123
-
-done122:
-	JMP done120
-
-done121:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done124
-
-loop125:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VMOVUPS      160(AX)(SI*4), Y2
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS const_c0800000<>+0(SB), Y3
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VORPS        Y4, Y1, Y1
-	VORPS        Y4, Y2, Y2
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_b712ae8f<>+0(SB), Y3
-	VBROADCASTSS const_b8ee9585<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD213PS  Y4, Y0, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_ba22ed41<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_bad86256<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_3dd27d52<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_bf22f97e<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_3e0375d4<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VFMADD231PS  Y5, Y0, Y0
-	VFMADD231PS  Y6, Y1, Y1
-	VFMADD231PS  Y3, Y2, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y4, Y0, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y4, Y1, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y4, Y2, Y7
-	VSUBPS       Y3, Y5, Y4
-	VSUBPS       Y3, Y6, Y8
-	VSUBPS       Y3, Y7, Y3
-	VBROADCASTSS const_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y0
-	VFNMADD231PS Y9, Y8, Y1
-	VFNMADD231PS Y9, Y3, Y2
-	VPSLLD       $0x17, Y5, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y6
-	VBROADCASTSS const_3c0912bc<>+0(SB), Y7
-	VMOVAPS      Y6, Y8
-	VFMADD213PS  Y7, Y0, Y8
-	VMOVAPS      Y6, Y9
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VBROADCASTSS const_3d2aab73<>+0(SB), Y7
-	VFMADD213PS  Y7, Y0, Y8
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y7
-	VFMADD213PS  Y7, Y0, Y8
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VBROADCASTSS const_3effffff<>+0(SB), Y7
-	VFMADD213PS  Y7, Y0, Y8
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VMULPS       Y0, Y3, Y7
-	VMULPS       Y1, Y4, Y10
-	VMULPS       Y2, Y5, Y11
-	VBROADCASTSS const_3f800000<>+0(SB), Y12
-	VSUBPS       Y12, Y3, Y3
-	VSUBPS       Y12, Y4, Y4
-	VSUBPS       Y12, Y5, Y5
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	VMULPS       Y0, Y7, Y0
-	VMULPS       Y1, Y10, Y1
-	VMULPS       Y2, Y11, Y2
-	VFMADD231PS  Y8, Y0, Y3
-	VFMADD231PS  Y9, Y1, Y4
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VMOVUPS      160(AX)(SI*4), Y2
-	VBROADCASTSS const_3f000000<>+0(SB), Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y0, Y7
-	VANDPS       Y6, Y1, Y8
-	VANDPS       Y6, Y2, Y6
-	VFNMADD231PS Y3, Y7, Y0
-	VFNMADD231PS Y4, Y8, Y1
-	VFNMADD231PS Y5, Y6, Y2
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	VMOVUPS      Y2, 160(AX)(SI*4)
-	LEAQ         24(SI), SI
-	CMPQ         SI, DI
-	JLT          loop125
-
-done124:
-done120:
-	JMP done118
-
-done119:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done126
-
-loop127:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VMOVUPS      160(AX)(SI*4), Y2
-	VMOVUPS      192(AX)(SI*4), Y3
-	VMULPS       Y0, Y0, Y4
-	VMULPS       Y1, Y1, Y5
-	VMULPS       Y2, Y2, Y6
-	VMULPS       Y3, Y3, Y7
-	VBROADCASTSS const_bd922279<>+0(SB), Y8
-	VBROADCASTSS const_bfcc422a<>+0(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD213PS  Y9, Y4, Y10
-	VMOVAPS      Y8, Y4
-	VFMADD213PS  Y9, Y5, Y4
-	VMOVAPS      Y8, Y5
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y9, Y7, Y8
-	VMULPS       Y0, Y10, Y0
-	VMULPS       Y1, Y4, Y1
-	VMULPS       Y2, Y5, Y2
-	VMULPS       Y3, Y8, Y3
-	VBROADCASTSS const_42b17218<>+0(SB), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y0, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y1, Y7
-	VMOVAPS      Y4, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y5, Y3, Y9
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y10
-	VSUBPS       Y4, Y8, Y11
-	VSUBPS       Y4, Y9, Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
-	VFNMADD231PS Y12, Y0, Y5
-	VFNMADD231PS Y12, Y1, Y10
-	VFNMADD231PS Y12, Y2, Y11
-	VFNMADD231PS Y12, Y3, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
-	VMOVAPS      Y0, Y2
-	VFMADD213PS  Y1, Y5, Y2
-	VMOVAPS      Y0, Y3
-	VFMADD213PS  Y1, Y10, Y3
-	VMOVAPS      Y0, Y12
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bd635bad<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bf317215<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VPSLLD       $0x17, Y6, Y1
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VFMADD213PS  Y7, Y1, Y2
-	VFMADD213PS  Y7, Y4, Y3
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y6, Y0
-	VMOVUPS      96(AX)(SI*4), Y1
-	VMOVUPS      128(AX)(SI*4), Y4
-	VMOVUPS      160(AX)(SI*4), Y5
-	VMOVUPS      192(AX)(SI*4), Y6
-	VDIVPS       Y2, Y1, Y1
-	VDIVPS       Y3, Y4, Y2
-	VDIVPS       Y12, Y5, Y3
-	VDIVPS       Y0, Y6, Y0
-	VMOVUPS      Y1, 96(AX)(SI*4)
-	VMOVUPS      Y2, 128(AX)(SI*4)
-	VMOVUPS      Y3, 160(AX)(SI*4)
-	VMOVUPS      Y0, 192(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop127
-
-done126:
-done118:
-	JMP done116
-
-done117:
-	CMPQ         SI, $+11
-	JGT          done129
-	CMPQ         SI, $+10
-	JGT          done131
-	VBROADCASTSS p+280(FP), Y0
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done132
-
-loop133:
-	VMOVUPS      96(AX)(SI*4), Y1
-	VMOVUPS      128(AX)(SI*4), Y2
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x1e, Y3, Y1, Y4
-	VBROADCASTSS const_42b1cad1<>+0(SB), Y5
-	VCMPPS       $0x1e, Y3, Y2, Y3
-	VBROADCASTSS const_c195b844<>+0(SB), Y6
-	VMAXPS       Y1, Y6, Y7
-	VMAXPS       Y2, Y6, Y6
-	VMINPS       Y7, Y5, Y7
-	VMINPS       Y6, Y5, Y5
-	VBROADCASTSS const_4b40007e<>+0(SB), Y6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VMOVAPS      Y6, Y10
-	VFMADD231PS  Y8, Y5, Y10
-	VSUBPS       Y6, Y9, Y8
-	VSUBPS       Y6, Y10, Y6
-	VBROADCASTSS const_3f317200<>+0(SB), Y11
-	VFNMADD231PS Y11, Y8, Y7
-	VFNMADD231PS Y11, Y6, Y5
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
-	VFNMADD231PS Y11, Y8, Y7
-	VFNMADD231PS Y11, Y6, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VPSLLD       $0x17, Y10, Y8
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y9
-	VBROADCASTSS const_3c0912bc<>+0(SB), Y10
-	VMOVAPS      Y9, Y11
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3d2aab73<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3effffff<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VMULPS       Y7, Y6, Y10
-	VMULPS       Y5, Y8, Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VSUBPS       Y13, Y6, Y6
-	VSUBPS       Y13, Y8, Y8
-	VADDPS       Y10, Y6, Y6
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y7, Y10, Y7
-	VMULPS       Y5, Y12, Y5
-	VFMADD231PS  Y11, Y7, Y6
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS const_7fffffff<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y7
-	VANDPS       Y5, Y2, Y5
-	VBROADCASTSS const_21800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y7, Y7
-	VADDPS       Y6, Y6, Y6
-	VCMPPS       $0x11, Y9, Y5, Y5
-	VADDPS       Y8, Y8, Y8
-	VBLENDVPS    Y7, Y1, Y6, Y6
-	VBLENDVPS    Y5, Y2, Y8, Y5
-	VMULPS       Y0, Y6, Y6
-	VMULPS       Y0, Y5, Y5
-	VBLENDVPS    Y4, Y1, Y6, Y1
-	VBLENDVPS    Y3, Y2, Y5, Y2
-	VMOVUPS      Y1, 96(AX)(SI*4)
-	VMOVUPS      Y2, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop133
-
-done132:
-	JMP done130
-
-done131:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done134
-
-loop135:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y3
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
-	VXORPS       Y4, Y2, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VMAXPS       Y2, Y4, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
-	VFNMADD231PS Y8, Y3, Y5
-	VFNMADD231PS Y8, Y2, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VMULPS       Y3, Y8, Y3
-	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y3, Y5
-	VADDPS       Y4, Y2, Y4
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
-	VBROADCASTSS const_004afb0d<>+0(SB), Y7
-	VPADDD       Y7, Y5, Y8
-	VPADDD       Y7, Y4, Y7
-	VBROADCASTSS const_007fffff<>+0(SB), Y9
-	VANDPS       Y9, Y8, Y10
-	VANDPS       Y9, Y7, Y9
-	VPADDD       Y6, Y10, Y10
-	VPADDD       Y6, Y9, Y6
-	VPSRLD       $0x17, Y8, Y8
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS const_4b000000<>+0(SB), Y9
-	VORPS        Y9, Y8, Y8
-	VORPS        Y9, Y7, Y7
-	VBROADCASTSS const_4b00007f<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y8
-	VSUBPS       Y9, Y7, Y7
-	VPSUBD       Y10, Y5, Y5
-	VPSUBD       Y6, Y4, Y4
-	VPSUBD       Y5, Y3, Y6
-	VPSUBD       Y4, Y2, Y9
-	VBROADCASTSS const_3f800000<>+0(SB), Y10
-	VPSUBD       Y5, Y10, Y5
-	VPSUBD       Y4, Y10, Y4
-	VXORPS       X10, X10, X10
-	VMAXPS       Y10, Y5, Y5
-	VMAXPS       Y10, Y4, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y10
-	VSUBPS       Y10, Y5, Y5
-	VSUBPS       Y10, Y4, Y4
-	VADDPS       Y5, Y6, Y5
-	VADDPS       Y4, Y9, Y4
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
-	VMULPS       Y6, Y8, Y9
-	VMULPS       Y6, Y7, Y6
-	VMULPS       Y5, Y5, Y10
-	VMULPS       Y4, Y4, Y11
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y12
-	VBROADCASTSS const_3e04245b<>+0(SB), Y13
-	VMOVAPS      Y12, Y14
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_be079bb1<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_be800213<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_befffffc<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VFMADD231PS  Y14, Y10, Y9
-	VFMADD231PS  Y12, Y11, Y6
-	VADDPS       Y5, Y9, Y5
-	VADDPS       Y4, Y6, Y4
-	VBROADCASTSS const_3f317200<>+0(SB), Y6
-	VFMADD231PS  Y6, Y8, Y5
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS const_80000000<>+0(SB), Y6
-	VANDPS       Y6, Y3, Y3
-	VANDPS       Y6, Y2, Y2
-	VORPS        Y3, Y5, Y3
-	VORPS        Y2, Y4, Y2
-	VXORPS       X4, X4, X4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VADDPS       Y0, Y3, Y0
-	VADDPS       Y1, Y2, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop135
-
-done134:
-done130:
-	JMP done128
-
-done129:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done136
-
-loop137:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_41a00000<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y3
-	VMINPS       Y1, Y2, Y2
-	VBROADCASTSS const_42d41a61<>+0(SB), Y4
-	VBROADCASTSS const_c2d41a61<>+0(SB), Y5
-	VMAXPS       Y3, Y5, Y3
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y2
-	VBROADCASTSS const_4b4000fe<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y4
-	VPSRLD       $0x01, Y6, Y8
-	VPSRLD       $0x01, Y7, Y9
-	VPSUBD       Y8, Y6, Y6
-	VPSUBD       Y9, Y7, Y7
-	VBROADCASTSS const_3f317200<>+0(SB), Y10
-	VFNMADD231PS Y10, Y5, Y3
-	VFNMADD231PS Y10, Y4, Y2
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y10
-	VFNMADD231PS Y10, Y5, Y3
-	VFNMADD231PS Y10, Y4, Y2
-	VBROADCASTSS const_3ab511a9<>+0(SB), Y4
-	VBROADCASTSS const_3c091d36<>+0(SB), Y5
-	VMOVAPS      Y4, Y10
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3efffffe<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VPSLLD       $0x17, Y8, Y2
-	VPSLLD       $0x17, Y9, Y3
-	VMULPS       Y2, Y10, Y2
-	VMULPS       Y3, Y4, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS const_40000000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y5
-	VADDPS       Y4, Y3, Y4
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS const_40000000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y5
-	VADDPS       Y4, Y3, Y4
-	VDIVPS       Y5, Y2, Y2
-	VDIVPS       Y4, Y3, Y3
-	VMULPS       Y0, Y2, Y0
-	VMULPS       Y1, Y3, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop137
-
-done136:
-done128:
-done116:
-done92:
-done91:
 	MOVQ    dstStride+160(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -5827,62 +5853,62 @@ done91:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done138
+	JGT     done140
 
-loop139:
+loop141:
 	MOVQ 64(AX), R11
 	LEAQ 96(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop140:
+loop142:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop140
+	JNE     loop142
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop139
+	JLE     loop141
 
-done138:
+done140:
 	CMPQ R8, R9
-	JGE  done141
+	JGE  done143
 	SUBQ R8, R9
 	MOVQ 64(AX), R10
 	LEAQ 96(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
-loop142:
+loop144:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done143
+	JEQ          done145
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done143:
+done145:
 	TESTQ   $+2, R9
-	JEQ     done144
+	JEQ     done146
 	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R8), R8
 
-done144:
+done146:
 	TESTQ $+1, R9
-	JEQ   done145
+	JEQ   done147
 	VMOVD X0, (R8)
 
-done145:
+done147:
 	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop142
+	JNE  loop144
 
-done141:
+done143:
 done5:
 	LEAQ 16(DX), DX
 	MOVQ cols+152(FP), BX
@@ -5928,12 +5954,18 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+8
-	JGT          done7
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ   cols+152(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+8
+	JGT    done7
+	VXORPS X0, X0, X0
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+
+done8:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Y1
@@ -5949,15 +5981,15 @@ loop4:
 	MOVQ         CX, 32(AX)
 	MOVQ         64(AX), CX
 	CMPQ         CX, $+5
-	JGT          done9
+	JGT          done10
 	CMPQ         CX, $+4
-	JGT          done11
+	JGT          done12
 	CMPQ         CX, $+3
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+2
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+1
-	JGT          done17
+	JGT          done18
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -5966,10 +5998,10 @@ loop4:
 	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ         taps_len+80(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done18
+	JEQ          done19
 	MOVQ         $+0, BX
 
-loop19:
+loop20:
 	LEAQ         2(BX), SI
 	MOVQ         SI, (AX)
 	MOVQ         taps_base+72(FP), SI
@@ -5995,12 +6027,12 @@ loop19:
 	MOVQ         (AX), BX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         BX, SI
-	JLT          loop19
+	JLT          loop20
+
+done19:
+	JMP done17
 
 done18:
-	JMP done16
-
-done17:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6014,10 +6046,10 @@ done17:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done20
+	JEQ     done21
 	MOVQ    $+0, SI
 
-loop21:
+loop22:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6049,13 +6081,13 @@ loop21:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop21
+	JLT          loop22
 
-done20:
+done21:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6071,10 +6103,10 @@ done15:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6112,13 +6144,13 @@ loop23:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop23
+	JLT          loop24
 
-done22:
+done23:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6136,10 +6168,10 @@ done13:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done24
+	JEQ     done25
 	MOVQ    $+0, SI
 
-loop25:
+loop26:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6183,13 +6215,13 @@ loop25:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
+done13:
+	JMP done11
+
 done12:
-	JMP done10
-
-done11:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6209,10 +6241,10 @@ done11:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done26
+	JEQ     done27
 	MOVQ    $+0, SI
 
-loop27:
+loop28:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6262,13 +6294,13 @@ loop27:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop27
+	JLT          loop28
 
-done26:
+done27:
+done11:
+	JMP done9
+
 done10:
-	JMP done8
-
-done9:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6290,10 +6322,10 @@ done9:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y6
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done28
+	JEQ     done29
 	MOVQ    $+0, SI
 
-loop29:
+loop30:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6349,15 +6381,15 @@ loop29:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop29
+	JLT          loop30
 
-done28:
-done8:
+done29:
+done9:
 	MOVQ    32(AX), CX
 	MOVQ    cols+152(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done30
+	JLT     done31
 	MOVQ    dstStride+160(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -6370,25 +6402,25 @@ done8:
 	MOVQ    64(AX), R9
 	VMOVUPS Y0, (SI)
 	CMPQ    R9, $+1
-	JEQ     done31
+	JEQ     done32
 	VMOVUPS Y1, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done31
+	JEQ     done32
 	VMOVUPS Y2, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done31
+	JEQ     done32
 	VMOVUPS Y3, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done31
+	JEQ     done32
 	VMOVUPS Y4, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done31
+	JEQ     done32
 	VMOVUPS Y5, (SI)(R8*1)
 
-done31:
+done32:
 	JMP done5
 
-done30:
+done31:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -6398,9 +6430,16 @@ done30:
 	JMP     done6
 
 done7:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Y0
-	VMOVUPS      32(BX)(DX*4), Y1
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done33
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+	VPADDD 32(BX)(DX*4), Y1, Y1
+
+done33:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Y2
@@ -6426,15 +6465,15 @@ done7:
 	MOVQ         CX, 32(AX)
 	MOVQ         64(AX), CX
 	CMPQ         CX, $+5
-	JGT          done33
-	CMPQ         CX, $+4
 	JGT          done35
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done37
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done39
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done41
+	CMPQ         CX, $+1
+	JGT          done43
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -6443,10 +6482,10 @@ done7:
 	VMOVUPS      table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ         taps_len+80(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done42
+	JEQ          done44
 	MOVQ         $+0, BX
 
-loop43:
+loop45:
 	LEAQ         2(BX), SI
 	MOVQ         SI, (AX)
 	MOVQ         taps_base+72(FP), SI
@@ -6479,12 +6518,12 @@ loop43:
 	MOVQ         (AX), BX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         BX, SI
-	JLT          loop43
+	JLT          loop45
 
-done42:
-	JMP done40
+done44:
+	JMP done42
 
-done41:
+done43:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6498,10 +6537,10 @@ done41:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done44
+	JEQ     done46
 	MOVQ    $+0, SI
 
-loop45:
+loop47:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6546,13 +6585,13 @@ loop45:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop45
+	JLT          loop47
 
-done44:
-done40:
-	JMP done38
+done46:
+done42:
+	JMP done40
 
-done39:
+done41:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6568,10 +6607,10 @@ done39:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done46
+	JEQ     done48
 	MOVQ    $+0, SI
 
-loop47:
+loop49:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6628,13 +6667,13 @@ loop47:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop47
+	JLT          loop49
 
-done46:
-done38:
-	JMP done36
+done48:
+done40:
+	JMP done38
 
-done37:
+done39:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6652,10 +6691,10 @@ done37:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done48
+	JEQ     done50
 	MOVQ    $+0, SI
 
-loop49:
+loop51:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6724,13 +6763,13 @@ loop49:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop49
+	JLT          loop51
 
-done48:
-done36:
-	JMP done34
+done50:
+done38:
+	JMP done36
 
-done35:
+done37:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6750,10 +6789,10 @@ done35:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done50
+	JEQ     done52
 	MOVQ    $+0, SI
 
-loop51:
+loop53:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6834,13 +6873,13 @@ loop51:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop51
+	JLT          loop53
 
-done50:
-done34:
-	JMP done32
+done52:
+done36:
+	JMP done34
 
-done33:
+done35:
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    b_base+96(FP), BX
 	MOVQ    DX, SI
@@ -6862,10 +6901,10 @@ done33:
 	VMOVUPS table_dbd3ce77c2<>+0(SB), Y12
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done52
+	JEQ     done54
 	MOVQ    $+0, SI
 
-loop53:
+loop55:
 	LEAQ         2(SI), DI
 	MOVQ         DI, (AX)
 	MOVQ         taps_base+72(FP), DI
@@ -6958,15 +6997,15 @@ loop53:
 	MOVQ         (AX), SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         SI, DI
-	JLT          loop53
+	JLT          loop55
 
-done52:
-done32:
+done54:
+done34:
 	MOVQ    32(AX), CX
 	MOVQ    cols+152(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
-	JLT     done54
+	JLT     done56
 	MOVQ    dstStride+160(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -6980,30 +7019,30 @@ done32:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done55
+	JEQ     done57
 	VMOVUPS Y2, (SI)(BX*1)
 	VMOVUPS Y3, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done55
+	JEQ     done57
 	VMOVUPS Y4, (SI)(BX*2)
 	VMOVUPS Y5, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done55
+	JEQ     done57
 	VMOVUPS Y6, (SI)(DI*1)
 	VMOVUPS Y7, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done55
+	JEQ     done57
 	VMOVUPS Y8, (SI)(BX*4)
 	VMOVUPS Y9, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done55
+	JEQ     done57
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
 
-done55:
+done57:
 	JMP done5
 
-done54:
+done56:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -7039,62 +7078,62 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done56
+	JGT     done58
 
-loop57:
+loop59:
 	MOVQ 64(AX), R11
 	LEAQ 96(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop58:
+loop60:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop58
+	JNE     loop60
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop57
+	JLE     loop59
 
-done56:
+done58:
 	CMPQ R8, R9
-	JGE  done59
+	JGE  done61
 	SUBQ R8, R9
 	MOVQ 64(AX), R10
 	LEAQ 96(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
-loop60:
+loop62:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done61
+	JEQ          done63
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done61:
+done63:
 	TESTQ   $+2, R9
-	JEQ     done62
+	JEQ     done64
 	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R8), R8
 
-done62:
+done64:
 	TESTQ $+1, R9
-	JEQ   done63
+	JEQ   done65
 	VMOVD X0, (R8)
 
-done63:
+done65:
 	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop60
+	JNE  loop62
 
-done59:
+done61:
 done5:
 	LEAQ 16(DX), DX
 	MOVQ cols+152(FP), BX

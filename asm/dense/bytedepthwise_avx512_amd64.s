@@ -37,16 +37,22 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
+	MOVQ    cols+152(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+
+done12:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Z5
@@ -61,15 +67,15 @@ loop4:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -77,10 +83,10 @@ loop4:
 	LEAQ         (BX)(SI*2), CX
 	MOVQ         taps_len+80(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, BX
 
-loop23:
+loop24:
 	LEAQ      2(BX), SI
 	MOVQ      SI, (AX)
 	MOVQ      taps_base+72(FP), SI
@@ -106,12 +112,12 @@ loop23:
 	MOVQ      (AX), BX
 	MOVQ      taps_len+80(FP), SI
 	CMPQ      BX, SI
-	JLT       loop23
+	JLT       loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -124,10 +130,10 @@ done21:
 	SUBQ  DI, BX
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done24
+	JEQ   done25
 	MOVQ  $+0, SI
 
-loop25:
+loop26:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -159,13 +165,13 @@ loop25:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop25
+	JLT       loop26
 
-done24:
+done25:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -180,10 +186,10 @@ done19:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done26
+	JEQ   done27
 	MOVQ  $+0, SI
 
-loop27:
+loop28:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -221,13 +227,13 @@ loop27:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop27
+	JLT       loop28
 
-done26:
+done27:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -244,10 +250,10 @@ done17:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done28
+	JEQ   done29
 	MOVQ  $+0, SI
 
-loop29:
+loop30:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -291,13 +297,13 @@ loop29:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop29
+	JLT       loop30
 
-done28:
+done29:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -316,10 +322,10 @@ done15:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done30
+	JEQ   done31
 	MOVQ  $+0, SI
 
-loop31:
+loop32:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -369,13 +375,13 @@ loop31:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop31
+	JLT       loop32
 
-done30:
+done31:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -396,10 +402,10 @@ done13:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done32
+	JEQ   done33
 	MOVQ  $+0, SI
 
-loop33:
+loop34:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -455,10 +461,10 @@ loop33:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop33
+	JLT       loop34
 
-done32:
-done12:
+done33:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z10
@@ -484,7 +490,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done34
+	JEQ         done35
 	MOVQ        bias_base+216(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z10
 	VADDPS      Z10, Z4, Z4
@@ -494,10 +500,10 @@ done12:
 	VADDPS      Z10, Z8, Z8
 	VADDPS      Z10, Z9, Z9
 
-done34:
+done35:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done35
+	JEQ         done36
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -511,39 +517,39 @@ done34:
 	VMOVDQU32.Z (SI), K1, Z10
 	VADDPS      Z10, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done36
+	JEQ         done37
 	VMOVDQU32.Z (SI)(BX*1), K1, Z10
 	VADDPS      Z10, Z5, Z5
 	CMPQ        R9, $+2
-	JEQ         done36
+	JEQ         done37
 	VMOVDQU32.Z (SI)(BX*2), K1, Z10
 	VADDPS      Z10, Z6, Z6
 	CMPQ        R9, $+3
-	JEQ         done36
+	JEQ         done37
 	VMOVDQU32.Z (SI)(DI*1), K1, Z10
 	VADDPS      Z10, Z7, Z7
 	CMPQ        R9, $+4
-	JEQ         done36
+	JEQ         done37
 	VMOVDQU32.Z (SI)(BX*4), K1, Z10
 	VADDPS      Z10, Z8, Z8
 	CMPQ        R9, $+5
-	JEQ         done36
+	JEQ         done37
 	VMOVDQU32.Z (SI)(R8*1), K1, Z10
 	VADDPS      Z10, Z9, Z9
 
+done37:
 done36:
-done35:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done37
+	JGT          done38
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done38
+	JEQ          done39
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done40
+	JGT          done41
 	CMPQ         BX, $+1
-	JGT          done42
+	JGT          done43
 	VBROADCASTSS p+280(FP), Z10
 	VBROADCASTSS q+284(FP), Z11
 	VMAXPS       Z4, Z10, Z4
@@ -558,9 +564,9 @@ done35:
 	VMINPS       Z8, Z11, Z8
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
-	JMP          done41
+	JMP          done42
 
-done42:
+done43:
 	VBROADCASTSS p+280(FP), Z10
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z10, Z4, Z11
@@ -581,12 +587,12 @@ done42:
 	VMULPS       Z10, Z9, Z10
 	VPBLENDMD    Z10, Z9, K1, Z9
 
-done41:
-	JMP done39
+done42:
+	JMP done40
 
-done40:
+done41:
 	CMPQ         BX, $+3
-	JGT          done44
+	JGT          done45
 	VBROADCASTSS p+280(FP), Z10
 	VBROADCASTSS q+284(FP), Z11
 	VFMADD213PS  Z11, Z10, Z4
@@ -607,9 +613,9 @@ done40:
 	VFMADD213PS  Z11, Z10, Z9
 	VMAXPS       Z9, Z1, Z9
 	VMINPS       Z9, Z0, Z9
-	JMP          done43
+	JMP          done44
 
-done44:
+done45:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
 	VMOVAPS      Z4, Z11
 	VFMADD213PS  Z3, Z10, Z11
@@ -647,12 +653,12 @@ done44:
 	VMINPS       Z10, Z0, Z10
 	VMULPS       Z10, Z9, Z9
 
-done43:
+done44:
+done40:
 done39:
-done38:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done45
+	JEQ          done46
 	VBROADCASTSS gain+288(FP), Z10
 	VMULPS       Z4, Z10, Z4
 	VMULPS       Z5, Z10, Z5
@@ -661,7 +667,7 @@ done38:
 	VMULPS       Z8, Z10, Z8
 	VMULPS       Z9, Z10, Z9
 
-done45:
+done46:
 	VBROADCASTSS lo+292(FP), Z10
 	VBROADCASTSS hi+296(FP), Z11
 	VCVTPS2DQ    Z10, Z12
@@ -714,7 +720,7 @@ done45:
 	VPADDB       Z10, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done46
+	JEQ          done47
 	VPACKSSDW    Z5, Z5, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -722,7 +728,7 @@ done45:
 	VPADDB       Z10, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done46
+	JEQ          done47
 	VPACKSSDW    Z6, Z6, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -730,7 +736,7 @@ done45:
 	VPADDB       Z10, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done46
+	JEQ          done47
 	VPACKSSDW    Z7, Z7, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -738,7 +744,7 @@ done45:
 	VPADDB       Z10, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done46
+	JEQ          done47
 	VPACKSSDW    Z8, Z8, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -746,7 +752,7 @@ done45:
 	VPADDB       Z10, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done46
+	JEQ          done47
 	VPACKSSDW    Z9, Z9, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -754,10 +760,10 @@ done45:
 	VPADDB       Z10, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(R8*1)
 
-done46:
+done47:
 	JMP done5
 
-done37:
+done38:
 	VMOVUPS Z4, 192(AX)
 	VMOVUPS Z5, 256(AX)
 	VMOVUPS Z6, 320(AX)
@@ -767,9 +773,16 @@ done37:
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	VMOVUPS      64(BX)(DX*4), Z5
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done48
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+	VPADDD  64(BX)(DX*4), Z5, Z5
+
+done48:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Z6
@@ -793,15 +806,15 @@ done11:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done48
-	CMPQ         CX, $+4
 	JGT          done50
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done52
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done54
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done56
+	CMPQ         CX, $+1
+	JGT          done58
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -810,10 +823,10 @@ done11:
 	SHLQ         $0x05, CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done57
+	JEQ          done59
 	MOVQ         $+0, SI
 
-loop58:
+loop60:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -846,12 +859,12 @@ loop58:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop58
+	JLT       loop60
 
-done57:
-	JMP done55
+done59:
+	JMP done57
 
-done56:
+done58:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -865,10 +878,10 @@ done56:
 	SUBQ  R8, SI
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done59
+	JEQ   done61
 	MOVQ  $+0, DI
 
-loop60:
+loop62:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -913,13 +926,13 @@ loop60:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop60
+	JLT       loop62
 
-done59:
-done55:
-	JMP done53
+done61:
+done57:
+	JMP done55
 
-done54:
+done56:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -935,10 +948,10 @@ done54:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done61
+	JEQ   done63
 	MOVQ  $+0, DI
 
-loop62:
+loop64:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -995,13 +1008,13 @@ loop62:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop62
+	JLT       loop64
 
-done61:
-done53:
-	JMP done51
+done63:
+done55:
+	JMP done53
 
-done52:
+done54:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -1019,10 +1032,10 @@ done52:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done63
+	JEQ   done65
 	MOVQ  $+0, DI
 
-loop64:
+loop66:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -1091,13 +1104,13 @@ loop64:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop64
+	JLT       loop66
 
-done63:
-done51:
-	JMP done49
+done65:
+done53:
+	JMP done51
 
-done50:
+done52:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -1117,10 +1130,10 @@ done50:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done65
+	JEQ   done67
 	MOVQ  $+0, DI
 
-loop66:
+loop68:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -1201,13 +1214,13 @@ loop66:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop66
+	JLT       loop68
 
-done65:
-done49:
-	JMP done47
+done67:
+done51:
+	JMP done49
 
-done48:
+done50:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -1229,10 +1242,10 @@ done48:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done67
+	JEQ   done69
 	MOVQ  $+0, DI
 
-loop68:
+loop70:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -1325,10 +1338,10 @@ loop68:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop68
+	JLT       loop70
 
-done67:
-done47:
+done69:
+done49:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z16
@@ -1368,7 +1381,7 @@ done47:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done69
+	JEQ         done71
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z16
 	VADDPS      Z16, Z4, Z4
@@ -1385,10 +1398,10 @@ done47:
 	VADDPS      Z16, Z13, Z13
 	VADDPS      Z16, Z15, Z15
 
-done69:
+done71:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done70
+	JEQ         done72
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -1403,44 +1416,44 @@ done69:
 	VMOVDQU32.Z 64(SI), K1, Z16
 	VADDPS      Z16, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done71
+	JEQ         done73
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z16
 	VADDPS      Z16, Z7, Z7
 	CMPQ        R9, $+2
-	JEQ         done71
+	JEQ         done73
 	VADDPS      (SI)(BX*2), Z8, Z8
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z16
 	VADDPS      Z16, Z9, Z9
 	CMPQ        R9, $+3
-	JEQ         done71
+	JEQ         done73
 	VADDPS      (SI)(DI*1), Z10, Z10
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z16
 	VADDPS      Z16, Z11, Z11
 	CMPQ        R9, $+4
-	JEQ         done71
+	JEQ         done73
 	VADDPS      (SI)(BX*4), Z12, Z12
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z16
 	VADDPS      Z16, Z13, Z13
 	CMPQ        R9, $+5
-	JEQ         done71
+	JEQ         done73
 	VADDPS      (SI)(R8*1), Z14, Z14
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z16
 	VADDPS      Z16, Z15, Z15
 
-done71:
-done70:
+done73:
+done72:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done72
+	JGT          done74
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done73
+	JEQ          done75
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done75
-	CMPQ         BX, $+1
 	JGT          done77
+	CMPQ         BX, $+1
+	JGT          done79
 	VBROADCASTSS p+280(FP), Z16
 	VBROADCASTSS q+284(FP), Z17
 	VMAXPS       Z4, Z16, Z4
@@ -1467,9 +1480,9 @@ done70:
 	VMINPS       Z14, Z17, Z14
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
-	JMP          done76
+	JMP          done78
 
-done77:
+done79:
 	VBROADCASTSS p+280(FP), Z16
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z16, Z4, Z17
@@ -1508,12 +1521,12 @@ done77:
 	VMULPS       Z16, Z15, Z16
 	VPBLENDMD    Z16, Z15, K1, Z15
 
-done76:
-	JMP done74
+done78:
+	JMP done76
 
-done75:
+done77:
 	CMPQ         BX, $+3
-	JGT          done79
+	JGT          done81
 	VBROADCASTSS p+280(FP), Z16
 	VBROADCASTSS q+284(FP), Z17
 	VFMADD213PS  Z17, Z16, Z4
@@ -1552,9 +1565,9 @@ done75:
 	VFMADD213PS  Z17, Z16, Z15
 	VMAXPS       Z15, Z1, Z15
 	VMINPS       Z15, Z0, Z15
-	JMP          done78
+	JMP          done80
 
-done79:
+done81:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
 	VMOVAPS      Z4, Z17
 	VFMADD213PS  Z3, Z16, Z17
@@ -1628,12 +1641,12 @@ done79:
 	VMINPS       Z16, Z0, Z16
 	VMULPS       Z16, Z15, Z15
 
-done78:
-done74:
-done73:
+done80:
+done76:
+done75:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done80
+	JEQ          done82
 	VBROADCASTSS gain+288(FP), Z16
 	VMULPS       Z4, Z16, Z4
 	VMULPS       Z5, Z16, Z5
@@ -1648,7 +1661,7 @@ done73:
 	VMULPS       Z14, Z16, Z14
 	VMULPS       Z15, Z16, Z15
 
-done80:
+done82:
 	VBROADCASTSS lo+292(FP), Z16
 	VBROADCASTSS hi+296(FP), Z17
 	VCVTPS2DQ    Z16, Z18
@@ -1725,7 +1738,7 @@ done80:
 	VPADDB       Z16, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done81
+	JEQ          done83
 	VPACKSSDW    Z7, Z6, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -1733,7 +1746,7 @@ done80:
 	VPADDB       Z16, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done81
+	JEQ          done83
 	VPACKSSDW    Z9, Z8, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -1741,7 +1754,7 @@ done80:
 	VPADDB       Z16, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done81
+	JEQ          done83
 	VPACKSSDW    Z11, Z10, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -1749,7 +1762,7 @@ done80:
 	VPADDB       Z16, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done81
+	JEQ          done83
 	VPACKSSDW    Z13, Z12, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -1757,7 +1770,7 @@ done80:
 	VPADDB       Z16, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done81
+	JEQ          done83
 	VPACKSSDW    Z15, Z14, Z4
 	VPACKUSWB    Z4, Z4, Z4
 	VMOVUPS      table_64d6276750<>+0(SB), Z5
@@ -1765,10 +1778,10 @@ done80:
 	VPADDB       Z16, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(R8*1)
 
-done81:
+done83:
 	JMP done5
 
-done72:
+done74:
 	VMOVUPS Z4, 192(AX)
 	VMOVUPS Z5, 256(AX)
 	VMOVUPS Z6, 320(AX)
@@ -1786,10 +1799,18 @@ done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	VMOVUPS      64(BX)(DX*4), Z5
-	VMOVUPS      128(BX)(DX*4), Z6
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done84
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+	VPADDD  64(BX)(DX*4), Z5, Z5
+	VPADDD  128(BX)(DX*4), Z6, Z6
+
+done84:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Z7
@@ -1822,15 +1843,15 @@ done9:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done83
+	JGT          done86
 	CMPQ         CX, $+4
-	JGT          done85
+	JGT          done88
 	CMPQ         CX, $+3
-	JGT          done87
+	JGT          done90
 	CMPQ         CX, $+2
-	JGT          done89
+	JGT          done92
 	CMPQ         CX, $+1
-	JGT          done91
+	JGT          done94
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -1839,10 +1860,10 @@ done9:
 	SHLQ         $0x05, CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done92
+	JEQ          done95
 	MOVQ         $+0, SI
 
-loop93:
+loop96:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -1882,12 +1903,12 @@ loop93:
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop93
+	JLT       loop96
 
-done92:
-	JMP done90
+done95:
+	JMP done93
 
-done91:
+done94:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -1901,10 +1922,10 @@ done91:
 	SUBQ  R8, SI
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done94
+	JEQ   done97
 	MOVQ  $+0, DI
 
-loop95:
+loop98:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -1962,13 +1983,13 @@ loop95:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop95
+	JLT       loop98
 
-done94:
-done90:
-	JMP done88
+done97:
+done93:
+	JMP done91
 
-done89:
+done92:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -1984,10 +2005,10 @@ done89:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done96
+	JEQ   done99
 	MOVQ  $+0, DI
 
-loop97:
+loop100:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -2063,13 +2084,13 @@ loop97:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop97
+	JLT       loop100
 
-done96:
-done88:
-	JMP done86
+done99:
+done91:
+	JMP done89
 
-done87:
+done90:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -2087,10 +2108,10 @@ done87:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done98
+	JEQ   done101
 	MOVQ  $+0, DI
 
-loop99:
+loop102:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -2184,13 +2205,13 @@ loop99:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop99
+	JLT       loop102
 
-done98:
-done86:
-	JMP done84
+done101:
+done89:
+	JMP done87
 
-done85:
+done88:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -2210,10 +2231,10 @@ done85:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done100
+	JEQ   done103
 	MOVQ  $+0, DI
 
-loop101:
+loop104:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -2325,13 +2346,13 @@ loop101:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop101
+	JLT       loop104
 
-done100:
-done84:
-	JMP done82
+done103:
+done87:
+	JMP done85
 
-done83:
+done86:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -2353,10 +2374,10 @@ done83:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done102
+	JEQ   done105
 	MOVQ  $+0, DI
 
-loop103:
+loop106:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -2486,10 +2507,10 @@ loop103:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop103
+	JLT       loop106
 
-done102:
-done82:
+done105:
+done85:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z22
@@ -2542,7 +2563,7 @@ done82:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done104
+	JEQ         done107
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z22
 	VADDPS      Z22, Z4, Z4
@@ -2566,10 +2587,10 @@ done82:
 	VADDPS      Z22, Z18, Z18
 	VADDPS      Z22, Z21, Z21
 
-done104:
+done107:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done105
+	JEQ         done108
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -2585,49 +2606,49 @@ done104:
 	VMOVDQU32.Z 128(SI), K1, Z22
 	VADDPS      Z22, Z6, Z6
 	CMPQ        R9, $+1
-	JEQ         done106
+	JEQ         done109
 	VADDPS      (SI)(BX*1), Z7, Z7
 	VADDPS      64(SI)(BX*1), Z8, Z8
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z22
 	VADDPS      Z22, Z9, Z9
 	CMPQ        R9, $+2
-	JEQ         done106
+	JEQ         done109
 	VADDPS      (SI)(BX*2), Z10, Z10
 	VADDPS      64(SI)(BX*2), Z11, Z11
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z22
 	VADDPS      Z22, Z12, Z12
 	CMPQ        R9, $+3
-	JEQ         done106
+	JEQ         done109
 	VADDPS      (SI)(DI*1), Z13, Z13
 	VADDPS      64(SI)(DI*1), Z14, Z14
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z22
 	VADDPS      Z22, Z15, Z15
 	CMPQ        R9, $+4
-	JEQ         done106
+	JEQ         done109
 	VADDPS      (SI)(BX*4), Z16, Z16
 	VADDPS      64(SI)(BX*4), Z17, Z17
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z22
 	VADDPS      Z22, Z18, Z18
 	CMPQ        R9, $+5
-	JEQ         done106
+	JEQ         done109
 	VADDPS      (SI)(R8*1), Z19, Z19
 	VADDPS      64(SI)(R8*1), Z20, Z20
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z22
 	VADDPS      Z22, Z21, Z21
 
-done106:
-done105:
+done109:
+done108:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done107
+	JGT          done110
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done108
+	JEQ          done111
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done110
+	JGT          done113
 	CMPQ         BX, $+1
-	JGT          done112
+	JGT          done115
 	VBROADCASTSS p+280(FP), Z22
 	VBROADCASTSS q+284(FP), Z23
 	VMAXPS       Z4, Z22, Z4
@@ -2666,9 +2687,9 @@ done105:
 	VMINPS       Z20, Z23, Z20
 	VMAXPS       Z21, Z22, Z21
 	VMINPS       Z21, Z23, Z21
-	JMP          done111
+	JMP          done114
 
-done112:
+done115:
 	VBROADCASTSS p+280(FP), Z22
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z22, Z4, Z23
@@ -2725,12 +2746,12 @@ done112:
 	VMULPS       Z22, Z21, Z22
 	VPBLENDMD    Z22, Z21, K1, Z21
 
-done111:
-	JMP done109
+done114:
+	JMP done112
 
-done110:
+done113:
 	CMPQ         BX, $+3
-	JGT          done114
+	JGT          done117
 	VBROADCASTSS p+280(FP), Z22
 	VBROADCASTSS q+284(FP), Z23
 	VFMADD213PS  Z23, Z22, Z4
@@ -2787,9 +2808,9 @@ done110:
 	VFMADD213PS  Z23, Z22, Z21
 	VMAXPS       Z21, Z1, Z21
 	VMINPS       Z21, Z0, Z21
-	JMP          done113
+	JMP          done116
 
-done114:
+done117:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
 	VMOVAPS      Z4, Z23
 	VFMADD213PS  Z3, Z22, Z23
@@ -2899,12 +2920,12 @@ done114:
 	VMINPS       Z22, Z0, Z22
 	VMULPS       Z22, Z21, Z21
 
-done113:
-done109:
-done108:
+done116:
+done112:
+done111:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done115
+	JEQ          done118
 	VBROADCASTSS gain+288(FP), Z22
 	VMULPS       Z4, Z22, Z4
 	VMULPS       Z5, Z22, Z5
@@ -2925,7 +2946,7 @@ done108:
 	VMULPS       Z20, Z22, Z20
 	VMULPS       Z21, Z22, Z21
 
-done115:
+done118:
 	VBROADCASTSS lo+292(FP), Z22
 	VBROADCASTSS hi+296(FP), Z23
 	VCVTPS2DQ    Z22, Z24
@@ -3027,7 +3048,7 @@ done115:
 	VPADDB       Z22, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done116
+	JEQ          done119
 	VPACKSSDW    Z8, Z7, Z4
 	VPACKSSDW    Z9, Z9, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -3036,7 +3057,7 @@ done115:
 	VPADDB       Z22, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done116
+	JEQ          done119
 	VPACKSSDW    Z11, Z10, Z4
 	VPACKSSDW    Z12, Z12, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -3045,7 +3066,7 @@ done115:
 	VPADDB       Z22, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done116
+	JEQ          done119
 	VPACKSSDW    Z14, Z13, Z4
 	VPACKSSDW    Z15, Z15, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -3054,7 +3075,7 @@ done115:
 	VPADDB       Z22, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done116
+	JEQ          done119
 	VPACKSSDW    Z17, Z16, Z4
 	VPACKSSDW    Z18, Z18, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -3063,7 +3084,7 @@ done115:
 	VPADDB       Z22, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done116
+	JEQ          done119
 	VPACKSSDW    Z20, Z19, Z4
 	VPACKSSDW    Z21, Z21, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -3072,10 +3093,10 @@ done115:
 	VPADDB       Z22, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(R8*1)
 
-done116:
+done119:
 	JMP done5
 
-done107:
+done110:
 	VMOVUPS Z4, 192(AX)
 	VMOVUPS Z5, 256(AX)
 	VMOVUPS Z6, 320(AX)
@@ -3099,11 +3120,20 @@ done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	VMOVUPS      64(BX)(DX*4), Z5
-	VMOVUPS      128(BX)(DX*4), Z6
-	VMOVUPS      192(BX)(DX*4), Z7
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	VMOVAPS Z1, Z7
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done120
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+	VPADDD  64(BX)(DX*4), Z5, Z5
+	VPADDD  128(BX)(DX*4), Z6, Z6
+	VPADDD  192(BX)(DX*4), Z7, Z7
+
+done120:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
 	VMOVUPS      (SI)(DX*4), Z8
@@ -3145,15 +3175,15 @@ done7:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done118
-	CMPQ         CX, $+4
-	JGT          done120
-	CMPQ         CX, $+3
 	JGT          done122
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done124
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done126
+	CMPQ         CX, $+2
+	JGT          done128
+	CMPQ         CX, $+1
+	JGT          done130
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -3163,10 +3193,10 @@ done7:
 	IMUL3Q       $+3, CX, SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done127
+	JEQ          done131
 	MOVQ         $+0, DI
 
-loop128:
+loop132:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -3213,12 +3243,12 @@ loop128:
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop128
+	JLT       loop132
 
-done127:
-	JMP done125
+done131:
+	JMP done129
 
-done126:
+done130:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -3233,10 +3263,10 @@ done126:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done129
+	JEQ    done133
 	MOVQ   $+0, R8
 
-loop130:
+loop134:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -3307,13 +3337,13 @@ loop130:
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop130
+	JLT       loop134
 
+done133:
 done129:
-done125:
-	JMP done123
+	JMP done127
 
-done124:
+done128:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -3330,10 +3360,10 @@ done124:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done131
+	JEQ    done135
 	MOVQ   $+0, R8
 
-loop132:
+loop136:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -3428,13 +3458,13 @@ loop132:
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop132
+	JLT       loop136
 
-done131:
-done123:
-	JMP done121
+done135:
+done127:
+	JMP done125
 
-done122:
+done126:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -3453,10 +3483,10 @@ done122:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done133
+	JEQ    done137
 	MOVQ   $+0, R8
 
-loop134:
+loop138:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -3575,13 +3605,13 @@ loop134:
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop134
+	JLT       loop138
 
-done133:
-done121:
-	JMP done119
+done137:
+done125:
+	JMP done123
 
-done120:
+done124:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -3602,10 +3632,10 @@ done120:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done135
+	JEQ    done139
 	MOVQ   $+0, R8
 
-loop136:
+loop140:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -3748,13 +3778,13 @@ loop136:
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop136
+	JLT       loop140
 
-done135:
-done119:
-	JMP done117
+done139:
+done123:
+	JMP done121
 
-done118:
+done122:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -3777,10 +3807,10 @@ done118:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done137
+	JEQ    done141
 	MOVQ   $+0, R8
 
-loop138:
+loop142:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -3947,10 +3977,10 @@ loop138:
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop138
+	JLT       loop142
 
-done137:
-done117:
+done141:
+done121:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z28
@@ -4016,7 +4046,7 @@ done117:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done139
+	JEQ         done143
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z28
 	VADDPS      Z28, Z4, Z4
@@ -4047,10 +4077,10 @@ done117:
 	VADDPS      Z28, Z23, Z23
 	VADDPS      Z28, Z27, Z27
 
-done139:
+done143:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done140
+	JEQ         done144
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -4067,54 +4097,54 @@ done139:
 	VMOVDQU32.Z 192(SI), K1, Z28
 	VADDPS      Z28, Z7, Z7
 	CMPQ        R9, $+1
-	JEQ         done141
+	JEQ         done145
 	VADDPS      (SI)(BX*1), Z8, Z8
 	VADDPS      64(SI)(BX*1), Z9, Z9
 	VADDPS      128(SI)(BX*1), Z10, Z10
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z28
 	VADDPS      Z28, Z11, Z11
 	CMPQ        R9, $+2
-	JEQ         done141
+	JEQ         done145
 	VADDPS      (SI)(BX*2), Z12, Z12
 	VADDPS      64(SI)(BX*2), Z13, Z13
 	VADDPS      128(SI)(BX*2), Z14, Z14
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z28
 	VADDPS      Z28, Z15, Z15
 	CMPQ        R9, $+3
-	JEQ         done141
+	JEQ         done145
 	VADDPS      (SI)(DI*1), Z16, Z16
 	VADDPS      64(SI)(DI*1), Z17, Z17
 	VADDPS      128(SI)(DI*1), Z18, Z18
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z28
 	VADDPS      Z28, Z19, Z19
 	CMPQ        R9, $+4
-	JEQ         done141
+	JEQ         done145
 	VADDPS      (SI)(BX*4), Z20, Z20
 	VADDPS      64(SI)(BX*4), Z21, Z21
 	VADDPS      128(SI)(BX*4), Z22, Z22
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z28
 	VADDPS      Z28, Z23, Z23
 	CMPQ        R9, $+5
-	JEQ         done141
+	JEQ         done145
 	VADDPS      (SI)(R8*1), Z24, Z24
 	VADDPS      64(SI)(R8*1), Z25, Z25
 	VADDPS      128(SI)(R8*1), Z26, Z26
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z28
 	VADDPS      Z28, Z27, Z27
 
-done141:
-done140:
+done145:
+done144:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done142
+	JGT          done146
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done143
+	JEQ          done147
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done145
+	JGT          done149
 	CMPQ         BX, $+1
-	JGT          done147
+	JGT          done151
 	VBROADCASTSS p+280(FP), Z28
 	VBROADCASTSS q+284(FP), Z29
 	VMAXPS       Z4, Z28, Z4
@@ -4165,9 +4195,9 @@ done140:
 	VMINPS       Z26, Z29, Z26
 	VMAXPS       Z27, Z28, Z27
 	VMINPS       Z27, Z29, Z27
-	JMP          done146
+	JMP          done150
 
-done147:
+done151:
 	VBROADCASTSS p+280(FP), Z28
 	VCMPPS       $0x11, Z1, Z4, K1
 	VMULPS       Z28, Z4, Z29
@@ -4242,12 +4272,12 @@ done147:
 	VMULPS       Z28, Z27, Z28
 	VPBLENDMD    Z28, Z27, K1, Z27
 
-done146:
-	JMP done144
+done150:
+	JMP done148
 
-done145:
+done149:
 	CMPQ         BX, $+3
-	JGT          done149
+	JGT          done153
 	VBROADCASTSS p+280(FP), Z28
 	VBROADCASTSS q+284(FP), Z29
 	VFMADD213PS  Z29, Z28, Z4
@@ -4322,9 +4352,9 @@ done145:
 	VFMADD213PS  Z29, Z28, Z27
 	VMAXPS       Z27, Z1, Z27
 	VMINPS       Z27, Z0, Z27
-	JMP          done148
+	JMP          done152
 
-done149:
+done153:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
 	VMOVAPS      Z4, Z29
 	VFMADD213PS  Z3, Z28, Z29
@@ -4470,12 +4500,12 @@ done149:
 	VMINPS       Z28, Z0, Z28
 	VMULPS       Z28, Z27, Z27
 
+done152:
 done148:
-done144:
-done143:
+done147:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done150
+	JEQ          done154
 	VBROADCASTSS gain+288(FP), Z28
 	VMULPS       Z4, Z28, Z4
 	VMULPS       Z5, Z28, Z5
@@ -4502,7 +4532,7 @@ done143:
 	VMULPS       Z26, Z28, Z26
 	VMULPS       Z27, Z28, Z27
 
-done150:
+done154:
 	VBROADCASTSS lo+292(FP), Z28
 	VBROADCASTSS hi+296(FP), Z29
 	VCVTPS2DQ    Z28, Z30
@@ -4628,7 +4658,7 @@ done150:
 	VPADDB       Z28, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done151
+	JEQ          done155
 	VPACKSSDW    Z9, Z8, Z4
 	VPACKSSDW    Z11, Z10, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -4637,7 +4667,7 @@ done150:
 	VPADDB       Z28, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done151
+	JEQ          done155
 	VPACKSSDW    Z13, Z12, Z4
 	VPACKSSDW    Z15, Z14, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -4646,7 +4676,7 @@ done150:
 	VPADDB       Z28, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done151
+	JEQ          done155
 	VPACKSSDW    Z17, Z16, Z4
 	VPACKSSDW    Z19, Z18, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -4655,7 +4685,7 @@ done150:
 	VPADDB       Z28, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done151
+	JEQ          done155
 	VPACKSSDW    Z21, Z20, Z4
 	VPACKSSDW    Z23, Z22, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -4664,7 +4694,7 @@ done150:
 	VPADDB       Z28, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done151
+	JEQ          done155
 	VPACKSSDW    Z25, Z24, Z4
 	VPACKSSDW    Z27, Z26, Z5
 	VPACKUSWB    Z5, Z4, Z4
@@ -4673,10 +4703,5277 @@ done150:
 	VPADDB       Z28, Z4, Z4
 	VMOVDQU8     Z4, K1, (SI)(R8*1)
 
+done155:
+	JMP done5
+
+done146:
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+	VMOVUPS Z16, 960(AX)
+	VMOVUPS Z17, 1024(AX)
+	VMOVUPS Z18, 1088(AX)
+	VMOVUPS Z19, 1152(AX)
+	VMOVUPS Z20, 1216(AX)
+	VMOVUPS Z21, 1280(AX)
+	VMOVUPS Z22, 1344(AX)
+	VMOVUPS Z23, 1408(AX)
+	VMOVUPS Z24, 1472(AX)
+	VMOVUPS Z25, 1536(AX)
+	VMOVUPS Z26, 1600(AX)
+	VMOVUPS Z27, 1664(AX)
+
+done6:
+	MOVQ         cols+152(FP), BX
+	SUBQ         DX, BX
+	MOVQ         $+64, SI
+	CMPQ         BX, $+64
+	CMOVQLT      BX, SI
+	LEAQ         15(SI), BX
+	ANDQ         $-16, BX
+	MOVQ         activation+272(FP), SI
+	CMPQ         SI, $+0
+	JEQ          done156
+	MOVQ         128(AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	VMOVUPS      Z1, 192(AX)(DI*4)
+	VMOVUPS      Z1, 256(AX)(DI*4)
+	VMOVUPS      Z1, 320(AX)(DI*4)
+	MOVQ         activation+272(FP), SI
+	CMPQ         SI, $+6
+	JGT          done158
+	CMPQ         SI, $+3
+	JGT          done160
+	CMPQ         SI, $+2
+	JGT          done162
+	CMPQ         SI, $+1
+	JGT          done164
+	VBROADCASTSS p+280(FP), Z4
+	VBROADCASTSS q+284(FP), Z5
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done165
+
+loop166:
+	VMAXPS  192(AX)(SI*4), Z4, Z6
+	VMAXPS  256(AX)(SI*4), Z4, Z7
+	VMINPS  Z6, Z5, Z6
+	VMINPS  Z7, Z5, Z7
+	VMOVUPS Z6, 192(AX)(SI*4)
+	VMOVUPS Z7, 256(AX)(SI*4)
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
+	JLT     loop166
+
+done165:
+	JMP done163
+
+done164:
+	VBROADCASTSS p+280(FP), Z4
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done167
+
+loop168:
+	VMOVUPS   192(AX)(SI*4), Z5
+	VMOVUPS   256(AX)(SI*4), Z6
+	VCMPPS    $0x11, Z1, Z5, K1
+	VMULPS    Z4, Z5, Z7
+	VCMPPS    $0x11, Z1, Z6, K2
+	VMULPS    Z4, Z6, Z8
+	VPBLENDMD Z7, Z5, K1, Z5
+	VPBLENDMD Z8, Z6, K2, Z6
+	VMOVUPS   Z5, 192(AX)(SI*4)
+	VMOVUPS   Z6, 256(AX)(SI*4)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLT       loop168
+
+done167:
+done163:
+	JMP done161
+
+done162:
+	VBROADCASTSS p+280(FP), Z4
+	VBROADCASTSS q+284(FP), Z5
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done169
+
+loop170:
+	VMOVUPS     192(AX)(SI*4), Z6
+	VMOVUPS     256(AX)(SI*4), Z7
+	VFMADD213PS Z5, Z4, Z6
+	VFMADD213PS Z5, Z4, Z7
+	VMAXPS      Z6, Z1, Z6
+	VMAXPS      Z7, Z1, Z7
+	VMINPS      Z6, Z0, Z6
+	VMINPS      Z7, Z0, Z7
+	VMOVUPS     Z6, 192(AX)(SI*4)
+	VMOVUPS     Z7, 256(AX)(SI*4)
+	LEAQ        32(SI), SI
+	CMPQ        SI, DI
+	JLT         loop170
+
+done169:
+done161:
+	JMP done159
+
+done160:
+	CMPQ SI, $+5
+	JGT  done172
+	CMPQ SI, $+4
+	JGT  done174
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done175
+
+loop176:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z6
+	VMOVAPS      Z4, Z7
+	VFMADD213PS  Z3, Z6, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD213PS  Z3, Z6, Z8
+	VMAXPS       Z7, Z1, Z6
+	VMAXPS       Z8, Z1, Z7
+	VMINPS       Z6, Z0, Z6
+	VMINPS       Z7, Z0, Z7
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z7, Z5, Z5
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop176
+
+done175:
+	JMP done173
+
+done174:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done177
+
+loop178:
+	VBROADCASTSS const_80000000<>+0(SB), Z8
+	VXORPS       192(AX)(SI*4), Z8, Z4
+	VXORPS       256(AX)(SI*4), Z8, Z5
+	VXORPS       320(AX)(SI*4), Z8, Z6
+	VXORPS       384(AX)(SI*4), Z8, Z7
+	VBROADCASTSS const_42b17218<>+0(SB), Z8
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VBROADCASTSS const_c2b00f34<>+0(SB), Z8
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS const_4b40007f<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z4, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z5, Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z2, Z6, Z11
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z2, Z7, Z12
+	VSUBPS       Z8, Z9, Z13
+	VSUBPS       Z8, Z10, Z14
+	VSUBPS       Z8, Z11, Z15
+	VSUBPS       Z8, Z12, Z8
+	VFNMADD231PS Z2, Z4, Z13
+	VFNMADD231PS Z2, Z5, Z14
+	VFNMADD231PS Z2, Z6, Z15
+	VFNMADD231PS Z2, Z7, Z8
+	VBROADCASTSS const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD213PS  Z5, Z13, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD213PS  Z5, Z14, Z7
+	VMOVAPS      Z4, Z16
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VBROADCASTSS const_bd635bad<>+0(SB), Z5
+	VFMADD213PS  Z5, Z13, Z6
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
+	VFMADD213PS  Z5, Z13, Z6
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VBROADCASTSS const_bf317215<>+0(SB), Z5
+	VFMADD213PS  Z5, Z13, Z6
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VFMADD213PS  Z0, Z13, Z6
+	VFMADD213PS  Z0, Z14, Z7
+	VFMADD213PS  Z0, Z15, Z16
+	VFMADD213PS  Z0, Z8, Z4
+	VPSLLD       $0x17, Z9, Z5
+	VPSLLD       $0x17, Z10, Z8
+	VPSLLD       $0x17, Z11, Z9
+	VPSLLD       $0x17, Z12, Z10
+	VFMADD213PS  Z0, Z5, Z6
+	VFMADD213PS  Z0, Z8, Z7
+	VFMADD213PS  Z0, Z9, Z16
+	VFMADD213PS  Z0, Z10, Z4
+	VMOVUPS      192(AX)(SI*4), Z5
+	VMOVUPS      256(AX)(SI*4), Z8
+	VMOVUPS      320(AX)(SI*4), Z9
+	VMOVUPS      384(AX)(SI*4), Z10
+	VDIVPS       Z6, Z5, Z5
+	VDIVPS       Z7, Z8, Z6
+	VDIVPS       Z16, Z9, Z7
+	VDIVPS       Z4, Z10, Z4
+	VMOVUPS      Z5, 192(AX)(SI*4)
+	VMOVUPS      Z6, 256(AX)(SI*4)
+	VMOVUPS      Z7, 320(AX)(SI*4)
+	VMOVUPS      Z4, 384(AX)(SI*4)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLT          loop178
+
+done177:
+done173:
+	JMP done171
+
+done172:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done179
+
+loop180:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VBROADCASTSS const_80000000<>+0(SB), Z6
+	VORPS        Z6, Z4, Z7
+	VORPS        Z6, Z5, Z6
+	VBROADCASTSS const_42d41a61<>+0(SB), Z8
+	VBROADCASTSS const_c2d41a61<>+0(SB), Z9
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z6, Z8, Z6
+	VBROADCASTSS const_4b4000fe<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z6, Z10
+	VSUBPS       Z8, Z9, Z11
+	VSUBPS       Z8, Z10, Z8
+	VPSRLD       $0x01, Z9, Z12
+	VPSRLD       $0x01, Z10, Z13
+	VPSUBD       Z12, Z9, Z9
+	VPSUBD       Z13, Z10, Z10
+	VBROADCASTSS const_3f317200<>+0(SB), Z14
+	VFNMADD231PS Z14, Z11, Z7
+	VFNMADD231PS Z14, Z8, Z6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z14
+	VFNMADD231PS Z14, Z11, Z7
+	VFNMADD231PS Z14, Z8, Z6
+	VBROADCASTSS const_3ab511a9<>+0(SB), Z8
+	VBROADCASTSS const_3c091d36<>+0(SB), Z11
+	VMOVAPS      Z8, Z14
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Z11
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Z11
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VBROADCASTSS const_3efffffe<>+0(SB), Z11
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VFMADD213PS  Z0, Z7, Z14
+	VFMADD213PS  Z0, Z6, Z8
+	VFMADD213PS  Z0, Z7, Z14
+	VFMADD213PS  Z0, Z6, Z8
+	VPSLLD       $0x17, Z12, Z6
+	VPSLLD       $0x17, Z13, Z7
+	VMULPS       Z6, Z14, Z6
+	VMULPS       Z7, Z8, Z7
+	VPSLLD       $0x17, Z9, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z9, Z7, Z7
+	VCMPPS       $0x11, Z1, Z4, K1
+	VPBLENDMD    Z6, Z0, K1, Z4
+	VCMPPS       $0x11, Z1, Z5, K1
+	VPBLENDMD    Z7, Z0, K1, Z5
+	VADDPS       Z6, Z0, Z6
+	VADDPS       Z7, Z0, Z7
+	VDIVPS       Z6, Z4, Z4
+	VDIVPS       Z7, Z5, Z5
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop180
+
+done179:
+done171:
+done159:
+	JMP done157
+
+done158:
+	CMPQ SI, $+9
+	JGT  done182
+	CMPQ SI, $+8
+	JGT  done184
+	CMPQ SI, $+7
+	JGT  done186
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done187
+
+loop188:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VBROADCASTSS const_411b43d5<>+0(SB), Z6
+	VBROADCASTSS const_7fffffff<>+0(SB), Z7
+	VANDPS       Z7, Z4, Z8
+	VANDPS       Z7, Z5, Z7
+	VMINPS       Z8, Z6, Z8
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS const_4b40007e<>+0(SB), Z7
+	VBROADCASTSS const_4038aa3b<>+0(SB), Z9
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z9, Z8, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z9, Z6, Z11
+	VSUBPS       Z7, Z10, Z9
+	VSUBPS       Z7, Z11, Z7
+	VBROADCASTSS const_3eb17218<>+0(SB), Z12
+	VFNMADD231PS Z12, Z9, Z8
+	VFNMADD231PS Z12, Z7, Z6
+	VPSLLD       $0x17, Z10, Z7
+	VPSLLD       $0x17, Z11, Z9
+	VSUBPS       Z3, Z7, Z7
+	VSUBPS       Z3, Z9, Z9
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z6, Z6, Z11
+	VBROADCASTSS const_bcb551bd<>+0(SB), Z12
+	VBROADCASTSS const_3eaaaa8f<>+0(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD213PS  Z13, Z10, Z14
+	VFMADD213PS  Z13, Z11, Z12
+	VFMADD213PS  Z0, Z10, Z14
+	VFMADD213PS  Z0, Z11, Z12
+	VADDPS       Z8, Z14, Z10
+	VADDPS       Z6, Z12, Z11
+	VFMADD231PS  Z10, Z7, Z8
+	VFMADD231PS  Z11, Z9, Z6
+	VFMADD231PS  Z10, Z7, Z14
+	VFMADD231PS  Z11, Z9, Z12
+	VDIVPS       Z14, Z8, Z7
+	VDIVPS       Z12, Z6, Z6
+	VBROADCASTSS const_80000000<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VORPS        Z4, Z7, Z4
+	VORPS        Z5, Z6, Z5
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop188
+
+done187:
+	JMP done185
+
+done186:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done189
+
+loop190:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VMOVUPS      320(AX)(SI*4), Z6
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z7
+	VMULPS       Z7, Z4, Z4
+	VMULPS       Z7, Z5, Z5
+	VMULPS       Z7, Z6, Z6
+	VBROADCASTSS const_c0800000<>+0(SB), Z7
+	VBROADCASTSS const_80000000<>+0(SB), Z8
+	VORPS        Z8, Z4, Z4
+	VORPS        Z8, Z5, Z5
+	VORPS        Z8, Z6, Z6
+	VMAXPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMAXPS       Z6, Z7, Z6
+	VBROADCASTSS const_b712ae8f<>+0(SB), Z7
+	VBROADCASTSS const_b8ee9585<>+0(SB), Z8
+	VMOVAPS      Z7, Z9
+	VFMADD213PS  Z8, Z4, Z9
+	VMOVAPS      Z7, Z10
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_ba22ed41<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_bad86256<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_b91c0cd7<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_3c9ceeab<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_3dd27d52<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_bf22f97e<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VBROADCASTSS const_3e0375d4<>+0(SB), Z8
+	VFMADD213PS  Z8, Z4, Z9
+	VFMADD213PS  Z8, Z5, Z10
+	VFMADD213PS  Z8, Z6, Z7
+	VFMADD231PS  Z9, Z4, Z4
+	VFMADD231PS  Z10, Z5, Z5
+	VFMADD231PS  Z7, Z6, Z6
+	VBROADCASTSS const_4b40007f<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z2, Z4, Z8
+	VMOVAPS      Z7, Z9
+	VFMADD231PS  Z2, Z5, Z9
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z2, Z6, Z10
+	VSUBPS       Z7, Z8, Z11
+	VSUBPS       Z7, Z9, Z12
+	VSUBPS       Z7, Z10, Z7
+	VBROADCASTSS const_3f317218<>+0(SB), Z13
+	VFNMADD231PS Z13, Z11, Z4
+	VFNMADD231PS Z13, Z12, Z5
+	VFNMADD231PS Z13, Z7, Z6
+	VPSLLD       $0x17, Z8, Z7
+	VPSLLD       $0x17, Z9, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z10
+	VBROADCASTSS const_3c0912bc<>+0(SB), Z11
+	VMOVAPS      Z10, Z12
+	VFMADD213PS  Z11, Z4, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD213PS  Z11, Z5, Z13
+	VFMADD213PS  Z11, Z6, Z10
+	VBROADCASTSS const_3d2aab73<>+0(SB), Z11
+	VFMADD213PS  Z11, Z4, Z12
+	VFMADD213PS  Z11, Z5, Z13
+	VFMADD213PS  Z11, Z6, Z10
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z11
+	VFMADD213PS  Z11, Z4, Z12
+	VFMADD213PS  Z11, Z5, Z13
+	VFMADD213PS  Z11, Z6, Z10
+	VBROADCASTSS const_3effffff<>+0(SB), Z11
+	VFMADD213PS  Z11, Z4, Z12
+	VFMADD213PS  Z11, Z5, Z13
+	VFMADD213PS  Z11, Z6, Z10
+	VMULPS       Z4, Z7, Z11
+	VMULPS       Z5, Z8, Z14
+	VMULPS       Z6, Z9, Z15
+	VSUBPS       Z0, Z7, Z7
+	VSUBPS       Z0, Z8, Z8
+	VSUBPS       Z0, Z9, Z9
+	VADDPS       Z11, Z7, Z7
+	VADDPS       Z14, Z8, Z8
+	VADDPS       Z15, Z9, Z9
+	VMULPS       Z4, Z11, Z4
+	VMULPS       Z5, Z14, Z5
+	VMULPS       Z6, Z15, Z6
+	VFMADD231PS  Z12, Z4, Z7
+	VFMADD231PS  Z13, Z5, Z8
+	VFMADD231PS  Z10, Z6, Z9
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VMOVUPS      320(AX)(SI*4), Z6
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z3, Z6, Z6
+	VBROADCASTSS const_7fffffff<>+0(SB), Z10
+	VANDPS       Z10, Z4, Z11
+	VANDPS       Z10, Z5, Z12
+	VANDPS       Z10, Z6, Z10
+	VFNMADD231PS Z7, Z11, Z4
+	VFNMADD231PS Z8, Z12, Z5
+	VFNMADD231PS Z9, Z10, Z6
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
+	VMOVUPS      Z6, 320(AX)(SI*4)
+	LEAQ         48(SI), SI
+	CMPQ         SI, DI
+	JLT          loop190
+
+done189:
+done185:
+	JMP done183
+
+done184:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done191
+
+loop192:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VMOVUPS      320(AX)(SI*4), Z6
+	VMOVUPS      384(AX)(SI*4), Z7
+	VMULPS       Z4, Z4, Z8
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z10
+	VMULPS       Z7, Z7, Z11
+	VBROADCASTSS const_bd922279<>+0(SB), Z12
+	VBROADCASTSS const_bfcc422a<>+0(SB), Z13
+	VMOVAPS      Z12, Z14
+	VFMADD213PS  Z13, Z8, Z14
+	VMOVAPS      Z12, Z8
+	VFMADD213PS  Z13, Z9, Z8
+	VMOVAPS      Z12, Z9
+	VFMADD213PS  Z13, Z10, Z9
+	VFMADD213PS  Z13, Z11, Z12
+	VMULPS       Z4, Z14, Z4
+	VMULPS       Z5, Z8, Z5
+	VMULPS       Z6, Z9, Z6
+	VMULPS       Z7, Z12, Z7
+	VBROADCASTSS const_42b17218<>+0(SB), Z8
+	VMINPS       Z4, Z8, Z4
+	VMINPS       Z5, Z8, Z5
+	VMINPS       Z6, Z8, Z6
+	VMINPS       Z7, Z8, Z7
+	VBROADCASTSS const_c2b00f34<>+0(SB), Z8
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS const_4b40007f<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z4, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z5, Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z2, Z6, Z11
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z2, Z7, Z12
+	VSUBPS       Z8, Z9, Z13
+	VSUBPS       Z8, Z10, Z14
+	VSUBPS       Z8, Z11, Z15
+	VSUBPS       Z8, Z12, Z8
+	VFNMADD231PS Z2, Z4, Z13
+	VFNMADD231PS Z2, Z5, Z14
+	VFNMADD231PS Z2, Z6, Z15
+	VFNMADD231PS Z2, Z7, Z8
+	VBROADCASTSS const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD213PS  Z5, Z13, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD213PS  Z5, Z14, Z7
+	VMOVAPS      Z4, Z16
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VBROADCASTSS const_bd635bad<>+0(SB), Z5
+	VFMADD213PS  Z5, Z13, Z6
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
+	VFMADD213PS  Z5, Z13, Z6
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VBROADCASTSS const_bf317215<>+0(SB), Z5
+	VFMADD213PS  Z5, Z13, Z6
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z5, Z8, Z4
+	VFMADD213PS  Z0, Z13, Z6
+	VFMADD213PS  Z0, Z14, Z7
+	VFMADD213PS  Z0, Z15, Z16
+	VFMADD213PS  Z0, Z8, Z4
+	VPSLLD       $0x17, Z9, Z5
+	VPSLLD       $0x17, Z10, Z8
+	VPSLLD       $0x17, Z11, Z9
+	VPSLLD       $0x17, Z12, Z10
+	VFMADD213PS  Z0, Z5, Z6
+	VFMADD213PS  Z0, Z8, Z7
+	VFMADD213PS  Z0, Z9, Z16
+	VFMADD213PS  Z0, Z10, Z4
+	VMOVUPS      192(AX)(SI*4), Z5
+	VMOVUPS      256(AX)(SI*4), Z8
+	VMOVUPS      320(AX)(SI*4), Z9
+	VMOVUPS      384(AX)(SI*4), Z10
+	VDIVPS       Z6, Z5, Z5
+	VDIVPS       Z7, Z8, Z6
+	VDIVPS       Z16, Z9, Z7
+	VDIVPS       Z4, Z10, Z4
+	VMOVUPS      Z5, 192(AX)(SI*4)
+	VMOVUPS      Z6, 256(AX)(SI*4)
+	VMOVUPS      Z7, 320(AX)(SI*4)
+	VMOVUPS      Z4, 384(AX)(SI*4)
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
+	JLT          loop192
+
+done191:
+done183:
+	JMP done181
+
+done182:
+	CMPQ         SI, $+11
+	JGT          done194
+	CMPQ         SI, $+10
+	JGT          done196
+	VBROADCASTSS p+280(FP), Z4
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done197
+
+loop198:
+	VMOVUPS      192(AX)(SI*4), Z5
+	VMOVUPS      256(AX)(SI*4), Z6
+	VCMPPS       $0x1e, Z1, Z5, K1
+	VBROADCASTSS const_42b1cad1<>+0(SB), Z7
+	VCMPPS       $0x1e, Z1, Z6, K2
+	VBROADCASTSS const_c195b844<>+0(SB), Z8
+	VMAXPS       Z5, Z8, Z9
+	VMAXPS       Z6, Z8, Z8
+	VMINPS       Z9, Z7, Z9
+	VMINPS       Z8, Z7, Z7
+	VBROADCASTSS const_4b40007e<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z9, Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z2, Z7, Z11
+	VSUBPS       Z8, Z10, Z12
+	VSUBPS       Z8, Z11, Z8
+	VBROADCASTSS const_3f317200<>+0(SB), Z13
+	VFNMADD231PS Z13, Z12, Z9
+	VFNMADD231PS Z13, Z8, Z7
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z13
+	VFNMADD231PS Z13, Z12, Z9
+	VFNMADD231PS Z13, Z8, Z7
+	VPSLLD       $0x17, Z10, Z8
+	VPSLLD       $0x17, Z11, Z10
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z11
+	VBROADCASTSS const_3c0912bc<>+0(SB), Z12
+	VMOVAPS      Z11, Z13
+	VFMADD213PS  Z12, Z9, Z13
+	VFMADD213PS  Z12, Z7, Z11
+	VBROADCASTSS const_3d2aab73<>+0(SB), Z12
+	VFMADD213PS  Z12, Z9, Z13
+	VFMADD213PS  Z12, Z7, Z11
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z12
+	VFMADD213PS  Z12, Z9, Z13
+	VFMADD213PS  Z12, Z7, Z11
+	VBROADCASTSS const_3effffff<>+0(SB), Z12
+	VFMADD213PS  Z12, Z9, Z13
+	VFMADD213PS  Z12, Z7, Z11
+	VMULPS       Z9, Z8, Z12
+	VMULPS       Z7, Z10, Z14
+	VSUBPS       Z3, Z8, Z8
+	VSUBPS       Z3, Z10, Z10
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z14, Z10, Z10
+	VMULPS       Z9, Z12, Z9
+	VMULPS       Z7, Z14, Z7
+	VFMADD231PS  Z13, Z9, Z8
+	VFMADD231PS  Z11, Z7, Z10
+	VBROADCASTSS const_7fffffff<>+0(SB), Z7
+	VANDPS       Z7, Z5, Z9
+	VANDPS       Z7, Z6, Z7
+	VBROADCASTSS const_21800000<>+0(SB), Z11
+	VCMPPS       $0x11, Z11, Z9, K3
+	VADDPS       Z8, Z8, Z8
+	VCMPPS       $0x11, Z11, Z7, K4
+	VADDPS       Z10, Z10, Z7
+	VPBLENDMD    Z5, Z8, K3, Z8
+	VPBLENDMD    Z6, Z7, K4, Z7
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z4, Z7, Z7
+	VPBLENDMD    Z5, Z8, K1, Z5
+	VPBLENDMD    Z6, Z7, K2, Z6
+	VMOVUPS      Z5, 192(AX)(SI*4)
+	VMOVUPS      Z6, 256(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop198
+
+done197:
+	JMP done195
+
+done196:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done199
+
+loop200:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VBROADCASTSS const_7fffffff<>+0(SB), Z6
+	VANDPS       Z6, Z4, Z7
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS const_80000000<>+0(SB), Z8
+	VXORPS       Z8, Z7, Z7
+	VXORPS       Z8, Z6, Z6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VMAXPS       Z6, Z8, Z6
+	VBROADCASTSS const_4b40007f<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z6, Z10
+	VSUBPS       Z8, Z9, Z11
+	VSUBPS       Z8, Z10, Z8
+	VFNMADD231PS Z2, Z7, Z11
+	VFNMADD231PS Z2, Z6, Z8
+	VBROADCASTSS const_baaddc95<>+0(SB), Z6
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Z7
+	VMOVAPS      Z6, Z12
+	VFMADD213PS  Z7, Z11, Z12
+	VFMADD213PS  Z7, Z8, Z6
+	VBROADCASTSS const_bd635bad<>+0(SB), Z7
+	VFMADD213PS  Z7, Z11, Z12
+	VFMADD213PS  Z7, Z8, Z6
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Z7
+	VFMADD213PS  Z7, Z11, Z12
+	VFMADD213PS  Z7, Z8, Z6
+	VBROADCASTSS const_bf317215<>+0(SB), Z7
+	VFMADD213PS  Z7, Z11, Z12
+	VFMADD213PS  Z7, Z8, Z6
+	VFMADD213PS  Z0, Z11, Z12
+	VFMADD213PS  Z0, Z8, Z6
+	VPSLLD       $0x17, Z9, Z7
+	VPSLLD       $0x17, Z10, Z8
+	VMULPS       Z7, Z12, Z7
+	VMULPS       Z8, Z6, Z6
+	VADDPS       Z0, Z7, Z8
+	VADDPS       Z0, Z6, Z9
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z10
+	VBROADCASTSS const_004afb0d<>+0(SB), Z11
+	VPADDD       Z11, Z8, Z12
+	VPADDD       Z11, Z9, Z11
+	VBROADCASTSS const_007fffff<>+0(SB), Z13
+	VANDPS       Z13, Z12, Z14
+	VANDPS       Z13, Z11, Z13
+	VPADDD       Z10, Z14, Z14
+	VPADDD       Z10, Z13, Z10
+	VPSRLD       $0x17, Z12, Z12
+	VPSRLD       $0x17, Z11, Z11
+	VBROADCASTSS const_4b000000<>+0(SB), Z13
+	VORPS        Z13, Z12, Z12
+	VORPS        Z13, Z11, Z11
+	VBROADCASTSS const_4b00007f<>+0(SB), Z13
+	VSUBPS       Z13, Z12, Z12
+	VSUBPS       Z13, Z11, Z11
+	VPSUBD       Z14, Z8, Z8
+	VPSUBD       Z10, Z9, Z9
+	VPSUBD       Z8, Z7, Z10
+	VPSUBD       Z9, Z6, Z13
+	VPSUBD       Z8, Z0, Z8
+	VPSUBD       Z9, Z0, Z9
+	VMAXPS       Z1, Z8, Z8
+	VMAXPS       Z1, Z9, Z9
+	VSUBPS       Z0, Z8, Z8
+	VSUBPS       Z0, Z9, Z9
+	VADDPS       Z8, Z10, Z8
+	VADDPS       Z9, Z13, Z9
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z10
+	VMULPS       Z10, Z12, Z13
+	VMULPS       Z10, Z11, Z10
+	VMULPS       Z8, Z8, Z14
+	VMULPS       Z9, Z9, Z15
+	VBROADCASTSS const_bd9c187a<>+0(SB), Z16
+	VBROADCASTSS const_3e04245b<>+0(SB), Z17
+	VMOVAPS      Z16, Z18
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_be079bb1<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_be800213<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VBROADCASTSS const_befffffc<>+0(SB), Z17
+	VFMADD213PS  Z17, Z8, Z18
+	VFMADD213PS  Z17, Z9, Z16
+	VFMADD231PS  Z18, Z14, Z13
+	VFMADD231PS  Z16, Z15, Z10
+	VADDPS       Z8, Z13, Z8
+	VADDPS       Z9, Z10, Z9
+	VBROADCASTSS const_3f317200<>+0(SB), Z10
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z10, Z11, Z9
+	VBROADCASTSS const_80000000<>+0(SB), Z10
+	VANDPS       Z10, Z7, Z7
+	VANDPS       Z10, Z6, Z6
+	VORPS        Z7, Z8, Z7
+	VORPS        Z6, Z9, Z6
+	VMAXPS       Z4, Z1, Z4
+	VMAXPS       Z5, Z1, Z5
+	VADDPS       Z4, Z7, Z4
+	VADDPS       Z5, Z6, Z5
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop200
+
+done199:
+done195:
+	JMP done193
+
+done194:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done201
+
+loop202:
+	VMOVUPS      192(AX)(SI*4), Z4
+	VMOVUPS      256(AX)(SI*4), Z5
+	VBROADCASTSS const_41a00000<>+0(SB), Z6
+	VMINPS       Z4, Z6, Z7
+	VMINPS       Z5, Z6, Z6
+	VBROADCASTSS const_42d41a61<>+0(SB), Z8
+	VBROADCASTSS const_c2d41a61<>+0(SB), Z9
+	VMAXPS       Z7, Z9, Z7
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z7, Z8, Z7
+	VMINPS       Z6, Z8, Z6
+	VBROADCASTSS const_4b4000fe<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VFMADD231PS  Z2, Z7, Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z6, Z10
+	VSUBPS       Z8, Z9, Z11
+	VSUBPS       Z8, Z10, Z8
+	VPSRLD       $0x01, Z9, Z12
+	VPSRLD       $0x01, Z10, Z13
+	VPSUBD       Z12, Z9, Z9
+	VPSUBD       Z13, Z10, Z10
+	VBROADCASTSS const_3f317200<>+0(SB), Z14
+	VFNMADD231PS Z14, Z11, Z7
+	VFNMADD231PS Z14, Z8, Z6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z14
+	VFNMADD231PS Z14, Z11, Z7
+	VFNMADD231PS Z14, Z8, Z6
+	VBROADCASTSS const_3ab511a9<>+0(SB), Z8
+	VBROADCASTSS const_3c091d36<>+0(SB), Z11
+	VMOVAPS      Z8, Z14
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Z11
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Z11
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VBROADCASTSS const_3efffffe<>+0(SB), Z11
+	VFMADD213PS  Z11, Z7, Z14
+	VFMADD213PS  Z11, Z6, Z8
+	VFMADD213PS  Z0, Z7, Z14
+	VFMADD213PS  Z0, Z6, Z8
+	VFMADD213PS  Z0, Z7, Z14
+	VFMADD213PS  Z0, Z6, Z8
+	VPSLLD       $0x17, Z12, Z6
+	VPSLLD       $0x17, Z13, Z7
+	VMULPS       Z6, Z14, Z6
+	VMULPS       Z7, Z8, Z7
+	VPSLLD       $0x17, Z9, Z8
+	VPSLLD       $0x17, Z10, Z9
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z9, Z7, Z7
+	VBROADCASTSS const_40000000<>+0(SB), Z8
+	VADDPS       Z8, Z6, Z9
+	VADDPS       Z8, Z7, Z8
+	VMULPS       Z9, Z6, Z6
+	VMULPS       Z8, Z7, Z7
+	VBROADCASTSS const_40000000<>+0(SB), Z8
+	VADDPS       Z8, Z6, Z9
+	VADDPS       Z8, Z7, Z8
+	VDIVPS       Z9, Z6, Z6
+	VDIVPS       Z8, Z7, Z7
+	VMULPS       Z4, Z6, Z4
+	VMULPS       Z5, Z7, Z5
+	VMOVUPS      Z4, 192(AX)(SI*4)
+	VMOVUPS      Z5, 256(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop202
+
+done201:
+done193:
+done181:
+done157:
+done156:
+	MOVQ         dstStride+160(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         CX, R8
+	IMULQ        SI, R8
+	LEAQ         (R8)(DX*1), R8
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS gain+288(FP), Z4
+	VBROADCASTSS lo+292(FP), Z5
+	VBROADCASTSS hi+296(FP), Z6
+	MOVQ         cols+152(FP), R8
+	SUBQ         DX, R8
+	MOVQ         $+64, R9
+	CMPQ         R8, $+64
+	CMOVQLT      R8, R9
+	MOVQ         $+0, R8
+	LEAQ         -16(R9), R10
+	CMPQ         R8, R10
+	JGT          done203
+
+loop204:
+	MOVQ 128(AX), R11
+	LEAQ 192(AX)(R8*4), R12
+	LEAQ (DI)(R8*1), R13
+
+loop205:
+	VCVTPS2DQ    Z5, Z7
+	VMOVUPS      (R12), Z8
+	VMULPS       Z4, Z8, Z8
+	VMAXPS       Z5, Z8, Z8
+	VMINPS       Z6, Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VPSUBD       Z7, Z8, Z7
+	VPMOVDB      Z7, X7
+	VPBROADCASTB least+300(FP), Z8
+	VPADDB       Z8, Z7, Z7
+	VMOVUPS      X7, (R13)
+	LEAQ         (R12)(BX*4), R12
+	LEAQ         (R13)(SI*1), R13
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop205
+	LEAQ         16(R8), R8
+	CMPQ         R8, R10
+	JLE          loop204
+
+done203:
+	CMPQ  R8, R9
+	JGE   done206
+	SUBQ  R8, R9
+	MOVQ  $-1, R10
+	BZHIQ R9, R10, R9
+	KMOVQ R9, K1
+	MOVQ  128(AX), R9
+	LEAQ  192(AX)(R8*4), R10
+	LEAQ  (DI)(R8*1), DI
+
+loop207:
+	VCVTPS2DQ    Z5, Z7
+	VMOVUPS      (R10), Z8
+	VMULPS       Z4, Z8, Z8
+	VMAXPS       Z5, Z8, Z8
+	VMINPS       Z6, Z8, Z8
+	VCVTPS2DQ    Z8, Z8
+	VPSUBD       Z7, Z8, Z7
+	VPMOVDB      Z7, X7
+	VPBROADCASTB least+300(FP), Z8
+	VPADDB       Z8, Z7, Z7
+	VMOVDQU8     Z7, K1, (DI)
+	LEAQ         (R10)(BX*4), R10
+	LEAQ         (DI)(SI*1), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop207
+
+done206:
+done5:
+	LEAQ 64(DX), DX
+	MOVQ cols+152(FP), BX
+	CMPQ DX, BX
+	JLT  loop4
+
+done3:
+	MOVQ 128(AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func ByteDepthwiseF32AVX512(dst []float32, a []uint8, starts []int, taps []int, b []int16, totals []int32, zero uint8, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·ByteDepthwiseF32AVX512(SB), $1984-301
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         $+0, CX
+	MOVQ         starts_len+56(FP), DX
+	CMPQ         CX, DX
+	JGE          done1
+	VBROADCASTSS const_3f800000<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
+	VBROADCASTSS const_3f000000<>+0(SB), Z3
+
+loop2:
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, 128(AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+152(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
+
+loop4:
+	MOVQ    cols+152(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+
+done12:
+	MOVBQZX      zero+144(FP), BX
+	MOVQ         totals_base+120(FP), SI
+	VMOVUPS      (SI)(DX*4), Z5
+	VPBROADCASTD BX, Z6
+	VPMULLD      Z6, Z5, Z5
+	VPSUBD       Z5, Z4, Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VMOVAPS      Z4, Z8
+	VMOVAPS      Z4, Z9
+	MOVQ         CX, 64(AX)
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+5
+	JGT          done14
+	CMPQ         CX, $+4
+	JGT          done16
+	CMPQ         CX, $+3
+	JGT          done18
+	CMPQ         CX, $+2
+	JGT          done20
+	CMPQ         CX, $+1
+	JGT          done22
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         b_base+96(FP), BX
+	MOVQ         DX, SI
+	IMULQ        CX, SI
+	LEAQ         (BX)(SI*2), CX
+	MOVQ         taps_len+80(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done23
+	MOVQ         $+0, BX
+
+loop24:
+	LEAQ      2(BX), SI
+	MOVQ      SI, (AX)
+	MOVQ      taps_base+72(FP), SI
+	LEAQ      (SI)(BX*8), BX
+	MOVQ      starts_base+48(FP), SI
+	MOVQ      64(AX), DI
+	MOVQ      (SI)(DI*8), SI
+	LEAQ      (SI)(DX*1), SI
+	MOVQ      a_base+24(FP), DI
+	LEAQ      (DI)(SI*1), SI
+	MOVQ      (BX), DI
+	LEAQ      (SI)(DI*1), DI
+	MOVQ      8(BX), BX
+	LEAQ      (SI)(BX*1), BX
+	VMOVUPS   (CX), Z10
+	VPMOVZXBD (DI), Z11
+	VPMOVZXBD (BX), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z10
+	VPADDD    Z10, Z4, Z4
+	LEAQ      64(CX), CX
+	MOVQ      (AX), BX
+	MOVQ      taps_len+80(FP), SI
+	CMPQ      BX, SI
+	JLT       loop24
+
+done23:
+	JMP done21
+
+done22:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), CX
+	MOVQ  starts_base+48(FP), BX
+	MOVQ  64(AX), SI
+	MOVQ  (BX)(SI*8), DI
+	MOVQ  8(BX)(SI*8), BX
+	SUBQ  DI, BX
+	MOVQ  taps_len+80(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done25
+	MOVQ  $+0, SI
+
+loop26:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R8
+	MOVQ      (DI)(R8*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R8
+	LEAQ      (R8)(DI*1), DI
+	MOVQ      (SI), R8
+	LEAQ      (DI)(R8*1), R8
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (CX), Z10
+	VPMOVZXBD (R8), Z11
+	VPMOVZXBD (SI), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	VPMOVZXBD (R8)(BX*1), Z11
+	VPMOVZXBD (SI)(BX*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z10
+	VPADDD    Z10, Z5, Z5
+	LEAQ      64(CX), CX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop26
+
+done25:
+done21:
+	JMP done19
+
+done20:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), CX
+	MOVQ  starts_base+48(FP), BX
+	MOVQ  64(AX), SI
+	MOVQ  (BX)(SI*8), DI
+	MOVQ  8(BX)(SI*8), R8
+	MOVQ  16(BX)(SI*8), BX
+	SUBQ  DI, BX
+	SUBQ  DI, R8
+	MOVQ  taps_len+80(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done27
+	MOVQ  $+0, SI
+
+loop28:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R9
+	MOVQ      (DI)(R9*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R9
+	LEAQ      (R9)(DI*1), DI
+	MOVQ      (SI), R9
+	LEAQ      (DI)(R9*1), R9
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (CX), Z10
+	VPMOVZXBD (R9), Z11
+	VPMOVZXBD (SI), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	VPMOVZXBD (R9)(R8*1), Z11
+	VPMOVZXBD (SI)(R8*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z5, Z5
+	VPMOVZXBD (R9)(BX*1), Z11
+	VPMOVZXBD (SI)(BX*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z10
+	VPADDD    Z10, Z6, Z6
+	LEAQ      64(CX), CX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop28
+
+done27:
+done19:
+	JMP done17
+
+done18:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), CX
+	MOVQ  starts_base+48(FP), BX
+	MOVQ  64(AX), SI
+	MOVQ  (BX)(SI*8), DI
+	MOVQ  8(BX)(SI*8), R8
+	MOVQ  16(BX)(SI*8), R9
+	MOVQ  24(BX)(SI*8), BX
+	SUBQ  DI, BX
+	SUBQ  DI, R9
+	SUBQ  DI, R8
+	MOVQ  taps_len+80(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done29
+	MOVQ  $+0, SI
+
+loop30:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R10
+	MOVQ      (DI)(R10*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R10
+	LEAQ      (R10)(DI*1), DI
+	MOVQ      (SI), R10
+	LEAQ      (DI)(R10*1), R10
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (CX), Z10
+	VPMOVZXBD (R10), Z11
+	VPMOVZXBD (SI), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	VPMOVZXBD (R10)(R8*1), Z11
+	VPMOVZXBD (SI)(R8*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z5, Z5
+	VPMOVZXBD (R10)(R9*1), Z11
+	VPMOVZXBD (SI)(R9*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z6, Z6
+	VPMOVZXBD (R10)(BX*1), Z11
+	VPMOVZXBD (SI)(BX*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z10
+	VPADDD    Z10, Z7, Z7
+	LEAQ      64(CX), CX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop30
+
+done29:
+done17:
+	JMP done15
+
+done16:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), CX
+	MOVQ  starts_base+48(FP), BX
+	MOVQ  64(AX), SI
+	MOVQ  (BX)(SI*8), DI
+	MOVQ  8(BX)(SI*8), R8
+	MOVQ  16(BX)(SI*8), R9
+	MOVQ  24(BX)(SI*8), R10
+	MOVQ  32(BX)(SI*8), BX
+	SUBQ  DI, BX
+	SUBQ  DI, R10
+	SUBQ  DI, R9
+	SUBQ  DI, R8
+	MOVQ  taps_len+80(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done31
+	MOVQ  $+0, SI
+
+loop32:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R11
+	MOVQ      (DI)(R11*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R11
+	LEAQ      (R11)(DI*1), DI
+	MOVQ      (SI), R11
+	LEAQ      (DI)(R11*1), R11
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (CX), Z10
+	VPMOVZXBD (R11), Z11
+	VPMOVZXBD (SI), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	VPMOVZXBD (R11)(R8*1), Z11
+	VPMOVZXBD (SI)(R8*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z5, Z5
+	VPMOVZXBD (R11)(R9*1), Z11
+	VPMOVZXBD (SI)(R9*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z6, Z6
+	VPMOVZXBD (R11)(R10*1), Z11
+	VPMOVZXBD (SI)(R10*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z7, Z7
+	VPMOVZXBD (R11)(BX*1), Z11
+	VPMOVZXBD (SI)(BX*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z10
+	VPADDD    Z10, Z8, Z8
+	LEAQ      64(CX), CX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop32
+
+done31:
+done15:
+	JMP done13
+
+done14:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), CX
+	MOVQ  starts_base+48(FP), BX
+	MOVQ  64(AX), SI
+	MOVQ  (BX)(SI*8), DI
+	MOVQ  8(BX)(SI*8), R8
+	MOVQ  16(BX)(SI*8), R9
+	MOVQ  24(BX)(SI*8), R10
+	MOVQ  32(BX)(SI*8), R11
+	MOVQ  40(BX)(SI*8), BX
+	SUBQ  DI, BX
+	SUBQ  DI, R11
+	SUBQ  DI, R10
+	SUBQ  DI, R9
+	SUBQ  DI, R8
+	MOVQ  taps_len+80(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done33
+	MOVQ  $+0, SI
+
+loop34:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R12
+	MOVQ      (DI)(R12*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R12
+	LEAQ      (R12)(DI*1), DI
+	MOVQ      (SI), R12
+	LEAQ      (DI)(R12*1), R12
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (CX), Z10
+	VPMOVZXBD (R12), Z11
+	VPMOVZXBD (SI), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	VPMOVZXBD (R12)(R8*1), Z11
+	VPMOVZXBD (SI)(R8*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z5, Z5
+	VPMOVZXBD (R12)(R9*1), Z11
+	VPMOVZXBD (SI)(R9*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z6, Z6
+	VPMOVZXBD (R12)(R10*1), Z11
+	VPMOVZXBD (SI)(R10*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z7, Z7
+	VPMOVZXBD (R12)(R11*1), Z11
+	VPMOVZXBD (SI)(R11*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z11
+	VPADDD    Z11, Z8, Z8
+	VPMOVZXBD (R12)(BX*1), Z11
+	VPMOVZXBD (SI)(BX*1), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VORPS     Z12, Z11, Z11
+	VPMADDWD  Z10, Z11, Z10
+	VPADDD    Z10, Z9, Z9
+	LEAQ      64(CX), CX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop34
+
+done33:
+done13:
+	MOVQ        64(AX), CX
+	MOVQ        scales_base+192(FP), BX
+	VMOVUPS     (BX)(DX*4), Z10
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z10, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VMULPS      Z10, Z5, Z5
+	VCVTDQ2PS   Z6, Z6
+	VMULPS      Z10, Z6, Z6
+	VCVTDQ2PS   Z7, Z7
+	VMULPS      Z10, Z7, Z7
+	VCVTDQ2PS   Z8, Z8
+	VMULPS      Z10, Z8, Z8
+	VCVTDQ2PS   Z9, Z9
+	VMULPS      Z10, Z9, Z9
+	MOVQ        cols+152(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	MOVQ        $-1, BX
+	BZHIQ       SI, BX, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+224(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done35
+	MOVQ        bias_base+216(FP), BX
+	VMOVDQU32.Z (BX)(DX*4), K1, Z10
+	VADDPS      Z10, Z4, Z4
+	VADDPS      Z10, Z5, Z5
+	VADDPS      Z10, Z6, Z6
+	VADDPS      Z10, Z7, Z7
+	VADDPS      Z10, Z8, Z8
+	VADDPS      Z10, Z9, Z9
+
+done35:
+	MOVQ        residual_len+248(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done36
+	MOVQ        residualStride+264(FP), BX
+	MOVQ        residual_base+240(FP), SI
+	MOVQ        CX, DI
+	IMULQ       BX, DI
+	LEAQ        (DI)(DX*1), DI
+	LEAQ        (SI)(DI*4), SI
+	SHLQ        $0x02, BX
+	IMUL3Q      $+3, BX, DI
+	IMUL3Q      $+5, BX, R8
+	MOVQ        128(AX), R9
+	VMOVDQU32.Z (SI), K1, Z10
+	VADDPS      Z10, Z4, Z4
+	CMPQ        R9, $+1
+	JEQ         done37
+	VMOVDQU32.Z (SI)(BX*1), K1, Z10
+	VADDPS      Z10, Z5, Z5
+	CMPQ        R9, $+2
+	JEQ         done37
+	VMOVDQU32.Z (SI)(BX*2), K1, Z10
+	VADDPS      Z10, Z6, Z6
+	CMPQ        R9, $+3
+	JEQ         done37
+	VMOVDQU32.Z (SI)(DI*1), K1, Z10
+	VADDPS      Z10, Z7, Z7
+	CMPQ        R9, $+4
+	JEQ         done37
+	VMOVDQU32.Z (SI)(BX*4), K1, Z10
+	VADDPS      Z10, Z8, Z8
+	CMPQ        R9, $+5
+	JEQ         done37
+	VMOVDQU32.Z (SI)(R8*1), K1, Z10
+	VADDPS      Z10, Z9, Z9
+
+done37:
+done36:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done38
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done39
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done41
+	CMPQ         BX, $+1
+	JGT          done43
+	VBROADCASTSS p+280(FP), Z10
+	VBROADCASTSS q+284(FP), Z11
+	VMAXPS       Z4, Z10, Z4
+	VMINPS       Z4, Z11, Z4
+	VMAXPS       Z5, Z10, Z5
+	VMINPS       Z5, Z11, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMINPS       Z6, Z11, Z6
+	VMAXPS       Z7, Z10, Z7
+	VMINPS       Z7, Z11, Z7
+	VMAXPS       Z8, Z10, Z8
+	VMINPS       Z8, Z11, Z8
+	VMAXPS       Z9, Z10, Z9
+	VMINPS       Z9, Z11, Z9
+	JMP          done42
+
+done43:
+	VBROADCASTSS p+280(FP), Z10
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z10, Z4, Z11
+	VPBLENDMD    Z11, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z10, Z5, Z11
+	VPBLENDMD    Z11, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z10, Z6, Z11
+	VPBLENDMD    Z11, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z10, Z7, Z11
+	VPBLENDMD    Z11, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z10, Z8, Z11
+	VPBLENDMD    Z11, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z10, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z9
+
+done42:
+	JMP done40
+
+done41:
+	CMPQ         BX, $+3
+	JGT          done45
+	VBROADCASTSS p+280(FP), Z10
+	VBROADCASTSS q+284(FP), Z11
+	VFMADD213PS  Z11, Z10, Z4
+	VMAXPS       Z4, Z1, Z4
+	VMINPS       Z4, Z0, Z4
+	VFMADD213PS  Z11, Z10, Z5
+	VMAXPS       Z5, Z1, Z5
+	VMINPS       Z5, Z0, Z5
+	VFMADD213PS  Z11, Z10, Z6
+	VMAXPS       Z6, Z1, Z6
+	VMINPS       Z6, Z0, Z6
+	VFMADD213PS  Z11, Z10, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMINPS       Z7, Z0, Z7
+	VFMADD213PS  Z11, Z10, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z0, Z8
+	VFMADD213PS  Z11, Z10, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z0, Z9
+	JMP          done44
+
+done45:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
+	VMOVAPS      Z4, Z11
+	VFMADD213PS  Z3, Z10, Z11
+	VMAXPS       Z11, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMULPS       Z10, Z4, Z4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
+	VMOVAPS      Z5, Z11
+	VFMADD213PS  Z3, Z10, Z11
+	VMAXPS       Z11, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMULPS       Z10, Z5, Z5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
+	VMOVAPS      Z6, Z11
+	VFMADD213PS  Z3, Z10, Z11
+	VMAXPS       Z11, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMULPS       Z10, Z6, Z6
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
+	VMOVAPS      Z7, Z11
+	VFMADD213PS  Z3, Z10, Z11
+	VMAXPS       Z11, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMULPS       Z10, Z7, Z7
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD213PS  Z3, Z10, Z11
+	VMAXPS       Z11, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMULPS       Z10, Z8, Z8
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
+	VMOVAPS      Z9, Z11
+	VFMADD213PS  Z3, Z10, Z11
+	VMAXPS       Z11, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMULPS       Z10, Z9, Z9
+
+done44:
+done40:
+done39:
+	MOVQ      dstStride+160(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      128(AX), R9
+	VMOVDQU32 Z4, K1, (SI)
+	CMPQ      R9, $+1
+	JEQ       done46
+	VMOVDQU32 Z5, K1, (SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done46
+	VMOVDQU32 Z6, K1, (SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done46
+	VMOVDQU32 Z7, K1, (SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done46
+	VMOVDQU32 Z8, K1, (SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done46
+	VMOVDQU32 Z9, K1, (SI)(R8*1)
+
+done46:
+	JMP done5
+
+done38:
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	JMP     done10
+
+done11:
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done47
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+	VPADDD  64(BX)(DX*4), Z5, Z5
+
+done47:
+	MOVBQZX      zero+144(FP), BX
+	MOVQ         totals_base+120(FP), SI
+	VMOVUPS      (SI)(DX*4), Z6
+	VMOVUPS      64(SI)(DX*4), Z7
+	VPBROADCASTD BX, Z8
+	VPMULLD      Z8, Z6, Z6
+	VPSUBD       Z6, Z4, Z4
+	VPBROADCASTD BX, Z6
+	VPMULLD      Z6, Z7, Z6
+	VPSUBD       Z6, Z5, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z5, Z7
+	VMOVAPS      Z4, Z8
+	VMOVAPS      Z5, Z9
+	VMOVAPS      Z4, Z10
+	VMOVAPS      Z5, Z11
+	VMOVAPS      Z4, Z12
+	VMOVAPS      Z5, Z13
+	VMOVAPS      Z4, Z14
+	VMOVAPS      Z5, Z15
+	MOVQ         CX, 64(AX)
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+5
+	JGT          done49
+	CMPQ         CX, $+4
+	JGT          done51
+	CMPQ         CX, $+3
+	JGT          done53
+	CMPQ         CX, $+2
+	JGT          done55
+	CMPQ         CX, $+1
+	JGT          done57
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         b_base+96(FP), BX
+	MOVQ         DX, SI
+	IMULQ        CX, SI
+	LEAQ         (BX)(SI*2), BX
+	SHLQ         $0x05, CX
+	MOVQ         taps_len+80(FP), SI
+	CMPQ         SI, $+0
+	JEQ          done58
+	MOVQ         $+0, SI
+
+loop59:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R8
+	MOVQ      (DI)(R8*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R8
+	LEAQ      (R8)(DI*1), DI
+	MOVQ      (SI), R8
+	LEAQ      (DI)(R8*1), R8
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (BX), Z16
+	VPMOVZXBD (R8), Z17
+	VPMOVZXBD (SI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z4, Z4
+	VMOVUPS   (BX)(CX*1), Z16
+	VPMOVZXBD 16(R8), Z17
+	VPMOVZXBD 16(SI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z5, Z5
+	LEAQ      64(BX), BX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop59
+
+done58:
+	JMP done56
+
+done57:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), SI
+	SUBQ  R8, SI
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done60
+	MOVQ  $+0, DI
+
+loop61:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R9
+	MOVQ      (R8)(R9*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R9
+	LEAQ      (R9)(R8*1), R8
+	MOVQ      (DI), R9
+	LEAQ      (R8)(R9*1), R9
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z16
+	VPMOVZXBD (R9), Z17
+	VPMOVZXBD (DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z4, Z4
+	VPMOVZXBD (R9)(SI*1), Z17
+	VPMOVZXBD (DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z6, Z6
+	VMOVUPS   (BX)(CX*1), Z16
+	VPMOVZXBD 16(R9), Z17
+	VPMOVZXBD 16(DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z5, Z5
+	VPMOVZXBD 16(R9)(SI*1), Z17
+	VPMOVZXBD 16(DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z7, Z7
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop61
+
+done60:
+done56:
+	JMP done54
+
+done55:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done62
+	MOVQ  $+0, DI
+
+loop63:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R10
+	MOVQ      (R8)(R10*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R10
+	LEAQ      (R10)(R8*1), R8
+	MOVQ      (DI), R10
+	LEAQ      (R8)(R10*1), R10
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z16
+	VPMOVZXBD (R10), Z17
+	VPMOVZXBD (DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z4, Z4
+	VPMOVZXBD (R10)(R9*1), Z17
+	VPMOVZXBD (DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z6, Z6
+	VPMOVZXBD (R10)(SI*1), Z17
+	VPMOVZXBD (DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z8, Z8
+	VMOVUPS   (BX)(CX*1), Z16
+	VPMOVZXBD 16(R10), Z17
+	VPMOVZXBD 16(DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z5, Z5
+	VPMOVZXBD 16(R10)(R9*1), Z17
+	VPMOVZXBD 16(DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z7, Z7
+	VPMOVZXBD 16(R10)(SI*1), Z17
+	VPMOVZXBD 16(DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z9, Z9
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop63
+
+done62:
+done54:
+	JMP done52
+
+done53:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), R10
+	MOVQ  24(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R10
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done64
+	MOVQ  $+0, DI
+
+loop65:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R11
+	MOVQ      (R8)(R11*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R11
+	LEAQ      (R11)(R8*1), R8
+	MOVQ      (DI), R11
+	LEAQ      (R8)(R11*1), R11
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z16
+	VPMOVZXBD (R11), Z17
+	VPMOVZXBD (DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z4, Z4
+	VPMOVZXBD (R11)(R9*1), Z17
+	VPMOVZXBD (DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z6, Z6
+	VPMOVZXBD (R11)(R10*1), Z17
+	VPMOVZXBD (DI)(R10*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z8, Z8
+	VPMOVZXBD (R11)(SI*1), Z17
+	VPMOVZXBD (DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z10, Z10
+	VMOVUPS   (BX)(CX*1), Z16
+	VPMOVZXBD 16(R11), Z17
+	VPMOVZXBD 16(DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z5, Z5
+	VPMOVZXBD 16(R11)(R9*1), Z17
+	VPMOVZXBD 16(DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z7, Z7
+	VPMOVZXBD 16(R11)(R10*1), Z17
+	VPMOVZXBD 16(DI)(R10*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z9, Z9
+	VPMOVZXBD 16(R11)(SI*1), Z17
+	VPMOVZXBD 16(DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z11, Z11
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop65
+
+done64:
+done52:
+	JMP done50
+
+done51:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), R10
+	MOVQ  24(SI)(DI*8), R11
+	MOVQ  32(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R11
+	SUBQ  R8, R10
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done66
+	MOVQ  $+0, DI
+
+loop67:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R12
+	MOVQ      (R8)(R12*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R12
+	LEAQ      (R12)(R8*1), R8
+	MOVQ      (DI), R12
+	LEAQ      (R8)(R12*1), R12
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z16
+	VPMOVZXBD (R12), Z17
+	VPMOVZXBD (DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z4, Z4
+	VPMOVZXBD (R12)(R9*1), Z17
+	VPMOVZXBD (DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z6, Z6
+	VPMOVZXBD (R12)(R10*1), Z17
+	VPMOVZXBD (DI)(R10*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z8, Z8
+	VPMOVZXBD (R12)(R11*1), Z17
+	VPMOVZXBD (DI)(R11*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z10, Z10
+	VPMOVZXBD (R12)(SI*1), Z17
+	VPMOVZXBD (DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z12, Z12
+	VMOVUPS   (BX)(CX*1), Z16
+	VPMOVZXBD 16(R12), Z17
+	VPMOVZXBD 16(DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z5, Z5
+	VPMOVZXBD 16(R12)(R9*1), Z17
+	VPMOVZXBD 16(DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z7, Z7
+	VPMOVZXBD 16(R12)(R10*1), Z17
+	VPMOVZXBD 16(DI)(R10*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z9, Z9
+	VPMOVZXBD 16(R12)(R11*1), Z17
+	VPMOVZXBD 16(DI)(R11*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z11, Z11
+	VPMOVZXBD 16(R12)(SI*1), Z17
+	VPMOVZXBD 16(DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z13, Z13
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop67
+
+done66:
+done50:
+	JMP done48
+
+done49:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), R10
+	MOVQ  24(SI)(DI*8), R11
+	MOVQ  32(SI)(DI*8), R12
+	MOVQ  40(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R12
+	SUBQ  R8, R11
+	SUBQ  R8, R10
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done68
+	MOVQ  $+0, DI
+
+loop69:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R13
+	MOVQ      (R8)(R13*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R13
+	LEAQ      (R13)(R8*1), R8
+	MOVQ      (DI), R13
+	LEAQ      (R8)(R13*1), R13
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z16
+	VPMOVZXBD (R13), Z17
+	VPMOVZXBD (DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z4, Z4
+	VPMOVZXBD (R13)(R9*1), Z17
+	VPMOVZXBD (DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z6, Z6
+	VPMOVZXBD (R13)(R10*1), Z17
+	VPMOVZXBD (DI)(R10*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z8, Z8
+	VPMOVZXBD (R13)(R11*1), Z17
+	VPMOVZXBD (DI)(R11*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z10, Z10
+	VPMOVZXBD (R13)(R12*1), Z17
+	VPMOVZXBD (DI)(R12*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z12, Z12
+	VPMOVZXBD (R13)(SI*1), Z17
+	VPMOVZXBD (DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z14, Z14
+	VMOVUPS   (BX)(CX*1), Z16
+	VPMOVZXBD 16(R13), Z17
+	VPMOVZXBD 16(DI), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z5, Z5
+	VPMOVZXBD 16(R13)(R9*1), Z17
+	VPMOVZXBD 16(DI)(R9*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z7, Z7
+	VPMOVZXBD 16(R13)(R10*1), Z17
+	VPMOVZXBD 16(DI)(R10*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z9, Z9
+	VPMOVZXBD 16(R13)(R11*1), Z17
+	VPMOVZXBD 16(DI)(R11*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z11, Z11
+	VPMOVZXBD 16(R13)(R12*1), Z17
+	VPMOVZXBD 16(DI)(R12*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z17
+	VPADDD    Z17, Z13, Z13
+	VPMOVZXBD 16(R13)(SI*1), Z17
+	VPMOVZXBD 16(DI)(SI*1), Z18
+	VPSLLD    $0x10, Z18, Z18
+	VORPS     Z18, Z17, Z17
+	VPMADDWD  Z16, Z17, Z16
+	VPADDD    Z16, Z15, Z15
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop69
+
+done68:
+done48:
+	MOVQ        64(AX), CX
+	MOVQ        scales_base+192(FP), BX
+	VMOVUPS     (BX)(DX*4), Z16
+	VMOVUPS     64(BX)(DX*4), Z17
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z16, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VMULPS      Z17, Z5, Z5
+	VCVTDQ2PS   Z6, Z6
+	VMULPS      Z16, Z6, Z6
+	VCVTDQ2PS   Z7, Z7
+	VMULPS      Z17, Z7, Z7
+	VCVTDQ2PS   Z8, Z8
+	VMULPS      Z16, Z8, Z8
+	VCVTDQ2PS   Z9, Z9
+	VMULPS      Z17, Z9, Z9
+	VCVTDQ2PS   Z10, Z10
+	VMULPS      Z16, Z10, Z10
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z17, Z11, Z11
+	VCVTDQ2PS   Z12, Z12
+	VMULPS      Z16, Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VMULPS      Z17, Z13, Z13
+	VCVTDQ2PS   Z14, Z14
+	VMULPS      Z16, Z14, Z14
+	VCVTDQ2PS   Z15, Z15
+	VMULPS      Z17, Z15, Z15
+	MOVQ        cols+152(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -16(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+224(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done70
+	MOVQ        bias_base+216(FP), BX
+	VMOVUPS     (BX)(DX*4), Z16
+	VADDPS      Z16, Z4, Z4
+	VADDPS      Z16, Z6, Z6
+	VADDPS      Z16, Z8, Z8
+	VADDPS      Z16, Z10, Z10
+	VADDPS      Z16, Z12, Z12
+	VADDPS      Z16, Z14, Z14
+	VMOVDQU32.Z 64(BX)(DX*4), K1, Z16
+	VADDPS      Z16, Z5, Z5
+	VADDPS      Z16, Z7, Z7
+	VADDPS      Z16, Z9, Z9
+	VADDPS      Z16, Z11, Z11
+	VADDPS      Z16, Z13, Z13
+	VADDPS      Z16, Z15, Z15
+
+done70:
+	MOVQ        residual_len+248(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done71
+	MOVQ        residualStride+264(FP), BX
+	MOVQ        residual_base+240(FP), SI
+	MOVQ        CX, DI
+	IMULQ       BX, DI
+	LEAQ        (DI)(DX*1), DI
+	LEAQ        (SI)(DI*4), SI
+	SHLQ        $0x02, BX
+	IMUL3Q      $+3, BX, DI
+	IMUL3Q      $+5, BX, R8
+	MOVQ        128(AX), R9
+	VADDPS      (SI), Z4, Z4
+	VMOVDQU32.Z 64(SI), K1, Z16
+	VADDPS      Z16, Z5, Z5
+	CMPQ        R9, $+1
+	JEQ         done72
+	VADDPS      (SI)(BX*1), Z6, Z6
+	VMOVDQU32.Z 64(SI)(BX*1), K1, Z16
+	VADDPS      Z16, Z7, Z7
+	CMPQ        R9, $+2
+	JEQ         done72
+	VADDPS      (SI)(BX*2), Z8, Z8
+	VMOVDQU32.Z 64(SI)(BX*2), K1, Z16
+	VADDPS      Z16, Z9, Z9
+	CMPQ        R9, $+3
+	JEQ         done72
+	VADDPS      (SI)(DI*1), Z10, Z10
+	VMOVDQU32.Z 64(SI)(DI*1), K1, Z16
+	VADDPS      Z16, Z11, Z11
+	CMPQ        R9, $+4
+	JEQ         done72
+	VADDPS      (SI)(BX*4), Z12, Z12
+	VMOVDQU32.Z 64(SI)(BX*4), K1, Z16
+	VADDPS      Z16, Z13, Z13
+	CMPQ        R9, $+5
+	JEQ         done72
+	VADDPS      (SI)(R8*1), Z14, Z14
+	VMOVDQU32.Z 64(SI)(R8*1), K1, Z16
+	VADDPS      Z16, Z15, Z15
+
+done72:
+done71:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done73
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done74
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done76
+	CMPQ         BX, $+1
+	JGT          done78
+	VBROADCASTSS p+280(FP), Z16
+	VBROADCASTSS q+284(FP), Z17
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+	JMP          done77
+
+done78:
+	VBROADCASTSS p+280(FP), Z16
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z16, Z4, Z17
+	VPBLENDMD    Z17, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z16, Z5, Z17
+	VPBLENDMD    Z17, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z16, Z6, Z17
+	VPBLENDMD    Z17, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z16, Z7, Z17
+	VPBLENDMD    Z17, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z16, Z8, Z17
+	VPBLENDMD    Z17, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z16, Z9, Z17
+	VPBLENDMD    Z17, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
+	VMULPS       Z16, Z10, Z17
+	VPBLENDMD    Z17, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
+	VMULPS       Z16, Z11, Z17
+	VPBLENDMD    Z17, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
+	VMULPS       Z16, Z12, Z17
+	VPBLENDMD    Z17, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMULPS       Z16, Z13, Z17
+	VPBLENDMD    Z17, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
+	VMULPS       Z16, Z14, Z17
+	VPBLENDMD    Z17, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
+	VMULPS       Z16, Z15, Z16
+	VPBLENDMD    Z16, Z15, K2, Z15
+
+done77:
+	JMP done75
+
+done76:
+	CMPQ         BX, $+3
+	JGT          done80
+	VBROADCASTSS p+280(FP), Z16
+	VBROADCASTSS q+284(FP), Z17
+	VFMADD213PS  Z17, Z16, Z4
+	VMAXPS       Z4, Z1, Z4
+	VMINPS       Z4, Z0, Z4
+	VFMADD213PS  Z17, Z16, Z5
+	VMAXPS       Z5, Z1, Z5
+	VMINPS       Z5, Z0, Z5
+	VFMADD213PS  Z17, Z16, Z6
+	VMAXPS       Z6, Z1, Z6
+	VMINPS       Z6, Z0, Z6
+	VFMADD213PS  Z17, Z16, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMINPS       Z7, Z0, Z7
+	VFMADD213PS  Z17, Z16, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z0, Z8
+	VFMADD213PS  Z17, Z16, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z0, Z9
+	VFMADD213PS  Z17, Z16, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VFMADD213PS  Z17, Z16, Z11
+	VMAXPS       Z11, Z1, Z11
+	VMINPS       Z11, Z0, Z11
+	VFMADD213PS  Z17, Z16, Z12
+	VMAXPS       Z12, Z1, Z12
+	VMINPS       Z12, Z0, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VMAXPS       Z13, Z1, Z13
+	VMINPS       Z13, Z0, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VMAXPS       Z14, Z1, Z14
+	VMINPS       Z14, Z0, Z14
+	VFMADD213PS  Z17, Z16, Z15
+	VMAXPS       Z15, Z1, Z15
+	VMINPS       Z15, Z0, Z15
+	JMP          done79
+
+done80:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z4, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z4, Z4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z5, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z5, Z5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z6, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z6, Z6
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z7, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z7, Z7
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z8, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z8, Z8
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z9, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z9, Z9
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z10, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z10, Z10
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z11, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z11, Z11
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z12, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z12, Z12
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z13, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z13, Z13
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z14, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z14, Z14
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
+	VMOVAPS      Z15, Z17
+	VFMADD213PS  Z3, Z16, Z17
+	VMAXPS       Z17, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VMULPS       Z16, Z15, Z15
+
+done79:
+done75:
+done74:
+	MOVQ      dstStride+160(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      128(AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVDQU32 Z5, K1, 64(SI)
+	CMPQ      R9, $+1
+	JEQ       done81
+	VMOVUPS   Z6, (SI)(BX*1)
+	VMOVDQU32 Z7, K1, 64(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done81
+	VMOVUPS   Z8, (SI)(BX*2)
+	VMOVDQU32 Z9, K1, 64(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done81
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVDQU32 Z11, K1, 64(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done81
+	VMOVUPS   Z12, (SI)(BX*4)
+	VMOVDQU32 Z13, K1, 64(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done81
+	VMOVUPS   Z14, (SI)(R8*1)
+	VMOVDQU32 Z15, K1, 64(SI)(R8*1)
+
+done81:
+	JMP done5
+
+done73:
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+
+done10:
+	JMP done8
+
+done9:
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done82
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+	VPADDD  64(BX)(DX*4), Z5, Z5
+	VPADDD  128(BX)(DX*4), Z6, Z6
+
+done82:
+	MOVBQZX      zero+144(FP), BX
+	MOVQ         totals_base+120(FP), SI
+	VMOVUPS      (SI)(DX*4), Z7
+	VMOVUPS      64(SI)(DX*4), Z8
+	VMOVUPS      128(SI)(DX*4), Z9
+	VPBROADCASTD BX, Z10
+	VPMULLD      Z10, Z7, Z7
+	VPSUBD       Z7, Z4, Z4
+	VPBROADCASTD BX, Z7
+	VPMULLD      Z7, Z8, Z7
+	VPSUBD       Z7, Z5, Z5
+	VPBROADCASTD BX, Z7
+	VPMULLD      Z7, Z9, Z7
+	VPSUBD       Z7, Z6, Z6
+	VMOVAPS      Z4, Z7
+	VMOVAPS      Z5, Z8
+	VMOVAPS      Z6, Z9
+	VMOVAPS      Z4, Z10
+	VMOVAPS      Z5, Z11
+	VMOVAPS      Z6, Z12
+	VMOVAPS      Z4, Z13
+	VMOVAPS      Z5, Z14
+	VMOVAPS      Z6, Z15
+	VMOVAPS      Z4, Z16
+	VMOVAPS      Z5, Z17
+	VMOVAPS      Z6, Z18
+	VMOVAPS      Z4, Z19
+	VMOVAPS      Z5, Z20
+	VMOVAPS      Z6, Z21
+	MOVQ         CX, 64(AX)
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+5
+	JGT          done84
+	CMPQ         CX, $+4
+	JGT          done86
+	CMPQ         CX, $+3
+	JGT          done88
+	CMPQ         CX, $+2
+	JGT          done90
+	CMPQ         CX, $+1
+	JGT          done92
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         b_base+96(FP), BX
+	MOVQ         DX, SI
+	IMULQ        CX, SI
+	LEAQ         (BX)(SI*2), BX
+	SHLQ         $0x05, CX
+	MOVQ         taps_len+80(FP), SI
+	CMPQ         SI, $+0
+	JEQ          done93
+	MOVQ         $+0, SI
+
+loop94:
+	LEAQ      2(SI), DI
+	MOVQ      DI, (AX)
+	MOVQ      taps_base+72(FP), DI
+	LEAQ      (DI)(SI*8), SI
+	MOVQ      starts_base+48(FP), DI
+	MOVQ      64(AX), R8
+	MOVQ      (DI)(R8*8), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_base+24(FP), R8
+	LEAQ      (R8)(DI*1), DI
+	MOVQ      (SI), R8
+	LEAQ      (DI)(R8*1), R8
+	MOVQ      8(SI), SI
+	LEAQ      (DI)(SI*1), SI
+	VMOVUPS   (BX), Z22
+	VPMOVZXBD (R8), Z23
+	VPMOVZXBD (SI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z4, Z4
+	VMOVUPS   (BX)(CX*1), Z22
+	VPMOVZXBD 16(R8), Z23
+	VPMOVZXBD 16(SI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z5, Z5
+	VMOVUPS   (BX)(CX*2), Z22
+	VPMOVZXBD 32(R8), Z23
+	VPMOVZXBD 32(SI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z6, Z6
+	LEAQ      64(BX), BX
+	MOVQ      (AX), SI
+	MOVQ      taps_len+80(FP), DI
+	CMPQ      SI, DI
+	JLT       loop94
+
+done93:
+	JMP done91
+
+done92:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), SI
+	SUBQ  R8, SI
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done95
+	MOVQ  $+0, DI
+
+loop96:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R9
+	MOVQ      (R8)(R9*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R9
+	LEAQ      (R9)(R8*1), R8
+	MOVQ      (DI), R9
+	LEAQ      (R8)(R9*1), R9
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z22
+	VPMOVZXBD (R9), Z23
+	VPMOVZXBD (DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z4, Z4
+	VPMOVZXBD (R9)(SI*1), Z23
+	VPMOVZXBD (DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z7, Z7
+	VMOVUPS   (BX)(CX*1), Z22
+	VPMOVZXBD 16(R9), Z23
+	VPMOVZXBD 16(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z5, Z5
+	VPMOVZXBD 16(R9)(SI*1), Z23
+	VPMOVZXBD 16(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z8, Z8
+	VMOVUPS   (BX)(CX*2), Z22
+	VPMOVZXBD 32(R9), Z23
+	VPMOVZXBD 32(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z6, Z6
+	VPMOVZXBD 32(R9)(SI*1), Z23
+	VPMOVZXBD 32(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z9, Z9
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop96
+
+done95:
+done91:
+	JMP done89
+
+done90:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done97
+	MOVQ  $+0, DI
+
+loop98:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R10
+	MOVQ      (R8)(R10*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R10
+	LEAQ      (R10)(R8*1), R8
+	MOVQ      (DI), R10
+	LEAQ      (R8)(R10*1), R10
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z22
+	VPMOVZXBD (R10), Z23
+	VPMOVZXBD (DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z4, Z4
+	VPMOVZXBD (R10)(R9*1), Z23
+	VPMOVZXBD (DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z7, Z7
+	VPMOVZXBD (R10)(SI*1), Z23
+	VPMOVZXBD (DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z10, Z10
+	VMOVUPS   (BX)(CX*1), Z22
+	VPMOVZXBD 16(R10), Z23
+	VPMOVZXBD 16(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z5, Z5
+	VPMOVZXBD 16(R10)(R9*1), Z23
+	VPMOVZXBD 16(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z8, Z8
+	VPMOVZXBD 16(R10)(SI*1), Z23
+	VPMOVZXBD 16(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z11, Z11
+	VMOVUPS   (BX)(CX*2), Z22
+	VPMOVZXBD 32(R10), Z23
+	VPMOVZXBD 32(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z6, Z6
+	VPMOVZXBD 32(R10)(R9*1), Z23
+	VPMOVZXBD 32(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z9, Z9
+	VPMOVZXBD 32(R10)(SI*1), Z23
+	VPMOVZXBD 32(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z12, Z12
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop98
+
+done97:
+done89:
+	JMP done87
+
+done88:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), R10
+	MOVQ  24(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R10
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done99
+	MOVQ  $+0, DI
+
+loop100:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R11
+	MOVQ      (R8)(R11*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R11
+	LEAQ      (R11)(R8*1), R8
+	MOVQ      (DI), R11
+	LEAQ      (R8)(R11*1), R11
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z22
+	VPMOVZXBD (R11), Z23
+	VPMOVZXBD (DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z4, Z4
+	VPMOVZXBD (R11)(R9*1), Z23
+	VPMOVZXBD (DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z7, Z7
+	VPMOVZXBD (R11)(R10*1), Z23
+	VPMOVZXBD (DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z10, Z10
+	VPMOVZXBD (R11)(SI*1), Z23
+	VPMOVZXBD (DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z13, Z13
+	VMOVUPS   (BX)(CX*1), Z22
+	VPMOVZXBD 16(R11), Z23
+	VPMOVZXBD 16(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z5, Z5
+	VPMOVZXBD 16(R11)(R9*1), Z23
+	VPMOVZXBD 16(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z8, Z8
+	VPMOVZXBD 16(R11)(R10*1), Z23
+	VPMOVZXBD 16(DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z11, Z11
+	VPMOVZXBD 16(R11)(SI*1), Z23
+	VPMOVZXBD 16(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z14, Z14
+	VMOVUPS   (BX)(CX*2), Z22
+	VPMOVZXBD 32(R11), Z23
+	VPMOVZXBD 32(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z6, Z6
+	VPMOVZXBD 32(R11)(R9*1), Z23
+	VPMOVZXBD 32(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z9, Z9
+	VPMOVZXBD 32(R11)(R10*1), Z23
+	VPMOVZXBD 32(DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z12, Z12
+	VPMOVZXBD 32(R11)(SI*1), Z23
+	VPMOVZXBD 32(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z15, Z15
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop100
+
+done99:
+done87:
+	JMP done85
+
+done86:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), R10
+	MOVQ  24(SI)(DI*8), R11
+	MOVQ  32(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R11
+	SUBQ  R8, R10
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done101
+	MOVQ  $+0, DI
+
+loop102:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R12
+	MOVQ      (R8)(R12*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R12
+	LEAQ      (R12)(R8*1), R8
+	MOVQ      (DI), R12
+	LEAQ      (R8)(R12*1), R12
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z22
+	VPMOVZXBD (R12), Z23
+	VPMOVZXBD (DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z4, Z4
+	VPMOVZXBD (R12)(R9*1), Z23
+	VPMOVZXBD (DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z7, Z7
+	VPMOVZXBD (R12)(R10*1), Z23
+	VPMOVZXBD (DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z10, Z10
+	VPMOVZXBD (R12)(R11*1), Z23
+	VPMOVZXBD (DI)(R11*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z13, Z13
+	VPMOVZXBD (R12)(SI*1), Z23
+	VPMOVZXBD (DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z16, Z16
+	VMOVUPS   (BX)(CX*1), Z22
+	VPMOVZXBD 16(R12), Z23
+	VPMOVZXBD 16(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z5, Z5
+	VPMOVZXBD 16(R12)(R9*1), Z23
+	VPMOVZXBD 16(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z8, Z8
+	VPMOVZXBD 16(R12)(R10*1), Z23
+	VPMOVZXBD 16(DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z11, Z11
+	VPMOVZXBD 16(R12)(R11*1), Z23
+	VPMOVZXBD 16(DI)(R11*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z14, Z14
+	VPMOVZXBD 16(R12)(SI*1), Z23
+	VPMOVZXBD 16(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z17, Z17
+	VMOVUPS   (BX)(CX*2), Z22
+	VPMOVZXBD 32(R12), Z23
+	VPMOVZXBD 32(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z6, Z6
+	VPMOVZXBD 32(R12)(R9*1), Z23
+	VPMOVZXBD 32(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z9, Z9
+	VPMOVZXBD 32(R12)(R10*1), Z23
+	VPMOVZXBD 32(DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z12, Z12
+	VPMOVZXBD 32(R12)(R11*1), Z23
+	VPMOVZXBD 32(DI)(R11*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z15, Z15
+	VPMOVZXBD 32(R12)(SI*1), Z23
+	VPMOVZXBD 32(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z18, Z18
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop102
+
+done101:
+done85:
+	JMP done83
+
+done84:
+	MOVQ  taps_len+80(FP), CX
+	MOVQ  b_base+96(FP), BX
+	MOVQ  DX, SI
+	IMULQ CX, SI
+	LEAQ  (BX)(SI*2), BX
+	SHLQ  $0x05, CX
+	MOVQ  starts_base+48(FP), SI
+	MOVQ  64(AX), DI
+	MOVQ  (SI)(DI*8), R8
+	MOVQ  8(SI)(DI*8), R9
+	MOVQ  16(SI)(DI*8), R10
+	MOVQ  24(SI)(DI*8), R11
+	MOVQ  32(SI)(DI*8), R12
+	MOVQ  40(SI)(DI*8), SI
+	SUBQ  R8, SI
+	SUBQ  R8, R12
+	SUBQ  R8, R11
+	SUBQ  R8, R10
+	SUBQ  R8, R9
+	MOVQ  taps_len+80(FP), DI
+	CMPQ  DI, $+0
+	JEQ   done103
+	MOVQ  $+0, DI
+
+loop104:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R13
+	MOVQ      (R8)(R13*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R13
+	LEAQ      (R13)(R8*1), R8
+	MOVQ      (DI), R13
+	LEAQ      (R8)(R13*1), R13
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z22
+	VPMOVZXBD (R13), Z23
+	VPMOVZXBD (DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z4, Z4
+	VPMOVZXBD (R13)(R9*1), Z23
+	VPMOVZXBD (DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z7, Z7
+	VPMOVZXBD (R13)(R10*1), Z23
+	VPMOVZXBD (DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z10, Z10
+	VPMOVZXBD (R13)(R11*1), Z23
+	VPMOVZXBD (DI)(R11*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z13, Z13
+	VPMOVZXBD (R13)(R12*1), Z23
+	VPMOVZXBD (DI)(R12*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z16, Z16
+	VPMOVZXBD (R13)(SI*1), Z23
+	VPMOVZXBD (DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z19, Z19
+	VMOVUPS   (BX)(CX*1), Z22
+	VPMOVZXBD 16(R13), Z23
+	VPMOVZXBD 16(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z5, Z5
+	VPMOVZXBD 16(R13)(R9*1), Z23
+	VPMOVZXBD 16(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z8, Z8
+	VPMOVZXBD 16(R13)(R10*1), Z23
+	VPMOVZXBD 16(DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z11, Z11
+	VPMOVZXBD 16(R13)(R11*1), Z23
+	VPMOVZXBD 16(DI)(R11*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z14, Z14
+	VPMOVZXBD 16(R13)(R12*1), Z23
+	VPMOVZXBD 16(DI)(R12*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z17, Z17
+	VPMOVZXBD 16(R13)(SI*1), Z23
+	VPMOVZXBD 16(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z20, Z20
+	VMOVUPS   (BX)(CX*2), Z22
+	VPMOVZXBD 32(R13), Z23
+	VPMOVZXBD 32(DI), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z6, Z6
+	VPMOVZXBD 32(R13)(R9*1), Z23
+	VPMOVZXBD 32(DI)(R9*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z9, Z9
+	VPMOVZXBD 32(R13)(R10*1), Z23
+	VPMOVZXBD 32(DI)(R10*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z12, Z12
+	VPMOVZXBD 32(R13)(R11*1), Z23
+	VPMOVZXBD 32(DI)(R11*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z15, Z15
+	VPMOVZXBD 32(R13)(R12*1), Z23
+	VPMOVZXBD 32(DI)(R12*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z23
+	VPADDD    Z23, Z18, Z18
+	VPMOVZXBD 32(R13)(SI*1), Z23
+	VPMOVZXBD 32(DI)(SI*1), Z24
+	VPSLLD    $0x10, Z24, Z24
+	VORPS     Z24, Z23, Z23
+	VPMADDWD  Z22, Z23, Z22
+	VPADDD    Z22, Z21, Z21
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop104
+
+done103:
+done83:
+	MOVQ        64(AX), CX
+	MOVQ        scales_base+192(FP), BX
+	VMOVUPS     (BX)(DX*4), Z22
+	VMOVUPS     64(BX)(DX*4), Z23
+	VMOVUPS     128(BX)(DX*4), Z24
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z22, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VMULPS      Z23, Z5, Z5
+	VCVTDQ2PS   Z6, Z6
+	VMULPS      Z24, Z6, Z6
+	VCVTDQ2PS   Z7, Z7
+	VMULPS      Z22, Z7, Z7
+	VCVTDQ2PS   Z8, Z8
+	VMULPS      Z23, Z8, Z8
+	VCVTDQ2PS   Z9, Z9
+	VMULPS      Z24, Z9, Z9
+	VCVTDQ2PS   Z10, Z10
+	VMULPS      Z22, Z10, Z10
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z23, Z11, Z11
+	VCVTDQ2PS   Z12, Z12
+	VMULPS      Z24, Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VMULPS      Z22, Z13, Z13
+	VCVTDQ2PS   Z14, Z14
+	VMULPS      Z23, Z14, Z14
+	VCVTDQ2PS   Z15, Z15
+	VMULPS      Z24, Z15, Z15
+	VCVTDQ2PS   Z16, Z16
+	VMULPS      Z22, Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VMULPS      Z23, Z17, Z17
+	VCVTDQ2PS   Z18, Z18
+	VMULPS      Z24, Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VMULPS      Z22, Z19, Z19
+	VCVTDQ2PS   Z20, Z20
+	VMULPS      Z23, Z20, Z20
+	VCVTDQ2PS   Z21, Z21
+	VMULPS      Z24, Z21, Z21
+	MOVQ        cols+152(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -32(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+224(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done105
+	MOVQ        bias_base+216(FP), BX
+	VMOVUPS     (BX)(DX*4), Z22
+	VADDPS      Z22, Z4, Z4
+	VADDPS      Z22, Z7, Z7
+	VADDPS      Z22, Z10, Z10
+	VADDPS      Z22, Z13, Z13
+	VADDPS      Z22, Z16, Z16
+	VADDPS      Z22, Z19, Z19
+	VMOVUPS     64(BX)(DX*4), Z22
+	VADDPS      Z22, Z5, Z5
+	VADDPS      Z22, Z8, Z8
+	VADDPS      Z22, Z11, Z11
+	VADDPS      Z22, Z14, Z14
+	VADDPS      Z22, Z17, Z17
+	VADDPS      Z22, Z20, Z20
+	VMOVDQU32.Z 128(BX)(DX*4), K1, Z22
+	VADDPS      Z22, Z6, Z6
+	VADDPS      Z22, Z9, Z9
+	VADDPS      Z22, Z12, Z12
+	VADDPS      Z22, Z15, Z15
+	VADDPS      Z22, Z18, Z18
+	VADDPS      Z22, Z21, Z21
+
+done105:
+	MOVQ        residual_len+248(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done106
+	MOVQ        residualStride+264(FP), BX
+	MOVQ        residual_base+240(FP), SI
+	MOVQ        CX, DI
+	IMULQ       BX, DI
+	LEAQ        (DI)(DX*1), DI
+	LEAQ        (SI)(DI*4), SI
+	SHLQ        $0x02, BX
+	IMUL3Q      $+3, BX, DI
+	IMUL3Q      $+5, BX, R8
+	MOVQ        128(AX), R9
+	VADDPS      (SI), Z4, Z4
+	VADDPS      64(SI), Z5, Z5
+	VMOVDQU32.Z 128(SI), K1, Z22
+	VADDPS      Z22, Z6, Z6
+	CMPQ        R9, $+1
+	JEQ         done107
+	VADDPS      (SI)(BX*1), Z7, Z7
+	VADDPS      64(SI)(BX*1), Z8, Z8
+	VMOVDQU32.Z 128(SI)(BX*1), K1, Z22
+	VADDPS      Z22, Z9, Z9
+	CMPQ        R9, $+2
+	JEQ         done107
+	VADDPS      (SI)(BX*2), Z10, Z10
+	VADDPS      64(SI)(BX*2), Z11, Z11
+	VMOVDQU32.Z 128(SI)(BX*2), K1, Z22
+	VADDPS      Z22, Z12, Z12
+	CMPQ        R9, $+3
+	JEQ         done107
+	VADDPS      (SI)(DI*1), Z13, Z13
+	VADDPS      64(SI)(DI*1), Z14, Z14
+	VMOVDQU32.Z 128(SI)(DI*1), K1, Z22
+	VADDPS      Z22, Z15, Z15
+	CMPQ        R9, $+4
+	JEQ         done107
+	VADDPS      (SI)(BX*4), Z16, Z16
+	VADDPS      64(SI)(BX*4), Z17, Z17
+	VMOVDQU32.Z 128(SI)(BX*4), K1, Z22
+	VADDPS      Z22, Z18, Z18
+	CMPQ        R9, $+5
+	JEQ         done107
+	VADDPS      (SI)(R8*1), Z19, Z19
+	VADDPS      64(SI)(R8*1), Z20, Z20
+	VMOVDQU32.Z 128(SI)(R8*1), K1, Z22
+	VADDPS      Z22, Z21, Z21
+
+done107:
+done106:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done108
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done109
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done111
+	CMPQ         BX, $+1
+	JGT          done113
+	VBROADCASTSS p+280(FP), Z22
+	VBROADCASTSS q+284(FP), Z23
+	VMAXPS       Z4, Z22, Z4
+	VMINPS       Z4, Z23, Z4
+	VMAXPS       Z5, Z22, Z5
+	VMINPS       Z5, Z23, Z5
+	VMAXPS       Z6, Z22, Z6
+	VMINPS       Z6, Z23, Z6
+	VMAXPS       Z7, Z22, Z7
+	VMINPS       Z7, Z23, Z7
+	VMAXPS       Z8, Z22, Z8
+	VMINPS       Z8, Z23, Z8
+	VMAXPS       Z9, Z22, Z9
+	VMINPS       Z9, Z23, Z9
+	VMAXPS       Z10, Z22, Z10
+	VMINPS       Z10, Z23, Z10
+	VMAXPS       Z11, Z22, Z11
+	VMINPS       Z11, Z23, Z11
+	VMAXPS       Z12, Z22, Z12
+	VMINPS       Z12, Z23, Z12
+	VMAXPS       Z13, Z22, Z13
+	VMINPS       Z13, Z23, Z13
+	VMAXPS       Z14, Z22, Z14
+	VMINPS       Z14, Z23, Z14
+	VMAXPS       Z15, Z22, Z15
+	VMINPS       Z15, Z23, Z15
+	VMAXPS       Z16, Z22, Z16
+	VMINPS       Z16, Z23, Z16
+	VMAXPS       Z17, Z22, Z17
+	VMINPS       Z17, Z23, Z17
+	VMAXPS       Z18, Z22, Z18
+	VMINPS       Z18, Z23, Z18
+	VMAXPS       Z19, Z22, Z19
+	VMINPS       Z19, Z23, Z19
+	VMAXPS       Z20, Z22, Z20
+	VMINPS       Z20, Z23, Z20
+	VMAXPS       Z21, Z22, Z21
+	VMINPS       Z21, Z23, Z21
+	JMP          done112
+
+done113:
+	VBROADCASTSS p+280(FP), Z22
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z22, Z4, Z23
+	VPBLENDMD    Z23, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z22, Z5, Z23
+	VPBLENDMD    Z23, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z22, Z6, Z23
+	VPBLENDMD    Z23, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z22, Z7, Z23
+	VPBLENDMD    Z23, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z22, Z8, Z23
+	VPBLENDMD    Z23, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z22, Z9, Z23
+	VPBLENDMD    Z23, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
+	VMULPS       Z22, Z10, Z23
+	VPBLENDMD    Z23, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
+	VMULPS       Z22, Z11, Z23
+	VPBLENDMD    Z23, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
+	VMULPS       Z22, Z12, Z23
+	VPBLENDMD    Z23, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMULPS       Z22, Z13, Z23
+	VPBLENDMD    Z23, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
+	VMULPS       Z22, Z14, Z23
+	VPBLENDMD    Z23, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
+	VMULPS       Z22, Z15, Z23
+	VPBLENDMD    Z23, Z15, K2, Z15
+	VCMPPS       $0x11, Z1, Z16, K2
+	VMULPS       Z22, Z16, Z23
+	VPBLENDMD    Z23, Z16, K2, Z16
+	VCMPPS       $0x11, Z1, Z17, K2
+	VMULPS       Z22, Z17, Z23
+	VPBLENDMD    Z23, Z17, K2, Z17
+	VCMPPS       $0x11, Z1, Z18, K2
+	VMULPS       Z22, Z18, Z23
+	VPBLENDMD    Z23, Z18, K2, Z18
+	VCMPPS       $0x11, Z1, Z19, K2
+	VMULPS       Z22, Z19, Z23
+	VPBLENDMD    Z23, Z19, K2, Z19
+	VCMPPS       $0x11, Z1, Z20, K2
+	VMULPS       Z22, Z20, Z23
+	VPBLENDMD    Z23, Z20, K2, Z20
+	VCMPPS       $0x11, Z1, Z21, K2
+	VMULPS       Z22, Z21, Z22
+	VPBLENDMD    Z22, Z21, K2, Z21
+
+done112:
+	JMP done110
+
+done111:
+	CMPQ         BX, $+3
+	JGT          done115
+	VBROADCASTSS p+280(FP), Z22
+	VBROADCASTSS q+284(FP), Z23
+	VFMADD213PS  Z23, Z22, Z4
+	VMAXPS       Z4, Z1, Z4
+	VMINPS       Z4, Z0, Z4
+	VFMADD213PS  Z23, Z22, Z5
+	VMAXPS       Z5, Z1, Z5
+	VMINPS       Z5, Z0, Z5
+	VFMADD213PS  Z23, Z22, Z6
+	VMAXPS       Z6, Z1, Z6
+	VMINPS       Z6, Z0, Z6
+	VFMADD213PS  Z23, Z22, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMINPS       Z7, Z0, Z7
+	VFMADD213PS  Z23, Z22, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z0, Z8
+	VFMADD213PS  Z23, Z22, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z0, Z9
+	VFMADD213PS  Z23, Z22, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VFMADD213PS  Z23, Z22, Z11
+	VMAXPS       Z11, Z1, Z11
+	VMINPS       Z11, Z0, Z11
+	VFMADD213PS  Z23, Z22, Z12
+	VMAXPS       Z12, Z1, Z12
+	VMINPS       Z12, Z0, Z12
+	VFMADD213PS  Z23, Z22, Z13
+	VMAXPS       Z13, Z1, Z13
+	VMINPS       Z13, Z0, Z13
+	VFMADD213PS  Z23, Z22, Z14
+	VMAXPS       Z14, Z1, Z14
+	VMINPS       Z14, Z0, Z14
+	VFMADD213PS  Z23, Z22, Z15
+	VMAXPS       Z15, Z1, Z15
+	VMINPS       Z15, Z0, Z15
+	VFMADD213PS  Z23, Z22, Z16
+	VMAXPS       Z16, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VFMADD213PS  Z23, Z22, Z17
+	VMAXPS       Z17, Z1, Z17
+	VMINPS       Z17, Z0, Z17
+	VFMADD213PS  Z23, Z22, Z18
+	VMAXPS       Z18, Z1, Z18
+	VMINPS       Z18, Z0, Z18
+	VFMADD213PS  Z23, Z22, Z19
+	VMAXPS       Z19, Z1, Z19
+	VMINPS       Z19, Z0, Z19
+	VFMADD213PS  Z23, Z22, Z20
+	VMAXPS       Z20, Z1, Z20
+	VMINPS       Z20, Z0, Z20
+	VFMADD213PS  Z23, Z22, Z21
+	VMAXPS       Z21, Z1, Z21
+	VMINPS       Z21, Z0, Z21
+	JMP          done114
+
+done115:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z4, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z4, Z4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z5, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z5, Z5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z6, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z6, Z6
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z7, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z7, Z7
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z8, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z8, Z8
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z9, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z9, Z9
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z10, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z10, Z10
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z11, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z11, Z11
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z12, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z12, Z12
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z13, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z13, Z13
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z14, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z14, Z14
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z15, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z15, Z15
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z16, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z16, Z16
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z17, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z17, Z17
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z18, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z18, Z18
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z19, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z19, Z19
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z20, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z20, Z20
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
+	VMOVAPS      Z21, Z23
+	VFMADD213PS  Z3, Z22, Z23
+	VMAXPS       Z23, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+
+done114:
+done110:
+done109:
+	MOVQ      dstStride+160(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      128(AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVUPS   Z5, 64(SI)
+	VMOVDQU32 Z6, K1, 128(SI)
+	CMPQ      R9, $+1
+	JEQ       done116
+	VMOVUPS   Z7, (SI)(BX*1)
+	VMOVUPS   Z8, 64(SI)(BX*1)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done116
+	VMOVUPS   Z10, (SI)(BX*2)
+	VMOVUPS   Z11, 64(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 128(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done116
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVDQU32 Z15, K1, 128(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done116
+	VMOVUPS   Z16, (SI)(BX*4)
+	VMOVUPS   Z17, 64(SI)(BX*4)
+	VMOVDQU32 Z18, K1, 128(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done116
+	VMOVUPS   Z19, (SI)(R8*1)
+	VMOVUPS   Z20, 64(SI)(R8*1)
+	VMOVDQU32 Z21, K1, 128(SI)(R8*1)
+
+done116:
+	JMP done5
+
+done108:
+	VMOVUPS Z4, 192(AX)
+	VMOVUPS Z5, 256(AX)
+	VMOVUPS Z6, 320(AX)
+	VMOVUPS Z7, 384(AX)
+	VMOVUPS Z8, 448(AX)
+	VMOVUPS Z9, 512(AX)
+	VMOVUPS Z10, 576(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z12, 704(AX)
+	VMOVUPS Z13, 768(AX)
+	VMOVUPS Z14, 832(AX)
+	VMOVUPS Z15, 896(AX)
+	VMOVUPS Z16, 960(AX)
+	VMOVUPS Z17, 1024(AX)
+	VMOVUPS Z18, 1088(AX)
+	VMOVUPS Z19, 1152(AX)
+	VMOVUPS Z20, 1216(AX)
+	VMOVUPS Z21, 1280(AX)
+
+done8:
+	JMP done6
+
+done7:
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	VMOVAPS Z1, Z7
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done117
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z4, Z4
+	VPADDD  64(BX)(DX*4), Z5, Z5
+	VPADDD  128(BX)(DX*4), Z6, Z6
+	VPADDD  192(BX)(DX*4), Z7, Z7
+
+done117:
+	MOVBQZX      zero+144(FP), BX
+	MOVQ         totals_base+120(FP), SI
+	VMOVUPS      (SI)(DX*4), Z8
+	VMOVUPS      64(SI)(DX*4), Z9
+	VMOVUPS      128(SI)(DX*4), Z10
+	VMOVUPS      192(SI)(DX*4), Z11
+	VPBROADCASTD BX, Z12
+	VPMULLD      Z12, Z8, Z8
+	VPSUBD       Z8, Z4, Z4
+	VPBROADCASTD BX, Z8
+	VPMULLD      Z8, Z9, Z8
+	VPSUBD       Z8, Z5, Z5
+	VPBROADCASTD BX, Z8
+	VPMULLD      Z8, Z10, Z8
+	VPSUBD       Z8, Z6, Z6
+	VPBROADCASTD BX, Z8
+	VPMULLD      Z8, Z11, Z8
+	VPSUBD       Z8, Z7, Z7
+	VMOVAPS      Z4, Z8
+	VMOVAPS      Z5, Z9
+	VMOVAPS      Z6, Z10
+	VMOVAPS      Z7, Z11
+	VMOVAPS      Z4, Z12
+	VMOVAPS      Z5, Z13
+	VMOVAPS      Z6, Z14
+	VMOVAPS      Z7, Z15
+	VMOVAPS      Z4, Z16
+	VMOVAPS      Z5, Z17
+	VMOVAPS      Z6, Z18
+	VMOVAPS      Z7, Z19
+	VMOVAPS      Z4, Z20
+	VMOVAPS      Z5, Z21
+	VMOVAPS      Z6, Z22
+	VMOVAPS      Z7, Z23
+	VMOVAPS      Z4, Z24
+	VMOVAPS      Z5, Z25
+	VMOVAPS      Z6, Z26
+	VMOVAPS      Z7, Z27
+	MOVQ         CX, 64(AX)
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+5
+	JGT          done119
+	CMPQ         CX, $+4
+	JGT          done121
+	CMPQ         CX, $+3
+	JGT          done123
+	CMPQ         CX, $+2
+	JGT          done125
+	CMPQ         CX, $+1
+	JGT          done127
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         b_base+96(FP), BX
+	MOVQ         DX, SI
+	IMULQ        CX, SI
+	LEAQ         (BX)(SI*2), BX
+	SHLQ         $0x05, CX
+	IMUL3Q       $+3, CX, SI
+	MOVQ         taps_len+80(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done128
+	MOVQ         $+0, DI
+
+loop129:
+	LEAQ      2(DI), R8
+	MOVQ      R8, (AX)
+	MOVQ      taps_base+72(FP), R8
+	LEAQ      (R8)(DI*8), DI
+	MOVQ      starts_base+48(FP), R8
+	MOVQ      64(AX), R9
+	MOVQ      (R8)(R9*8), R8
+	LEAQ      (R8)(DX*1), R8
+	MOVQ      a_base+24(FP), R9
+	LEAQ      (R9)(R8*1), R8
+	MOVQ      (DI), R9
+	LEAQ      (R8)(R9*1), R9
+	MOVQ      8(DI), DI
+	LEAQ      (R8)(DI*1), DI
+	VMOVUPS   (BX), Z28
+	VPMOVZXBD (R9), Z29
+	VPMOVZXBD (DI), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z4, Z4
+	VMOVUPS   (BX)(CX*1), Z28
+	VPMOVZXBD 16(R9), Z29
+	VPMOVZXBD 16(DI), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z5, Z5
+	VMOVUPS   (BX)(CX*2), Z28
+	VPMOVZXBD 32(R9), Z29
+	VPMOVZXBD 32(DI), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z6, Z6
+	VMOVUPS   (BX)(SI*1), Z28
+	VPMOVZXBD 48(R9), Z29
+	VPMOVZXBD 48(DI), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z7, Z7
+	LEAQ      64(BX), BX
+	MOVQ      (AX), DI
+	MOVQ      taps_len+80(FP), R8
+	CMPQ      DI, R8
+	JLT       loop129
+
+done128:
+	JMP done126
+
+done127:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   b_base+96(FP), BX
+	MOVQ   DX, SI
+	IMULQ  CX, SI
+	LEAQ   (BX)(SI*2), BX
+	SHLQ   $0x05, CX
+	IMUL3Q $+3, CX, SI
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), DI
+	SUBQ   R9, DI
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done130
+	MOVQ   $+0, R8
+
+loop131:
+	LEAQ      2(R8), R9
+	MOVQ      R9, (AX)
+	MOVQ      taps_base+72(FP), R9
+	LEAQ      (R9)(R8*8), R8
+	MOVQ      starts_base+48(FP), R9
+	MOVQ      64(AX), R10
+	MOVQ      (R9)(R10*8), R9
+	LEAQ      (R9)(DX*1), R9
+	MOVQ      a_base+24(FP), R10
+	LEAQ      (R10)(R9*1), R9
+	MOVQ      (R8), R10
+	LEAQ      (R9)(R10*1), R10
+	MOVQ      8(R8), R8
+	LEAQ      (R9)(R8*1), R8
+	VMOVUPS   (BX), Z28
+	VPMOVZXBD (R10), Z29
+	VPMOVZXBD (R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z4, Z4
+	VPMOVZXBD (R10)(DI*1), Z29
+	VPMOVZXBD (R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z8, Z8
+	VMOVUPS   (BX)(CX*1), Z28
+	VPMOVZXBD 16(R10), Z29
+	VPMOVZXBD 16(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z5, Z5
+	VPMOVZXBD 16(R10)(DI*1), Z29
+	VPMOVZXBD 16(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z9, Z9
+	VMOVUPS   (BX)(CX*2), Z28
+	VPMOVZXBD 32(R10), Z29
+	VPMOVZXBD 32(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z6, Z6
+	VPMOVZXBD 32(R10)(DI*1), Z29
+	VPMOVZXBD 32(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z10, Z10
+	VMOVUPS   (BX)(SI*1), Z28
+	VPMOVZXBD 48(R10), Z29
+	VPMOVZXBD 48(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z7, Z7
+	VPMOVZXBD 48(R10)(DI*1), Z29
+	VPMOVZXBD 48(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z11, Z11
+	LEAQ      64(BX), BX
+	MOVQ      (AX), R8
+	MOVQ      taps_len+80(FP), R9
+	CMPQ      R8, R9
+	JLT       loop131
+
+done130:
+done126:
+	JMP done124
+
+done125:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   b_base+96(FP), BX
+	MOVQ   DX, SI
+	IMULQ  CX, SI
+	LEAQ   (BX)(SI*2), BX
+	SHLQ   $0x05, CX
+	IMUL3Q $+3, CX, SI
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done132
+	MOVQ   $+0, R8
+
+loop133:
+	LEAQ      2(R8), R9
+	MOVQ      R9, (AX)
+	MOVQ      taps_base+72(FP), R9
+	LEAQ      (R9)(R8*8), R8
+	MOVQ      starts_base+48(FP), R9
+	MOVQ      64(AX), R11
+	MOVQ      (R9)(R11*8), R9
+	LEAQ      (R9)(DX*1), R9
+	MOVQ      a_base+24(FP), R11
+	LEAQ      (R11)(R9*1), R9
+	MOVQ      (R8), R11
+	LEAQ      (R9)(R11*1), R11
+	MOVQ      8(R8), R8
+	LEAQ      (R9)(R8*1), R8
+	VMOVUPS   (BX), Z28
+	VPMOVZXBD (R11), Z29
+	VPMOVZXBD (R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z4, Z4
+	VPMOVZXBD (R11)(R10*1), Z29
+	VPMOVZXBD (R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z8, Z8
+	VPMOVZXBD (R11)(DI*1), Z29
+	VPMOVZXBD (R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z12, Z12
+	VMOVUPS   (BX)(CX*1), Z28
+	VPMOVZXBD 16(R11), Z29
+	VPMOVZXBD 16(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z5, Z5
+	VPMOVZXBD 16(R11)(R10*1), Z29
+	VPMOVZXBD 16(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z9, Z9
+	VPMOVZXBD 16(R11)(DI*1), Z29
+	VPMOVZXBD 16(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z13, Z13
+	VMOVUPS   (BX)(CX*2), Z28
+	VPMOVZXBD 32(R11), Z29
+	VPMOVZXBD 32(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z6, Z6
+	VPMOVZXBD 32(R11)(R10*1), Z29
+	VPMOVZXBD 32(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z10, Z10
+	VPMOVZXBD 32(R11)(DI*1), Z29
+	VPMOVZXBD 32(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z14, Z14
+	VMOVUPS   (BX)(SI*1), Z28
+	VPMOVZXBD 48(R11), Z29
+	VPMOVZXBD 48(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z7, Z7
+	VPMOVZXBD 48(R11)(R10*1), Z29
+	VPMOVZXBD 48(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z11, Z11
+	VPMOVZXBD 48(R11)(DI*1), Z29
+	VPMOVZXBD 48(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z15, Z15
+	LEAQ      64(BX), BX
+	MOVQ      (AX), R8
+	MOVQ      taps_len+80(FP), R9
+	CMPQ      R8, R9
+	JLT       loop133
+
+done132:
+done124:
+	JMP done122
+
+done123:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   b_base+96(FP), BX
+	MOVQ   DX, SI
+	IMULQ  CX, SI
+	LEAQ   (BX)(SI*2), BX
+	SHLQ   $0x05, CX
+	IMUL3Q $+3, CX, SI
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), R11
+	MOVQ   24(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R11
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done134
+	MOVQ   $+0, R8
+
+loop135:
+	LEAQ      2(R8), R9
+	MOVQ      R9, (AX)
+	MOVQ      taps_base+72(FP), R9
+	LEAQ      (R9)(R8*8), R8
+	MOVQ      starts_base+48(FP), R9
+	MOVQ      64(AX), R12
+	MOVQ      (R9)(R12*8), R9
+	LEAQ      (R9)(DX*1), R9
+	MOVQ      a_base+24(FP), R12
+	LEAQ      (R12)(R9*1), R9
+	MOVQ      (R8), R12
+	LEAQ      (R9)(R12*1), R12
+	MOVQ      8(R8), R8
+	LEAQ      (R9)(R8*1), R8
+	VMOVUPS   (BX), Z28
+	VPMOVZXBD (R12), Z29
+	VPMOVZXBD (R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z4, Z4
+	VPMOVZXBD (R12)(R10*1), Z29
+	VPMOVZXBD (R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z8, Z8
+	VPMOVZXBD (R12)(R11*1), Z29
+	VPMOVZXBD (R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z12, Z12
+	VPMOVZXBD (R12)(DI*1), Z29
+	VPMOVZXBD (R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z16, Z16
+	VMOVUPS   (BX)(CX*1), Z28
+	VPMOVZXBD 16(R12), Z29
+	VPMOVZXBD 16(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z5, Z5
+	VPMOVZXBD 16(R12)(R10*1), Z29
+	VPMOVZXBD 16(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z9, Z9
+	VPMOVZXBD 16(R12)(R11*1), Z29
+	VPMOVZXBD 16(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z13, Z13
+	VPMOVZXBD 16(R12)(DI*1), Z29
+	VPMOVZXBD 16(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z17, Z17
+	VMOVUPS   (BX)(CX*2), Z28
+	VPMOVZXBD 32(R12), Z29
+	VPMOVZXBD 32(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z6, Z6
+	VPMOVZXBD 32(R12)(R10*1), Z29
+	VPMOVZXBD 32(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z10, Z10
+	VPMOVZXBD 32(R12)(R11*1), Z29
+	VPMOVZXBD 32(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z14, Z14
+	VPMOVZXBD 32(R12)(DI*1), Z29
+	VPMOVZXBD 32(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z18, Z18
+	VMOVUPS   (BX)(SI*1), Z28
+	VPMOVZXBD 48(R12), Z29
+	VPMOVZXBD 48(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z7, Z7
+	VPMOVZXBD 48(R12)(R10*1), Z29
+	VPMOVZXBD 48(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z11, Z11
+	VPMOVZXBD 48(R12)(R11*1), Z29
+	VPMOVZXBD 48(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z15, Z15
+	VPMOVZXBD 48(R12)(DI*1), Z29
+	VPMOVZXBD 48(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z19, Z19
+	LEAQ      64(BX), BX
+	MOVQ      (AX), R8
+	MOVQ      taps_len+80(FP), R9
+	CMPQ      R8, R9
+	JLT       loop135
+
+done134:
+done122:
+	JMP done120
+
+done121:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   b_base+96(FP), BX
+	MOVQ   DX, SI
+	IMULQ  CX, SI
+	LEAQ   (BX)(SI*2), BX
+	SHLQ   $0x05, CX
+	IMUL3Q $+3, CX, SI
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), R11
+	MOVQ   24(DI)(R8*8), R12
+	MOVQ   32(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R12
+	SUBQ   R9, R11
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done136
+	MOVQ   $+0, R8
+
+loop137:
+	LEAQ      2(R8), R9
+	MOVQ      R9, (AX)
+	MOVQ      taps_base+72(FP), R9
+	LEAQ      (R9)(R8*8), R8
+	MOVQ      starts_base+48(FP), R9
+	MOVQ      64(AX), R13
+	MOVQ      (R9)(R13*8), R9
+	LEAQ      (R9)(DX*1), R9
+	MOVQ      a_base+24(FP), R13
+	LEAQ      (R13)(R9*1), R9
+	MOVQ      (R8), R13
+	LEAQ      (R9)(R13*1), R13
+	MOVQ      8(R8), R8
+	LEAQ      (R9)(R8*1), R8
+	VMOVUPS   (BX), Z28
+	VPMOVZXBD (R13), Z29
+	VPMOVZXBD (R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z4, Z4
+	VPMOVZXBD (R13)(R10*1), Z29
+	VPMOVZXBD (R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z8, Z8
+	VPMOVZXBD (R13)(R11*1), Z29
+	VPMOVZXBD (R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z12, Z12
+	VPMOVZXBD (R13)(R12*1), Z29
+	VPMOVZXBD (R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z16, Z16
+	VPMOVZXBD (R13)(DI*1), Z29
+	VPMOVZXBD (R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z20, Z20
+	VMOVUPS   (BX)(CX*1), Z28
+	VPMOVZXBD 16(R13), Z29
+	VPMOVZXBD 16(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z5, Z5
+	VPMOVZXBD 16(R13)(R10*1), Z29
+	VPMOVZXBD 16(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z9, Z9
+	VPMOVZXBD 16(R13)(R11*1), Z29
+	VPMOVZXBD 16(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z13, Z13
+	VPMOVZXBD 16(R13)(R12*1), Z29
+	VPMOVZXBD 16(R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z17, Z17
+	VPMOVZXBD 16(R13)(DI*1), Z29
+	VPMOVZXBD 16(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z21, Z21
+	VMOVUPS   (BX)(CX*2), Z28
+	VPMOVZXBD 32(R13), Z29
+	VPMOVZXBD 32(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z6, Z6
+	VPMOVZXBD 32(R13)(R10*1), Z29
+	VPMOVZXBD 32(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z10, Z10
+	VPMOVZXBD 32(R13)(R11*1), Z29
+	VPMOVZXBD 32(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z14, Z14
+	VPMOVZXBD 32(R13)(R12*1), Z29
+	VPMOVZXBD 32(R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z18, Z18
+	VPMOVZXBD 32(R13)(DI*1), Z29
+	VPMOVZXBD 32(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z22, Z22
+	VMOVUPS   (BX)(SI*1), Z28
+	VPMOVZXBD 48(R13), Z29
+	VPMOVZXBD 48(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z7, Z7
+	VPMOVZXBD 48(R13)(R10*1), Z29
+	VPMOVZXBD 48(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z11, Z11
+	VPMOVZXBD 48(R13)(R11*1), Z29
+	VPMOVZXBD 48(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z15, Z15
+	VPMOVZXBD 48(R13)(R12*1), Z29
+	VPMOVZXBD 48(R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z19, Z19
+	VPMOVZXBD 48(R13)(DI*1), Z29
+	VPMOVZXBD 48(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z23, Z23
+	LEAQ      64(BX), BX
+	MOVQ      (AX), R8
+	MOVQ      taps_len+80(FP), R9
+	CMPQ      R8, R9
+	JLT       loop137
+
+done136:
+done120:
+	JMP done118
+
+done119:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   b_base+96(FP), BX
+	MOVQ   DX, SI
+	IMULQ  CX, SI
+	LEAQ   (BX)(SI*2), BX
+	SHLQ   $0x05, CX
+	IMUL3Q $+3, CX, SI
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), R11
+	MOVQ   24(DI)(R8*8), R12
+	MOVQ   32(DI)(R8*8), R13
+	MOVQ   40(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R13
+	SUBQ   R9, R12
+	SUBQ   R9, R11
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done138
+	MOVQ   $+0, R8
+
+loop139:
+	LEAQ      2(R8), R9
+	MOVQ      R9, (AX)
+	MOVQ      taps_base+72(FP), R9
+	LEAQ      (R9)(R8*8), R8
+	MOVQ      starts_base+48(FP), R9
+	MOVQ      64(AX), R14
+	MOVQ      (R9)(R14*8), R9
+	LEAQ      (R9)(DX*1), R9
+	MOVQ      a_base+24(FP), R14
+	LEAQ      (R14)(R9*1), R9
+	MOVQ      (R8), R14
+	LEAQ      (R9)(R14*1), R14
+	MOVQ      8(R8), R8
+	LEAQ      (R9)(R8*1), R8
+	VMOVUPS   (BX), Z28
+	VPMOVZXBD (R14), Z29
+	VPMOVZXBD (R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z4, Z4
+	VPMOVZXBD (R14)(R10*1), Z29
+	VPMOVZXBD (R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z8, Z8
+	VPMOVZXBD (R14)(R11*1), Z29
+	VPMOVZXBD (R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z12, Z12
+	VPMOVZXBD (R14)(R12*1), Z29
+	VPMOVZXBD (R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z16, Z16
+	VPMOVZXBD (R14)(R13*1), Z29
+	VPMOVZXBD (R8)(R13*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z20, Z20
+	VPMOVZXBD (R14)(DI*1), Z29
+	VPMOVZXBD (R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z24, Z24
+	VMOVUPS   (BX)(CX*1), Z28
+	VPMOVZXBD 16(R14), Z29
+	VPMOVZXBD 16(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z5, Z5
+	VPMOVZXBD 16(R14)(R10*1), Z29
+	VPMOVZXBD 16(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z9, Z9
+	VPMOVZXBD 16(R14)(R11*1), Z29
+	VPMOVZXBD 16(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z13, Z13
+	VPMOVZXBD 16(R14)(R12*1), Z29
+	VPMOVZXBD 16(R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z17, Z17
+	VPMOVZXBD 16(R14)(R13*1), Z29
+	VPMOVZXBD 16(R8)(R13*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z21, Z21
+	VPMOVZXBD 16(R14)(DI*1), Z29
+	VPMOVZXBD 16(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z25, Z25
+	VMOVUPS   (BX)(CX*2), Z28
+	VPMOVZXBD 32(R14), Z29
+	VPMOVZXBD 32(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z6, Z6
+	VPMOVZXBD 32(R14)(R10*1), Z29
+	VPMOVZXBD 32(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z10, Z10
+	VPMOVZXBD 32(R14)(R11*1), Z29
+	VPMOVZXBD 32(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z14, Z14
+	VPMOVZXBD 32(R14)(R12*1), Z29
+	VPMOVZXBD 32(R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z18, Z18
+	VPMOVZXBD 32(R14)(R13*1), Z29
+	VPMOVZXBD 32(R8)(R13*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z22, Z22
+	VPMOVZXBD 32(R14)(DI*1), Z29
+	VPMOVZXBD 32(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z26, Z26
+	VMOVUPS   (BX)(SI*1), Z28
+	VPMOVZXBD 48(R14), Z29
+	VPMOVZXBD 48(R8), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z7, Z7
+	VPMOVZXBD 48(R14)(R10*1), Z29
+	VPMOVZXBD 48(R8)(R10*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z11, Z11
+	VPMOVZXBD 48(R14)(R11*1), Z29
+	VPMOVZXBD 48(R8)(R11*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z15, Z15
+	VPMOVZXBD 48(R14)(R12*1), Z29
+	VPMOVZXBD 48(R8)(R12*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z19, Z19
+	VPMOVZXBD 48(R14)(R13*1), Z29
+	VPMOVZXBD 48(R8)(R13*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z29
+	VPADDD    Z29, Z23, Z23
+	VPMOVZXBD 48(R14)(DI*1), Z29
+	VPMOVZXBD 48(R8)(DI*1), Z30
+	VPSLLD    $0x10, Z30, Z30
+	VORPS     Z30, Z29, Z29
+	VPMADDWD  Z28, Z29, Z28
+	VPADDD    Z28, Z27, Z27
+	LEAQ      64(BX), BX
+	MOVQ      (AX), R8
+	MOVQ      taps_len+80(FP), R9
+	CMPQ      R8, R9
+	JLT       loop139
+
+done138:
+done118:
+	MOVQ        64(AX), CX
+	MOVQ        scales_base+192(FP), BX
+	VMOVUPS     (BX)(DX*4), Z28
+	VMOVUPS     64(BX)(DX*4), Z29
+	VMOVUPS     128(BX)(DX*4), Z30
+	VMOVUPS     192(BX)(DX*4), Z31
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z28, Z4, Z4
+	VCVTDQ2PS   Z5, Z5
+	VMULPS      Z29, Z5, Z5
+	VCVTDQ2PS   Z6, Z6
+	VMULPS      Z30, Z6, Z6
+	VCVTDQ2PS   Z7, Z7
+	VMULPS      Z31, Z7, Z7
+	VCVTDQ2PS   Z8, Z8
+	VMULPS      Z28, Z8, Z8
+	VCVTDQ2PS   Z9, Z9
+	VMULPS      Z29, Z9, Z9
+	VCVTDQ2PS   Z10, Z10
+	VMULPS      Z30, Z10, Z10
+	VCVTDQ2PS   Z11, Z11
+	VMULPS      Z31, Z11, Z11
+	VCVTDQ2PS   Z12, Z12
+	VMULPS      Z28, Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VMULPS      Z29, Z13, Z13
+	VCVTDQ2PS   Z14, Z14
+	VMULPS      Z30, Z14, Z14
+	VCVTDQ2PS   Z15, Z15
+	VMULPS      Z31, Z15, Z15
+	VCVTDQ2PS   Z16, Z16
+	VMULPS      Z28, Z16, Z16
+	VCVTDQ2PS   Z17, Z17
+	VMULPS      Z29, Z17, Z17
+	VCVTDQ2PS   Z18, Z18
+	VMULPS      Z30, Z18, Z18
+	VCVTDQ2PS   Z19, Z19
+	VMULPS      Z31, Z19, Z19
+	VCVTDQ2PS   Z20, Z20
+	VMULPS      Z28, Z20, Z20
+	VCVTDQ2PS   Z21, Z21
+	VMULPS      Z29, Z21, Z21
+	VCVTDQ2PS   Z22, Z22
+	VMULPS      Z30, Z22, Z22
+	VCVTDQ2PS   Z23, Z23
+	VMULPS      Z31, Z23, Z23
+	VCVTDQ2PS   Z24, Z24
+	VMULPS      Z28, Z24, Z24
+	VCVTDQ2PS   Z25, Z25
+	VMULPS      Z29, Z25, Z25
+	VCVTDQ2PS   Z26, Z26
+	VMULPS      Z30, Z26, Z26
+	VCVTDQ2PS   Z27, Z27
+	VMULPS      Z31, Z27, Z27
+	MOVQ        cols+152(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+64, SI
+	CMPQ        BX, $+64
+	CMOVQLT     BX, SI
+	LEAQ        -48(SI), BX
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, BX
+	KMOVQ       BX, K1
+	MOVQ        bias_len+224(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done140
+	MOVQ        bias_base+216(FP), BX
+	VMOVUPS     (BX)(DX*4), Z28
+	VADDPS      Z28, Z4, Z4
+	VADDPS      Z28, Z8, Z8
+	VADDPS      Z28, Z12, Z12
+	VADDPS      Z28, Z16, Z16
+	VADDPS      Z28, Z20, Z20
+	VADDPS      Z28, Z24, Z24
+	VMOVUPS     64(BX)(DX*4), Z28
+	VADDPS      Z28, Z5, Z5
+	VADDPS      Z28, Z9, Z9
+	VADDPS      Z28, Z13, Z13
+	VADDPS      Z28, Z17, Z17
+	VADDPS      Z28, Z21, Z21
+	VADDPS      Z28, Z25, Z25
+	VMOVUPS     128(BX)(DX*4), Z28
+	VADDPS      Z28, Z6, Z6
+	VADDPS      Z28, Z10, Z10
+	VADDPS      Z28, Z14, Z14
+	VADDPS      Z28, Z18, Z18
+	VADDPS      Z28, Z22, Z22
+	VADDPS      Z28, Z26, Z26
+	VMOVDQU32.Z 192(BX)(DX*4), K1, Z28
+	VADDPS      Z28, Z7, Z7
+	VADDPS      Z28, Z11, Z11
+	VADDPS      Z28, Z15, Z15
+	VADDPS      Z28, Z19, Z19
+	VADDPS      Z28, Z23, Z23
+	VADDPS      Z28, Z27, Z27
+
+done140:
+	MOVQ        residual_len+248(FP), BX
+	CMPQ        BX, $+0
+	JEQ         done141
+	MOVQ        residualStride+264(FP), BX
+	MOVQ        residual_base+240(FP), SI
+	MOVQ        CX, DI
+	IMULQ       BX, DI
+	LEAQ        (DI)(DX*1), DI
+	LEAQ        (SI)(DI*4), SI
+	SHLQ        $0x02, BX
+	IMUL3Q      $+3, BX, DI
+	IMUL3Q      $+5, BX, R8
+	MOVQ        128(AX), R9
+	VADDPS      (SI), Z4, Z4
+	VADDPS      64(SI), Z5, Z5
+	VADDPS      128(SI), Z6, Z6
+	VMOVDQU32.Z 192(SI), K1, Z28
+	VADDPS      Z28, Z7, Z7
+	CMPQ        R9, $+1
+	JEQ         done142
+	VADDPS      (SI)(BX*1), Z8, Z8
+	VADDPS      64(SI)(BX*1), Z9, Z9
+	VADDPS      128(SI)(BX*1), Z10, Z10
+	VMOVDQU32.Z 192(SI)(BX*1), K1, Z28
+	VADDPS      Z28, Z11, Z11
+	CMPQ        R9, $+2
+	JEQ         done142
+	VADDPS      (SI)(BX*2), Z12, Z12
+	VADDPS      64(SI)(BX*2), Z13, Z13
+	VADDPS      128(SI)(BX*2), Z14, Z14
+	VMOVDQU32.Z 192(SI)(BX*2), K1, Z28
+	VADDPS      Z28, Z15, Z15
+	CMPQ        R9, $+3
+	JEQ         done142
+	VADDPS      (SI)(DI*1), Z16, Z16
+	VADDPS      64(SI)(DI*1), Z17, Z17
+	VADDPS      128(SI)(DI*1), Z18, Z18
+	VMOVDQU32.Z 192(SI)(DI*1), K1, Z28
+	VADDPS      Z28, Z19, Z19
+	CMPQ        R9, $+4
+	JEQ         done142
+	VADDPS      (SI)(BX*4), Z20, Z20
+	VADDPS      64(SI)(BX*4), Z21, Z21
+	VADDPS      128(SI)(BX*4), Z22, Z22
+	VMOVDQU32.Z 192(SI)(BX*4), K1, Z28
+	VADDPS      Z28, Z23, Z23
+	CMPQ        R9, $+5
+	JEQ         done142
+	VADDPS      (SI)(R8*1), Z24, Z24
+	VADDPS      64(SI)(R8*1), Z25, Z25
+	VADDPS      128(SI)(R8*1), Z26, Z26
+	VMOVDQU32.Z 192(SI)(R8*1), K1, Z28
+	VADDPS      Z28, Z27, Z27
+
+done142:
+done141:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done143
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done144
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done146
+	CMPQ         BX, $+1
+	JGT          done148
+	VBROADCASTSS p+280(FP), Z28
+	VBROADCASTSS q+284(FP), Z29
+	VMAXPS       Z4, Z28, Z4
+	VMINPS       Z4, Z29, Z4
+	VMAXPS       Z5, Z28, Z5
+	VMINPS       Z5, Z29, Z5
+	VMAXPS       Z6, Z28, Z6
+	VMINPS       Z6, Z29, Z6
+	VMAXPS       Z7, Z28, Z7
+	VMINPS       Z7, Z29, Z7
+	VMAXPS       Z8, Z28, Z8
+	VMINPS       Z8, Z29, Z8
+	VMAXPS       Z9, Z28, Z9
+	VMINPS       Z9, Z29, Z9
+	VMAXPS       Z10, Z28, Z10
+	VMINPS       Z10, Z29, Z10
+	VMAXPS       Z11, Z28, Z11
+	VMINPS       Z11, Z29, Z11
+	VMAXPS       Z12, Z28, Z12
+	VMINPS       Z12, Z29, Z12
+	VMAXPS       Z13, Z28, Z13
+	VMINPS       Z13, Z29, Z13
+	VMAXPS       Z14, Z28, Z14
+	VMINPS       Z14, Z29, Z14
+	VMAXPS       Z15, Z28, Z15
+	VMINPS       Z15, Z29, Z15
+	VMAXPS       Z16, Z28, Z16
+	VMINPS       Z16, Z29, Z16
+	VMAXPS       Z17, Z28, Z17
+	VMINPS       Z17, Z29, Z17
+	VMAXPS       Z18, Z28, Z18
+	VMINPS       Z18, Z29, Z18
+	VMAXPS       Z19, Z28, Z19
+	VMINPS       Z19, Z29, Z19
+	VMAXPS       Z20, Z28, Z20
+	VMINPS       Z20, Z29, Z20
+	VMAXPS       Z21, Z28, Z21
+	VMINPS       Z21, Z29, Z21
+	VMAXPS       Z22, Z28, Z22
+	VMINPS       Z22, Z29, Z22
+	VMAXPS       Z23, Z28, Z23
+	VMINPS       Z23, Z29, Z23
+	VMAXPS       Z24, Z28, Z24
+	VMINPS       Z24, Z29, Z24
+	VMAXPS       Z25, Z28, Z25
+	VMINPS       Z25, Z29, Z25
+	VMAXPS       Z26, Z28, Z26
+	VMINPS       Z26, Z29, Z26
+	VMAXPS       Z27, Z28, Z27
+	VMINPS       Z27, Z29, Z27
+	JMP          done147
+
+done148:
+	VBROADCASTSS p+280(FP), Z28
+	VCMPPS       $0x11, Z1, Z4, K2
+	VMULPS       Z28, Z4, Z29
+	VPBLENDMD    Z29, Z4, K2, Z4
+	VCMPPS       $0x11, Z1, Z5, K2
+	VMULPS       Z28, Z5, Z29
+	VPBLENDMD    Z29, Z5, K2, Z5
+	VCMPPS       $0x11, Z1, Z6, K2
+	VMULPS       Z28, Z6, Z29
+	VPBLENDMD    Z29, Z6, K2, Z6
+	VCMPPS       $0x11, Z1, Z7, K2
+	VMULPS       Z28, Z7, Z29
+	VPBLENDMD    Z29, Z7, K2, Z7
+	VCMPPS       $0x11, Z1, Z8, K2
+	VMULPS       Z28, Z8, Z29
+	VPBLENDMD    Z29, Z8, K2, Z8
+	VCMPPS       $0x11, Z1, Z9, K2
+	VMULPS       Z28, Z9, Z29
+	VPBLENDMD    Z29, Z9, K2, Z9
+	VCMPPS       $0x11, Z1, Z10, K2
+	VMULPS       Z28, Z10, Z29
+	VPBLENDMD    Z29, Z10, K2, Z10
+	VCMPPS       $0x11, Z1, Z11, K2
+	VMULPS       Z28, Z11, Z29
+	VPBLENDMD    Z29, Z11, K2, Z11
+	VCMPPS       $0x11, Z1, Z12, K2
+	VMULPS       Z28, Z12, Z29
+	VPBLENDMD    Z29, Z12, K2, Z12
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMULPS       Z28, Z13, Z29
+	VPBLENDMD    Z29, Z13, K2, Z13
+	VCMPPS       $0x11, Z1, Z14, K2
+	VMULPS       Z28, Z14, Z29
+	VPBLENDMD    Z29, Z14, K2, Z14
+	VCMPPS       $0x11, Z1, Z15, K2
+	VMULPS       Z28, Z15, Z29
+	VPBLENDMD    Z29, Z15, K2, Z15
+	VCMPPS       $0x11, Z1, Z16, K2
+	VMULPS       Z28, Z16, Z29
+	VPBLENDMD    Z29, Z16, K2, Z16
+	VCMPPS       $0x11, Z1, Z17, K2
+	VMULPS       Z28, Z17, Z29
+	VPBLENDMD    Z29, Z17, K2, Z17
+	VCMPPS       $0x11, Z1, Z18, K2
+	VMULPS       Z28, Z18, Z29
+	VPBLENDMD    Z29, Z18, K2, Z18
+	VCMPPS       $0x11, Z1, Z19, K2
+	VMULPS       Z28, Z19, Z29
+	VPBLENDMD    Z29, Z19, K2, Z19
+	VCMPPS       $0x11, Z1, Z20, K2
+	VMULPS       Z28, Z20, Z29
+	VPBLENDMD    Z29, Z20, K2, Z20
+	VCMPPS       $0x11, Z1, Z21, K2
+	VMULPS       Z28, Z21, Z29
+	VPBLENDMD    Z29, Z21, K2, Z21
+	VCMPPS       $0x11, Z1, Z22, K2
+	VMULPS       Z28, Z22, Z29
+	VPBLENDMD    Z29, Z22, K2, Z22
+	VCMPPS       $0x11, Z1, Z23, K2
+	VMULPS       Z28, Z23, Z29
+	VPBLENDMD    Z29, Z23, K2, Z23
+	VCMPPS       $0x11, Z1, Z24, K2
+	VMULPS       Z28, Z24, Z29
+	VPBLENDMD    Z29, Z24, K2, Z24
+	VCMPPS       $0x11, Z1, Z25, K2
+	VMULPS       Z28, Z25, Z29
+	VPBLENDMD    Z29, Z25, K2, Z25
+	VCMPPS       $0x11, Z1, Z26, K2
+	VMULPS       Z28, Z26, Z29
+	VPBLENDMD    Z29, Z26, K2, Z26
+	VCMPPS       $0x11, Z1, Z27, K2
+	VMULPS       Z28, Z27, Z28
+	VPBLENDMD    Z28, Z27, K2, Z27
+
+done147:
+	JMP done145
+
+done146:
+	CMPQ         BX, $+3
+	JGT          done150
+	VBROADCASTSS p+280(FP), Z28
+	VBROADCASTSS q+284(FP), Z29
+	VFMADD213PS  Z29, Z28, Z4
+	VMAXPS       Z4, Z1, Z4
+	VMINPS       Z4, Z0, Z4
+	VFMADD213PS  Z29, Z28, Z5
+	VMAXPS       Z5, Z1, Z5
+	VMINPS       Z5, Z0, Z5
+	VFMADD213PS  Z29, Z28, Z6
+	VMAXPS       Z6, Z1, Z6
+	VMINPS       Z6, Z0, Z6
+	VFMADD213PS  Z29, Z28, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMINPS       Z7, Z0, Z7
+	VFMADD213PS  Z29, Z28, Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z0, Z8
+	VFMADD213PS  Z29, Z28, Z9
+	VMAXPS       Z9, Z1, Z9
+	VMINPS       Z9, Z0, Z9
+	VFMADD213PS  Z29, Z28, Z10
+	VMAXPS       Z10, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VFMADD213PS  Z29, Z28, Z11
+	VMAXPS       Z11, Z1, Z11
+	VMINPS       Z11, Z0, Z11
+	VFMADD213PS  Z29, Z28, Z12
+	VMAXPS       Z12, Z1, Z12
+	VMINPS       Z12, Z0, Z12
+	VFMADD213PS  Z29, Z28, Z13
+	VMAXPS       Z13, Z1, Z13
+	VMINPS       Z13, Z0, Z13
+	VFMADD213PS  Z29, Z28, Z14
+	VMAXPS       Z14, Z1, Z14
+	VMINPS       Z14, Z0, Z14
+	VFMADD213PS  Z29, Z28, Z15
+	VMAXPS       Z15, Z1, Z15
+	VMINPS       Z15, Z0, Z15
+	VFMADD213PS  Z29, Z28, Z16
+	VMAXPS       Z16, Z1, Z16
+	VMINPS       Z16, Z0, Z16
+	VFMADD213PS  Z29, Z28, Z17
+	VMAXPS       Z17, Z1, Z17
+	VMINPS       Z17, Z0, Z17
+	VFMADD213PS  Z29, Z28, Z18
+	VMAXPS       Z18, Z1, Z18
+	VMINPS       Z18, Z0, Z18
+	VFMADD213PS  Z29, Z28, Z19
+	VMAXPS       Z19, Z1, Z19
+	VMINPS       Z19, Z0, Z19
+	VFMADD213PS  Z29, Z28, Z20
+	VMAXPS       Z20, Z1, Z20
+	VMINPS       Z20, Z0, Z20
+	VFMADD213PS  Z29, Z28, Z21
+	VMAXPS       Z21, Z1, Z21
+	VMINPS       Z21, Z0, Z21
+	VFMADD213PS  Z29, Z28, Z22
+	VMAXPS       Z22, Z1, Z22
+	VMINPS       Z22, Z0, Z22
+	VFMADD213PS  Z29, Z28, Z23
+	VMAXPS       Z23, Z1, Z23
+	VMINPS       Z23, Z0, Z23
+	VFMADD213PS  Z29, Z28, Z24
+	VMAXPS       Z24, Z1, Z24
+	VMINPS       Z24, Z0, Z24
+	VFMADD213PS  Z29, Z28, Z25
+	VMAXPS       Z25, Z1, Z25
+	VMINPS       Z25, Z0, Z25
+	VFMADD213PS  Z29, Z28, Z26
+	VMAXPS       Z26, Z1, Z26
+	VMINPS       Z26, Z0, Z26
+	VFMADD213PS  Z29, Z28, Z27
+	VMAXPS       Z27, Z1, Z27
+	VMINPS       Z27, Z0, Z27
+	JMP          done149
+
+done150:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z4, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z4, Z4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z5, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z5, Z5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z6, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z6, Z6
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z7, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z7, Z7
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z8, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z8, Z8
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z9, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z9, Z9
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z10, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z10, Z10
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z11, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z11, Z11
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z12, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z12, Z12
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z13, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z13, Z13
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z14, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z14, Z14
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z15, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z15, Z15
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z16, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z16, Z16
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z17, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z17, Z17
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z18, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z18, Z18
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z19, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z19, Z19
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z20, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z20, Z20
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z21, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z21, Z21
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z22, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z22, Z22
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z23, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z23, Z23
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z24, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z24, Z24
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z25, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z25, Z25
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z26, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z26, Z26
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
+	VMOVAPS      Z27, Z29
+	VFMADD213PS  Z3, Z28, Z29
+	VMAXPS       Z29, Z1, Z28
+	VMINPS       Z28, Z0, Z28
+	VMULPS       Z28, Z27, Z27
+
+done149:
+done145:
+done144:
+	MOVQ      dstStride+160(FP), BX
+	MOVQ      dst_base+0(FP), SI
+	MOVQ      CX, DI
+	IMULQ     BX, DI
+	LEAQ      (DI)(DX*1), DI
+	LEAQ      (SI)(DI*4), SI
+	SHLQ      $0x02, BX
+	IMUL3Q    $+3, BX, DI
+	IMUL3Q    $+5, BX, R8
+	MOVQ      128(AX), R9
+	VMOVUPS   Z4, (SI)
+	VMOVUPS   Z5, 64(SI)
+	VMOVUPS   Z6, 128(SI)
+	VMOVDQU32 Z7, K1, 192(SI)
+	CMPQ      R9, $+1
+	JEQ       done151
+	VMOVUPS   Z8, (SI)(BX*1)
+	VMOVUPS   Z9, 64(SI)(BX*1)
+	VMOVUPS   Z10, 128(SI)(BX*1)
+	VMOVDQU32 Z11, K1, 192(SI)(BX*1)
+	CMPQ      R9, $+2
+	JEQ       done151
+	VMOVUPS   Z12, (SI)(BX*2)
+	VMOVUPS   Z13, 64(SI)(BX*2)
+	VMOVUPS   Z14, 128(SI)(BX*2)
+	VMOVDQU32 Z15, K1, 192(SI)(BX*2)
+	CMPQ      R9, $+3
+	JEQ       done151
+	VMOVUPS   Z16, (SI)(DI*1)
+	VMOVUPS   Z17, 64(SI)(DI*1)
+	VMOVUPS   Z18, 128(SI)(DI*1)
+	VMOVDQU32 Z19, K1, 192(SI)(DI*1)
+	CMPQ      R9, $+4
+	JEQ       done151
+	VMOVUPS   Z20, (SI)(BX*4)
+	VMOVUPS   Z21, 64(SI)(BX*4)
+	VMOVUPS   Z22, 128(SI)(BX*4)
+	VMOVDQU32 Z23, K1, 192(SI)(BX*4)
+	CMPQ      R9, $+5
+	JEQ       done151
+	VMOVUPS   Z24, (SI)(R8*1)
+	VMOVUPS   Z25, 64(SI)(R8*1)
+	VMOVUPS   Z26, 128(SI)(R8*1)
+	VMOVDQU32 Z27, K1, 192(SI)(R8*1)
+
 done151:
 	JMP done5
 
-done142:
+done143:
 	VMOVUPS Z4, 192(AX)
 	VMOVUPS Z5, 256(AX)
 	VMOVUPS Z6, 320(AX)
@@ -5614,5243 +10911,6 @@ done189:
 done177:
 done153:
 done152:
-	MOVQ         dstStride+160(FP), SI
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         CX, R8
-	IMULQ        SI, R8
-	LEAQ         (R8)(DX*1), R8
-	LEAQ         (DI)(R8*1), DI
-	VBROADCASTSS gain+288(FP), Z4
-	VBROADCASTSS lo+292(FP), Z5
-	VBROADCASTSS hi+296(FP), Z6
-	MOVQ         cols+152(FP), R8
-	SUBQ         DX, R8
-	MOVQ         $+64, R9
-	CMPQ         R8, $+64
-	CMOVQLT      R8, R9
-	MOVQ         $+0, R8
-	LEAQ         -16(R9), R10
-	CMPQ         R8, R10
-	JGT          done199
-
-loop200:
-	MOVQ 128(AX), R11
-	LEAQ 192(AX)(R8*4), R12
-	LEAQ (DI)(R8*1), R13
-
-loop201:
-	VCVTPS2DQ    Z5, Z7
-	VMOVUPS      (R12), Z8
-	VMULPS       Z4, Z8, Z8
-	VMAXPS       Z5, Z8, Z8
-	VMINPS       Z6, Z8, Z8
-	VCVTPS2DQ    Z8, Z8
-	VPSUBD       Z7, Z8, Z7
-	VPMOVDB      Z7, X7
-	VPBROADCASTB least+300(FP), Z8
-	VPADDB       Z8, Z7, Z7
-	VMOVUPS      X7, (R13)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*1), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop201
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop200
-
-done199:
-	CMPQ  R8, R9
-	JGE   done202
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  128(AX), R9
-	LEAQ  192(AX)(R8*4), R10
-	LEAQ  (DI)(R8*1), DI
-
-loop203:
-	VCVTPS2DQ    Z5, Z7
-	VMOVUPS      (R10), Z8
-	VMULPS       Z4, Z8, Z8
-	VMAXPS       Z5, Z8, Z8
-	VMINPS       Z6, Z8, Z8
-	VCVTPS2DQ    Z8, Z8
-	VPSUBD       Z7, Z8, Z7
-	VPMOVDB      Z7, X7
-	VPBROADCASTB least+300(FP), Z8
-	VPADDB       Z8, Z7, Z7
-	VMOVDQU8     Z7, K1, (DI)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (DI)(SI*1), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop203
-
-done202:
-done5:
-	LEAQ 64(DX), DX
-	MOVQ cols+152(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ 128(AX), DX
-	LEAQ (CX)(DX*1), CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JLT  loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func ByteDepthwiseF32AVX512(dst []float32, a []uint8, starts []int, taps []int, b []int16, totals []int32, zero uint8, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ByteDepthwiseF32AVX512(SB), $1984-301
-	NO_LOCAL_POINTERS
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
-	VBROADCASTSS const_3f000000<>+0(SB), Z3
-
-loop2:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, 128(AX)
-	MOVQ    $+0, DX
-	MOVQ    cols+152(FP), BX
-	CMPQ    DX, BX
-	JGE     done3
-
-loop4:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z5, Z5
-	VPSUBD       Z5, Z4, Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	VMOVAPS      Z4, Z8
-	VMOVAPS      Z4, Z9
-	MOVQ         CX, 64(AX)
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+5
-	JGT          done13
-	CMPQ         CX, $+4
-	JGT          done15
-	CMPQ         CX, $+3
-	JGT          done17
-	CMPQ         CX, $+2
-	JGT          done19
-	CMPQ         CX, $+1
-	JGT          done21
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         b_base+96(FP), BX
-	MOVQ         DX, SI
-	IMULQ        CX, SI
-	LEAQ         (BX)(SI*2), CX
-	MOVQ         taps_len+80(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done22
-	MOVQ         $+0, BX
-
-loop23:
-	LEAQ      2(BX), SI
-	MOVQ      SI, (AX)
-	MOVQ      taps_base+72(FP), SI
-	LEAQ      (SI)(BX*8), BX
-	MOVQ      starts_base+48(FP), SI
-	MOVQ      64(AX), DI
-	MOVQ      (SI)(DI*8), SI
-	LEAQ      (SI)(DX*1), SI
-	MOVQ      a_base+24(FP), DI
-	LEAQ      (DI)(SI*1), SI
-	MOVQ      (BX), DI
-	LEAQ      (SI)(DI*1), DI
-	MOVQ      8(BX), BX
-	LEAQ      (SI)(BX*1), BX
-	VMOVUPS   (CX), Z10
-	VPMOVZXBD (DI), Z11
-	VPMOVZXBD (BX), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPADDD    Z10, Z4, Z4
-	LEAQ      64(CX), CX
-	MOVQ      (AX), BX
-	MOVQ      taps_len+80(FP), SI
-	CMPQ      BX, SI
-	JLT       loop23
-
-done22:
-	JMP done20
-
-done21:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), CX
-	MOVQ  starts_base+48(FP), BX
-	MOVQ  64(AX), SI
-	MOVQ  (BX)(SI*8), DI
-	MOVQ  8(BX)(SI*8), BX
-	SUBQ  DI, BX
-	MOVQ  taps_len+80(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done24
-	MOVQ  $+0, SI
-
-loop25:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R8
-	MOVQ      (DI)(R8*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R8
-	LEAQ      (R8)(DI*1), DI
-	MOVQ      (SI), R8
-	LEAQ      (DI)(R8*1), R8
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z10
-	VPMOVZXBD (R8), Z11
-	VPMOVZXBD (SI), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z4, Z4
-	VPMOVZXBD (R8)(BX*1), Z11
-	VPMOVZXBD (SI)(BX*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPADDD    Z10, Z5, Z5
-	LEAQ      64(CX), CX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop25
-
-done24:
-done20:
-	JMP done18
-
-done19:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), CX
-	MOVQ  starts_base+48(FP), BX
-	MOVQ  64(AX), SI
-	MOVQ  (BX)(SI*8), DI
-	MOVQ  8(BX)(SI*8), R8
-	MOVQ  16(BX)(SI*8), BX
-	SUBQ  DI, BX
-	SUBQ  DI, R8
-	MOVQ  taps_len+80(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done26
-	MOVQ  $+0, SI
-
-loop27:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R9
-	MOVQ      (DI)(R9*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R9
-	LEAQ      (R9)(DI*1), DI
-	MOVQ      (SI), R9
-	LEAQ      (DI)(R9*1), R9
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z10
-	VPMOVZXBD (R9), Z11
-	VPMOVZXBD (SI), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z4, Z4
-	VPMOVZXBD (R9)(R8*1), Z11
-	VPMOVZXBD (SI)(R8*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z5, Z5
-	VPMOVZXBD (R9)(BX*1), Z11
-	VPMOVZXBD (SI)(BX*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPADDD    Z10, Z6, Z6
-	LEAQ      64(CX), CX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop27
-
-done26:
-done18:
-	JMP done16
-
-done17:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), CX
-	MOVQ  starts_base+48(FP), BX
-	MOVQ  64(AX), SI
-	MOVQ  (BX)(SI*8), DI
-	MOVQ  8(BX)(SI*8), R8
-	MOVQ  16(BX)(SI*8), R9
-	MOVQ  24(BX)(SI*8), BX
-	SUBQ  DI, BX
-	SUBQ  DI, R9
-	SUBQ  DI, R8
-	MOVQ  taps_len+80(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done28
-	MOVQ  $+0, SI
-
-loop29:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R10
-	MOVQ      (DI)(R10*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R10
-	LEAQ      (R10)(DI*1), DI
-	MOVQ      (SI), R10
-	LEAQ      (DI)(R10*1), R10
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z10
-	VPMOVZXBD (R10), Z11
-	VPMOVZXBD (SI), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z4, Z4
-	VPMOVZXBD (R10)(R8*1), Z11
-	VPMOVZXBD (SI)(R8*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z5, Z5
-	VPMOVZXBD (R10)(R9*1), Z11
-	VPMOVZXBD (SI)(R9*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z6, Z6
-	VPMOVZXBD (R10)(BX*1), Z11
-	VPMOVZXBD (SI)(BX*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPADDD    Z10, Z7, Z7
-	LEAQ      64(CX), CX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop29
-
-done28:
-done16:
-	JMP done14
-
-done15:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), CX
-	MOVQ  starts_base+48(FP), BX
-	MOVQ  64(AX), SI
-	MOVQ  (BX)(SI*8), DI
-	MOVQ  8(BX)(SI*8), R8
-	MOVQ  16(BX)(SI*8), R9
-	MOVQ  24(BX)(SI*8), R10
-	MOVQ  32(BX)(SI*8), BX
-	SUBQ  DI, BX
-	SUBQ  DI, R10
-	SUBQ  DI, R9
-	SUBQ  DI, R8
-	MOVQ  taps_len+80(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done30
-	MOVQ  $+0, SI
-
-loop31:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R11
-	MOVQ      (DI)(R11*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R11
-	LEAQ      (R11)(DI*1), DI
-	MOVQ      (SI), R11
-	LEAQ      (DI)(R11*1), R11
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z10
-	VPMOVZXBD (R11), Z11
-	VPMOVZXBD (SI), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z4, Z4
-	VPMOVZXBD (R11)(R8*1), Z11
-	VPMOVZXBD (SI)(R8*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z5, Z5
-	VPMOVZXBD (R11)(R9*1), Z11
-	VPMOVZXBD (SI)(R9*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z6, Z6
-	VPMOVZXBD (R11)(R10*1), Z11
-	VPMOVZXBD (SI)(R10*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z7, Z7
-	VPMOVZXBD (R11)(BX*1), Z11
-	VPMOVZXBD (SI)(BX*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPADDD    Z10, Z8, Z8
-	LEAQ      64(CX), CX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop31
-
-done30:
-done14:
-	JMP done12
-
-done13:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), CX
-	MOVQ  starts_base+48(FP), BX
-	MOVQ  64(AX), SI
-	MOVQ  (BX)(SI*8), DI
-	MOVQ  8(BX)(SI*8), R8
-	MOVQ  16(BX)(SI*8), R9
-	MOVQ  24(BX)(SI*8), R10
-	MOVQ  32(BX)(SI*8), R11
-	MOVQ  40(BX)(SI*8), BX
-	SUBQ  DI, BX
-	SUBQ  DI, R11
-	SUBQ  DI, R10
-	SUBQ  DI, R9
-	SUBQ  DI, R8
-	MOVQ  taps_len+80(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done32
-	MOVQ  $+0, SI
-
-loop33:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R12
-	MOVQ      (DI)(R12*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R12
-	LEAQ      (R12)(DI*1), DI
-	MOVQ      (SI), R12
-	LEAQ      (DI)(R12*1), R12
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z10
-	VPMOVZXBD (R12), Z11
-	VPMOVZXBD (SI), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z4, Z4
-	VPMOVZXBD (R12)(R8*1), Z11
-	VPMOVZXBD (SI)(R8*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z5, Z5
-	VPMOVZXBD (R12)(R9*1), Z11
-	VPMOVZXBD (SI)(R9*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z6, Z6
-	VPMOVZXBD (R12)(R10*1), Z11
-	VPMOVZXBD (SI)(R10*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z7, Z7
-	VPMOVZXBD (R12)(R11*1), Z11
-	VPMOVZXBD (SI)(R11*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z11
-	VPADDD    Z11, Z8, Z8
-	VPMOVZXBD (R12)(BX*1), Z11
-	VPMOVZXBD (SI)(BX*1), Z12
-	VPSLLD    $0x10, Z12, Z12
-	VORPS     Z12, Z11, Z11
-	VPMADDWD  Z10, Z11, Z10
-	VPADDD    Z10, Z9, Z9
-	LEAQ      64(CX), CX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop33
-
-done32:
-done12:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z10
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z10, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z10, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z10, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z10, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z10, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z10, Z9, Z9
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	MOVQ        $-1, BX
-	BZHIQ       SI, BX, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done34
-	MOVQ        bias_base+216(FP), BX
-	VMOVDQU32.Z (BX)(DX*4), K1, Z10
-	VADDPS      Z10, Z4, Z4
-	VADDPS      Z10, Z5, Z5
-	VADDPS      Z10, Z6, Z6
-	VADDPS      Z10, Z7, Z7
-	VADDPS      Z10, Z8, Z8
-	VADDPS      Z10, Z9, Z9
-
-done34:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done35
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VMOVDQU32.Z (SI), K1, Z10
-	VADDPS      Z10, Z4, Z4
-	CMPQ        R9, $+1
-	JEQ         done36
-	VMOVDQU32.Z (SI)(BX*1), K1, Z10
-	VADDPS      Z10, Z5, Z5
-	CMPQ        R9, $+2
-	JEQ         done36
-	VMOVDQU32.Z (SI)(BX*2), K1, Z10
-	VADDPS      Z10, Z6, Z6
-	CMPQ        R9, $+3
-	JEQ         done36
-	VMOVDQU32.Z (SI)(DI*1), K1, Z10
-	VADDPS      Z10, Z7, Z7
-	CMPQ        R9, $+4
-	JEQ         done36
-	VMOVDQU32.Z (SI)(BX*4), K1, Z10
-	VADDPS      Z10, Z8, Z8
-	CMPQ        R9, $+5
-	JEQ         done36
-	VMOVDQU32.Z (SI)(R8*1), K1, Z10
-	VADDPS      Z10, Z9, Z9
-
-done36:
-done35:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done37
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done38
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done40
-	CMPQ         BX, $+1
-	JGT          done42
-	VBROADCASTSS p+280(FP), Z10
-	VBROADCASTSS q+284(FP), Z11
-	VMAXPS       Z4, Z10, Z4
-	VMINPS       Z4, Z11, Z4
-	VMAXPS       Z5, Z10, Z5
-	VMINPS       Z5, Z11, Z5
-	VMAXPS       Z6, Z10, Z6
-	VMINPS       Z6, Z11, Z6
-	VMAXPS       Z7, Z10, Z7
-	VMINPS       Z7, Z11, Z7
-	VMAXPS       Z8, Z10, Z8
-	VMINPS       Z8, Z11, Z8
-	VMAXPS       Z9, Z10, Z9
-	VMINPS       Z9, Z11, Z9
-	JMP          done41
-
-done42:
-	VBROADCASTSS p+280(FP), Z10
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z10, Z4, Z11
-	VPBLENDMD    Z11, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z10, Z5, Z11
-	VPBLENDMD    Z11, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z10, Z6, Z11
-	VPBLENDMD    Z11, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z10, Z7, Z11
-	VPBLENDMD    Z11, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z10, Z8, Z11
-	VPBLENDMD    Z11, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z10, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z9
-
-done41:
-	JMP done39
-
-done40:
-	CMPQ         BX, $+3
-	JGT          done44
-	VBROADCASTSS p+280(FP), Z10
-	VBROADCASTSS q+284(FP), Z11
-	VFMADD213PS  Z11, Z10, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z11, Z10, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z11, Z10, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z11, Z10, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z11, Z10, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z11, Z10, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	JMP          done43
-
-done44:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
-	VMOVAPS      Z4, Z11
-	VFMADD213PS  Z3, Z10, Z11
-	VMAXPS       Z11, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMULPS       Z10, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
-	VMOVAPS      Z5, Z11
-	VFMADD213PS  Z3, Z10, Z11
-	VMAXPS       Z11, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMULPS       Z10, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
-	VMOVAPS      Z6, Z11
-	VFMADD213PS  Z3, Z10, Z11
-	VMAXPS       Z11, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMULPS       Z10, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
-	VMOVAPS      Z7, Z11
-	VFMADD213PS  Z3, Z10, Z11
-	VMAXPS       Z11, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMULPS       Z10, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VFMADD213PS  Z3, Z10, Z11
-	VMAXPS       Z11, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMULPS       Z10, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VFMADD213PS  Z3, Z10, Z11
-	VMAXPS       Z11, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMULPS       Z10, Z9, Z9
-
-done43:
-done39:
-done38:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVDQU32 Z4, K1, (SI)
-	CMPQ      R9, $+1
-	JEQ       done45
-	VMOVDQU32 Z5, K1, (SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done45
-	VMOVDQU32 Z6, K1, (SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done45
-	VMOVDQU32 Z7, K1, (SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done45
-	VMOVDQU32 Z8, K1, (SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done45
-	VMOVDQU32 Z9, K1, (SI)(R8*1)
-
-done45:
-	JMP done5
-
-done37:
-	VMOVUPS Z4, 192(AX)
-	VMOVUPS Z5, 256(AX)
-	VMOVUPS Z6, 320(AX)
-	VMOVUPS Z7, 384(AX)
-	VMOVUPS Z8, 448(AX)
-	VMOVUPS Z9, 512(AX)
-	JMP     done10
-
-done11:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	VMOVUPS      64(BX)(DX*4), Z5
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z6
-	VMOVUPS      64(SI)(DX*4), Z7
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z6, Z6
-	VPSUBD       Z6, Z4, Z4
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z7, Z6
-	VPSUBD       Z6, Z5, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z5, Z7
-	VMOVAPS      Z4, Z8
-	VMOVAPS      Z5, Z9
-	VMOVAPS      Z4, Z10
-	VMOVAPS      Z5, Z11
-	VMOVAPS      Z4, Z12
-	VMOVAPS      Z5, Z13
-	VMOVAPS      Z4, Z14
-	VMOVAPS      Z5, Z15
-	MOVQ         CX, 64(AX)
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+5
-	JGT          done47
-	CMPQ         CX, $+4
-	JGT          done49
-	CMPQ         CX, $+3
-	JGT          done51
-	CMPQ         CX, $+2
-	JGT          done53
-	CMPQ         CX, $+1
-	JGT          done55
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         b_base+96(FP), BX
-	MOVQ         DX, SI
-	IMULQ        CX, SI
-	LEAQ         (BX)(SI*2), BX
-	SHLQ         $0x05, CX
-	MOVQ         taps_len+80(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done56
-	MOVQ         $+0, SI
-
-loop57:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R8
-	MOVQ      (DI)(R8*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R8
-	LEAQ      (R8)(DI*1), DI
-	MOVQ      (SI), R8
-	LEAQ      (DI)(R8*1), R8
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (BX), Z16
-	VPMOVZXBD (R8), Z17
-	VPMOVZXBD (SI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z4, Z4
-	VMOVUPS   (BX)(CX*1), Z16
-	VPMOVZXBD 16(R8), Z17
-	VPMOVZXBD 16(SI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z5, Z5
-	LEAQ      64(BX), BX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop57
-
-done56:
-	JMP done54
-
-done55:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), SI
-	SUBQ  R8, SI
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done58
-	MOVQ  $+0, DI
-
-loop59:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R9
-	MOVQ      (R8)(R9*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R9
-	LEAQ      (R9)(R8*1), R8
-	MOVQ      (DI), R9
-	LEAQ      (R8)(R9*1), R9
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z16
-	VPMOVZXBD (R9), Z17
-	VPMOVZXBD (DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z4, Z4
-	VPMOVZXBD (R9)(SI*1), Z17
-	VPMOVZXBD (DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z6, Z6
-	VMOVUPS   (BX)(CX*1), Z16
-	VPMOVZXBD 16(R9), Z17
-	VPMOVZXBD 16(DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z5, Z5
-	VPMOVZXBD 16(R9)(SI*1), Z17
-	VPMOVZXBD 16(DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z7, Z7
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop59
-
-done58:
-done54:
-	JMP done52
-
-done53:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done60
-	MOVQ  $+0, DI
-
-loop61:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R10
-	MOVQ      (R8)(R10*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R10
-	LEAQ      (R10)(R8*1), R8
-	MOVQ      (DI), R10
-	LEAQ      (R8)(R10*1), R10
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z16
-	VPMOVZXBD (R10), Z17
-	VPMOVZXBD (DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z4, Z4
-	VPMOVZXBD (R10)(R9*1), Z17
-	VPMOVZXBD (DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z6, Z6
-	VPMOVZXBD (R10)(SI*1), Z17
-	VPMOVZXBD (DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z8, Z8
-	VMOVUPS   (BX)(CX*1), Z16
-	VPMOVZXBD 16(R10), Z17
-	VPMOVZXBD 16(DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z5, Z5
-	VPMOVZXBD 16(R10)(R9*1), Z17
-	VPMOVZXBD 16(DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z7, Z7
-	VPMOVZXBD 16(R10)(SI*1), Z17
-	VPMOVZXBD 16(DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z9, Z9
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop61
-
-done60:
-done52:
-	JMP done50
-
-done51:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), R10
-	MOVQ  24(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R10
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done62
-	MOVQ  $+0, DI
-
-loop63:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R11
-	MOVQ      (R8)(R11*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R11
-	LEAQ      (R11)(R8*1), R8
-	MOVQ      (DI), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z16
-	VPMOVZXBD (R11), Z17
-	VPMOVZXBD (DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z4, Z4
-	VPMOVZXBD (R11)(R9*1), Z17
-	VPMOVZXBD (DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z6, Z6
-	VPMOVZXBD (R11)(R10*1), Z17
-	VPMOVZXBD (DI)(R10*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z8, Z8
-	VPMOVZXBD (R11)(SI*1), Z17
-	VPMOVZXBD (DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z10, Z10
-	VMOVUPS   (BX)(CX*1), Z16
-	VPMOVZXBD 16(R11), Z17
-	VPMOVZXBD 16(DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z5, Z5
-	VPMOVZXBD 16(R11)(R9*1), Z17
-	VPMOVZXBD 16(DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z7, Z7
-	VPMOVZXBD 16(R11)(R10*1), Z17
-	VPMOVZXBD 16(DI)(R10*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z9, Z9
-	VPMOVZXBD 16(R11)(SI*1), Z17
-	VPMOVZXBD 16(DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z11, Z11
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop63
-
-done62:
-done50:
-	JMP done48
-
-done49:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), R10
-	MOVQ  24(SI)(DI*8), R11
-	MOVQ  32(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R11
-	SUBQ  R8, R10
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done64
-	MOVQ  $+0, DI
-
-loop65:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R12
-	MOVQ      (R8)(R12*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R12
-	LEAQ      (R12)(R8*1), R8
-	MOVQ      (DI), R12
-	LEAQ      (R8)(R12*1), R12
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z16
-	VPMOVZXBD (R12), Z17
-	VPMOVZXBD (DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z4, Z4
-	VPMOVZXBD (R12)(R9*1), Z17
-	VPMOVZXBD (DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z6, Z6
-	VPMOVZXBD (R12)(R10*1), Z17
-	VPMOVZXBD (DI)(R10*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z8, Z8
-	VPMOVZXBD (R12)(R11*1), Z17
-	VPMOVZXBD (DI)(R11*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z10, Z10
-	VPMOVZXBD (R12)(SI*1), Z17
-	VPMOVZXBD (DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z12, Z12
-	VMOVUPS   (BX)(CX*1), Z16
-	VPMOVZXBD 16(R12), Z17
-	VPMOVZXBD 16(DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z5, Z5
-	VPMOVZXBD 16(R12)(R9*1), Z17
-	VPMOVZXBD 16(DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z7, Z7
-	VPMOVZXBD 16(R12)(R10*1), Z17
-	VPMOVZXBD 16(DI)(R10*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z9, Z9
-	VPMOVZXBD 16(R12)(R11*1), Z17
-	VPMOVZXBD 16(DI)(R11*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z11, Z11
-	VPMOVZXBD 16(R12)(SI*1), Z17
-	VPMOVZXBD 16(DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z13, Z13
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop65
-
-done64:
-done48:
-	JMP done46
-
-done47:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), R10
-	MOVQ  24(SI)(DI*8), R11
-	MOVQ  32(SI)(DI*8), R12
-	MOVQ  40(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R12
-	SUBQ  R8, R11
-	SUBQ  R8, R10
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done66
-	MOVQ  $+0, DI
-
-loop67:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R13
-	MOVQ      (R8)(R13*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R13
-	LEAQ      (R13)(R8*1), R8
-	MOVQ      (DI), R13
-	LEAQ      (R8)(R13*1), R13
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z16
-	VPMOVZXBD (R13), Z17
-	VPMOVZXBD (DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z4, Z4
-	VPMOVZXBD (R13)(R9*1), Z17
-	VPMOVZXBD (DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z6, Z6
-	VPMOVZXBD (R13)(R10*1), Z17
-	VPMOVZXBD (DI)(R10*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z8, Z8
-	VPMOVZXBD (R13)(R11*1), Z17
-	VPMOVZXBD (DI)(R11*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z10, Z10
-	VPMOVZXBD (R13)(R12*1), Z17
-	VPMOVZXBD (DI)(R12*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z12, Z12
-	VPMOVZXBD (R13)(SI*1), Z17
-	VPMOVZXBD (DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z14, Z14
-	VMOVUPS   (BX)(CX*1), Z16
-	VPMOVZXBD 16(R13), Z17
-	VPMOVZXBD 16(DI), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z5, Z5
-	VPMOVZXBD 16(R13)(R9*1), Z17
-	VPMOVZXBD 16(DI)(R9*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z7, Z7
-	VPMOVZXBD 16(R13)(R10*1), Z17
-	VPMOVZXBD 16(DI)(R10*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z9, Z9
-	VPMOVZXBD 16(R13)(R11*1), Z17
-	VPMOVZXBD 16(DI)(R11*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z11, Z11
-	VPMOVZXBD 16(R13)(R12*1), Z17
-	VPMOVZXBD 16(DI)(R12*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z17
-	VPADDD    Z17, Z13, Z13
-	VPMOVZXBD 16(R13)(SI*1), Z17
-	VPMOVZXBD 16(DI)(SI*1), Z18
-	VPSLLD    $0x10, Z18, Z18
-	VORPS     Z18, Z17, Z17
-	VPMADDWD  Z16, Z17, Z16
-	VPADDD    Z16, Z15, Z15
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop67
-
-done66:
-done46:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z16
-	VMOVUPS     64(BX)(DX*4), Z17
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z16, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z17, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z16, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z17, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z16, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z17, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z16, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z17, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z16, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z17, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z16, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z17, Z15, Z15
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -16(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done68
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z16
-	VADDPS      Z16, Z4, Z4
-	VADDPS      Z16, Z6, Z6
-	VADDPS      Z16, Z8, Z8
-	VADDPS      Z16, Z10, Z10
-	VADDPS      Z16, Z12, Z12
-	VADDPS      Z16, Z14, Z14
-	VMOVDQU32.Z 64(BX)(DX*4), K1, Z16
-	VADDPS      Z16, Z5, Z5
-	VADDPS      Z16, Z7, Z7
-	VADDPS      Z16, Z9, Z9
-	VADDPS      Z16, Z11, Z11
-	VADDPS      Z16, Z13, Z13
-	VADDPS      Z16, Z15, Z15
-
-done68:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done69
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z4, Z4
-	VMOVDQU32.Z 64(SI), K1, Z16
-	VADDPS      Z16, Z5, Z5
-	CMPQ        R9, $+1
-	JEQ         done70
-	VADDPS      (SI)(BX*1), Z6, Z6
-	VMOVDQU32.Z 64(SI)(BX*1), K1, Z16
-	VADDPS      Z16, Z7, Z7
-	CMPQ        R9, $+2
-	JEQ         done70
-	VADDPS      (SI)(BX*2), Z8, Z8
-	VMOVDQU32.Z 64(SI)(BX*2), K1, Z16
-	VADDPS      Z16, Z9, Z9
-	CMPQ        R9, $+3
-	JEQ         done70
-	VADDPS      (SI)(DI*1), Z10, Z10
-	VMOVDQU32.Z 64(SI)(DI*1), K1, Z16
-	VADDPS      Z16, Z11, Z11
-	CMPQ        R9, $+4
-	JEQ         done70
-	VADDPS      (SI)(BX*4), Z12, Z12
-	VMOVDQU32.Z 64(SI)(BX*4), K1, Z16
-	VADDPS      Z16, Z13, Z13
-	CMPQ        R9, $+5
-	JEQ         done70
-	VADDPS      (SI)(R8*1), Z14, Z14
-	VMOVDQU32.Z 64(SI)(R8*1), K1, Z16
-	VADDPS      Z16, Z15, Z15
-
-done70:
-done69:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done71
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done72
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done74
-	CMPQ         BX, $+1
-	JGT          done76
-	VBROADCASTSS p+280(FP), Z16
-	VBROADCASTSS q+284(FP), Z17
-	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
-	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
-	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
-	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
-	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
-	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
-	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
-	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
-	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
-	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
-	VMAXPS       Z15, Z16, Z15
-	VMINPS       Z15, Z17, Z15
-	JMP          done75
-
-done76:
-	VBROADCASTSS p+280(FP), Z16
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z16, Z4, Z17
-	VPBLENDMD    Z17, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z16, Z5, Z17
-	VPBLENDMD    Z17, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z16, Z6, Z17
-	VPBLENDMD    Z17, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z16, Z7, Z17
-	VPBLENDMD    Z17, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z16, Z8, Z17
-	VPBLENDMD    Z17, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z16, Z9, Z17
-	VPBLENDMD    Z17, Z9, K2, Z9
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMULPS       Z16, Z10, Z17
-	VPBLENDMD    Z17, Z10, K2, Z10
-	VCMPPS       $0x11, Z1, Z11, K2
-	VMULPS       Z16, Z11, Z17
-	VPBLENDMD    Z17, Z11, K2, Z11
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMULPS       Z16, Z12, Z17
-	VPBLENDMD    Z17, Z12, K2, Z12
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMULPS       Z16, Z13, Z17
-	VPBLENDMD    Z17, Z13, K2, Z13
-	VCMPPS       $0x11, Z1, Z14, K2
-	VMULPS       Z16, Z14, Z17
-	VPBLENDMD    Z17, Z14, K2, Z14
-	VCMPPS       $0x11, Z1, Z15, K2
-	VMULPS       Z16, Z15, Z16
-	VPBLENDMD    Z16, Z15, K2, Z15
-
-done75:
-	JMP done73
-
-done74:
-	CMPQ         BX, $+3
-	JGT          done78
-	VBROADCASTSS p+280(FP), Z16
-	VBROADCASTSS q+284(FP), Z17
-	VFMADD213PS  Z17, Z16, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z17, Z16, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z17, Z16, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z17, Z16, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z17, Z16, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z17, Z16, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z17, Z16, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z17, Z16, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z17, Z16, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z17, Z16, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z17, Z16, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z17, Z16, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	JMP          done77
-
-done78:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z4, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z5, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z6, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z7, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z8, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z9, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z10, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z11, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z12, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z13, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z14, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z16
-	VMOVAPS      Z15, Z17
-	VFMADD213PS  Z3, Z16, Z17
-	VMAXPS       Z17, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VMULPS       Z16, Z15, Z15
-
-done77:
-done73:
-done72:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z4, (SI)
-	VMOVDQU32 Z5, K1, 64(SI)
-	CMPQ      R9, $+1
-	JEQ       done79
-	VMOVUPS   Z6, (SI)(BX*1)
-	VMOVDQU32 Z7, K1, 64(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done79
-	VMOVUPS   Z8, (SI)(BX*2)
-	VMOVDQU32 Z9, K1, 64(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done79
-	VMOVUPS   Z10, (SI)(DI*1)
-	VMOVDQU32 Z11, K1, 64(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done79
-	VMOVUPS   Z12, (SI)(BX*4)
-	VMOVDQU32 Z13, K1, 64(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done79
-	VMOVUPS   Z14, (SI)(R8*1)
-	VMOVDQU32 Z15, K1, 64(SI)(R8*1)
-
-done79:
-	JMP done5
-
-done71:
-	VMOVUPS Z4, 192(AX)
-	VMOVUPS Z5, 256(AX)
-	VMOVUPS Z6, 320(AX)
-	VMOVUPS Z7, 384(AX)
-	VMOVUPS Z8, 448(AX)
-	VMOVUPS Z9, 512(AX)
-	VMOVUPS Z10, 576(AX)
-	VMOVUPS Z11, 640(AX)
-	VMOVUPS Z12, 704(AX)
-	VMOVUPS Z13, 768(AX)
-	VMOVUPS Z14, 832(AX)
-	VMOVUPS Z15, 896(AX)
-
-done10:
-	JMP done8
-
-done9:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	VMOVUPS      64(BX)(DX*4), Z5
-	VMOVUPS      128(BX)(DX*4), Z6
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z7
-	VMOVUPS      64(SI)(DX*4), Z8
-	VMOVUPS      128(SI)(DX*4), Z9
-	VPBROADCASTD BX, Z10
-	VPMULLD      Z10, Z7, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z8, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z9, Z7
-	VPSUBD       Z7, Z6, Z6
-	VMOVAPS      Z4, Z7
-	VMOVAPS      Z5, Z8
-	VMOVAPS      Z6, Z9
-	VMOVAPS      Z4, Z10
-	VMOVAPS      Z5, Z11
-	VMOVAPS      Z6, Z12
-	VMOVAPS      Z4, Z13
-	VMOVAPS      Z5, Z14
-	VMOVAPS      Z6, Z15
-	VMOVAPS      Z4, Z16
-	VMOVAPS      Z5, Z17
-	VMOVAPS      Z6, Z18
-	VMOVAPS      Z4, Z19
-	VMOVAPS      Z5, Z20
-	VMOVAPS      Z6, Z21
-	MOVQ         CX, 64(AX)
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+5
-	JGT          done81
-	CMPQ         CX, $+4
-	JGT          done83
-	CMPQ         CX, $+3
-	JGT          done85
-	CMPQ         CX, $+2
-	JGT          done87
-	CMPQ         CX, $+1
-	JGT          done89
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         b_base+96(FP), BX
-	MOVQ         DX, SI
-	IMULQ        CX, SI
-	LEAQ         (BX)(SI*2), BX
-	SHLQ         $0x05, CX
-	MOVQ         taps_len+80(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done90
-	MOVQ         $+0, SI
-
-loop91:
-	LEAQ      2(SI), DI
-	MOVQ      DI, (AX)
-	MOVQ      taps_base+72(FP), DI
-	LEAQ      (DI)(SI*8), SI
-	MOVQ      starts_base+48(FP), DI
-	MOVQ      64(AX), R8
-	MOVQ      (DI)(R8*8), DI
-	LEAQ      (DI)(DX*1), DI
-	MOVQ      a_base+24(FP), R8
-	LEAQ      (R8)(DI*1), DI
-	MOVQ      (SI), R8
-	LEAQ      (DI)(R8*1), R8
-	MOVQ      8(SI), SI
-	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (BX), Z22
-	VPMOVZXBD (R8), Z23
-	VPMOVZXBD (SI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z4, Z4
-	VMOVUPS   (BX)(CX*1), Z22
-	VPMOVZXBD 16(R8), Z23
-	VPMOVZXBD 16(SI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z5, Z5
-	VMOVUPS   (BX)(CX*2), Z22
-	VPMOVZXBD 32(R8), Z23
-	VPMOVZXBD 32(SI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z6, Z6
-	LEAQ      64(BX), BX
-	MOVQ      (AX), SI
-	MOVQ      taps_len+80(FP), DI
-	CMPQ      SI, DI
-	JLT       loop91
-
-done90:
-	JMP done88
-
-done89:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), SI
-	SUBQ  R8, SI
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done92
-	MOVQ  $+0, DI
-
-loop93:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R9
-	MOVQ      (R8)(R9*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R9
-	LEAQ      (R9)(R8*1), R8
-	MOVQ      (DI), R9
-	LEAQ      (R8)(R9*1), R9
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z22
-	VPMOVZXBD (R9), Z23
-	VPMOVZXBD (DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z4, Z4
-	VPMOVZXBD (R9)(SI*1), Z23
-	VPMOVZXBD (DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z7, Z7
-	VMOVUPS   (BX)(CX*1), Z22
-	VPMOVZXBD 16(R9), Z23
-	VPMOVZXBD 16(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z5, Z5
-	VPMOVZXBD 16(R9)(SI*1), Z23
-	VPMOVZXBD 16(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z8, Z8
-	VMOVUPS   (BX)(CX*2), Z22
-	VPMOVZXBD 32(R9), Z23
-	VPMOVZXBD 32(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z6, Z6
-	VPMOVZXBD 32(R9)(SI*1), Z23
-	VPMOVZXBD 32(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z9, Z9
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop93
-
-done92:
-done88:
-	JMP done86
-
-done87:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done94
-	MOVQ  $+0, DI
-
-loop95:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R10
-	MOVQ      (R8)(R10*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R10
-	LEAQ      (R10)(R8*1), R8
-	MOVQ      (DI), R10
-	LEAQ      (R8)(R10*1), R10
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z22
-	VPMOVZXBD (R10), Z23
-	VPMOVZXBD (DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z4, Z4
-	VPMOVZXBD (R10)(R9*1), Z23
-	VPMOVZXBD (DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z7, Z7
-	VPMOVZXBD (R10)(SI*1), Z23
-	VPMOVZXBD (DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z10, Z10
-	VMOVUPS   (BX)(CX*1), Z22
-	VPMOVZXBD 16(R10), Z23
-	VPMOVZXBD 16(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z5, Z5
-	VPMOVZXBD 16(R10)(R9*1), Z23
-	VPMOVZXBD 16(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z8, Z8
-	VPMOVZXBD 16(R10)(SI*1), Z23
-	VPMOVZXBD 16(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z11, Z11
-	VMOVUPS   (BX)(CX*2), Z22
-	VPMOVZXBD 32(R10), Z23
-	VPMOVZXBD 32(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z6, Z6
-	VPMOVZXBD 32(R10)(R9*1), Z23
-	VPMOVZXBD 32(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z9, Z9
-	VPMOVZXBD 32(R10)(SI*1), Z23
-	VPMOVZXBD 32(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z12, Z12
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop95
-
-done94:
-done86:
-	JMP done84
-
-done85:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), R10
-	MOVQ  24(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R10
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done96
-	MOVQ  $+0, DI
-
-loop97:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R11
-	MOVQ      (R8)(R11*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R11
-	LEAQ      (R11)(R8*1), R8
-	MOVQ      (DI), R11
-	LEAQ      (R8)(R11*1), R11
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z22
-	VPMOVZXBD (R11), Z23
-	VPMOVZXBD (DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z4, Z4
-	VPMOVZXBD (R11)(R9*1), Z23
-	VPMOVZXBD (DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z7, Z7
-	VPMOVZXBD (R11)(R10*1), Z23
-	VPMOVZXBD (DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z10, Z10
-	VPMOVZXBD (R11)(SI*1), Z23
-	VPMOVZXBD (DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z13, Z13
-	VMOVUPS   (BX)(CX*1), Z22
-	VPMOVZXBD 16(R11), Z23
-	VPMOVZXBD 16(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z5, Z5
-	VPMOVZXBD 16(R11)(R9*1), Z23
-	VPMOVZXBD 16(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z8, Z8
-	VPMOVZXBD 16(R11)(R10*1), Z23
-	VPMOVZXBD 16(DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z11, Z11
-	VPMOVZXBD 16(R11)(SI*1), Z23
-	VPMOVZXBD 16(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z14, Z14
-	VMOVUPS   (BX)(CX*2), Z22
-	VPMOVZXBD 32(R11), Z23
-	VPMOVZXBD 32(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z6, Z6
-	VPMOVZXBD 32(R11)(R9*1), Z23
-	VPMOVZXBD 32(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z9, Z9
-	VPMOVZXBD 32(R11)(R10*1), Z23
-	VPMOVZXBD 32(DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z12, Z12
-	VPMOVZXBD 32(R11)(SI*1), Z23
-	VPMOVZXBD 32(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z15, Z15
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop97
-
-done96:
-done84:
-	JMP done82
-
-done83:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), R10
-	MOVQ  24(SI)(DI*8), R11
-	MOVQ  32(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R11
-	SUBQ  R8, R10
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done98
-	MOVQ  $+0, DI
-
-loop99:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R12
-	MOVQ      (R8)(R12*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R12
-	LEAQ      (R12)(R8*1), R8
-	MOVQ      (DI), R12
-	LEAQ      (R8)(R12*1), R12
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z22
-	VPMOVZXBD (R12), Z23
-	VPMOVZXBD (DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z4, Z4
-	VPMOVZXBD (R12)(R9*1), Z23
-	VPMOVZXBD (DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z7, Z7
-	VPMOVZXBD (R12)(R10*1), Z23
-	VPMOVZXBD (DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z10, Z10
-	VPMOVZXBD (R12)(R11*1), Z23
-	VPMOVZXBD (DI)(R11*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z13, Z13
-	VPMOVZXBD (R12)(SI*1), Z23
-	VPMOVZXBD (DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z16, Z16
-	VMOVUPS   (BX)(CX*1), Z22
-	VPMOVZXBD 16(R12), Z23
-	VPMOVZXBD 16(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z5, Z5
-	VPMOVZXBD 16(R12)(R9*1), Z23
-	VPMOVZXBD 16(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z8, Z8
-	VPMOVZXBD 16(R12)(R10*1), Z23
-	VPMOVZXBD 16(DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z11, Z11
-	VPMOVZXBD 16(R12)(R11*1), Z23
-	VPMOVZXBD 16(DI)(R11*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z14, Z14
-	VPMOVZXBD 16(R12)(SI*1), Z23
-	VPMOVZXBD 16(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z17, Z17
-	VMOVUPS   (BX)(CX*2), Z22
-	VPMOVZXBD 32(R12), Z23
-	VPMOVZXBD 32(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z6, Z6
-	VPMOVZXBD 32(R12)(R9*1), Z23
-	VPMOVZXBD 32(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z9, Z9
-	VPMOVZXBD 32(R12)(R10*1), Z23
-	VPMOVZXBD 32(DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z12, Z12
-	VPMOVZXBD 32(R12)(R11*1), Z23
-	VPMOVZXBD 32(DI)(R11*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z15, Z15
-	VPMOVZXBD 32(R12)(SI*1), Z23
-	VPMOVZXBD 32(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z18, Z18
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop99
-
-done98:
-done82:
-	JMP done80
-
-done81:
-	MOVQ  taps_len+80(FP), CX
-	MOVQ  b_base+96(FP), BX
-	MOVQ  DX, SI
-	IMULQ CX, SI
-	LEAQ  (BX)(SI*2), BX
-	SHLQ  $0x05, CX
-	MOVQ  starts_base+48(FP), SI
-	MOVQ  64(AX), DI
-	MOVQ  (SI)(DI*8), R8
-	MOVQ  8(SI)(DI*8), R9
-	MOVQ  16(SI)(DI*8), R10
-	MOVQ  24(SI)(DI*8), R11
-	MOVQ  32(SI)(DI*8), R12
-	MOVQ  40(SI)(DI*8), SI
-	SUBQ  R8, SI
-	SUBQ  R8, R12
-	SUBQ  R8, R11
-	SUBQ  R8, R10
-	SUBQ  R8, R9
-	MOVQ  taps_len+80(FP), DI
-	CMPQ  DI, $+0
-	JEQ   done100
-	MOVQ  $+0, DI
-
-loop101:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R13
-	MOVQ      (R8)(R13*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R13
-	LEAQ      (R13)(R8*1), R8
-	MOVQ      (DI), R13
-	LEAQ      (R8)(R13*1), R13
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z22
-	VPMOVZXBD (R13), Z23
-	VPMOVZXBD (DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z4, Z4
-	VPMOVZXBD (R13)(R9*1), Z23
-	VPMOVZXBD (DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z7, Z7
-	VPMOVZXBD (R13)(R10*1), Z23
-	VPMOVZXBD (DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z10, Z10
-	VPMOVZXBD (R13)(R11*1), Z23
-	VPMOVZXBD (DI)(R11*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z13, Z13
-	VPMOVZXBD (R13)(R12*1), Z23
-	VPMOVZXBD (DI)(R12*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z16, Z16
-	VPMOVZXBD (R13)(SI*1), Z23
-	VPMOVZXBD (DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z19, Z19
-	VMOVUPS   (BX)(CX*1), Z22
-	VPMOVZXBD 16(R13), Z23
-	VPMOVZXBD 16(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z5, Z5
-	VPMOVZXBD 16(R13)(R9*1), Z23
-	VPMOVZXBD 16(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z8, Z8
-	VPMOVZXBD 16(R13)(R10*1), Z23
-	VPMOVZXBD 16(DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z11, Z11
-	VPMOVZXBD 16(R13)(R11*1), Z23
-	VPMOVZXBD 16(DI)(R11*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z14, Z14
-	VPMOVZXBD 16(R13)(R12*1), Z23
-	VPMOVZXBD 16(DI)(R12*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z17, Z17
-	VPMOVZXBD 16(R13)(SI*1), Z23
-	VPMOVZXBD 16(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z20, Z20
-	VMOVUPS   (BX)(CX*2), Z22
-	VPMOVZXBD 32(R13), Z23
-	VPMOVZXBD 32(DI), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z6, Z6
-	VPMOVZXBD 32(R13)(R9*1), Z23
-	VPMOVZXBD 32(DI)(R9*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z9, Z9
-	VPMOVZXBD 32(R13)(R10*1), Z23
-	VPMOVZXBD 32(DI)(R10*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z12, Z12
-	VPMOVZXBD 32(R13)(R11*1), Z23
-	VPMOVZXBD 32(DI)(R11*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z15, Z15
-	VPMOVZXBD 32(R13)(R12*1), Z23
-	VPMOVZXBD 32(DI)(R12*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z23
-	VPADDD    Z23, Z18, Z18
-	VPMOVZXBD 32(R13)(SI*1), Z23
-	VPMOVZXBD 32(DI)(SI*1), Z24
-	VPSLLD    $0x10, Z24, Z24
-	VORPS     Z24, Z23, Z23
-	VPMADDWD  Z22, Z23, Z22
-	VPADDD    Z22, Z21, Z21
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop101
-
-done100:
-done80:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z22
-	VMOVUPS     64(BX)(DX*4), Z23
-	VMOVUPS     128(BX)(DX*4), Z24
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z22, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z23, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z24, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z22, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z23, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z24, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z22, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z23, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z24, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z22, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z23, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z24, Z15, Z15
-	VCVTDQ2PS   Z16, Z16
-	VMULPS      Z22, Z16, Z16
-	VCVTDQ2PS   Z17, Z17
-	VMULPS      Z23, Z17, Z17
-	VCVTDQ2PS   Z18, Z18
-	VMULPS      Z24, Z18, Z18
-	VCVTDQ2PS   Z19, Z19
-	VMULPS      Z22, Z19, Z19
-	VCVTDQ2PS   Z20, Z20
-	VMULPS      Z23, Z20, Z20
-	VCVTDQ2PS   Z21, Z21
-	VMULPS      Z24, Z21, Z21
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -32(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done102
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z22
-	VADDPS      Z22, Z4, Z4
-	VADDPS      Z22, Z7, Z7
-	VADDPS      Z22, Z10, Z10
-	VADDPS      Z22, Z13, Z13
-	VADDPS      Z22, Z16, Z16
-	VADDPS      Z22, Z19, Z19
-	VMOVUPS     64(BX)(DX*4), Z22
-	VADDPS      Z22, Z5, Z5
-	VADDPS      Z22, Z8, Z8
-	VADDPS      Z22, Z11, Z11
-	VADDPS      Z22, Z14, Z14
-	VADDPS      Z22, Z17, Z17
-	VADDPS      Z22, Z20, Z20
-	VMOVDQU32.Z 128(BX)(DX*4), K1, Z22
-	VADDPS      Z22, Z6, Z6
-	VADDPS      Z22, Z9, Z9
-	VADDPS      Z22, Z12, Z12
-	VADDPS      Z22, Z15, Z15
-	VADDPS      Z22, Z18, Z18
-	VADDPS      Z22, Z21, Z21
-
-done102:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done103
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z4, Z4
-	VADDPS      64(SI), Z5, Z5
-	VMOVDQU32.Z 128(SI), K1, Z22
-	VADDPS      Z22, Z6, Z6
-	CMPQ        R9, $+1
-	JEQ         done104
-	VADDPS      (SI)(BX*1), Z7, Z7
-	VADDPS      64(SI)(BX*1), Z8, Z8
-	VMOVDQU32.Z 128(SI)(BX*1), K1, Z22
-	VADDPS      Z22, Z9, Z9
-	CMPQ        R9, $+2
-	JEQ         done104
-	VADDPS      (SI)(BX*2), Z10, Z10
-	VADDPS      64(SI)(BX*2), Z11, Z11
-	VMOVDQU32.Z 128(SI)(BX*2), K1, Z22
-	VADDPS      Z22, Z12, Z12
-	CMPQ        R9, $+3
-	JEQ         done104
-	VADDPS      (SI)(DI*1), Z13, Z13
-	VADDPS      64(SI)(DI*1), Z14, Z14
-	VMOVDQU32.Z 128(SI)(DI*1), K1, Z22
-	VADDPS      Z22, Z15, Z15
-	CMPQ        R9, $+4
-	JEQ         done104
-	VADDPS      (SI)(BX*4), Z16, Z16
-	VADDPS      64(SI)(BX*4), Z17, Z17
-	VMOVDQU32.Z 128(SI)(BX*4), K1, Z22
-	VADDPS      Z22, Z18, Z18
-	CMPQ        R9, $+5
-	JEQ         done104
-	VADDPS      (SI)(R8*1), Z19, Z19
-	VADDPS      64(SI)(R8*1), Z20, Z20
-	VMOVDQU32.Z 128(SI)(R8*1), K1, Z22
-	VADDPS      Z22, Z21, Z21
-
-done104:
-done103:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done105
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done106
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done108
-	CMPQ         BX, $+1
-	JGT          done110
-	VBROADCASTSS p+280(FP), Z22
-	VBROADCASTSS q+284(FP), Z23
-	VMAXPS       Z4, Z22, Z4
-	VMINPS       Z4, Z23, Z4
-	VMAXPS       Z5, Z22, Z5
-	VMINPS       Z5, Z23, Z5
-	VMAXPS       Z6, Z22, Z6
-	VMINPS       Z6, Z23, Z6
-	VMAXPS       Z7, Z22, Z7
-	VMINPS       Z7, Z23, Z7
-	VMAXPS       Z8, Z22, Z8
-	VMINPS       Z8, Z23, Z8
-	VMAXPS       Z9, Z22, Z9
-	VMINPS       Z9, Z23, Z9
-	VMAXPS       Z10, Z22, Z10
-	VMINPS       Z10, Z23, Z10
-	VMAXPS       Z11, Z22, Z11
-	VMINPS       Z11, Z23, Z11
-	VMAXPS       Z12, Z22, Z12
-	VMINPS       Z12, Z23, Z12
-	VMAXPS       Z13, Z22, Z13
-	VMINPS       Z13, Z23, Z13
-	VMAXPS       Z14, Z22, Z14
-	VMINPS       Z14, Z23, Z14
-	VMAXPS       Z15, Z22, Z15
-	VMINPS       Z15, Z23, Z15
-	VMAXPS       Z16, Z22, Z16
-	VMINPS       Z16, Z23, Z16
-	VMAXPS       Z17, Z22, Z17
-	VMINPS       Z17, Z23, Z17
-	VMAXPS       Z18, Z22, Z18
-	VMINPS       Z18, Z23, Z18
-	VMAXPS       Z19, Z22, Z19
-	VMINPS       Z19, Z23, Z19
-	VMAXPS       Z20, Z22, Z20
-	VMINPS       Z20, Z23, Z20
-	VMAXPS       Z21, Z22, Z21
-	VMINPS       Z21, Z23, Z21
-	JMP          done109
-
-done110:
-	VBROADCASTSS p+280(FP), Z22
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z22, Z4, Z23
-	VPBLENDMD    Z23, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z22, Z5, Z23
-	VPBLENDMD    Z23, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z22, Z6, Z23
-	VPBLENDMD    Z23, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z22, Z7, Z23
-	VPBLENDMD    Z23, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z22, Z8, Z23
-	VPBLENDMD    Z23, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z22, Z9, Z23
-	VPBLENDMD    Z23, Z9, K2, Z9
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMULPS       Z22, Z10, Z23
-	VPBLENDMD    Z23, Z10, K2, Z10
-	VCMPPS       $0x11, Z1, Z11, K2
-	VMULPS       Z22, Z11, Z23
-	VPBLENDMD    Z23, Z11, K2, Z11
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMULPS       Z22, Z12, Z23
-	VPBLENDMD    Z23, Z12, K2, Z12
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMULPS       Z22, Z13, Z23
-	VPBLENDMD    Z23, Z13, K2, Z13
-	VCMPPS       $0x11, Z1, Z14, K2
-	VMULPS       Z22, Z14, Z23
-	VPBLENDMD    Z23, Z14, K2, Z14
-	VCMPPS       $0x11, Z1, Z15, K2
-	VMULPS       Z22, Z15, Z23
-	VPBLENDMD    Z23, Z15, K2, Z15
-	VCMPPS       $0x11, Z1, Z16, K2
-	VMULPS       Z22, Z16, Z23
-	VPBLENDMD    Z23, Z16, K2, Z16
-	VCMPPS       $0x11, Z1, Z17, K2
-	VMULPS       Z22, Z17, Z23
-	VPBLENDMD    Z23, Z17, K2, Z17
-	VCMPPS       $0x11, Z1, Z18, K2
-	VMULPS       Z22, Z18, Z23
-	VPBLENDMD    Z23, Z18, K2, Z18
-	VCMPPS       $0x11, Z1, Z19, K2
-	VMULPS       Z22, Z19, Z23
-	VPBLENDMD    Z23, Z19, K2, Z19
-	VCMPPS       $0x11, Z1, Z20, K2
-	VMULPS       Z22, Z20, Z23
-	VPBLENDMD    Z23, Z20, K2, Z20
-	VCMPPS       $0x11, Z1, Z21, K2
-	VMULPS       Z22, Z21, Z22
-	VPBLENDMD    Z22, Z21, K2, Z21
-
-done109:
-	JMP done107
-
-done108:
-	CMPQ         BX, $+3
-	JGT          done112
-	VBROADCASTSS p+280(FP), Z22
-	VBROADCASTSS q+284(FP), Z23
-	VFMADD213PS  Z23, Z22, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z23, Z22, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z23, Z22, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z23, Z22, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z23, Z22, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z23, Z22, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z23, Z22, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z23, Z22, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z23, Z22, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z23, Z22, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z23, Z22, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z23, Z22, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z23, Z22, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z23, Z22, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z23, Z22, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z23, Z22, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z23, Z22, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	VFMADD213PS  Z23, Z22, Z21
-	VMAXPS       Z21, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	JMP          done111
-
-done112:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z4, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z5, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z6, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z7, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z8, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z9, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z10, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z11, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z12, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z13, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z14, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z15, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z16, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z17, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z18, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z19, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z20, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z20, Z20
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z22
-	VMOVAPS      Z21, Z23
-	VFMADD213PS  Z3, Z22, Z23
-	VMAXPS       Z23, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VMULPS       Z22, Z21, Z21
-
-done111:
-done107:
-done106:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z4, (SI)
-	VMOVUPS   Z5, 64(SI)
-	VMOVDQU32 Z6, K1, 128(SI)
-	CMPQ      R9, $+1
-	JEQ       done113
-	VMOVUPS   Z7, (SI)(BX*1)
-	VMOVUPS   Z8, 64(SI)(BX*1)
-	VMOVDQU32 Z9, K1, 128(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done113
-	VMOVUPS   Z10, (SI)(BX*2)
-	VMOVUPS   Z11, 64(SI)(BX*2)
-	VMOVDQU32 Z12, K1, 128(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done113
-	VMOVUPS   Z13, (SI)(DI*1)
-	VMOVUPS   Z14, 64(SI)(DI*1)
-	VMOVDQU32 Z15, K1, 128(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done113
-	VMOVUPS   Z16, (SI)(BX*4)
-	VMOVUPS   Z17, 64(SI)(BX*4)
-	VMOVDQU32 Z18, K1, 128(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done113
-	VMOVUPS   Z19, (SI)(R8*1)
-	VMOVUPS   Z20, 64(SI)(R8*1)
-	VMOVDQU32 Z21, K1, 128(SI)(R8*1)
-
-done113:
-	JMP done5
-
-done105:
-	VMOVUPS Z4, 192(AX)
-	VMOVUPS Z5, 256(AX)
-	VMOVUPS Z6, 320(AX)
-	VMOVUPS Z7, 384(AX)
-	VMOVUPS Z8, 448(AX)
-	VMOVUPS Z9, 512(AX)
-	VMOVUPS Z10, 576(AX)
-	VMOVUPS Z11, 640(AX)
-	VMOVUPS Z12, 704(AX)
-	VMOVUPS Z13, 768(AX)
-	VMOVUPS Z14, 832(AX)
-	VMOVUPS Z15, 896(AX)
-	VMOVUPS Z16, 960(AX)
-	VMOVUPS Z17, 1024(AX)
-	VMOVUPS Z18, 1088(AX)
-	VMOVUPS Z19, 1152(AX)
-	VMOVUPS Z20, 1216(AX)
-	VMOVUPS Z21, 1280(AX)
-
-done8:
-	JMP done6
-
-done7:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z4
-	VMOVUPS      64(BX)(DX*4), Z5
-	VMOVUPS      128(BX)(DX*4), Z6
-	VMOVUPS      192(BX)(DX*4), Z7
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z8
-	VMOVUPS      64(SI)(DX*4), Z9
-	VMOVUPS      128(SI)(DX*4), Z10
-	VMOVUPS      192(SI)(DX*4), Z11
-	VPBROADCASTD BX, Z12
-	VPMULLD      Z12, Z8, Z8
-	VPSUBD       Z8, Z4, Z4
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z9, Z8
-	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z10, Z8
-	VPSUBD       Z8, Z6, Z6
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z11, Z8
-	VPSUBD       Z8, Z7, Z7
-	VMOVAPS      Z4, Z8
-	VMOVAPS      Z5, Z9
-	VMOVAPS      Z6, Z10
-	VMOVAPS      Z7, Z11
-	VMOVAPS      Z4, Z12
-	VMOVAPS      Z5, Z13
-	VMOVAPS      Z6, Z14
-	VMOVAPS      Z7, Z15
-	VMOVAPS      Z4, Z16
-	VMOVAPS      Z5, Z17
-	VMOVAPS      Z6, Z18
-	VMOVAPS      Z7, Z19
-	VMOVAPS      Z4, Z20
-	VMOVAPS      Z5, Z21
-	VMOVAPS      Z6, Z22
-	VMOVAPS      Z7, Z23
-	VMOVAPS      Z4, Z24
-	VMOVAPS      Z5, Z25
-	VMOVAPS      Z6, Z26
-	VMOVAPS      Z7, Z27
-	MOVQ         CX, 64(AX)
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+5
-	JGT          done115
-	CMPQ         CX, $+4
-	JGT          done117
-	CMPQ         CX, $+3
-	JGT          done119
-	CMPQ         CX, $+2
-	JGT          done121
-	CMPQ         CX, $+1
-	JGT          done123
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         b_base+96(FP), BX
-	MOVQ         DX, SI
-	IMULQ        CX, SI
-	LEAQ         (BX)(SI*2), BX
-	SHLQ         $0x05, CX
-	IMUL3Q       $+3, CX, SI
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done124
-	MOVQ         $+0, DI
-
-loop125:
-	LEAQ      2(DI), R8
-	MOVQ      R8, (AX)
-	MOVQ      taps_base+72(FP), R8
-	LEAQ      (R8)(DI*8), DI
-	MOVQ      starts_base+48(FP), R8
-	MOVQ      64(AX), R9
-	MOVQ      (R8)(R9*8), R8
-	LEAQ      (R8)(DX*1), R8
-	MOVQ      a_base+24(FP), R9
-	LEAQ      (R9)(R8*1), R8
-	MOVQ      (DI), R9
-	LEAQ      (R8)(R9*1), R9
-	MOVQ      8(DI), DI
-	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z28
-	VPMOVZXBD (R9), Z29
-	VPMOVZXBD (DI), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z4, Z4
-	VMOVUPS   (BX)(CX*1), Z28
-	VPMOVZXBD 16(R9), Z29
-	VPMOVZXBD 16(DI), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z5, Z5
-	VMOVUPS   (BX)(CX*2), Z28
-	VPMOVZXBD 32(R9), Z29
-	VPMOVZXBD 32(DI), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z6, Z6
-	VMOVUPS   (BX)(SI*1), Z28
-	VPMOVZXBD 48(R9), Z29
-	VPMOVZXBD 48(DI), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z7, Z7
-	LEAQ      64(BX), BX
-	MOVQ      (AX), DI
-	MOVQ      taps_len+80(FP), R8
-	CMPQ      DI, R8
-	JLT       loop125
-
-done124:
-	JMP done122
-
-done123:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   b_base+96(FP), BX
-	MOVQ   DX, SI
-	IMULQ  CX, SI
-	LEAQ   (BX)(SI*2), BX
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, SI
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done126
-	MOVQ   $+0, R8
-
-loop127:
-	LEAQ      2(R8), R9
-	MOVQ      R9, (AX)
-	MOVQ      taps_base+72(FP), R9
-	LEAQ      (R9)(R8*8), R8
-	MOVQ      starts_base+48(FP), R9
-	MOVQ      64(AX), R10
-	MOVQ      (R9)(R10*8), R9
-	LEAQ      (R9)(DX*1), R9
-	MOVQ      a_base+24(FP), R10
-	LEAQ      (R10)(R9*1), R9
-	MOVQ      (R8), R10
-	LEAQ      (R9)(R10*1), R10
-	MOVQ      8(R8), R8
-	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z28
-	VPMOVZXBD (R10), Z29
-	VPMOVZXBD (R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z4, Z4
-	VPMOVZXBD (R10)(DI*1), Z29
-	VPMOVZXBD (R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z8, Z8
-	VMOVUPS   (BX)(CX*1), Z28
-	VPMOVZXBD 16(R10), Z29
-	VPMOVZXBD 16(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z5, Z5
-	VPMOVZXBD 16(R10)(DI*1), Z29
-	VPMOVZXBD 16(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z9, Z9
-	VMOVUPS   (BX)(CX*2), Z28
-	VPMOVZXBD 32(R10), Z29
-	VPMOVZXBD 32(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z6, Z6
-	VPMOVZXBD 32(R10)(DI*1), Z29
-	VPMOVZXBD 32(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z10, Z10
-	VMOVUPS   (BX)(SI*1), Z28
-	VPMOVZXBD 48(R10), Z29
-	VPMOVZXBD 48(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z7, Z7
-	VPMOVZXBD 48(R10)(DI*1), Z29
-	VPMOVZXBD 48(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z11, Z11
-	LEAQ      64(BX), BX
-	MOVQ      (AX), R8
-	MOVQ      taps_len+80(FP), R9
-	CMPQ      R8, R9
-	JLT       loop127
-
-done126:
-done122:
-	JMP done120
-
-done121:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   b_base+96(FP), BX
-	MOVQ   DX, SI
-	IMULQ  CX, SI
-	LEAQ   (BX)(SI*2), BX
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, SI
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done128
-	MOVQ   $+0, R8
-
-loop129:
-	LEAQ      2(R8), R9
-	MOVQ      R9, (AX)
-	MOVQ      taps_base+72(FP), R9
-	LEAQ      (R9)(R8*8), R8
-	MOVQ      starts_base+48(FP), R9
-	MOVQ      64(AX), R11
-	MOVQ      (R9)(R11*8), R9
-	LEAQ      (R9)(DX*1), R9
-	MOVQ      a_base+24(FP), R11
-	LEAQ      (R11)(R9*1), R9
-	MOVQ      (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	MOVQ      8(R8), R8
-	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z28
-	VPMOVZXBD (R11), Z29
-	VPMOVZXBD (R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z4, Z4
-	VPMOVZXBD (R11)(R10*1), Z29
-	VPMOVZXBD (R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z8, Z8
-	VPMOVZXBD (R11)(DI*1), Z29
-	VPMOVZXBD (R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z12, Z12
-	VMOVUPS   (BX)(CX*1), Z28
-	VPMOVZXBD 16(R11), Z29
-	VPMOVZXBD 16(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z5, Z5
-	VPMOVZXBD 16(R11)(R10*1), Z29
-	VPMOVZXBD 16(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z9, Z9
-	VPMOVZXBD 16(R11)(DI*1), Z29
-	VPMOVZXBD 16(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z13, Z13
-	VMOVUPS   (BX)(CX*2), Z28
-	VPMOVZXBD 32(R11), Z29
-	VPMOVZXBD 32(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z6, Z6
-	VPMOVZXBD 32(R11)(R10*1), Z29
-	VPMOVZXBD 32(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z10, Z10
-	VPMOVZXBD 32(R11)(DI*1), Z29
-	VPMOVZXBD 32(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z14, Z14
-	VMOVUPS   (BX)(SI*1), Z28
-	VPMOVZXBD 48(R11), Z29
-	VPMOVZXBD 48(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z7, Z7
-	VPMOVZXBD 48(R11)(R10*1), Z29
-	VPMOVZXBD 48(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z11, Z11
-	VPMOVZXBD 48(R11)(DI*1), Z29
-	VPMOVZXBD 48(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z15, Z15
-	LEAQ      64(BX), BX
-	MOVQ      (AX), R8
-	MOVQ      taps_len+80(FP), R9
-	CMPQ      R8, R9
-	JLT       loop129
-
-done128:
-done120:
-	JMP done118
-
-done119:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   b_base+96(FP), BX
-	MOVQ   DX, SI
-	IMULQ  CX, SI
-	LEAQ   (BX)(SI*2), BX
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, SI
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done130
-	MOVQ   $+0, R8
-
-loop131:
-	LEAQ      2(R8), R9
-	MOVQ      R9, (AX)
-	MOVQ      taps_base+72(FP), R9
-	LEAQ      (R9)(R8*8), R8
-	MOVQ      starts_base+48(FP), R9
-	MOVQ      64(AX), R12
-	MOVQ      (R9)(R12*8), R9
-	LEAQ      (R9)(DX*1), R9
-	MOVQ      a_base+24(FP), R12
-	LEAQ      (R12)(R9*1), R9
-	MOVQ      (R8), R12
-	LEAQ      (R9)(R12*1), R12
-	MOVQ      8(R8), R8
-	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z28
-	VPMOVZXBD (R12), Z29
-	VPMOVZXBD (R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z4, Z4
-	VPMOVZXBD (R12)(R10*1), Z29
-	VPMOVZXBD (R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z8, Z8
-	VPMOVZXBD (R12)(R11*1), Z29
-	VPMOVZXBD (R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z12, Z12
-	VPMOVZXBD (R12)(DI*1), Z29
-	VPMOVZXBD (R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z16, Z16
-	VMOVUPS   (BX)(CX*1), Z28
-	VPMOVZXBD 16(R12), Z29
-	VPMOVZXBD 16(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z5, Z5
-	VPMOVZXBD 16(R12)(R10*1), Z29
-	VPMOVZXBD 16(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z9, Z9
-	VPMOVZXBD 16(R12)(R11*1), Z29
-	VPMOVZXBD 16(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z13, Z13
-	VPMOVZXBD 16(R12)(DI*1), Z29
-	VPMOVZXBD 16(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z17, Z17
-	VMOVUPS   (BX)(CX*2), Z28
-	VPMOVZXBD 32(R12), Z29
-	VPMOVZXBD 32(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z6, Z6
-	VPMOVZXBD 32(R12)(R10*1), Z29
-	VPMOVZXBD 32(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z10, Z10
-	VPMOVZXBD 32(R12)(R11*1), Z29
-	VPMOVZXBD 32(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z14, Z14
-	VPMOVZXBD 32(R12)(DI*1), Z29
-	VPMOVZXBD 32(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z18, Z18
-	VMOVUPS   (BX)(SI*1), Z28
-	VPMOVZXBD 48(R12), Z29
-	VPMOVZXBD 48(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z7, Z7
-	VPMOVZXBD 48(R12)(R10*1), Z29
-	VPMOVZXBD 48(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z11, Z11
-	VPMOVZXBD 48(R12)(R11*1), Z29
-	VPMOVZXBD 48(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z15, Z15
-	VPMOVZXBD 48(R12)(DI*1), Z29
-	VPMOVZXBD 48(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z19, Z19
-	LEAQ      64(BX), BX
-	MOVQ      (AX), R8
-	MOVQ      taps_len+80(FP), R9
-	CMPQ      R8, R9
-	JLT       loop131
-
-done130:
-done118:
-	JMP done116
-
-done117:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   b_base+96(FP), BX
-	MOVQ   DX, SI
-	IMULQ  CX, SI
-	LEAQ   (BX)(SI*2), BX
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, SI
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done132
-	MOVQ   $+0, R8
-
-loop133:
-	LEAQ      2(R8), R9
-	MOVQ      R9, (AX)
-	MOVQ      taps_base+72(FP), R9
-	LEAQ      (R9)(R8*8), R8
-	MOVQ      starts_base+48(FP), R9
-	MOVQ      64(AX), R13
-	MOVQ      (R9)(R13*8), R9
-	LEAQ      (R9)(DX*1), R9
-	MOVQ      a_base+24(FP), R13
-	LEAQ      (R13)(R9*1), R9
-	MOVQ      (R8), R13
-	LEAQ      (R9)(R13*1), R13
-	MOVQ      8(R8), R8
-	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z28
-	VPMOVZXBD (R13), Z29
-	VPMOVZXBD (R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z4, Z4
-	VPMOVZXBD (R13)(R10*1), Z29
-	VPMOVZXBD (R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z8, Z8
-	VPMOVZXBD (R13)(R11*1), Z29
-	VPMOVZXBD (R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z12, Z12
-	VPMOVZXBD (R13)(R12*1), Z29
-	VPMOVZXBD (R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z16, Z16
-	VPMOVZXBD (R13)(DI*1), Z29
-	VPMOVZXBD (R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z20, Z20
-	VMOVUPS   (BX)(CX*1), Z28
-	VPMOVZXBD 16(R13), Z29
-	VPMOVZXBD 16(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z5, Z5
-	VPMOVZXBD 16(R13)(R10*1), Z29
-	VPMOVZXBD 16(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z9, Z9
-	VPMOVZXBD 16(R13)(R11*1), Z29
-	VPMOVZXBD 16(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z13, Z13
-	VPMOVZXBD 16(R13)(R12*1), Z29
-	VPMOVZXBD 16(R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z17, Z17
-	VPMOVZXBD 16(R13)(DI*1), Z29
-	VPMOVZXBD 16(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z21, Z21
-	VMOVUPS   (BX)(CX*2), Z28
-	VPMOVZXBD 32(R13), Z29
-	VPMOVZXBD 32(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z6, Z6
-	VPMOVZXBD 32(R13)(R10*1), Z29
-	VPMOVZXBD 32(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z10, Z10
-	VPMOVZXBD 32(R13)(R11*1), Z29
-	VPMOVZXBD 32(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z14, Z14
-	VPMOVZXBD 32(R13)(R12*1), Z29
-	VPMOVZXBD 32(R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z18, Z18
-	VPMOVZXBD 32(R13)(DI*1), Z29
-	VPMOVZXBD 32(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z22, Z22
-	VMOVUPS   (BX)(SI*1), Z28
-	VPMOVZXBD 48(R13), Z29
-	VPMOVZXBD 48(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z7, Z7
-	VPMOVZXBD 48(R13)(R10*1), Z29
-	VPMOVZXBD 48(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z11, Z11
-	VPMOVZXBD 48(R13)(R11*1), Z29
-	VPMOVZXBD 48(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z15, Z15
-	VPMOVZXBD 48(R13)(R12*1), Z29
-	VPMOVZXBD 48(R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z19, Z19
-	VPMOVZXBD 48(R13)(DI*1), Z29
-	VPMOVZXBD 48(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z23, Z23
-	LEAQ      64(BX), BX
-	MOVQ      (AX), R8
-	MOVQ      taps_len+80(FP), R9
-	CMPQ      R8, R9
-	JLT       loop133
-
-done132:
-done116:
-	JMP done114
-
-done115:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   b_base+96(FP), BX
-	MOVQ   DX, SI
-	IMULQ  CX, SI
-	LEAQ   (BX)(SI*2), BX
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, SI
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done134
-	MOVQ   $+0, R8
-
-loop135:
-	LEAQ      2(R8), R9
-	MOVQ      R9, (AX)
-	MOVQ      taps_base+72(FP), R9
-	LEAQ      (R9)(R8*8), R8
-	MOVQ      starts_base+48(FP), R9
-	MOVQ      64(AX), R14
-	MOVQ      (R9)(R14*8), R9
-	LEAQ      (R9)(DX*1), R9
-	MOVQ      a_base+24(FP), R14
-	LEAQ      (R14)(R9*1), R9
-	MOVQ      (R8), R14
-	LEAQ      (R9)(R14*1), R14
-	MOVQ      8(R8), R8
-	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z28
-	VPMOVZXBD (R14), Z29
-	VPMOVZXBD (R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z4, Z4
-	VPMOVZXBD (R14)(R10*1), Z29
-	VPMOVZXBD (R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z8, Z8
-	VPMOVZXBD (R14)(R11*1), Z29
-	VPMOVZXBD (R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z12, Z12
-	VPMOVZXBD (R14)(R12*1), Z29
-	VPMOVZXBD (R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z16, Z16
-	VPMOVZXBD (R14)(R13*1), Z29
-	VPMOVZXBD (R8)(R13*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z20, Z20
-	VPMOVZXBD (R14)(DI*1), Z29
-	VPMOVZXBD (R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z24, Z24
-	VMOVUPS   (BX)(CX*1), Z28
-	VPMOVZXBD 16(R14), Z29
-	VPMOVZXBD 16(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z5, Z5
-	VPMOVZXBD 16(R14)(R10*1), Z29
-	VPMOVZXBD 16(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z9, Z9
-	VPMOVZXBD 16(R14)(R11*1), Z29
-	VPMOVZXBD 16(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z13, Z13
-	VPMOVZXBD 16(R14)(R12*1), Z29
-	VPMOVZXBD 16(R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z17, Z17
-	VPMOVZXBD 16(R14)(R13*1), Z29
-	VPMOVZXBD 16(R8)(R13*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z21, Z21
-	VPMOVZXBD 16(R14)(DI*1), Z29
-	VPMOVZXBD 16(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z25, Z25
-	VMOVUPS   (BX)(CX*2), Z28
-	VPMOVZXBD 32(R14), Z29
-	VPMOVZXBD 32(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z6, Z6
-	VPMOVZXBD 32(R14)(R10*1), Z29
-	VPMOVZXBD 32(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z10, Z10
-	VPMOVZXBD 32(R14)(R11*1), Z29
-	VPMOVZXBD 32(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z14, Z14
-	VPMOVZXBD 32(R14)(R12*1), Z29
-	VPMOVZXBD 32(R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z18, Z18
-	VPMOVZXBD 32(R14)(R13*1), Z29
-	VPMOVZXBD 32(R8)(R13*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z22, Z22
-	VPMOVZXBD 32(R14)(DI*1), Z29
-	VPMOVZXBD 32(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z26, Z26
-	VMOVUPS   (BX)(SI*1), Z28
-	VPMOVZXBD 48(R14), Z29
-	VPMOVZXBD 48(R8), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z7, Z7
-	VPMOVZXBD 48(R14)(R10*1), Z29
-	VPMOVZXBD 48(R8)(R10*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z11, Z11
-	VPMOVZXBD 48(R14)(R11*1), Z29
-	VPMOVZXBD 48(R8)(R11*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z15, Z15
-	VPMOVZXBD 48(R14)(R12*1), Z29
-	VPMOVZXBD 48(R8)(R12*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z19, Z19
-	VPMOVZXBD 48(R14)(R13*1), Z29
-	VPMOVZXBD 48(R8)(R13*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z29
-	VPADDD    Z29, Z23, Z23
-	VPMOVZXBD 48(R14)(DI*1), Z29
-	VPMOVZXBD 48(R8)(DI*1), Z30
-	VPSLLD    $0x10, Z30, Z30
-	VORPS     Z30, Z29, Z29
-	VPMADDWD  Z28, Z29, Z28
-	VPADDD    Z28, Z27, Z27
-	LEAQ      64(BX), BX
-	MOVQ      (AX), R8
-	MOVQ      taps_len+80(FP), R9
-	CMPQ      R8, R9
-	JLT       loop135
-
-done134:
-done114:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z28
-	VMOVUPS     64(BX)(DX*4), Z29
-	VMOVUPS     128(BX)(DX*4), Z30
-	VMOVUPS     192(BX)(DX*4), Z31
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z28, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z29, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z30, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z31, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z28, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z29, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z30, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z31, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z28, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z29, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z30, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z31, Z15, Z15
-	VCVTDQ2PS   Z16, Z16
-	VMULPS      Z28, Z16, Z16
-	VCVTDQ2PS   Z17, Z17
-	VMULPS      Z29, Z17, Z17
-	VCVTDQ2PS   Z18, Z18
-	VMULPS      Z30, Z18, Z18
-	VCVTDQ2PS   Z19, Z19
-	VMULPS      Z31, Z19, Z19
-	VCVTDQ2PS   Z20, Z20
-	VMULPS      Z28, Z20, Z20
-	VCVTDQ2PS   Z21, Z21
-	VMULPS      Z29, Z21, Z21
-	VCVTDQ2PS   Z22, Z22
-	VMULPS      Z30, Z22, Z22
-	VCVTDQ2PS   Z23, Z23
-	VMULPS      Z31, Z23, Z23
-	VCVTDQ2PS   Z24, Z24
-	VMULPS      Z28, Z24, Z24
-	VCVTDQ2PS   Z25, Z25
-	VMULPS      Z29, Z25, Z25
-	VCVTDQ2PS   Z26, Z26
-	VMULPS      Z30, Z26, Z26
-	VCVTDQ2PS   Z27, Z27
-	VMULPS      Z31, Z27, Z27
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -48(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done136
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z28
-	VADDPS      Z28, Z4, Z4
-	VADDPS      Z28, Z8, Z8
-	VADDPS      Z28, Z12, Z12
-	VADDPS      Z28, Z16, Z16
-	VADDPS      Z28, Z20, Z20
-	VADDPS      Z28, Z24, Z24
-	VMOVUPS     64(BX)(DX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	VADDPS      Z28, Z9, Z9
-	VADDPS      Z28, Z13, Z13
-	VADDPS      Z28, Z17, Z17
-	VADDPS      Z28, Z21, Z21
-	VADDPS      Z28, Z25, Z25
-	VMOVUPS     128(BX)(DX*4), Z28
-	VADDPS      Z28, Z6, Z6
-	VADDPS      Z28, Z10, Z10
-	VADDPS      Z28, Z14, Z14
-	VADDPS      Z28, Z18, Z18
-	VADDPS      Z28, Z22, Z22
-	VADDPS      Z28, Z26, Z26
-	VMOVDQU32.Z 192(BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z7, Z7
-	VADDPS      Z28, Z11, Z11
-	VADDPS      Z28, Z15, Z15
-	VADDPS      Z28, Z19, Z19
-	VADDPS      Z28, Z23, Z23
-	VADDPS      Z28, Z27, Z27
-
-done136:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done137
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z4, Z4
-	VADDPS      64(SI), Z5, Z5
-	VADDPS      128(SI), Z6, Z6
-	VMOVDQU32.Z 192(SI), K1, Z28
-	VADDPS      Z28, Z7, Z7
-	CMPQ        R9, $+1
-	JEQ         done138
-	VADDPS      (SI)(BX*1), Z8, Z8
-	VADDPS      64(SI)(BX*1), Z9, Z9
-	VADDPS      128(SI)(BX*1), Z10, Z10
-	VMOVDQU32.Z 192(SI)(BX*1), K1, Z28
-	VADDPS      Z28, Z11, Z11
-	CMPQ        R9, $+2
-	JEQ         done138
-	VADDPS      (SI)(BX*2), Z12, Z12
-	VADDPS      64(SI)(BX*2), Z13, Z13
-	VADDPS      128(SI)(BX*2), Z14, Z14
-	VMOVDQU32.Z 192(SI)(BX*2), K1, Z28
-	VADDPS      Z28, Z15, Z15
-	CMPQ        R9, $+3
-	JEQ         done138
-	VADDPS      (SI)(DI*1), Z16, Z16
-	VADDPS      64(SI)(DI*1), Z17, Z17
-	VADDPS      128(SI)(DI*1), Z18, Z18
-	VMOVDQU32.Z 192(SI)(DI*1), K1, Z28
-	VADDPS      Z28, Z19, Z19
-	CMPQ        R9, $+4
-	JEQ         done138
-	VADDPS      (SI)(BX*4), Z20, Z20
-	VADDPS      64(SI)(BX*4), Z21, Z21
-	VADDPS      128(SI)(BX*4), Z22, Z22
-	VMOVDQU32.Z 192(SI)(BX*4), K1, Z28
-	VADDPS      Z28, Z23, Z23
-	CMPQ        R9, $+5
-	JEQ         done138
-	VADDPS      (SI)(R8*1), Z24, Z24
-	VADDPS      64(SI)(R8*1), Z25, Z25
-	VADDPS      128(SI)(R8*1), Z26, Z26
-	VMOVDQU32.Z 192(SI)(R8*1), K1, Z28
-	VADDPS      Z28, Z27, Z27
-
-done138:
-done137:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done139
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done140
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done142
-	CMPQ         BX, $+1
-	JGT          done144
-	VBROADCASTSS p+280(FP), Z28
-	VBROADCASTSS q+284(FP), Z29
-	VMAXPS       Z4, Z28, Z4
-	VMINPS       Z4, Z29, Z4
-	VMAXPS       Z5, Z28, Z5
-	VMINPS       Z5, Z29, Z5
-	VMAXPS       Z6, Z28, Z6
-	VMINPS       Z6, Z29, Z6
-	VMAXPS       Z7, Z28, Z7
-	VMINPS       Z7, Z29, Z7
-	VMAXPS       Z8, Z28, Z8
-	VMINPS       Z8, Z29, Z8
-	VMAXPS       Z9, Z28, Z9
-	VMINPS       Z9, Z29, Z9
-	VMAXPS       Z10, Z28, Z10
-	VMINPS       Z10, Z29, Z10
-	VMAXPS       Z11, Z28, Z11
-	VMINPS       Z11, Z29, Z11
-	VMAXPS       Z12, Z28, Z12
-	VMINPS       Z12, Z29, Z12
-	VMAXPS       Z13, Z28, Z13
-	VMINPS       Z13, Z29, Z13
-	VMAXPS       Z14, Z28, Z14
-	VMINPS       Z14, Z29, Z14
-	VMAXPS       Z15, Z28, Z15
-	VMINPS       Z15, Z29, Z15
-	VMAXPS       Z16, Z28, Z16
-	VMINPS       Z16, Z29, Z16
-	VMAXPS       Z17, Z28, Z17
-	VMINPS       Z17, Z29, Z17
-	VMAXPS       Z18, Z28, Z18
-	VMINPS       Z18, Z29, Z18
-	VMAXPS       Z19, Z28, Z19
-	VMINPS       Z19, Z29, Z19
-	VMAXPS       Z20, Z28, Z20
-	VMINPS       Z20, Z29, Z20
-	VMAXPS       Z21, Z28, Z21
-	VMINPS       Z21, Z29, Z21
-	VMAXPS       Z22, Z28, Z22
-	VMINPS       Z22, Z29, Z22
-	VMAXPS       Z23, Z28, Z23
-	VMINPS       Z23, Z29, Z23
-	VMAXPS       Z24, Z28, Z24
-	VMINPS       Z24, Z29, Z24
-	VMAXPS       Z25, Z28, Z25
-	VMINPS       Z25, Z29, Z25
-	VMAXPS       Z26, Z28, Z26
-	VMINPS       Z26, Z29, Z26
-	VMAXPS       Z27, Z28, Z27
-	VMINPS       Z27, Z29, Z27
-	JMP          done143
-
-done144:
-	VBROADCASTSS p+280(FP), Z28
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z28, Z4, Z29
-	VPBLENDMD    Z29, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z28, Z5, Z29
-	VPBLENDMD    Z29, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z28, Z6, Z29
-	VPBLENDMD    Z29, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z28, Z7, Z29
-	VPBLENDMD    Z29, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z28, Z8, Z29
-	VPBLENDMD    Z29, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z28, Z9, Z29
-	VPBLENDMD    Z29, Z9, K2, Z9
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMULPS       Z28, Z10, Z29
-	VPBLENDMD    Z29, Z10, K2, Z10
-	VCMPPS       $0x11, Z1, Z11, K2
-	VMULPS       Z28, Z11, Z29
-	VPBLENDMD    Z29, Z11, K2, Z11
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMULPS       Z28, Z12, Z29
-	VPBLENDMD    Z29, Z12, K2, Z12
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMULPS       Z28, Z13, Z29
-	VPBLENDMD    Z29, Z13, K2, Z13
-	VCMPPS       $0x11, Z1, Z14, K2
-	VMULPS       Z28, Z14, Z29
-	VPBLENDMD    Z29, Z14, K2, Z14
-	VCMPPS       $0x11, Z1, Z15, K2
-	VMULPS       Z28, Z15, Z29
-	VPBLENDMD    Z29, Z15, K2, Z15
-	VCMPPS       $0x11, Z1, Z16, K2
-	VMULPS       Z28, Z16, Z29
-	VPBLENDMD    Z29, Z16, K2, Z16
-	VCMPPS       $0x11, Z1, Z17, K2
-	VMULPS       Z28, Z17, Z29
-	VPBLENDMD    Z29, Z17, K2, Z17
-	VCMPPS       $0x11, Z1, Z18, K2
-	VMULPS       Z28, Z18, Z29
-	VPBLENDMD    Z29, Z18, K2, Z18
-	VCMPPS       $0x11, Z1, Z19, K2
-	VMULPS       Z28, Z19, Z29
-	VPBLENDMD    Z29, Z19, K2, Z19
-	VCMPPS       $0x11, Z1, Z20, K2
-	VMULPS       Z28, Z20, Z29
-	VPBLENDMD    Z29, Z20, K2, Z20
-	VCMPPS       $0x11, Z1, Z21, K2
-	VMULPS       Z28, Z21, Z29
-	VPBLENDMD    Z29, Z21, K2, Z21
-	VCMPPS       $0x11, Z1, Z22, K2
-	VMULPS       Z28, Z22, Z29
-	VPBLENDMD    Z29, Z22, K2, Z22
-	VCMPPS       $0x11, Z1, Z23, K2
-	VMULPS       Z28, Z23, Z29
-	VPBLENDMD    Z29, Z23, K2, Z23
-	VCMPPS       $0x11, Z1, Z24, K2
-	VMULPS       Z28, Z24, Z29
-	VPBLENDMD    Z29, Z24, K2, Z24
-	VCMPPS       $0x11, Z1, Z25, K2
-	VMULPS       Z28, Z25, Z29
-	VPBLENDMD    Z29, Z25, K2, Z25
-	VCMPPS       $0x11, Z1, Z26, K2
-	VMULPS       Z28, Z26, Z29
-	VPBLENDMD    Z29, Z26, K2, Z26
-	VCMPPS       $0x11, Z1, Z27, K2
-	VMULPS       Z28, Z27, Z28
-	VPBLENDMD    Z28, Z27, K2, Z27
-
-done143:
-	JMP done141
-
-done142:
-	CMPQ         BX, $+3
-	JGT          done146
-	VBROADCASTSS p+280(FP), Z28
-	VBROADCASTSS q+284(FP), Z29
-	VFMADD213PS  Z29, Z28, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z29, Z28, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z29, Z28, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z29, Z28, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z29, Z28, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z29, Z28, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z29, Z28, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z29, Z28, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z29, Z28, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z29, Z28, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z29, Z28, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z29, Z28, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z29, Z28, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z29, Z28, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z29, Z28, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z29, Z28, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z29, Z28, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	VFMADD213PS  Z29, Z28, Z21
-	VMAXPS       Z21, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VFMADD213PS  Z29, Z28, Z22
-	VMAXPS       Z22, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VFMADD213PS  Z29, Z28, Z23
-	VMAXPS       Z23, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VFMADD213PS  Z29, Z28, Z24
-	VMAXPS       Z24, Z1, Z24
-	VMINPS       Z24, Z0, Z24
-	VFMADD213PS  Z29, Z28, Z25
-	VMAXPS       Z25, Z1, Z25
-	VMINPS       Z25, Z0, Z25
-	VFMADD213PS  Z29, Z28, Z26
-	VMAXPS       Z26, Z1, Z26
-	VMINPS       Z26, Z0, Z26
-	VFMADD213PS  Z29, Z28, Z27
-	VMAXPS       Z27, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	JMP          done145
-
-done146:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z4, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z5, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z6, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z7, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z8, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z9, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z10, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z11, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z12, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z13, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z14, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z15, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z16, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z17, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z18, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z19, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z20, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z20, Z20
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z21, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z21, Z21
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z22, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z22, Z22
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z23, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z23, Z23
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z24, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z24, Z24
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z25, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z25, Z25
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z26, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z26, Z26
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z28
-	VMOVAPS      Z27, Z29
-	VFMADD213PS  Z3, Z28, Z29
-	VMAXPS       Z29, Z1, Z28
-	VMINPS       Z28, Z0, Z28
-	VMULPS       Z28, Z27, Z27
-
-done145:
-done141:
-done140:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z4, (SI)
-	VMOVUPS   Z5, 64(SI)
-	VMOVUPS   Z6, 128(SI)
-	VMOVDQU32 Z7, K1, 192(SI)
-	CMPQ      R9, $+1
-	JEQ       done147
-	VMOVUPS   Z8, (SI)(BX*1)
-	VMOVUPS   Z9, 64(SI)(BX*1)
-	VMOVUPS   Z10, 128(SI)(BX*1)
-	VMOVDQU32 Z11, K1, 192(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done147
-	VMOVUPS   Z12, (SI)(BX*2)
-	VMOVUPS   Z13, 64(SI)(BX*2)
-	VMOVUPS   Z14, 128(SI)(BX*2)
-	VMOVDQU32 Z15, K1, 192(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done147
-	VMOVUPS   Z16, (SI)(DI*1)
-	VMOVUPS   Z17, 64(SI)(DI*1)
-	VMOVUPS   Z18, 128(SI)(DI*1)
-	VMOVDQU32 Z19, K1, 192(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done147
-	VMOVUPS   Z20, (SI)(BX*4)
-	VMOVUPS   Z21, 64(SI)(BX*4)
-	VMOVUPS   Z22, 128(SI)(BX*4)
-	VMOVDQU32 Z23, K1, 192(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done147
-	VMOVUPS   Z24, (SI)(R8*1)
-	VMOVUPS   Z25, 64(SI)(R8*1)
-	VMOVUPS   Z26, 128(SI)(R8*1)
-	VMOVDQU32 Z27, K1, 192(SI)(R8*1)
-
-done147:
-	JMP done5
-
-done139:
-	VMOVUPS Z4, 192(AX)
-	VMOVUPS Z5, 256(AX)
-	VMOVUPS Z6, 320(AX)
-	VMOVUPS Z7, 384(AX)
-	VMOVUPS Z8, 448(AX)
-	VMOVUPS Z9, 512(AX)
-	VMOVUPS Z10, 576(AX)
-	VMOVUPS Z11, 640(AX)
-	VMOVUPS Z12, 704(AX)
-	VMOVUPS Z13, 768(AX)
-	VMOVUPS Z14, 832(AX)
-	VMOVUPS Z15, 896(AX)
-	VMOVUPS Z16, 960(AX)
-	VMOVUPS Z17, 1024(AX)
-	VMOVUPS Z18, 1088(AX)
-	VMOVUPS Z19, 1152(AX)
-	VMOVUPS Z20, 1216(AX)
-	VMOVUPS Z21, 1280(AX)
-	VMOVUPS Z22, 1344(AX)
-	VMOVUPS Z23, 1408(AX)
-	VMOVUPS Z24, 1472(AX)
-	VMOVUPS Z25, 1536(AX)
-	VMOVUPS Z26, 1600(AX)
-	VMOVUPS Z27, 1664(AX)
-
-done6:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	LEAQ         15(SI), BX
-	ANDQ         $-16, BX
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done148
-	MOVQ         128(AX), SI
-	MOVQ         BX, DI
-	IMULQ        SI, DI
-	VMOVUPS      Z1, 192(AX)(DI*4)
-	VMOVUPS      Z1, 256(AX)(DI*4)
-	VMOVUPS      Z1, 320(AX)(DI*4)
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+6
-	JGT          done150
-	CMPQ         SI, $+3
-	JGT          done152
-	CMPQ         SI, $+2
-	JGT          done154
-	CMPQ         SI, $+1
-	JGT          done156
-	VBROADCASTSS p+280(FP), Z4
-	VBROADCASTSS q+284(FP), Z5
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done157
-
-loop158:
-	VMAXPS  192(AX)(SI*4), Z4, Z6
-	VMAXPS  256(AX)(SI*4), Z4, Z7
-	VMINPS  Z6, Z5, Z6
-	VMINPS  Z7, Z5, Z7
-	VMOVUPS Z6, 192(AX)(SI*4)
-	VMOVUPS Z7, 256(AX)(SI*4)
-	LEAQ    32(SI), SI
-	CMPQ    SI, DI
-	JLT     loop158
-
-done157:
-	JMP done155
-
-done156:
-	VBROADCASTSS p+280(FP), Z4
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done159
-
-loop160:
-	VMOVUPS   192(AX)(SI*4), Z5
-	VMOVUPS   256(AX)(SI*4), Z6
-	VCMPPS    $0x11, Z1, Z5, K1
-	VMULPS    Z4, Z5, Z7
-	VCMPPS    $0x11, Z1, Z6, K2
-	VMULPS    Z4, Z6, Z8
-	VPBLENDMD Z7, Z5, K1, Z5
-	VPBLENDMD Z8, Z6, K2, Z6
-	VMOVUPS   Z5, 192(AX)(SI*4)
-	VMOVUPS   Z6, 256(AX)(SI*4)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLT       loop160
-
-done159:
-done155:
-	JMP done153
-
-done154:
-	VBROADCASTSS p+280(FP), Z4
-	VBROADCASTSS q+284(FP), Z5
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done161
-
-loop162:
-	VMOVUPS     192(AX)(SI*4), Z6
-	VMOVUPS     256(AX)(SI*4), Z7
-	VFMADD213PS Z5, Z4, Z6
-	VFMADD213PS Z5, Z4, Z7
-	VMAXPS      Z6, Z1, Z6
-	VMAXPS      Z7, Z1, Z7
-	VMINPS      Z6, Z0, Z6
-	VMINPS      Z7, Z0, Z7
-	VMOVUPS     Z6, 192(AX)(SI*4)
-	VMOVUPS     Z7, 256(AX)(SI*4)
-	LEAQ        32(SI), SI
-	CMPQ        SI, DI
-	JLT         loop162
-
-done161:
-done153:
-	JMP done151
-
-done152:
-	CMPQ SI, $+5
-	JGT  done164
-	CMPQ SI, $+4
-	JGT  done166
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done167
-
-loop168:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z6
-	VMOVAPS      Z4, Z7
-	VFMADD213PS  Z3, Z6, Z7
-	VMOVAPS      Z5, Z8
-	VFMADD213PS  Z3, Z6, Z8
-	VMAXPS       Z7, Z1, Z6
-	VMAXPS       Z8, Z1, Z7
-	VMINPS       Z6, Z0, Z6
-	VMINPS       Z7, Z0, Z7
-	VMULPS       Z6, Z4, Z4
-	VMULPS       Z7, Z5, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop168
-
-done167:
-	JMP done165
-
-done166:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done169
-
-loop170:
-	VBROADCASTSS const_80000000<>+0(SB), Z8
-	VXORPS       192(AX)(SI*4), Z8, Z4
-	VXORPS       256(AX)(SI*4), Z8, Z5
-	VXORPS       320(AX)(SI*4), Z8, Z6
-	VXORPS       384(AX)(SI*4), Z8, Z7
-	VBROADCASTSS const_42b17218<>+0(SB), Z8
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS const_4b40007f<>+0(SB), Z8
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z2, Z4, Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PS  Z2, Z5, Z10
-	VMOVAPS      Z8, Z11
-	VFMADD231PS  Z2, Z6, Z11
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z2, Z7, Z12
-	VSUBPS       Z8, Z9, Z13
-	VSUBPS       Z8, Z10, Z14
-	VSUBPS       Z8, Z11, Z15
-	VSUBPS       Z8, Z12, Z8
-	VFNMADD231PS Z2, Z4, Z13
-	VFNMADD231PS Z2, Z5, Z14
-	VFNMADD231PS Z2, Z6, Z15
-	VFNMADD231PS Z2, Z7, Z8
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
-	VMOVAPS      Z4, Z6
-	VFMADD213PS  Z5, Z13, Z6
-	VMOVAPS      Z4, Z7
-	VFMADD213PS  Z5, Z14, Z7
-	VMOVAPS      Z4, Z16
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z5
-	VFMADD213PS  Z5, Z13, Z6
-	VFMADD213PS  Z5, Z14, Z7
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
-	VFMADD213PS  Z5, Z13, Z6
-	VFMADD213PS  Z5, Z14, Z7
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z5
-	VFMADD213PS  Z5, Z13, Z6
-	VFMADD213PS  Z5, Z14, Z7
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VFMADD213PS  Z0, Z13, Z6
-	VFMADD213PS  Z0, Z14, Z7
-	VFMADD213PS  Z0, Z15, Z16
-	VFMADD213PS  Z0, Z8, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VPSLLD       $0x17, Z12, Z10
-	VFMADD213PS  Z0, Z5, Z6
-	VFMADD213PS  Z0, Z8, Z7
-	VFMADD213PS  Z0, Z9, Z16
-	VFMADD213PS  Z0, Z10, Z4
-	VMOVUPS      192(AX)(SI*4), Z5
-	VMOVUPS      256(AX)(SI*4), Z8
-	VMOVUPS      320(AX)(SI*4), Z9
-	VMOVUPS      384(AX)(SI*4), Z10
-	VDIVPS       Z6, Z5, Z5
-	VDIVPS       Z7, Z8, Z6
-	VDIVPS       Z16, Z9, Z7
-	VDIVPS       Z4, Z10, Z4
-	VMOVUPS      Z5, 192(AX)(SI*4)
-	VMOVUPS      Z6, 256(AX)(SI*4)
-	VMOVUPS      Z7, 320(AX)(SI*4)
-	VMOVUPS      Z4, 384(AX)(SI*4)
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLT          loop170
-
-done169:
-done165:
-	JMP done163
-
-done164:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done171
-
-loop172:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VBROADCASTSS const_80000000<>+0(SB), Z6
-	VORPS        Z6, Z4, Z7
-	VORPS        Z6, Z5, Z6
-	VBROADCASTSS const_42d41a61<>+0(SB), Z8
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z9
-	VMAXPS       Z7, Z9, Z7
-	VMAXPS       Z6, Z9, Z6
-	VMINPS       Z7, Z8, Z7
-	VMINPS       Z6, Z8, Z6
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z8
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z2, Z7, Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VSUBPS       Z8, Z9, Z11
-	VSUBPS       Z8, Z10, Z8
-	VPSRLD       $0x01, Z9, Z12
-	VPSRLD       $0x01, Z10, Z13
-	VPSUBD       Z12, Z9, Z9
-	VPSUBD       Z13, Z10, Z10
-	VBROADCASTSS const_3f317200<>+0(SB), Z14
-	VFNMADD231PS Z14, Z11, Z7
-	VFNMADD231PS Z14, Z8, Z6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z14
-	VFNMADD231PS Z14, Z11, Z7
-	VFNMADD231PS Z14, Z8, Z6
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z8
-	VBROADCASTSS const_3c091d36<>+0(SB), Z11
-	VMOVAPS      Z8, Z14
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z11
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z11
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VBROADCASTSS const_3efffffe<>+0(SB), Z11
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VFMADD213PS  Z0, Z7, Z14
-	VFMADD213PS  Z0, Z6, Z8
-	VFMADD213PS  Z0, Z7, Z14
-	VFMADD213PS  Z0, Z6, Z8
-	VPSLLD       $0x17, Z12, Z6
-	VPSLLD       $0x17, Z13, Z7
-	VMULPS       Z6, Z14, Z6
-	VMULPS       Z7, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VPSLLD       $0x17, Z10, Z9
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z9, Z7, Z7
-	VCMPPS       $0x11, Z1, Z4, K1
-	VPBLENDMD    Z6, Z0, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VPBLENDMD    Z7, Z0, K1, Z5
-	VADDPS       Z6, Z0, Z6
-	VADDPS       Z7, Z0, Z7
-	VDIVPS       Z6, Z4, Z4
-	VDIVPS       Z7, Z5, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop172
-
-done171:
-done163:
-done151:
-	JMP done149
-
-done150:
-	CMPQ SI, $+9
-	JGT  done174
-	CMPQ SI, $+8
-	JGT  done176
-	CMPQ SI, $+7
-	JGT  done178
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done179
-
-loop180:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VBROADCASTSS const_411b43d5<>+0(SB), Z6
-	VBROADCASTSS const_7fffffff<>+0(SB), Z7
-	VANDPS       Z7, Z4, Z8
-	VANDPS       Z7, Z5, Z7
-	VMINPS       Z8, Z6, Z8
-	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS const_4b40007e<>+0(SB), Z7
-	VBROADCASTSS const_4038aa3b<>+0(SB), Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z9, Z6, Z11
-	VSUBPS       Z7, Z10, Z9
-	VSUBPS       Z7, Z11, Z7
-	VBROADCASTSS const_3eb17218<>+0(SB), Z12
-	VFNMADD231PS Z12, Z9, Z8
-	VFNMADD231PS Z12, Z7, Z6
-	VPSLLD       $0x17, Z10, Z7
-	VPSLLD       $0x17, Z11, Z9
-	VSUBPS       Z3, Z7, Z7
-	VSUBPS       Z3, Z9, Z9
-	VMULPS       Z8, Z8, Z10
-	VMULPS       Z6, Z6, Z11
-	VBROADCASTSS const_bcb551bd<>+0(SB), Z12
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Z13
-	VMOVAPS      Z12, Z14
-	VFMADD213PS  Z13, Z10, Z14
-	VFMADD213PS  Z13, Z11, Z12
-	VFMADD213PS  Z0, Z10, Z14
-	VFMADD213PS  Z0, Z11, Z12
-	VADDPS       Z8, Z14, Z10
-	VADDPS       Z6, Z12, Z11
-	VFMADD231PS  Z10, Z7, Z8
-	VFMADD231PS  Z11, Z9, Z6
-	VFMADD231PS  Z10, Z7, Z14
-	VFMADD231PS  Z11, Z9, Z12
-	VDIVPS       Z14, Z8, Z7
-	VDIVPS       Z12, Z6, Z6
-	VBROADCASTSS const_80000000<>+0(SB), Z8
-	VANDPS       Z8, Z4, Z4
-	VANDPS       Z8, Z5, Z5
-	VORPS        Z4, Z7, Z4
-	VORPS        Z5, Z6, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop180
-
-done179:
-	JMP done177
-
-done178:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done181
-
-loop182:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VMOVUPS      320(AX)(SI*4), Z6
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z7
-	VMULPS       Z7, Z4, Z4
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z7, Z6, Z6
-	VBROADCASTSS const_c0800000<>+0(SB), Z7
-	VBROADCASTSS const_80000000<>+0(SB), Z8
-	VORPS        Z8, Z4, Z4
-	VORPS        Z8, Z5, Z5
-	VORPS        Z8, Z6, Z6
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS const_b712ae8f<>+0(SB), Z7
-	VBROADCASTSS const_b8ee9585<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VFMADD213PS  Z8, Z4, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_ba22ed41<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_bad86256<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_3dd27d52<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_bf22f97e<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VBROADCASTSS const_3e0375d4<>+0(SB), Z8
-	VFMADD213PS  Z8, Z4, Z9
-	VFMADD213PS  Z8, Z5, Z10
-	VFMADD213PS  Z8, Z6, Z7
-	VFMADD231PS  Z9, Z4, Z4
-	VFMADD231PS  Z10, Z5, Z5
-	VFMADD231PS  Z7, Z6, Z6
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z4, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VSUBPS       Z7, Z8, Z11
-	VSUBPS       Z7, Z9, Z12
-	VSUBPS       Z7, Z10, Z7
-	VBROADCASTSS const_3f317218<>+0(SB), Z13
-	VFNMADD231PS Z13, Z11, Z4
-	VFNMADD231PS Z13, Z12, Z5
-	VFNMADD231PS Z13, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VPSLLD       $0x17, Z10, Z9
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z10
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VFMADD213PS  Z11, Z4, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD213PS  Z11, Z5, Z13
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z11
-	VFMADD213PS  Z11, Z4, Z12
-	VFMADD213PS  Z11, Z5, Z13
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z11
-	VFMADD213PS  Z11, Z4, Z12
-	VFMADD213PS  Z11, Z5, Z13
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3effffff<>+0(SB), Z11
-	VFMADD213PS  Z11, Z4, Z12
-	VFMADD213PS  Z11, Z5, Z13
-	VFMADD213PS  Z11, Z6, Z10
-	VMULPS       Z4, Z7, Z11
-	VMULPS       Z5, Z8, Z14
-	VMULPS       Z6, Z9, Z15
-	VSUBPS       Z0, Z7, Z7
-	VSUBPS       Z0, Z8, Z8
-	VSUBPS       Z0, Z9, Z9
-	VADDPS       Z11, Z7, Z7
-	VADDPS       Z14, Z8, Z8
-	VADDPS       Z15, Z9, Z9
-	VMULPS       Z4, Z11, Z4
-	VMULPS       Z5, Z14, Z5
-	VMULPS       Z6, Z15, Z6
-	VFMADD231PS  Z12, Z4, Z7
-	VFMADD231PS  Z13, Z5, Z8
-	VFMADD231PS  Z10, Z6, Z9
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VMOVUPS      320(AX)(SI*4), Z6
-	VMULPS       Z3, Z4, Z4
-	VMULPS       Z3, Z5, Z5
-	VMULPS       Z3, Z6, Z6
-	VBROADCASTSS const_7fffffff<>+0(SB), Z10
-	VANDPS       Z10, Z4, Z11
-	VANDPS       Z10, Z5, Z12
-	VANDPS       Z10, Z6, Z10
-	VFNMADD231PS Z7, Z11, Z4
-	VFNMADD231PS Z8, Z12, Z5
-	VFNMADD231PS Z9, Z10, Z6
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	VMOVUPS      Z6, 320(AX)(SI*4)
-	LEAQ         48(SI), SI
-	CMPQ         SI, DI
-	JLT          loop182
-
-done181:
-done177:
-	JMP done175
-
-done176:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done183
-
-loop184:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VMOVUPS      320(AX)(SI*4), Z6
-	VMOVUPS      384(AX)(SI*4), Z7
-	VMULPS       Z4, Z4, Z8
-	VMULPS       Z5, Z5, Z9
-	VMULPS       Z6, Z6, Z10
-	VMULPS       Z7, Z7, Z11
-	VBROADCASTSS const_bd922279<>+0(SB), Z12
-	VBROADCASTSS const_bfcc422a<>+0(SB), Z13
-	VMOVAPS      Z12, Z14
-	VFMADD213PS  Z13, Z8, Z14
-	VMOVAPS      Z12, Z8
-	VFMADD213PS  Z13, Z9, Z8
-	VMOVAPS      Z12, Z9
-	VFMADD213PS  Z13, Z10, Z9
-	VFMADD213PS  Z13, Z11, Z12
-	VMULPS       Z4, Z14, Z4
-	VMULPS       Z5, Z8, Z5
-	VMULPS       Z6, Z9, Z6
-	VMULPS       Z7, Z12, Z7
-	VBROADCASTSS const_42b17218<>+0(SB), Z8
-	VMINPS       Z4, Z8, Z4
-	VMINPS       Z5, Z8, Z5
-	VMINPS       Z6, Z8, Z6
-	VMINPS       Z7, Z8, Z7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS const_4b40007f<>+0(SB), Z8
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z2, Z4, Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PS  Z2, Z5, Z10
-	VMOVAPS      Z8, Z11
-	VFMADD231PS  Z2, Z6, Z11
-	VMOVAPS      Z8, Z12
-	VFMADD231PS  Z2, Z7, Z12
-	VSUBPS       Z8, Z9, Z13
-	VSUBPS       Z8, Z10, Z14
-	VSUBPS       Z8, Z11, Z15
-	VSUBPS       Z8, Z12, Z8
-	VFNMADD231PS Z2, Z4, Z13
-	VFNMADD231PS Z2, Z5, Z14
-	VFNMADD231PS Z2, Z6, Z15
-	VFNMADD231PS Z2, Z7, Z8
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
-	VMOVAPS      Z4, Z6
-	VFMADD213PS  Z5, Z13, Z6
-	VMOVAPS      Z4, Z7
-	VFMADD213PS  Z5, Z14, Z7
-	VMOVAPS      Z4, Z16
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z5
-	VFMADD213PS  Z5, Z13, Z6
-	VFMADD213PS  Z5, Z14, Z7
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
-	VFMADD213PS  Z5, Z13, Z6
-	VFMADD213PS  Z5, Z14, Z7
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z5
-	VFMADD213PS  Z5, Z13, Z6
-	VFMADD213PS  Z5, Z14, Z7
-	VFMADD213PS  Z5, Z15, Z16
-	VFMADD213PS  Z5, Z8, Z4
-	VFMADD213PS  Z0, Z13, Z6
-	VFMADD213PS  Z0, Z14, Z7
-	VFMADD213PS  Z0, Z15, Z16
-	VFMADD213PS  Z0, Z8, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VPSLLD       $0x17, Z12, Z10
-	VFMADD213PS  Z0, Z5, Z6
-	VFMADD213PS  Z0, Z8, Z7
-	VFMADD213PS  Z0, Z9, Z16
-	VFMADD213PS  Z0, Z10, Z4
-	VMOVUPS      192(AX)(SI*4), Z5
-	VMOVUPS      256(AX)(SI*4), Z8
-	VMOVUPS      320(AX)(SI*4), Z9
-	VMOVUPS      384(AX)(SI*4), Z10
-	VDIVPS       Z6, Z5, Z5
-	VDIVPS       Z7, Z8, Z6
-	VDIVPS       Z16, Z9, Z7
-	VDIVPS       Z4, Z10, Z4
-	VMOVUPS      Z5, 192(AX)(SI*4)
-	VMOVUPS      Z6, 256(AX)(SI*4)
-	VMOVUPS      Z7, 320(AX)(SI*4)
-	VMOVUPS      Z4, 384(AX)(SI*4)
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLT          loop184
-
-done183:
-done175:
-	JMP done173
-
-done174:
-	CMPQ         SI, $+11
-	JGT          done186
-	CMPQ         SI, $+10
-	JGT          done188
-	VBROADCASTSS p+280(FP), Z4
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done189
-
-loop190:
-	VMOVUPS      192(AX)(SI*4), Z5
-	VMOVUPS      256(AX)(SI*4), Z6
-	VCMPPS       $0x1e, Z1, Z5, K1
-	VBROADCASTSS const_42b1cad1<>+0(SB), Z7
-	VCMPPS       $0x1e, Z1, Z6, K2
-	VBROADCASTSS const_c195b844<>+0(SB), Z8
-	VMAXPS       Z5, Z8, Z9
-	VMAXPS       Z6, Z8, Z8
-	VMINPS       Z9, Z7, Z9
-	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS const_4b40007e<>+0(SB), Z8
-	VMOVAPS      Z8, Z10
-	VFMADD231PS  Z2, Z9, Z10
-	VMOVAPS      Z8, Z11
-	VFMADD231PS  Z2, Z7, Z11
-	VSUBPS       Z8, Z10, Z12
-	VSUBPS       Z8, Z11, Z8
-	VBROADCASTSS const_3f317200<>+0(SB), Z13
-	VFNMADD231PS Z13, Z12, Z9
-	VFNMADD231PS Z13, Z8, Z7
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z13
-	VFNMADD231PS Z13, Z12, Z9
-	VFNMADD231PS Z13, Z8, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z10
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z11
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VFMADD213PS  Z12, Z9, Z13
-	VFMADD213PS  Z12, Z7, Z11
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z12
-	VFMADD213PS  Z12, Z9, Z13
-	VFMADD213PS  Z12, Z7, Z11
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z12
-	VFMADD213PS  Z12, Z9, Z13
-	VFMADD213PS  Z12, Z7, Z11
-	VBROADCASTSS const_3effffff<>+0(SB), Z12
-	VFMADD213PS  Z12, Z9, Z13
-	VFMADD213PS  Z12, Z7, Z11
-	VMULPS       Z9, Z8, Z12
-	VMULPS       Z7, Z10, Z14
-	VSUBPS       Z3, Z8, Z8
-	VSUBPS       Z3, Z10, Z10
-	VADDPS       Z12, Z8, Z8
-	VADDPS       Z14, Z10, Z10
-	VMULPS       Z9, Z12, Z9
-	VMULPS       Z7, Z14, Z7
-	VFMADD231PS  Z13, Z9, Z8
-	VFMADD231PS  Z11, Z7, Z10
-	VBROADCASTSS const_7fffffff<>+0(SB), Z7
-	VANDPS       Z7, Z5, Z9
-	VANDPS       Z7, Z6, Z7
-	VBROADCASTSS const_21800000<>+0(SB), Z11
-	VCMPPS       $0x11, Z11, Z9, K3
-	VADDPS       Z8, Z8, Z8
-	VCMPPS       $0x11, Z11, Z7, K4
-	VADDPS       Z10, Z10, Z7
-	VPBLENDMD    Z5, Z8, K3, Z8
-	VPBLENDMD    Z6, Z7, K4, Z7
-	VMULPS       Z4, Z8, Z8
-	VMULPS       Z4, Z7, Z7
-	VPBLENDMD    Z5, Z8, K1, Z5
-	VPBLENDMD    Z6, Z7, K2, Z6
-	VMOVUPS      Z5, 192(AX)(SI*4)
-	VMOVUPS      Z6, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop190
-
-done189:
-	JMP done187
-
-done188:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done191
-
-loop192:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VBROADCASTSS const_7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z4, Z7
-	VANDPS       Z6, Z5, Z6
-	VBROADCASTSS const_80000000<>+0(SB), Z8
-	VXORPS       Z8, Z7, Z7
-	VXORPS       Z8, Z6, Z6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z8
-	VMAXPS       Z7, Z8, Z7
-	VMAXPS       Z6, Z8, Z6
-	VBROADCASTSS const_4b40007f<>+0(SB), Z8
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z2, Z7, Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VSUBPS       Z8, Z9, Z11
-	VSUBPS       Z8, Z10, Z8
-	VFNMADD231PS Z2, Z7, Z11
-	VFNMADD231PS Z2, Z6, Z8
-	VBROADCASTSS const_baaddc95<>+0(SB), Z6
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z7
-	VMOVAPS      Z6, Z12
-	VFMADD213PS  Z7, Z11, Z12
-	VFMADD213PS  Z7, Z8, Z6
-	VBROADCASTSS const_bd635bad<>+0(SB), Z7
-	VFMADD213PS  Z7, Z11, Z12
-	VFMADD213PS  Z7, Z8, Z6
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z7
-	VFMADD213PS  Z7, Z11, Z12
-	VFMADD213PS  Z7, Z8, Z6
-	VBROADCASTSS const_bf317215<>+0(SB), Z7
-	VFMADD213PS  Z7, Z11, Z12
-	VFMADD213PS  Z7, Z8, Z6
-	VFMADD213PS  Z0, Z11, Z12
-	VFMADD213PS  Z0, Z8, Z6
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VMULPS       Z7, Z12, Z7
-	VMULPS       Z8, Z6, Z6
-	VADDPS       Z0, Z7, Z8
-	VADDPS       Z0, Z6, Z9
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z10
-	VBROADCASTSS const_004afb0d<>+0(SB), Z11
-	VPADDD       Z11, Z8, Z12
-	VPADDD       Z11, Z9, Z11
-	VBROADCASTSS const_007fffff<>+0(SB), Z13
-	VANDPS       Z13, Z12, Z14
-	VANDPS       Z13, Z11, Z13
-	VPADDD       Z10, Z14, Z14
-	VPADDD       Z10, Z13, Z10
-	VPSRLD       $0x17, Z12, Z12
-	VPSRLD       $0x17, Z11, Z11
-	VBROADCASTSS const_4b000000<>+0(SB), Z13
-	VORPS        Z13, Z12, Z12
-	VORPS        Z13, Z11, Z11
-	VBROADCASTSS const_4b00007f<>+0(SB), Z13
-	VSUBPS       Z13, Z12, Z12
-	VSUBPS       Z13, Z11, Z11
-	VPSUBD       Z14, Z8, Z8
-	VPSUBD       Z10, Z9, Z9
-	VPSUBD       Z8, Z7, Z10
-	VPSUBD       Z9, Z6, Z13
-	VPSUBD       Z8, Z0, Z8
-	VPSUBD       Z9, Z0, Z9
-	VMAXPS       Z1, Z8, Z8
-	VMAXPS       Z1, Z9, Z9
-	VSUBPS       Z0, Z8, Z8
-	VSUBPS       Z0, Z9, Z9
-	VADDPS       Z8, Z10, Z8
-	VADDPS       Z9, Z13, Z9
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z10
-	VMULPS       Z10, Z12, Z13
-	VMULPS       Z10, Z11, Z10
-	VMULPS       Z8, Z8, Z14
-	VMULPS       Z9, Z9, Z15
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z16
-	VBROADCASTSS const_3e04245b<>+0(SB), Z17
-	VMOVAPS      Z16, Z18
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_be079bb1<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_be800213<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VBROADCASTSS const_befffffc<>+0(SB), Z17
-	VFMADD213PS  Z17, Z8, Z18
-	VFMADD213PS  Z17, Z9, Z16
-	VFMADD231PS  Z18, Z14, Z13
-	VFMADD231PS  Z16, Z15, Z10
-	VADDPS       Z8, Z13, Z8
-	VADDPS       Z9, Z10, Z9
-	VBROADCASTSS const_3f317200<>+0(SB), Z10
-	VFMADD231PS  Z10, Z12, Z8
-	VFMADD231PS  Z10, Z11, Z9
-	VBROADCASTSS const_80000000<>+0(SB), Z10
-	VANDPS       Z10, Z7, Z7
-	VANDPS       Z10, Z6, Z6
-	VORPS        Z7, Z8, Z7
-	VORPS        Z6, Z9, Z6
-	VMAXPS       Z4, Z1, Z4
-	VMAXPS       Z5, Z1, Z5
-	VADDPS       Z4, Z7, Z4
-	VADDPS       Z5, Z6, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop192
-
-done191:
-done187:
-	JMP done185
-
-done186:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done193
-
-loop194:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VBROADCASTSS const_41a00000<>+0(SB), Z6
-	VMINPS       Z4, Z6, Z7
-	VMINPS       Z5, Z6, Z6
-	VBROADCASTSS const_42d41a61<>+0(SB), Z8
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z9
-	VMAXPS       Z7, Z9, Z7
-	VMAXPS       Z6, Z9, Z6
-	VMINPS       Z7, Z8, Z7
-	VMINPS       Z6, Z8, Z6
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z8
-	VMOVAPS      Z8, Z9
-	VFMADD231PS  Z2, Z7, Z9
-	VMOVAPS      Z8, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VSUBPS       Z8, Z9, Z11
-	VSUBPS       Z8, Z10, Z8
-	VPSRLD       $0x01, Z9, Z12
-	VPSRLD       $0x01, Z10, Z13
-	VPSUBD       Z12, Z9, Z9
-	VPSUBD       Z13, Z10, Z10
-	VBROADCASTSS const_3f317200<>+0(SB), Z14
-	VFNMADD231PS Z14, Z11, Z7
-	VFNMADD231PS Z14, Z8, Z6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z14
-	VFNMADD231PS Z14, Z11, Z7
-	VFNMADD231PS Z14, Z8, Z6
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z8
-	VBROADCASTSS const_3c091d36<>+0(SB), Z11
-	VMOVAPS      Z8, Z14
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z11
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z11
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VBROADCASTSS const_3efffffe<>+0(SB), Z11
-	VFMADD213PS  Z11, Z7, Z14
-	VFMADD213PS  Z11, Z6, Z8
-	VFMADD213PS  Z0, Z7, Z14
-	VFMADD213PS  Z0, Z6, Z8
-	VFMADD213PS  Z0, Z7, Z14
-	VFMADD213PS  Z0, Z6, Z8
-	VPSLLD       $0x17, Z12, Z6
-	VPSLLD       $0x17, Z13, Z7
-	VMULPS       Z6, Z14, Z6
-	VMULPS       Z7, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VPSLLD       $0x17, Z10, Z9
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z9, Z7, Z7
-	VBROADCASTSS const_40000000<>+0(SB), Z8
-	VADDPS       Z8, Z6, Z9
-	VADDPS       Z8, Z7, Z8
-	VMULPS       Z9, Z6, Z6
-	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS const_40000000<>+0(SB), Z8
-	VADDPS       Z8, Z6, Z9
-	VADDPS       Z8, Z7, Z8
-	VDIVPS       Z9, Z6, Z6
-	VDIVPS       Z8, Z7, Z7
-	VMULPS       Z4, Z6, Z4
-	VMULPS       Z5, Z7, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop194
-
-done193:
-done185:
-done173:
-done149:
-done148:
 	MOVQ    dstStride+160(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -10865,28 +10925,28 @@ done148:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done195
+	JGT     done199
 
-loop196:
+loop200:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop197:
+loop201:
 	VMOVUPS (R12), Z4
 	VMOVUPS Z4, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop197
+	JNE     loop201
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop196
+	JLE     loop200
 
-done195:
+done199:
 	CMPQ  R8, R9
-	JGE   done198
+	JGE   done202
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -10895,16 +10955,16 @@ done195:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop199:
+loop203:
 	VMOVUPS   (R10), Z4
 	VMOVDQU32 Z4, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop199
+	JNE       loop203
 
-done198:
+done202:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX
@@ -10926,12 +10986,13 @@ done1:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·ByteDepthwiseI32AVX512(SB), $1984-301
 	NO_LOCAL_POINTERS
-	LEAQ 63(SP), AX
-	ANDQ $-64, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   $+0, CX
+	MOVQ   starts_len+56(FP), DX
+	CMPQ   CX, DX
+	JGE    done1
+	VXORPS X0, X0, X0
 
 loop2:
 	MOVQ    starts_len+56(FP), DX
@@ -10950,39 +11011,45 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
+	MOVQ    cols+152(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z0, Z1
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+
+done12:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z1
-	VPBROADCASTD BX, Z2
-	VPMULLD      Z2, Z1, Z1
-	VPSUBD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
+	VMOVUPS      (SI)(DX*4), Z2
+	VPBROADCASTD BX, Z3
+	VPMULLD      Z3, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z1, Z6
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -10990,10 +11057,10 @@ loop4:
 	LEAQ         (BX)(SI*2), CX
 	MOVQ         taps_len+80(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, BX
 
-loop23:
+loop24:
 	LEAQ      2(BX), SI
 	MOVQ      SI, (AX)
 	MOVQ      taps_base+72(FP), SI
@@ -11008,23 +11075,23 @@ loop23:
 	LEAQ      (SI)(DI*1), DI
 	MOVQ      8(BX), BX
 	LEAQ      (SI)(BX*1), BX
-	VMOVUPS   (CX), Z6
-	VPMOVZXBD (DI), Z7
-	VPMOVZXBD (BX), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z6
-	VPADDD    Z6, Z0, Z0
+	VMOVUPS   (CX), Z7
+	VPMOVZXBD (DI), Z8
+	VPMOVZXBD (BX), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z7
+	VPADDD    Z7, Z1, Z1
 	LEAQ      64(CX), CX
 	MOVQ      (AX), BX
 	MOVQ      taps_len+80(FP), SI
 	CMPQ      BX, SI
-	JLT       loop23
+	JLT       loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11037,10 +11104,10 @@ done21:
 	SUBQ  DI, BX
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done24
+	JEQ   done25
 	MOVQ  $+0, SI
 
-loop25:
+loop26:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -11055,30 +11122,30 @@ loop25:
 	LEAQ      (DI)(R8*1), R8
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z6
-	VPMOVZXBD (R8), Z7
-	VPMOVZXBD (SI), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VPMOVZXBD (R8)(BX*1), Z7
-	VPMOVZXBD (SI)(BX*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z6
-	VPADDD    Z6, Z1, Z1
+	VMOVUPS   (CX), Z7
+	VPMOVZXBD (R8), Z8
+	VPMOVZXBD (SI), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z1, Z1
+	VPMOVZXBD (R8)(BX*1), Z8
+	VPMOVZXBD (SI)(BX*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z7
+	VPADDD    Z7, Z2, Z2
 	LEAQ      64(CX), CX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop25
+	JLT       loop26
 
-done24:
+done25:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11093,10 +11160,10 @@ done19:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done26
+	JEQ   done27
 	MOVQ  $+0, SI
 
-loop27:
+loop28:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -11111,36 +11178,36 @@ loop27:
 	LEAQ      (DI)(R9*1), R9
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z6
-	VPMOVZXBD (R9), Z7
-	VPMOVZXBD (SI), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VPMOVZXBD (R9)(R8*1), Z7
-	VPMOVZXBD (SI)(R8*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z1, Z1
-	VPMOVZXBD (R9)(BX*1), Z7
-	VPMOVZXBD (SI)(BX*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z6
-	VPADDD    Z6, Z2, Z2
+	VMOVUPS   (CX), Z7
+	VPMOVZXBD (R9), Z8
+	VPMOVZXBD (SI), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z1, Z1
+	VPMOVZXBD (R9)(R8*1), Z8
+	VPMOVZXBD (SI)(R8*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z2, Z2
+	VPMOVZXBD (R9)(BX*1), Z8
+	VPMOVZXBD (SI)(BX*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z7
+	VPADDD    Z7, Z3, Z3
 	LEAQ      64(CX), CX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop27
+	JLT       loop28
 
-done26:
+done27:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11157,10 +11224,10 @@ done17:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done28
+	JEQ   done29
 	MOVQ  $+0, SI
 
-loop29:
+loop30:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -11175,42 +11242,42 @@ loop29:
 	LEAQ      (DI)(R10*1), R10
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z6
-	VPMOVZXBD (R10), Z7
-	VPMOVZXBD (SI), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VPMOVZXBD (R10)(R8*1), Z7
-	VPMOVZXBD (SI)(R8*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z1, Z1
-	VPMOVZXBD (R10)(R9*1), Z7
-	VPMOVZXBD (SI)(R9*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z2, Z2
-	VPMOVZXBD (R10)(BX*1), Z7
-	VPMOVZXBD (SI)(BX*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z6
-	VPADDD    Z6, Z3, Z3
+	VMOVUPS   (CX), Z7
+	VPMOVZXBD (R10), Z8
+	VPMOVZXBD (SI), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z1, Z1
+	VPMOVZXBD (R10)(R8*1), Z8
+	VPMOVZXBD (SI)(R8*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z2, Z2
+	VPMOVZXBD (R10)(R9*1), Z8
+	VPMOVZXBD (SI)(R9*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z3, Z3
+	VPMOVZXBD (R10)(BX*1), Z8
+	VPMOVZXBD (SI)(BX*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z7
+	VPADDD    Z7, Z4, Z4
 	LEAQ      64(CX), CX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop29
+	JLT       loop30
 
-done28:
+done29:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11229,10 +11296,10 @@ done15:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done30
+	JEQ   done31
 	MOVQ  $+0, SI
 
-loop31:
+loop32:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -11247,48 +11314,48 @@ loop31:
 	LEAQ      (DI)(R11*1), R11
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z6
-	VPMOVZXBD (R11), Z7
-	VPMOVZXBD (SI), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VPMOVZXBD (R11)(R8*1), Z7
-	VPMOVZXBD (SI)(R8*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z1, Z1
-	VPMOVZXBD (R11)(R9*1), Z7
-	VPMOVZXBD (SI)(R9*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z2, Z2
-	VPMOVZXBD (R11)(R10*1), Z7
-	VPMOVZXBD (SI)(R10*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z3, Z3
-	VPMOVZXBD (R11)(BX*1), Z7
-	VPMOVZXBD (SI)(BX*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z6
-	VPADDD    Z6, Z4, Z4
+	VMOVUPS   (CX), Z7
+	VPMOVZXBD (R11), Z8
+	VPMOVZXBD (SI), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z1, Z1
+	VPMOVZXBD (R11)(R8*1), Z8
+	VPMOVZXBD (SI)(R8*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z2, Z2
+	VPMOVZXBD (R11)(R9*1), Z8
+	VPMOVZXBD (SI)(R9*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z3, Z3
+	VPMOVZXBD (R11)(R10*1), Z8
+	VPMOVZXBD (SI)(R10*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z4, Z4
+	VPMOVZXBD (R11)(BX*1), Z8
+	VPMOVZXBD (SI)(BX*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z7
+	VPADDD    Z7, Z5, Z5
 	LEAQ      64(CX), CX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop31
+	JLT       loop32
 
-done30:
+done31:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11309,10 +11376,10 @@ done13:
 	SUBQ  DI, R8
 	MOVQ  taps_len+80(FP), SI
 	CMPQ  SI, $+0
-	JEQ   done32
+	JEQ   done33
 	MOVQ  $+0, SI
 
-loop33:
+loop34:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -11327,51 +11394,51 @@ loop33:
 	LEAQ      (DI)(R12*1), R12
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (CX), Z6
-	VPMOVZXBD (R12), Z7
-	VPMOVZXBD (SI), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VPMOVZXBD (R12)(R8*1), Z7
-	VPMOVZXBD (SI)(R8*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z1, Z1
-	VPMOVZXBD (R12)(R9*1), Z7
-	VPMOVZXBD (SI)(R9*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z2, Z2
-	VPMOVZXBD (R12)(R10*1), Z7
-	VPMOVZXBD (SI)(R10*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z3, Z3
-	VPMOVZXBD (R12)(R11*1), Z7
-	VPMOVZXBD (SI)(R11*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z7
-	VPADDD    Z7, Z4, Z4
-	VPMOVZXBD (R12)(BX*1), Z7
-	VPMOVZXBD (SI)(BX*1), Z8
-	VPSLLD    $0x10, Z8, Z8
-	VORPS     Z8, Z7, Z7
-	VPMADDWD  Z6, Z7, Z6
-	VPADDD    Z6, Z5, Z5
+	VMOVUPS   (CX), Z7
+	VPMOVZXBD (R12), Z8
+	VPMOVZXBD (SI), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z1, Z1
+	VPMOVZXBD (R12)(R8*1), Z8
+	VPMOVZXBD (SI)(R8*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z2, Z2
+	VPMOVZXBD (R12)(R9*1), Z8
+	VPMOVZXBD (SI)(R9*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z3, Z3
+	VPMOVZXBD (R12)(R10*1), Z8
+	VPMOVZXBD (SI)(R10*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z4, Z4
+	VPMOVZXBD (R12)(R11*1), Z8
+	VPMOVZXBD (SI)(R11*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z8
+	VPADDD    Z8, Z5, Z5
+	VPMOVZXBD (R12)(BX*1), Z8
+	VPMOVZXBD (SI)(BX*1), Z9
+	VPSLLD    $0x10, Z9, Z9
+	VORPS     Z9, Z8, Z8
+	VPMADDWD  Z7, Z8, Z7
+	VPADDD    Z7, Z6, Z6
 	LEAQ      64(CX), CX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop33
+	JLT       loop34
 
-done32:
-done12:
+done33:
+done13:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -11391,69 +11458,76 @@ done12:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVDQU32 Z0, K1, (SI)
+	VMOVDQU32 Z1, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done34
-	VMOVDQU32 Z1, K1, (SI)(BX*1)
+	JEQ       done35
+	VMOVDQU32 Z2, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done34
-	VMOVDQU32 Z2, K1, (SI)(BX*2)
+	JEQ       done35
+	VMOVDQU32 Z3, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done34
-	VMOVDQU32 Z3, K1, (SI)(DI*1)
+	JEQ       done35
+	VMOVDQU32 Z4, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done34
-	VMOVDQU32 Z4, K1, (SI)(BX*4)
+	JEQ       done35
+	VMOVDQU32 Z5, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done34
-	VMOVDQU32 Z5, K1, (SI)(R8*1)
+	JEQ       done35
+	VMOVDQU32 Z6, K1, (SI)(R8*1)
 
-done34:
+done35:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done36
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+
+done36:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VMOVUPS      64(SI)(DX*4), Z3
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z2, Z2
-	VPSUBD       Z2, Z0, Z0
-	VPBROADCASTD BX, Z2
-	VPMULLD      Z2, Z3, Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVAPS      Z0, Z2
+	VMOVUPS      (SI)(DX*4), Z3
+	VMOVUPS      64(SI)(DX*4), Z4
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z3, Z3
+	VPSUBD       Z3, Z1, Z1
+	VPBROADCASTD BX, Z3
+	VPMULLD      Z3, Z4, Z3
+	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
-	VMOVAPS      Z0, Z4
+	VMOVAPS      Z2, Z4
 	VMOVAPS      Z1, Z5
-	VMOVAPS      Z0, Z6
+	VMOVAPS      Z2, Z6
 	VMOVAPS      Z1, Z7
-	VMOVAPS      Z0, Z8
+	VMOVAPS      Z2, Z8
 	VMOVAPS      Z1, Z9
-	VMOVAPS      Z0, Z10
+	VMOVAPS      Z2, Z10
 	VMOVAPS      Z1, Z11
+	VMOVAPS      Z2, Z12
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done36
-	CMPQ         CX, $+4
 	JGT          done38
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done40
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done42
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done44
+	CMPQ         CX, $+1
+	JGT          done46
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -11462,10 +11536,10 @@ done11:
 	SHLQ         $0x05, CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done45
+	JEQ          done47
 	MOVQ         $+0, SI
 
-loop46:
+loop48:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -11480,30 +11554,30 @@ loop46:
 	LEAQ      (DI)(R8*1), R8
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (BX), Z12
-	VPMOVZXBD (R8), Z13
-	VPMOVZXBD (SI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z0, Z0
-	VMOVUPS   (BX)(CX*1), Z12
-	VPMOVZXBD 16(R8), Z13
-	VPMOVZXBD 16(SI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z1, Z1
+	VMOVUPS   (BX), Z13
+	VPMOVZXBD (R8), Z14
+	VPMOVZXBD (SI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z1, Z1
+	VMOVUPS   (BX)(CX*1), Z13
+	VPMOVZXBD 16(R8), Z14
+	VPMOVZXBD 16(SI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z2, Z2
 	LEAQ      64(BX), BX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop46
+	JLT       loop48
 
-done45:
-	JMP done43
+done47:
+	JMP done45
 
-done44:
+done46:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11517,10 +11591,10 @@ done44:
 	SUBQ  R8, SI
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done47
+	JEQ   done49
 	MOVQ  $+0, DI
 
-loop48:
+loop50:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -11535,43 +11609,43 @@ loop48:
 	LEAQ      (R8)(R9*1), R9
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z12
-	VPMOVZXBD (R9), Z13
-	VPMOVZXBD (DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z0, Z0
-	VPMOVZXBD (R9)(SI*1), Z13
-	VPMOVZXBD (DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z2, Z2
-	VMOVUPS   (BX)(CX*1), Z12
-	VPMOVZXBD 16(R9), Z13
-	VPMOVZXBD 16(DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z1, Z1
-	VPMOVZXBD 16(R9)(SI*1), Z13
-	VPMOVZXBD 16(DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z3, Z3
+	VMOVUPS   (BX), Z13
+	VPMOVZXBD (R9), Z14
+	VPMOVZXBD (DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z1, Z1
+	VPMOVZXBD (R9)(SI*1), Z14
+	VPMOVZXBD (DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z3, Z3
+	VMOVUPS   (BX)(CX*1), Z13
+	VPMOVZXBD 16(R9), Z14
+	VPMOVZXBD 16(DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z2, Z2
+	VPMOVZXBD 16(R9)(SI*1), Z14
+	VPMOVZXBD 16(DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z4, Z4
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop48
+	JLT       loop50
 
-done47:
-done43:
-	JMP done41
+done49:
+done45:
+	JMP done43
 
-done42:
+done44:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11587,10 +11661,10 @@ done42:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done49
+	JEQ   done51
 	MOVQ  $+0, DI
 
-loop50:
+loop52:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -11605,55 +11679,55 @@ loop50:
 	LEAQ      (R8)(R10*1), R10
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z12
-	VPMOVZXBD (R10), Z13
-	VPMOVZXBD (DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z0, Z0
-	VPMOVZXBD (R10)(R9*1), Z13
-	VPMOVZXBD (DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z2, Z2
-	VPMOVZXBD (R10)(SI*1), Z13
-	VPMOVZXBD (DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z4, Z4
-	VMOVUPS   (BX)(CX*1), Z12
-	VPMOVZXBD 16(R10), Z13
-	VPMOVZXBD 16(DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z1, Z1
-	VPMOVZXBD 16(R10)(R9*1), Z13
-	VPMOVZXBD 16(DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z3, Z3
-	VPMOVZXBD 16(R10)(SI*1), Z13
-	VPMOVZXBD 16(DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z5, Z5
+	VMOVUPS   (BX), Z13
+	VPMOVZXBD (R10), Z14
+	VPMOVZXBD (DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z1, Z1
+	VPMOVZXBD (R10)(R9*1), Z14
+	VPMOVZXBD (DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z3, Z3
+	VPMOVZXBD (R10)(SI*1), Z14
+	VPMOVZXBD (DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z5, Z5
+	VMOVUPS   (BX)(CX*1), Z13
+	VPMOVZXBD 16(R10), Z14
+	VPMOVZXBD 16(DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z2, Z2
+	VPMOVZXBD 16(R10)(R9*1), Z14
+	VPMOVZXBD 16(DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z4, Z4
+	VPMOVZXBD 16(R10)(SI*1), Z14
+	VPMOVZXBD 16(DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z6, Z6
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop50
+	JLT       loop52
 
-done49:
-done41:
-	JMP done39
+done51:
+done43:
+	JMP done41
 
-done40:
+done42:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11671,10 +11745,10 @@ done40:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done51
+	JEQ   done53
 	MOVQ  $+0, DI
 
-loop52:
+loop54:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -11689,67 +11763,67 @@ loop52:
 	LEAQ      (R8)(R11*1), R11
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z12
-	VPMOVZXBD (R11), Z13
-	VPMOVZXBD (DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z0, Z0
-	VPMOVZXBD (R11)(R9*1), Z13
-	VPMOVZXBD (DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z2, Z2
-	VPMOVZXBD (R11)(R10*1), Z13
-	VPMOVZXBD (DI)(R10*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z4, Z4
-	VPMOVZXBD (R11)(SI*1), Z13
-	VPMOVZXBD (DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z6, Z6
-	VMOVUPS   (BX)(CX*1), Z12
-	VPMOVZXBD 16(R11), Z13
-	VPMOVZXBD 16(DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z1, Z1
-	VPMOVZXBD 16(R11)(R9*1), Z13
-	VPMOVZXBD 16(DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z3, Z3
-	VPMOVZXBD 16(R11)(R10*1), Z13
-	VPMOVZXBD 16(DI)(R10*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z5, Z5
-	VPMOVZXBD 16(R11)(SI*1), Z13
-	VPMOVZXBD 16(DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z7, Z7
+	VMOVUPS   (BX), Z13
+	VPMOVZXBD (R11), Z14
+	VPMOVZXBD (DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z1, Z1
+	VPMOVZXBD (R11)(R9*1), Z14
+	VPMOVZXBD (DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z3, Z3
+	VPMOVZXBD (R11)(R10*1), Z14
+	VPMOVZXBD (DI)(R10*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z5, Z5
+	VPMOVZXBD (R11)(SI*1), Z14
+	VPMOVZXBD (DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z7, Z7
+	VMOVUPS   (BX)(CX*1), Z13
+	VPMOVZXBD 16(R11), Z14
+	VPMOVZXBD 16(DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z2, Z2
+	VPMOVZXBD 16(R11)(R9*1), Z14
+	VPMOVZXBD 16(DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z4, Z4
+	VPMOVZXBD 16(R11)(R10*1), Z14
+	VPMOVZXBD 16(DI)(R10*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z6, Z6
+	VPMOVZXBD 16(R11)(SI*1), Z14
+	VPMOVZXBD 16(DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z8, Z8
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop52
+	JLT       loop54
 
-done51:
-done39:
-	JMP done37
+done53:
+done41:
+	JMP done39
 
-done38:
+done40:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11769,10 +11843,10 @@ done38:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done53
+	JEQ   done55
 	MOVQ  $+0, DI
 
-loop54:
+loop56:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -11787,79 +11861,79 @@ loop54:
 	LEAQ      (R8)(R12*1), R12
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z12
-	VPMOVZXBD (R12), Z13
-	VPMOVZXBD (DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z0, Z0
-	VPMOVZXBD (R12)(R9*1), Z13
-	VPMOVZXBD (DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z2, Z2
-	VPMOVZXBD (R12)(R10*1), Z13
-	VPMOVZXBD (DI)(R10*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z4, Z4
-	VPMOVZXBD (R12)(R11*1), Z13
-	VPMOVZXBD (DI)(R11*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z6, Z6
-	VPMOVZXBD (R12)(SI*1), Z13
-	VPMOVZXBD (DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z8, Z8
-	VMOVUPS   (BX)(CX*1), Z12
-	VPMOVZXBD 16(R12), Z13
-	VPMOVZXBD 16(DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z1, Z1
-	VPMOVZXBD 16(R12)(R9*1), Z13
-	VPMOVZXBD 16(DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z3, Z3
-	VPMOVZXBD 16(R12)(R10*1), Z13
-	VPMOVZXBD 16(DI)(R10*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z5, Z5
-	VPMOVZXBD 16(R12)(R11*1), Z13
-	VPMOVZXBD 16(DI)(R11*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z7, Z7
-	VPMOVZXBD 16(R12)(SI*1), Z13
-	VPMOVZXBD 16(DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z9, Z9
+	VMOVUPS   (BX), Z13
+	VPMOVZXBD (R12), Z14
+	VPMOVZXBD (DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z1, Z1
+	VPMOVZXBD (R12)(R9*1), Z14
+	VPMOVZXBD (DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z3, Z3
+	VPMOVZXBD (R12)(R10*1), Z14
+	VPMOVZXBD (DI)(R10*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z5, Z5
+	VPMOVZXBD (R12)(R11*1), Z14
+	VPMOVZXBD (DI)(R11*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z7, Z7
+	VPMOVZXBD (R12)(SI*1), Z14
+	VPMOVZXBD (DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z9, Z9
+	VMOVUPS   (BX)(CX*1), Z13
+	VPMOVZXBD 16(R12), Z14
+	VPMOVZXBD 16(DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z2, Z2
+	VPMOVZXBD 16(R12)(R9*1), Z14
+	VPMOVZXBD 16(DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z4, Z4
+	VPMOVZXBD 16(R12)(R10*1), Z14
+	VPMOVZXBD 16(DI)(R10*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z6, Z6
+	VPMOVZXBD 16(R12)(R11*1), Z14
+	VPMOVZXBD 16(DI)(R11*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z8, Z8
+	VPMOVZXBD 16(R12)(SI*1), Z14
+	VPMOVZXBD 16(DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z10, Z10
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop54
+	JLT       loop56
 
-done53:
-done37:
-	JMP done35
+done55:
+done39:
+	JMP done37
 
-done36:
+done38:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -11881,10 +11955,10 @@ done36:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done55
+	JEQ   done57
 	MOVQ  $+0, DI
 
-loop56:
+loop58:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -11899,88 +11973,88 @@ loop56:
 	LEAQ      (R8)(R13*1), R13
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z12
-	VPMOVZXBD (R13), Z13
-	VPMOVZXBD (DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z0, Z0
-	VPMOVZXBD (R13)(R9*1), Z13
-	VPMOVZXBD (DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z2, Z2
-	VPMOVZXBD (R13)(R10*1), Z13
-	VPMOVZXBD (DI)(R10*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z4, Z4
-	VPMOVZXBD (R13)(R11*1), Z13
-	VPMOVZXBD (DI)(R11*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z6, Z6
-	VPMOVZXBD (R13)(R12*1), Z13
-	VPMOVZXBD (DI)(R12*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z8, Z8
-	VPMOVZXBD (R13)(SI*1), Z13
-	VPMOVZXBD (DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z10, Z10
-	VMOVUPS   (BX)(CX*1), Z12
-	VPMOVZXBD 16(R13), Z13
-	VPMOVZXBD 16(DI), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z1, Z1
-	VPMOVZXBD 16(R13)(R9*1), Z13
-	VPMOVZXBD 16(DI)(R9*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z3, Z3
-	VPMOVZXBD 16(R13)(R10*1), Z13
-	VPMOVZXBD 16(DI)(R10*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z5, Z5
-	VPMOVZXBD 16(R13)(R11*1), Z13
-	VPMOVZXBD 16(DI)(R11*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z7, Z7
-	VPMOVZXBD 16(R13)(R12*1), Z13
-	VPMOVZXBD 16(DI)(R12*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z13
-	VPADDD    Z13, Z9, Z9
-	VPMOVZXBD 16(R13)(SI*1), Z13
-	VPMOVZXBD 16(DI)(SI*1), Z14
-	VPSLLD    $0x10, Z14, Z14
-	VORPS     Z14, Z13, Z13
-	VPMADDWD  Z12, Z13, Z12
-	VPADDD    Z12, Z11, Z11
+	VMOVUPS   (BX), Z13
+	VPMOVZXBD (R13), Z14
+	VPMOVZXBD (DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z1, Z1
+	VPMOVZXBD (R13)(R9*1), Z14
+	VPMOVZXBD (DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z3, Z3
+	VPMOVZXBD (R13)(R10*1), Z14
+	VPMOVZXBD (DI)(R10*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z5, Z5
+	VPMOVZXBD (R13)(R11*1), Z14
+	VPMOVZXBD (DI)(R11*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z7, Z7
+	VPMOVZXBD (R13)(R12*1), Z14
+	VPMOVZXBD (DI)(R12*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z9, Z9
+	VPMOVZXBD (R13)(SI*1), Z14
+	VPMOVZXBD (DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z11, Z11
+	VMOVUPS   (BX)(CX*1), Z13
+	VPMOVZXBD 16(R13), Z14
+	VPMOVZXBD 16(DI), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z2, Z2
+	VPMOVZXBD 16(R13)(R9*1), Z14
+	VPMOVZXBD 16(DI)(R9*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z4, Z4
+	VPMOVZXBD 16(R13)(R10*1), Z14
+	VPMOVZXBD 16(DI)(R10*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z6, Z6
+	VPMOVZXBD 16(R13)(R11*1), Z14
+	VPMOVZXBD 16(DI)(R11*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z8, Z8
+	VPMOVZXBD 16(R13)(R12*1), Z14
+	VPMOVZXBD 16(DI)(R12*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z14
+	VPADDD    Z14, Z10, Z10
+	VPMOVZXBD 16(R13)(SI*1), Z14
+	VPMOVZXBD 16(DI)(SI*1), Z15
+	VPSLLD    $0x10, Z15, Z15
+	VORPS     Z15, Z14, Z14
+	VPMADDWD  Z13, Z14, Z13
+	VPADDD    Z13, Z12, Z12
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop56
+	JLT       loop58
 
-done55:
-done35:
+done57:
+done37:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -12001,93 +12075,101 @@ done35:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVDQU32 Z1, K1, 64(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVDQU32 Z2, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done57
-	VMOVUPS   Z2, (SI)(BX*1)
-	VMOVDQU32 Z3, K1, 64(SI)(BX*1)
+	JEQ       done59
+	VMOVUPS   Z3, (SI)(BX*1)
+	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
-	VMOVUPS   Z4, (SI)(BX*2)
-	VMOVDQU32 Z5, K1, 64(SI)(BX*2)
+	JEQ       done59
+	VMOVUPS   Z5, (SI)(BX*2)
+	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
-	VMOVUPS   Z6, (SI)(DI*1)
-	VMOVDQU32 Z7, K1, 64(SI)(DI*1)
+	JEQ       done59
+	VMOVUPS   Z7, (SI)(DI*1)
+	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
-	VMOVUPS   Z8, (SI)(BX*4)
-	VMOVDQU32 Z9, K1, 64(SI)(BX*4)
+	JEQ       done59
+	VMOVUPS   Z9, (SI)(BX*4)
+	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
-	VMOVUPS   Z10, (SI)(R8*1)
-	VMOVDQU32 Z11, K1, 64(SI)(R8*1)
+	JEQ       done59
+	VMOVUPS   Z11, (SI)(R8*1)
+	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
 
-done57:
+done59:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
 
 done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
-	VMOVUPS      128(BX)(DX*4), Z2
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done60
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+
+done60:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VMOVUPS      128(SI)(DX*4), Z5
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z3, Z3
-	VPSUBD       Z3, Z0, Z0
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z5, Z3
-	VPSUBD       Z3, Z2, Z2
-	VMOVAPS      Z0, Z3
+	VMOVUPS      (SI)(DX*4), Z4
+	VMOVUPS      64(SI)(DX*4), Z5
+	VMOVUPS      128(SI)(DX*4), Z6
+	VPBROADCASTD BX, Z7
+	VPMULLD      Z7, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPBROADCASTD BX, Z4
+	VPMULLD      Z4, Z5, Z4
+	VPSUBD       Z4, Z2, Z2
+	VPBROADCASTD BX, Z4
+	VPMULLD      Z4, Z6, Z4
+	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
-	VMOVAPS      Z0, Z6
+	VMOVAPS      Z3, Z6
 	VMOVAPS      Z1, Z7
 	VMOVAPS      Z2, Z8
-	VMOVAPS      Z0, Z9
+	VMOVAPS      Z3, Z9
 	VMOVAPS      Z1, Z10
 	VMOVAPS      Z2, Z11
-	VMOVAPS      Z0, Z12
+	VMOVAPS      Z3, Z12
 	VMOVAPS      Z1, Z13
 	VMOVAPS      Z2, Z14
-	VMOVAPS      Z0, Z15
+	VMOVAPS      Z3, Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z2, Z17
+	VMOVAPS      Z3, Z18
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done59
+	JGT          done62
 	CMPQ         CX, $+4
-	JGT          done61
+	JGT          done64
 	CMPQ         CX, $+3
-	JGT          done63
+	JGT          done66
 	CMPQ         CX, $+2
-	JGT          done65
+	JGT          done68
 	CMPQ         CX, $+1
-	JGT          done67
+	JGT          done70
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -12096,10 +12178,10 @@ done9:
 	SHLQ         $0x05, CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done68
+	JEQ          done71
 	MOVQ         $+0, SI
 
-loop69:
+loop72:
 	LEAQ      2(SI), DI
 	MOVQ      DI, (AX)
 	MOVQ      taps_base+72(FP), DI
@@ -12114,37 +12196,37 @@ loop69:
 	LEAQ      (DI)(R8*1), R8
 	MOVQ      8(SI), SI
 	LEAQ      (DI)(SI*1), SI
-	VMOVUPS   (BX), Z18
-	VPMOVZXBD (R8), Z19
-	VPMOVZXBD (SI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z0, Z0
-	VMOVUPS   (BX)(CX*1), Z18
-	VPMOVZXBD 16(R8), Z19
-	VPMOVZXBD 16(SI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z1, Z1
-	VMOVUPS   (BX)(CX*2), Z18
-	VPMOVZXBD 32(R8), Z19
-	VPMOVZXBD 32(SI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z2, Z2
+	VMOVUPS   (BX), Z19
+	VPMOVZXBD (R8), Z20
+	VPMOVZXBD (SI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z1, Z1
+	VMOVUPS   (BX)(CX*1), Z19
+	VPMOVZXBD 16(R8), Z20
+	VPMOVZXBD 16(SI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z2, Z2
+	VMOVUPS   (BX)(CX*2), Z19
+	VPMOVZXBD 32(R8), Z20
+	VPMOVZXBD 32(SI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z3, Z3
 	LEAQ      64(BX), BX
 	MOVQ      (AX), SI
 	MOVQ      taps_len+80(FP), DI
 	CMPQ      SI, DI
-	JLT       loop69
+	JLT       loop72
 
-done68:
-	JMP done66
+done71:
+	JMP done69
 
-done67:
+done70:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -12158,10 +12240,10 @@ done67:
 	SUBQ  R8, SI
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done70
+	JEQ   done73
 	MOVQ  $+0, DI
 
-loop71:
+loop74:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -12176,56 +12258,56 @@ loop71:
 	LEAQ      (R8)(R9*1), R9
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z18
-	VPMOVZXBD (R9), Z19
-	VPMOVZXBD (DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z0, Z0
-	VPMOVZXBD (R9)(SI*1), Z19
-	VPMOVZXBD (DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z3, Z3
-	VMOVUPS   (BX)(CX*1), Z18
-	VPMOVZXBD 16(R9), Z19
-	VPMOVZXBD 16(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z1, Z1
-	VPMOVZXBD 16(R9)(SI*1), Z19
-	VPMOVZXBD 16(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z4, Z4
-	VMOVUPS   (BX)(CX*2), Z18
-	VPMOVZXBD 32(R9), Z19
-	VPMOVZXBD 32(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z2, Z2
-	VPMOVZXBD 32(R9)(SI*1), Z19
-	VPMOVZXBD 32(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z5, Z5
+	VMOVUPS   (BX), Z19
+	VPMOVZXBD (R9), Z20
+	VPMOVZXBD (DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z1, Z1
+	VPMOVZXBD (R9)(SI*1), Z20
+	VPMOVZXBD (DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z4, Z4
+	VMOVUPS   (BX)(CX*1), Z19
+	VPMOVZXBD 16(R9), Z20
+	VPMOVZXBD 16(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z2, Z2
+	VPMOVZXBD 16(R9)(SI*1), Z20
+	VPMOVZXBD 16(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z5, Z5
+	VMOVUPS   (BX)(CX*2), Z19
+	VPMOVZXBD 32(R9), Z20
+	VPMOVZXBD 32(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z3, Z3
+	VPMOVZXBD 32(R9)(SI*1), Z20
+	VPMOVZXBD 32(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z6, Z6
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop71
+	JLT       loop74
 
-done70:
-done66:
-	JMP done64
+done73:
+done69:
+	JMP done67
 
-done65:
+done68:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -12241,10 +12323,10 @@ done65:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done72
+	JEQ   done75
 	MOVQ  $+0, DI
 
-loop73:
+loop76:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -12259,74 +12341,74 @@ loop73:
 	LEAQ      (R8)(R10*1), R10
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z18
-	VPMOVZXBD (R10), Z19
-	VPMOVZXBD (DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z0, Z0
-	VPMOVZXBD (R10)(R9*1), Z19
-	VPMOVZXBD (DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z3, Z3
-	VPMOVZXBD (R10)(SI*1), Z19
-	VPMOVZXBD (DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z6, Z6
-	VMOVUPS   (BX)(CX*1), Z18
-	VPMOVZXBD 16(R10), Z19
-	VPMOVZXBD 16(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z1, Z1
-	VPMOVZXBD 16(R10)(R9*1), Z19
-	VPMOVZXBD 16(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z4, Z4
-	VPMOVZXBD 16(R10)(SI*1), Z19
-	VPMOVZXBD 16(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z7, Z7
-	VMOVUPS   (BX)(CX*2), Z18
-	VPMOVZXBD 32(R10), Z19
-	VPMOVZXBD 32(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z2, Z2
-	VPMOVZXBD 32(R10)(R9*1), Z19
-	VPMOVZXBD 32(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z5, Z5
-	VPMOVZXBD 32(R10)(SI*1), Z19
-	VPMOVZXBD 32(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z8, Z8
+	VMOVUPS   (BX), Z19
+	VPMOVZXBD (R10), Z20
+	VPMOVZXBD (DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z1, Z1
+	VPMOVZXBD (R10)(R9*1), Z20
+	VPMOVZXBD (DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z4, Z4
+	VPMOVZXBD (R10)(SI*1), Z20
+	VPMOVZXBD (DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z7, Z7
+	VMOVUPS   (BX)(CX*1), Z19
+	VPMOVZXBD 16(R10), Z20
+	VPMOVZXBD 16(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z2, Z2
+	VPMOVZXBD 16(R10)(R9*1), Z20
+	VPMOVZXBD 16(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z5, Z5
+	VPMOVZXBD 16(R10)(SI*1), Z20
+	VPMOVZXBD 16(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z8, Z8
+	VMOVUPS   (BX)(CX*2), Z19
+	VPMOVZXBD 32(R10), Z20
+	VPMOVZXBD 32(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z3, Z3
+	VPMOVZXBD 32(R10)(R9*1), Z20
+	VPMOVZXBD 32(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z6, Z6
+	VPMOVZXBD 32(R10)(SI*1), Z20
+	VPMOVZXBD 32(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z9, Z9
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop73
+	JLT       loop76
 
-done72:
-done64:
-	JMP done62
+done75:
+done67:
+	JMP done65
 
-done63:
+done66:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -12344,10 +12426,10 @@ done63:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done74
+	JEQ   done77
 	MOVQ  $+0, DI
 
-loop75:
+loop78:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -12362,92 +12444,92 @@ loop75:
 	LEAQ      (R8)(R11*1), R11
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z18
-	VPMOVZXBD (R11), Z19
-	VPMOVZXBD (DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z0, Z0
-	VPMOVZXBD (R11)(R9*1), Z19
-	VPMOVZXBD (DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z3, Z3
-	VPMOVZXBD (R11)(R10*1), Z19
-	VPMOVZXBD (DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z6, Z6
-	VPMOVZXBD (R11)(SI*1), Z19
-	VPMOVZXBD (DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z9, Z9
-	VMOVUPS   (BX)(CX*1), Z18
-	VPMOVZXBD 16(R11), Z19
-	VPMOVZXBD 16(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z1, Z1
-	VPMOVZXBD 16(R11)(R9*1), Z19
-	VPMOVZXBD 16(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z4, Z4
-	VPMOVZXBD 16(R11)(R10*1), Z19
-	VPMOVZXBD 16(DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z7, Z7
-	VPMOVZXBD 16(R11)(SI*1), Z19
-	VPMOVZXBD 16(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z10, Z10
-	VMOVUPS   (BX)(CX*2), Z18
-	VPMOVZXBD 32(R11), Z19
-	VPMOVZXBD 32(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z2, Z2
-	VPMOVZXBD 32(R11)(R9*1), Z19
-	VPMOVZXBD 32(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z5, Z5
-	VPMOVZXBD 32(R11)(R10*1), Z19
-	VPMOVZXBD 32(DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z8, Z8
-	VPMOVZXBD 32(R11)(SI*1), Z19
-	VPMOVZXBD 32(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z11, Z11
+	VMOVUPS   (BX), Z19
+	VPMOVZXBD (R11), Z20
+	VPMOVZXBD (DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z1, Z1
+	VPMOVZXBD (R11)(R9*1), Z20
+	VPMOVZXBD (DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z4, Z4
+	VPMOVZXBD (R11)(R10*1), Z20
+	VPMOVZXBD (DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z7, Z7
+	VPMOVZXBD (R11)(SI*1), Z20
+	VPMOVZXBD (DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z10, Z10
+	VMOVUPS   (BX)(CX*1), Z19
+	VPMOVZXBD 16(R11), Z20
+	VPMOVZXBD 16(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z2, Z2
+	VPMOVZXBD 16(R11)(R9*1), Z20
+	VPMOVZXBD 16(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z5, Z5
+	VPMOVZXBD 16(R11)(R10*1), Z20
+	VPMOVZXBD 16(DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z8, Z8
+	VPMOVZXBD 16(R11)(SI*1), Z20
+	VPMOVZXBD 16(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z11, Z11
+	VMOVUPS   (BX)(CX*2), Z19
+	VPMOVZXBD 32(R11), Z20
+	VPMOVZXBD 32(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z3, Z3
+	VPMOVZXBD 32(R11)(R9*1), Z20
+	VPMOVZXBD 32(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z6, Z6
+	VPMOVZXBD 32(R11)(R10*1), Z20
+	VPMOVZXBD 32(DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z9, Z9
+	VPMOVZXBD 32(R11)(SI*1), Z20
+	VPMOVZXBD 32(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z12, Z12
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop75
+	JLT       loop78
 
-done74:
-done62:
-	JMP done60
+done77:
+done65:
+	JMP done63
 
-done61:
+done64:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -12467,10 +12549,10 @@ done61:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done76
+	JEQ   done79
 	MOVQ  $+0, DI
 
-loop77:
+loop80:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -12485,110 +12567,110 @@ loop77:
 	LEAQ      (R8)(R12*1), R12
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z18
-	VPMOVZXBD (R12), Z19
-	VPMOVZXBD (DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z0, Z0
-	VPMOVZXBD (R12)(R9*1), Z19
-	VPMOVZXBD (DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z3, Z3
-	VPMOVZXBD (R12)(R10*1), Z19
-	VPMOVZXBD (DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z6, Z6
-	VPMOVZXBD (R12)(R11*1), Z19
-	VPMOVZXBD (DI)(R11*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z9, Z9
-	VPMOVZXBD (R12)(SI*1), Z19
-	VPMOVZXBD (DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z12, Z12
-	VMOVUPS   (BX)(CX*1), Z18
-	VPMOVZXBD 16(R12), Z19
-	VPMOVZXBD 16(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z1, Z1
-	VPMOVZXBD 16(R12)(R9*1), Z19
-	VPMOVZXBD 16(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z4, Z4
-	VPMOVZXBD 16(R12)(R10*1), Z19
-	VPMOVZXBD 16(DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z7, Z7
-	VPMOVZXBD 16(R12)(R11*1), Z19
-	VPMOVZXBD 16(DI)(R11*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z10, Z10
-	VPMOVZXBD 16(R12)(SI*1), Z19
-	VPMOVZXBD 16(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z13, Z13
-	VMOVUPS   (BX)(CX*2), Z18
-	VPMOVZXBD 32(R12), Z19
-	VPMOVZXBD 32(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z2, Z2
-	VPMOVZXBD 32(R12)(R9*1), Z19
-	VPMOVZXBD 32(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z5, Z5
-	VPMOVZXBD 32(R12)(R10*1), Z19
-	VPMOVZXBD 32(DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z8, Z8
-	VPMOVZXBD 32(R12)(R11*1), Z19
-	VPMOVZXBD 32(DI)(R11*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z11, Z11
-	VPMOVZXBD 32(R12)(SI*1), Z19
-	VPMOVZXBD 32(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z14, Z14
+	VMOVUPS   (BX), Z19
+	VPMOVZXBD (R12), Z20
+	VPMOVZXBD (DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z1, Z1
+	VPMOVZXBD (R12)(R9*1), Z20
+	VPMOVZXBD (DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z4, Z4
+	VPMOVZXBD (R12)(R10*1), Z20
+	VPMOVZXBD (DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z7, Z7
+	VPMOVZXBD (R12)(R11*1), Z20
+	VPMOVZXBD (DI)(R11*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z10, Z10
+	VPMOVZXBD (R12)(SI*1), Z20
+	VPMOVZXBD (DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z13, Z13
+	VMOVUPS   (BX)(CX*1), Z19
+	VPMOVZXBD 16(R12), Z20
+	VPMOVZXBD 16(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z2, Z2
+	VPMOVZXBD 16(R12)(R9*1), Z20
+	VPMOVZXBD 16(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z5, Z5
+	VPMOVZXBD 16(R12)(R10*1), Z20
+	VPMOVZXBD 16(DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z8, Z8
+	VPMOVZXBD 16(R12)(R11*1), Z20
+	VPMOVZXBD 16(DI)(R11*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z11, Z11
+	VPMOVZXBD 16(R12)(SI*1), Z20
+	VPMOVZXBD 16(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z14, Z14
+	VMOVUPS   (BX)(CX*2), Z19
+	VPMOVZXBD 32(R12), Z20
+	VPMOVZXBD 32(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z3, Z3
+	VPMOVZXBD 32(R12)(R9*1), Z20
+	VPMOVZXBD 32(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z6, Z6
+	VPMOVZXBD 32(R12)(R10*1), Z20
+	VPMOVZXBD 32(DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z9, Z9
+	VPMOVZXBD 32(R12)(R11*1), Z20
+	VPMOVZXBD 32(DI)(R11*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z12, Z12
+	VPMOVZXBD 32(R12)(SI*1), Z20
+	VPMOVZXBD 32(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z15, Z15
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop77
+	JLT       loop80
 
-done76:
-done60:
-	JMP done58
+done79:
+done63:
+	JMP done61
 
-done59:
+done62:
 	MOVQ  taps_len+80(FP), CX
 	MOVQ  b_base+96(FP), BX
 	MOVQ  DX, SI
@@ -12610,10 +12692,10 @@ done59:
 	SUBQ  R8, R9
 	MOVQ  taps_len+80(FP), DI
 	CMPQ  DI, $+0
-	JEQ   done78
+	JEQ   done81
 	MOVQ  $+0, DI
 
-loop79:
+loop82:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -12628,125 +12710,125 @@ loop79:
 	LEAQ      (R8)(R13*1), R13
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z18
-	VPMOVZXBD (R13), Z19
-	VPMOVZXBD (DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z0, Z0
-	VPMOVZXBD (R13)(R9*1), Z19
-	VPMOVZXBD (DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z3, Z3
-	VPMOVZXBD (R13)(R10*1), Z19
-	VPMOVZXBD (DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z6, Z6
-	VPMOVZXBD (R13)(R11*1), Z19
-	VPMOVZXBD (DI)(R11*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z9, Z9
-	VPMOVZXBD (R13)(R12*1), Z19
-	VPMOVZXBD (DI)(R12*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z12, Z12
-	VPMOVZXBD (R13)(SI*1), Z19
-	VPMOVZXBD (DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z15, Z15
-	VMOVUPS   (BX)(CX*1), Z18
-	VPMOVZXBD 16(R13), Z19
-	VPMOVZXBD 16(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z1, Z1
-	VPMOVZXBD 16(R13)(R9*1), Z19
-	VPMOVZXBD 16(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z4, Z4
-	VPMOVZXBD 16(R13)(R10*1), Z19
-	VPMOVZXBD 16(DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z7, Z7
-	VPMOVZXBD 16(R13)(R11*1), Z19
-	VPMOVZXBD 16(DI)(R11*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z10, Z10
-	VPMOVZXBD 16(R13)(R12*1), Z19
-	VPMOVZXBD 16(DI)(R12*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z13, Z13
-	VPMOVZXBD 16(R13)(SI*1), Z19
-	VPMOVZXBD 16(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z16, Z16
-	VMOVUPS   (BX)(CX*2), Z18
-	VPMOVZXBD 32(R13), Z19
-	VPMOVZXBD 32(DI), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z2, Z2
-	VPMOVZXBD 32(R13)(R9*1), Z19
-	VPMOVZXBD 32(DI)(R9*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z5, Z5
-	VPMOVZXBD 32(R13)(R10*1), Z19
-	VPMOVZXBD 32(DI)(R10*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z8, Z8
-	VPMOVZXBD 32(R13)(R11*1), Z19
-	VPMOVZXBD 32(DI)(R11*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z11, Z11
-	VPMOVZXBD 32(R13)(R12*1), Z19
-	VPMOVZXBD 32(DI)(R12*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z19
-	VPADDD    Z19, Z14, Z14
-	VPMOVZXBD 32(R13)(SI*1), Z19
-	VPMOVZXBD 32(DI)(SI*1), Z20
-	VPSLLD    $0x10, Z20, Z20
-	VORPS     Z20, Z19, Z19
-	VPMADDWD  Z18, Z19, Z18
-	VPADDD    Z18, Z17, Z17
+	VMOVUPS   (BX), Z19
+	VPMOVZXBD (R13), Z20
+	VPMOVZXBD (DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z1, Z1
+	VPMOVZXBD (R13)(R9*1), Z20
+	VPMOVZXBD (DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z4, Z4
+	VPMOVZXBD (R13)(R10*1), Z20
+	VPMOVZXBD (DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z7, Z7
+	VPMOVZXBD (R13)(R11*1), Z20
+	VPMOVZXBD (DI)(R11*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z10, Z10
+	VPMOVZXBD (R13)(R12*1), Z20
+	VPMOVZXBD (DI)(R12*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z13, Z13
+	VPMOVZXBD (R13)(SI*1), Z20
+	VPMOVZXBD (DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z16, Z16
+	VMOVUPS   (BX)(CX*1), Z19
+	VPMOVZXBD 16(R13), Z20
+	VPMOVZXBD 16(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z2, Z2
+	VPMOVZXBD 16(R13)(R9*1), Z20
+	VPMOVZXBD 16(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z5, Z5
+	VPMOVZXBD 16(R13)(R10*1), Z20
+	VPMOVZXBD 16(DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z8, Z8
+	VPMOVZXBD 16(R13)(R11*1), Z20
+	VPMOVZXBD 16(DI)(R11*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z11, Z11
+	VPMOVZXBD 16(R13)(R12*1), Z20
+	VPMOVZXBD 16(DI)(R12*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z14, Z14
+	VPMOVZXBD 16(R13)(SI*1), Z20
+	VPMOVZXBD 16(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z17, Z17
+	VMOVUPS   (BX)(CX*2), Z19
+	VPMOVZXBD 32(R13), Z20
+	VPMOVZXBD 32(DI), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z3, Z3
+	VPMOVZXBD 32(R13)(R9*1), Z20
+	VPMOVZXBD 32(DI)(R9*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z6, Z6
+	VPMOVZXBD 32(R13)(R10*1), Z20
+	VPMOVZXBD 32(DI)(R10*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z9, Z9
+	VPMOVZXBD 32(R13)(R11*1), Z20
+	VPMOVZXBD 32(DI)(R11*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z12, Z12
+	VPMOVZXBD 32(R13)(R12*1), Z20
+	VPMOVZXBD 32(DI)(R12*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z20
+	VPADDD    Z20, Z15, Z15
+	VPMOVZXBD 32(R13)(SI*1), Z20
+	VPMOVZXBD 32(DI)(SI*1), Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z21, Z20, Z20
+	VPMADDWD  Z19, Z20, Z19
+	VPADDD    Z19, Z18, Z18
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop79
+	JLT       loop82
 
-done78:
-done58:
+done81:
+done61:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -12767,115 +12849,124 @@ done58:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVDQU32 Z2, K1, 128(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVDQU32 Z3, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done80
-	VMOVUPS   Z3, (SI)(BX*1)
-	VMOVUPS   Z4, 64(SI)(BX*1)
-	VMOVDQU32 Z5, K1, 128(SI)(BX*1)
+	JEQ       done83
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done80
-	VMOVUPS   Z6, (SI)(BX*2)
-	VMOVUPS   Z7, 64(SI)(BX*2)
-	VMOVDQU32 Z8, K1, 128(SI)(BX*2)
+	JEQ       done83
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVUPS   Z8, 64(SI)(BX*2)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done80
-	VMOVUPS   Z9, (SI)(DI*1)
-	VMOVUPS   Z10, 64(SI)(DI*1)
-	VMOVDQU32 Z11, K1, 128(SI)(DI*1)
+	JEQ       done83
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVUPS   Z11, 64(SI)(DI*1)
+	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done80
-	VMOVUPS   Z12, (SI)(BX*4)
-	VMOVUPS   Z13, 64(SI)(BX*4)
-	VMOVDQU32 Z14, K1, 128(SI)(BX*4)
+	JEQ       done83
+	VMOVUPS   Z13, (SI)(BX*4)
+	VMOVUPS   Z14, 64(SI)(BX*4)
+	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done80
-	VMOVUPS   Z15, (SI)(R8*1)
-	VMOVUPS   Z16, 64(SI)(R8*1)
-	VMOVDQU32 Z17, K1, 128(SI)(R8*1)
+	JEQ       done83
+	VMOVUPS   Z16, (SI)(R8*1)
+	VMOVUPS   Z17, 64(SI)(R8*1)
+	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
 
-done80:
+done83:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
 
 done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+168(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
-	VMOVUPS      128(BX)(DX*4), Z2
-	VMOVUPS      192(BX)(DX*4), Z3
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done84
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+	VPADDD  192(BX)(DX*4), Z4, Z4
+
+done84:
 	MOVBQZX      zero+144(FP), BX
 	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VMOVUPS      192(SI)(DX*4), Z7
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z4, Z4
-	VPSUBD       Z4, Z0, Z0
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z7, Z4
-	VPSUBD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
+	VMOVUPS      (SI)(DX*4), Z5
+	VMOVUPS      64(SI)(DX*4), Z6
+	VMOVUPS      128(SI)(DX*4), Z7
+	VMOVUPS      192(SI)(DX*4), Z8
+	VPBROADCASTD BX, Z9
+	VPMULLD      Z9, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z7, Z5
+	VPSUBD       Z5, Z3, Z3
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z8, Z5
+	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6
 	VMOVAPS      Z3, Z7
-	VMOVAPS      Z0, Z8
+	VMOVAPS      Z4, Z8
 	VMOVAPS      Z1, Z9
 	VMOVAPS      Z2, Z10
 	VMOVAPS      Z3, Z11
-	VMOVAPS      Z0, Z12
+	VMOVAPS      Z4, Z12
 	VMOVAPS      Z1, Z13
 	VMOVAPS      Z2, Z14
 	VMOVAPS      Z3, Z15
-	VMOVAPS      Z0, Z16
+	VMOVAPS      Z4, Z16
 	VMOVAPS      Z1, Z17
 	VMOVAPS      Z2, Z18
 	VMOVAPS      Z3, Z19
-	VMOVAPS      Z0, Z20
+	VMOVAPS      Z4, Z20
 	VMOVAPS      Z1, Z21
 	VMOVAPS      Z2, Z22
 	VMOVAPS      Z3, Z23
+	VMOVAPS      Z4, Z24
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done82
-	CMPQ         CX, $+4
-	JGT          done84
-	CMPQ         CX, $+3
 	JGT          done86
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done88
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done90
+	CMPQ         CX, $+2
+	JGT          done92
+	CMPQ         CX, $+1
+	JGT          done94
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         b_base+96(FP), BX
 	MOVQ         DX, SI
@@ -12885,10 +12976,10 @@ done7:
 	IMUL3Q       $+3, CX, SI
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done91
+	JEQ          done95
 	MOVQ         $+0, DI
 
-loop92:
+loop96:
 	LEAQ      2(DI), R8
 	MOVQ      R8, (AX)
 	MOVQ      taps_base+72(FP), R8
@@ -12903,44 +12994,44 @@ loop92:
 	LEAQ      (R8)(R9*1), R9
 	MOVQ      8(DI), DI
 	LEAQ      (R8)(DI*1), DI
-	VMOVUPS   (BX), Z24
-	VPMOVZXBD (R9), Z25
-	VPMOVZXBD (DI), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z0, Z0
-	VMOVUPS   (BX)(CX*1), Z24
-	VPMOVZXBD 16(R9), Z25
-	VPMOVZXBD 16(DI), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z1, Z1
-	VMOVUPS   (BX)(CX*2), Z24
-	VPMOVZXBD 32(R9), Z25
-	VPMOVZXBD 32(DI), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z2, Z2
-	VMOVUPS   (BX)(SI*1), Z24
-	VPMOVZXBD 48(R9), Z25
-	VPMOVZXBD 48(DI), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z3, Z3
+	VMOVUPS   (BX), Z25
+	VPMOVZXBD (R9), Z26
+	VPMOVZXBD (DI), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z1, Z1
+	VMOVUPS   (BX)(CX*1), Z25
+	VPMOVZXBD 16(R9), Z26
+	VPMOVZXBD 16(DI), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z2, Z2
+	VMOVUPS   (BX)(CX*2), Z25
+	VPMOVZXBD 32(R9), Z26
+	VPMOVZXBD 32(DI), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z3, Z3
+	VMOVUPS   (BX)(SI*1), Z25
+	VPMOVZXBD 48(R9), Z26
+	VPMOVZXBD 48(DI), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z4, Z4
 	LEAQ      64(BX), BX
 	MOVQ      (AX), DI
 	MOVQ      taps_len+80(FP), R8
 	CMPQ      DI, R8
-	JLT       loop92
+	JLT       loop96
 
-done91:
-	JMP done89
+done95:
+	JMP done93
 
-done90:
+done94:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -12955,10 +13046,10 @@ done90:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done93
+	JEQ    done97
 	MOVQ   $+0, R8
 
-loop94:
+loop98:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -12973,69 +13064,69 @@ loop94:
 	LEAQ      (R9)(R10*1), R10
 	MOVQ      8(R8), R8
 	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z24
-	VPMOVZXBD (R10), Z25
-	VPMOVZXBD (R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z0, Z0
-	VPMOVZXBD (R10)(DI*1), Z25
-	VPMOVZXBD (R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z4, Z4
-	VMOVUPS   (BX)(CX*1), Z24
-	VPMOVZXBD 16(R10), Z25
-	VPMOVZXBD 16(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z1, Z1
-	VPMOVZXBD 16(R10)(DI*1), Z25
-	VPMOVZXBD 16(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z5, Z5
-	VMOVUPS   (BX)(CX*2), Z24
-	VPMOVZXBD 32(R10), Z25
-	VPMOVZXBD 32(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z2, Z2
-	VPMOVZXBD 32(R10)(DI*1), Z25
-	VPMOVZXBD 32(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z6, Z6
-	VMOVUPS   (BX)(SI*1), Z24
-	VPMOVZXBD 48(R10), Z25
-	VPMOVZXBD 48(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z3, Z3
-	VPMOVZXBD 48(R10)(DI*1), Z25
-	VPMOVZXBD 48(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z7, Z7
+	VMOVUPS   (BX), Z25
+	VPMOVZXBD (R10), Z26
+	VPMOVZXBD (R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z1, Z1
+	VPMOVZXBD (R10)(DI*1), Z26
+	VPMOVZXBD (R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z5, Z5
+	VMOVUPS   (BX)(CX*1), Z25
+	VPMOVZXBD 16(R10), Z26
+	VPMOVZXBD 16(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z2, Z2
+	VPMOVZXBD 16(R10)(DI*1), Z26
+	VPMOVZXBD 16(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z6, Z6
+	VMOVUPS   (BX)(CX*2), Z25
+	VPMOVZXBD 32(R10), Z26
+	VPMOVZXBD 32(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z3, Z3
+	VPMOVZXBD 32(R10)(DI*1), Z26
+	VPMOVZXBD 32(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z7, Z7
+	VMOVUPS   (BX)(SI*1), Z25
+	VPMOVZXBD 48(R10), Z26
+	VPMOVZXBD 48(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z4, Z4
+	VPMOVZXBD 48(R10)(DI*1), Z26
+	VPMOVZXBD 48(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z8, Z8
 	LEAQ      64(BX), BX
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop94
+	JLT       loop98
 
+done97:
 done93:
-done89:
-	JMP done87
+	JMP done91
 
-done88:
+done92:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -13052,10 +13143,10 @@ done88:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done95
+	JEQ    done99
 	MOVQ   $+0, R8
 
-loop96:
+loop100:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -13070,93 +13161,93 @@ loop96:
 	LEAQ      (R9)(R11*1), R11
 	MOVQ      8(R8), R8
 	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z24
-	VPMOVZXBD (R11), Z25
-	VPMOVZXBD (R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z0, Z0
-	VPMOVZXBD (R11)(R10*1), Z25
-	VPMOVZXBD (R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z4, Z4
-	VPMOVZXBD (R11)(DI*1), Z25
-	VPMOVZXBD (R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z8, Z8
-	VMOVUPS   (BX)(CX*1), Z24
-	VPMOVZXBD 16(R11), Z25
-	VPMOVZXBD 16(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z1, Z1
-	VPMOVZXBD 16(R11)(R10*1), Z25
-	VPMOVZXBD 16(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z5, Z5
-	VPMOVZXBD 16(R11)(DI*1), Z25
-	VPMOVZXBD 16(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z9, Z9
-	VMOVUPS   (BX)(CX*2), Z24
-	VPMOVZXBD 32(R11), Z25
-	VPMOVZXBD 32(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z2, Z2
-	VPMOVZXBD 32(R11)(R10*1), Z25
-	VPMOVZXBD 32(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z6, Z6
-	VPMOVZXBD 32(R11)(DI*1), Z25
-	VPMOVZXBD 32(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z10, Z10
-	VMOVUPS   (BX)(SI*1), Z24
-	VPMOVZXBD 48(R11), Z25
-	VPMOVZXBD 48(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z3, Z3
-	VPMOVZXBD 48(R11)(R10*1), Z25
-	VPMOVZXBD 48(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z7, Z7
-	VPMOVZXBD 48(R11)(DI*1), Z25
-	VPMOVZXBD 48(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z11, Z11
+	VMOVUPS   (BX), Z25
+	VPMOVZXBD (R11), Z26
+	VPMOVZXBD (R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z1, Z1
+	VPMOVZXBD (R11)(R10*1), Z26
+	VPMOVZXBD (R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z5, Z5
+	VPMOVZXBD (R11)(DI*1), Z26
+	VPMOVZXBD (R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z9, Z9
+	VMOVUPS   (BX)(CX*1), Z25
+	VPMOVZXBD 16(R11), Z26
+	VPMOVZXBD 16(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z2, Z2
+	VPMOVZXBD 16(R11)(R10*1), Z26
+	VPMOVZXBD 16(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z6, Z6
+	VPMOVZXBD 16(R11)(DI*1), Z26
+	VPMOVZXBD 16(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z10, Z10
+	VMOVUPS   (BX)(CX*2), Z25
+	VPMOVZXBD 32(R11), Z26
+	VPMOVZXBD 32(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z3, Z3
+	VPMOVZXBD 32(R11)(R10*1), Z26
+	VPMOVZXBD 32(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z7, Z7
+	VPMOVZXBD 32(R11)(DI*1), Z26
+	VPMOVZXBD 32(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z11, Z11
+	VMOVUPS   (BX)(SI*1), Z25
+	VPMOVZXBD 48(R11), Z26
+	VPMOVZXBD 48(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z4, Z4
+	VPMOVZXBD 48(R11)(R10*1), Z26
+	VPMOVZXBD 48(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z8, Z8
+	VPMOVZXBD 48(R11)(DI*1), Z26
+	VPMOVZXBD 48(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z12, Z12
 	LEAQ      64(BX), BX
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop96
+	JLT       loop100
 
-done95:
-done87:
-	JMP done85
+done99:
+done91:
+	JMP done89
 
-done86:
+done90:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -13175,10 +13266,10 @@ done86:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done97
+	JEQ    done101
 	MOVQ   $+0, R8
 
-loop98:
+loop102:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -13193,117 +13284,117 @@ loop98:
 	LEAQ      (R9)(R12*1), R12
 	MOVQ      8(R8), R8
 	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z24
-	VPMOVZXBD (R12), Z25
-	VPMOVZXBD (R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z0, Z0
-	VPMOVZXBD (R12)(R10*1), Z25
-	VPMOVZXBD (R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z4, Z4
-	VPMOVZXBD (R12)(R11*1), Z25
-	VPMOVZXBD (R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z8, Z8
-	VPMOVZXBD (R12)(DI*1), Z25
-	VPMOVZXBD (R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z12, Z12
-	VMOVUPS   (BX)(CX*1), Z24
-	VPMOVZXBD 16(R12), Z25
-	VPMOVZXBD 16(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z1, Z1
-	VPMOVZXBD 16(R12)(R10*1), Z25
-	VPMOVZXBD 16(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z5, Z5
-	VPMOVZXBD 16(R12)(R11*1), Z25
-	VPMOVZXBD 16(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z9, Z9
-	VPMOVZXBD 16(R12)(DI*1), Z25
-	VPMOVZXBD 16(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z13, Z13
-	VMOVUPS   (BX)(CX*2), Z24
-	VPMOVZXBD 32(R12), Z25
-	VPMOVZXBD 32(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z2, Z2
-	VPMOVZXBD 32(R12)(R10*1), Z25
-	VPMOVZXBD 32(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z6, Z6
-	VPMOVZXBD 32(R12)(R11*1), Z25
-	VPMOVZXBD 32(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z10, Z10
-	VPMOVZXBD 32(R12)(DI*1), Z25
-	VPMOVZXBD 32(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z14, Z14
-	VMOVUPS   (BX)(SI*1), Z24
-	VPMOVZXBD 48(R12), Z25
-	VPMOVZXBD 48(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z3, Z3
-	VPMOVZXBD 48(R12)(R10*1), Z25
-	VPMOVZXBD 48(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z7, Z7
-	VPMOVZXBD 48(R12)(R11*1), Z25
-	VPMOVZXBD 48(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z11, Z11
-	VPMOVZXBD 48(R12)(DI*1), Z25
-	VPMOVZXBD 48(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z15, Z15
+	VMOVUPS   (BX), Z25
+	VPMOVZXBD (R12), Z26
+	VPMOVZXBD (R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z1, Z1
+	VPMOVZXBD (R12)(R10*1), Z26
+	VPMOVZXBD (R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z5, Z5
+	VPMOVZXBD (R12)(R11*1), Z26
+	VPMOVZXBD (R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z9, Z9
+	VPMOVZXBD (R12)(DI*1), Z26
+	VPMOVZXBD (R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z13, Z13
+	VMOVUPS   (BX)(CX*1), Z25
+	VPMOVZXBD 16(R12), Z26
+	VPMOVZXBD 16(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z2, Z2
+	VPMOVZXBD 16(R12)(R10*1), Z26
+	VPMOVZXBD 16(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z6, Z6
+	VPMOVZXBD 16(R12)(R11*1), Z26
+	VPMOVZXBD 16(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z10, Z10
+	VPMOVZXBD 16(R12)(DI*1), Z26
+	VPMOVZXBD 16(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z14, Z14
+	VMOVUPS   (BX)(CX*2), Z25
+	VPMOVZXBD 32(R12), Z26
+	VPMOVZXBD 32(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z3, Z3
+	VPMOVZXBD 32(R12)(R10*1), Z26
+	VPMOVZXBD 32(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z7, Z7
+	VPMOVZXBD 32(R12)(R11*1), Z26
+	VPMOVZXBD 32(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z11, Z11
+	VPMOVZXBD 32(R12)(DI*1), Z26
+	VPMOVZXBD 32(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z15, Z15
+	VMOVUPS   (BX)(SI*1), Z25
+	VPMOVZXBD 48(R12), Z26
+	VPMOVZXBD 48(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z4, Z4
+	VPMOVZXBD 48(R12)(R10*1), Z26
+	VPMOVZXBD 48(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z8, Z8
+	VPMOVZXBD 48(R12)(R11*1), Z26
+	VPMOVZXBD 48(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z12, Z12
+	VPMOVZXBD 48(R12)(DI*1), Z26
+	VPMOVZXBD 48(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z16, Z16
 	LEAQ      64(BX), BX
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop98
+	JLT       loop102
 
-done97:
-done85:
-	JMP done83
+done101:
+done89:
+	JMP done87
 
-done84:
+done88:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -13324,10 +13415,10 @@ done84:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done99
+	JEQ    done103
 	MOVQ   $+0, R8
 
-loop100:
+loop104:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -13342,141 +13433,141 @@ loop100:
 	LEAQ      (R9)(R13*1), R13
 	MOVQ      8(R8), R8
 	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z24
-	VPMOVZXBD (R13), Z25
-	VPMOVZXBD (R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z0, Z0
-	VPMOVZXBD (R13)(R10*1), Z25
-	VPMOVZXBD (R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z4, Z4
-	VPMOVZXBD (R13)(R11*1), Z25
-	VPMOVZXBD (R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z8, Z8
-	VPMOVZXBD (R13)(R12*1), Z25
-	VPMOVZXBD (R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z12, Z12
-	VPMOVZXBD (R13)(DI*1), Z25
-	VPMOVZXBD (R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z16, Z16
-	VMOVUPS   (BX)(CX*1), Z24
-	VPMOVZXBD 16(R13), Z25
-	VPMOVZXBD 16(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z1, Z1
-	VPMOVZXBD 16(R13)(R10*1), Z25
-	VPMOVZXBD 16(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z5, Z5
-	VPMOVZXBD 16(R13)(R11*1), Z25
-	VPMOVZXBD 16(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z9, Z9
-	VPMOVZXBD 16(R13)(R12*1), Z25
-	VPMOVZXBD 16(R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z13, Z13
-	VPMOVZXBD 16(R13)(DI*1), Z25
-	VPMOVZXBD 16(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z17, Z17
-	VMOVUPS   (BX)(CX*2), Z24
-	VPMOVZXBD 32(R13), Z25
-	VPMOVZXBD 32(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z2, Z2
-	VPMOVZXBD 32(R13)(R10*1), Z25
-	VPMOVZXBD 32(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z6, Z6
-	VPMOVZXBD 32(R13)(R11*1), Z25
-	VPMOVZXBD 32(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z10, Z10
-	VPMOVZXBD 32(R13)(R12*1), Z25
-	VPMOVZXBD 32(R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z14, Z14
-	VPMOVZXBD 32(R13)(DI*1), Z25
-	VPMOVZXBD 32(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z18, Z18
-	VMOVUPS   (BX)(SI*1), Z24
-	VPMOVZXBD 48(R13), Z25
-	VPMOVZXBD 48(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z3, Z3
-	VPMOVZXBD 48(R13)(R10*1), Z25
-	VPMOVZXBD 48(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z7, Z7
-	VPMOVZXBD 48(R13)(R11*1), Z25
-	VPMOVZXBD 48(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z11, Z11
-	VPMOVZXBD 48(R13)(R12*1), Z25
-	VPMOVZXBD 48(R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z15, Z15
-	VPMOVZXBD 48(R13)(DI*1), Z25
-	VPMOVZXBD 48(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z19, Z19
+	VMOVUPS   (BX), Z25
+	VPMOVZXBD (R13), Z26
+	VPMOVZXBD (R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z1, Z1
+	VPMOVZXBD (R13)(R10*1), Z26
+	VPMOVZXBD (R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z5, Z5
+	VPMOVZXBD (R13)(R11*1), Z26
+	VPMOVZXBD (R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z9, Z9
+	VPMOVZXBD (R13)(R12*1), Z26
+	VPMOVZXBD (R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z13, Z13
+	VPMOVZXBD (R13)(DI*1), Z26
+	VPMOVZXBD (R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z17, Z17
+	VMOVUPS   (BX)(CX*1), Z25
+	VPMOVZXBD 16(R13), Z26
+	VPMOVZXBD 16(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z2, Z2
+	VPMOVZXBD 16(R13)(R10*1), Z26
+	VPMOVZXBD 16(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z6, Z6
+	VPMOVZXBD 16(R13)(R11*1), Z26
+	VPMOVZXBD 16(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z10, Z10
+	VPMOVZXBD 16(R13)(R12*1), Z26
+	VPMOVZXBD 16(R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z14, Z14
+	VPMOVZXBD 16(R13)(DI*1), Z26
+	VPMOVZXBD 16(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z18, Z18
+	VMOVUPS   (BX)(CX*2), Z25
+	VPMOVZXBD 32(R13), Z26
+	VPMOVZXBD 32(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z3, Z3
+	VPMOVZXBD 32(R13)(R10*1), Z26
+	VPMOVZXBD 32(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z7, Z7
+	VPMOVZXBD 32(R13)(R11*1), Z26
+	VPMOVZXBD 32(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z11, Z11
+	VPMOVZXBD 32(R13)(R12*1), Z26
+	VPMOVZXBD 32(R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z15, Z15
+	VPMOVZXBD 32(R13)(DI*1), Z26
+	VPMOVZXBD 32(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z19, Z19
+	VMOVUPS   (BX)(SI*1), Z25
+	VPMOVZXBD 48(R13), Z26
+	VPMOVZXBD 48(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z4, Z4
+	VPMOVZXBD 48(R13)(R10*1), Z26
+	VPMOVZXBD 48(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z8, Z8
+	VPMOVZXBD 48(R13)(R11*1), Z26
+	VPMOVZXBD 48(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z12, Z12
+	VPMOVZXBD 48(R13)(R12*1), Z26
+	VPMOVZXBD 48(R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z16, Z16
+	VPMOVZXBD 48(R13)(DI*1), Z26
+	VPMOVZXBD 48(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z20, Z20
 	LEAQ      64(BX), BX
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop100
+	JLT       loop104
 
-done99:
-done83:
-	JMP done81
+done103:
+done87:
+	JMP done85
 
-done82:
+done86:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   b_base+96(FP), BX
 	MOVQ   DX, SI
@@ -13499,10 +13590,10 @@ done82:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done101
+	JEQ    done105
 	MOVQ   $+0, R8
 
-loop102:
+loop106:
 	LEAQ      2(R8), R9
 	MOVQ      R9, (AX)
 	MOVQ      taps_base+72(FP), R9
@@ -13517,162 +13608,162 @@ loop102:
 	LEAQ      (R9)(R14*1), R14
 	MOVQ      8(R8), R8
 	LEAQ      (R9)(R8*1), R8
-	VMOVUPS   (BX), Z24
-	VPMOVZXBD (R14), Z25
-	VPMOVZXBD (R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z0, Z0
-	VPMOVZXBD (R14)(R10*1), Z25
-	VPMOVZXBD (R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z4, Z4
-	VPMOVZXBD (R14)(R11*1), Z25
-	VPMOVZXBD (R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z8, Z8
-	VPMOVZXBD (R14)(R12*1), Z25
-	VPMOVZXBD (R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z12, Z12
-	VPMOVZXBD (R14)(R13*1), Z25
-	VPMOVZXBD (R8)(R13*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z16, Z16
-	VPMOVZXBD (R14)(DI*1), Z25
-	VPMOVZXBD (R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z20, Z20
-	VMOVUPS   (BX)(CX*1), Z24
-	VPMOVZXBD 16(R14), Z25
-	VPMOVZXBD 16(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z1, Z1
-	VPMOVZXBD 16(R14)(R10*1), Z25
-	VPMOVZXBD 16(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z5, Z5
-	VPMOVZXBD 16(R14)(R11*1), Z25
-	VPMOVZXBD 16(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z9, Z9
-	VPMOVZXBD 16(R14)(R12*1), Z25
-	VPMOVZXBD 16(R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z13, Z13
-	VPMOVZXBD 16(R14)(R13*1), Z25
-	VPMOVZXBD 16(R8)(R13*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z17, Z17
-	VPMOVZXBD 16(R14)(DI*1), Z25
-	VPMOVZXBD 16(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z21, Z21
-	VMOVUPS   (BX)(CX*2), Z24
-	VPMOVZXBD 32(R14), Z25
-	VPMOVZXBD 32(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z2, Z2
-	VPMOVZXBD 32(R14)(R10*1), Z25
-	VPMOVZXBD 32(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z6, Z6
-	VPMOVZXBD 32(R14)(R11*1), Z25
-	VPMOVZXBD 32(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z10, Z10
-	VPMOVZXBD 32(R14)(R12*1), Z25
-	VPMOVZXBD 32(R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z14, Z14
-	VPMOVZXBD 32(R14)(R13*1), Z25
-	VPMOVZXBD 32(R8)(R13*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z18, Z18
-	VPMOVZXBD 32(R14)(DI*1), Z25
-	VPMOVZXBD 32(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z22, Z22
-	VMOVUPS   (BX)(SI*1), Z24
-	VPMOVZXBD 48(R14), Z25
-	VPMOVZXBD 48(R8), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z3, Z3
-	VPMOVZXBD 48(R14)(R10*1), Z25
-	VPMOVZXBD 48(R8)(R10*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z7, Z7
-	VPMOVZXBD 48(R14)(R11*1), Z25
-	VPMOVZXBD 48(R8)(R11*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z11, Z11
-	VPMOVZXBD 48(R14)(R12*1), Z25
-	VPMOVZXBD 48(R8)(R12*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z15, Z15
-	VPMOVZXBD 48(R14)(R13*1), Z25
-	VPMOVZXBD 48(R8)(R13*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z25
-	VPADDD    Z25, Z19, Z19
-	VPMOVZXBD 48(R14)(DI*1), Z25
-	VPMOVZXBD 48(R8)(DI*1), Z26
-	VPSLLD    $0x10, Z26, Z26
-	VORPS     Z26, Z25, Z25
-	VPMADDWD  Z24, Z25, Z24
-	VPADDD    Z24, Z23, Z23
+	VMOVUPS   (BX), Z25
+	VPMOVZXBD (R14), Z26
+	VPMOVZXBD (R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z1, Z1
+	VPMOVZXBD (R14)(R10*1), Z26
+	VPMOVZXBD (R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z5, Z5
+	VPMOVZXBD (R14)(R11*1), Z26
+	VPMOVZXBD (R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z9, Z9
+	VPMOVZXBD (R14)(R12*1), Z26
+	VPMOVZXBD (R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z13, Z13
+	VPMOVZXBD (R14)(R13*1), Z26
+	VPMOVZXBD (R8)(R13*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z17, Z17
+	VPMOVZXBD (R14)(DI*1), Z26
+	VPMOVZXBD (R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z21, Z21
+	VMOVUPS   (BX)(CX*1), Z25
+	VPMOVZXBD 16(R14), Z26
+	VPMOVZXBD 16(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z2, Z2
+	VPMOVZXBD 16(R14)(R10*1), Z26
+	VPMOVZXBD 16(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z6, Z6
+	VPMOVZXBD 16(R14)(R11*1), Z26
+	VPMOVZXBD 16(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z10, Z10
+	VPMOVZXBD 16(R14)(R12*1), Z26
+	VPMOVZXBD 16(R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z14, Z14
+	VPMOVZXBD 16(R14)(R13*1), Z26
+	VPMOVZXBD 16(R8)(R13*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z18, Z18
+	VPMOVZXBD 16(R14)(DI*1), Z26
+	VPMOVZXBD 16(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z22, Z22
+	VMOVUPS   (BX)(CX*2), Z25
+	VPMOVZXBD 32(R14), Z26
+	VPMOVZXBD 32(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z3, Z3
+	VPMOVZXBD 32(R14)(R10*1), Z26
+	VPMOVZXBD 32(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z7, Z7
+	VPMOVZXBD 32(R14)(R11*1), Z26
+	VPMOVZXBD 32(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z11, Z11
+	VPMOVZXBD 32(R14)(R12*1), Z26
+	VPMOVZXBD 32(R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z15, Z15
+	VPMOVZXBD 32(R14)(R13*1), Z26
+	VPMOVZXBD 32(R8)(R13*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z19, Z19
+	VPMOVZXBD 32(R14)(DI*1), Z26
+	VPMOVZXBD 32(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z23, Z23
+	VMOVUPS   (BX)(SI*1), Z25
+	VPMOVZXBD 48(R14), Z26
+	VPMOVZXBD 48(R8), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z4, Z4
+	VPMOVZXBD 48(R14)(R10*1), Z26
+	VPMOVZXBD 48(R8)(R10*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z8, Z8
+	VPMOVZXBD 48(R14)(R11*1), Z26
+	VPMOVZXBD 48(R8)(R11*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z12, Z12
+	VPMOVZXBD 48(R14)(R12*1), Z26
+	VPMOVZXBD 48(R8)(R12*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z16, Z16
+	VPMOVZXBD 48(R14)(R13*1), Z26
+	VPMOVZXBD 48(R8)(R13*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z26
+	VPADDD    Z26, Z20, Z20
+	VPMOVZXBD 48(R14)(DI*1), Z26
+	VPMOVZXBD 48(R8)(DI*1), Z27
+	VPSLLD    $0x10, Z27, Z27
+	VORPS     Z27, Z26, Z26
+	VPMADDWD  Z25, Z26, Z25
+	VPADDD    Z25, Z24, Z24
 	LEAQ      64(BX), BX
 	MOVQ      (AX), R8
 	MOVQ      taps_len+80(FP), R9
 	CMPQ      R8, R9
-	JLT       loop102
+	JLT       loop106
 
-done101:
-done81:
+done105:
+done85:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -13693,67 +13784,67 @@ done81:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVDQU32 Z3, K1, 192(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVUPS   Z3, 128(SI)
+	VMOVDQU32 Z4, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done103
-	VMOVUPS   Z4, (SI)(BX*1)
-	VMOVUPS   Z5, 64(SI)(BX*1)
-	VMOVUPS   Z6, 128(SI)(BX*1)
-	VMOVDQU32 Z7, K1, 192(SI)(BX*1)
+	JEQ       done107
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVUPS   Z6, 64(SI)(BX*1)
+	VMOVUPS   Z7, 128(SI)(BX*1)
+	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done103
-	VMOVUPS   Z8, (SI)(BX*2)
-	VMOVUPS   Z9, 64(SI)(BX*2)
-	VMOVUPS   Z10, 128(SI)(BX*2)
-	VMOVDQU32 Z11, K1, 192(SI)(BX*2)
+	JEQ       done107
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVUPS   Z11, 128(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done103
-	VMOVUPS   Z12, (SI)(DI*1)
-	VMOVUPS   Z13, 64(SI)(DI*1)
-	VMOVUPS   Z14, 128(SI)(DI*1)
-	VMOVDQU32 Z15, K1, 192(SI)(DI*1)
+	JEQ       done107
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVUPS   Z15, 128(SI)(DI*1)
+	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done103
-	VMOVUPS   Z16, (SI)(BX*4)
-	VMOVUPS   Z17, 64(SI)(BX*4)
-	VMOVUPS   Z18, 128(SI)(BX*4)
-	VMOVDQU32 Z19, K1, 192(SI)(BX*4)
+	JEQ       done107
+	VMOVUPS   Z17, (SI)(BX*4)
+	VMOVUPS   Z18, 64(SI)(BX*4)
+	VMOVUPS   Z19, 128(SI)(BX*4)
+	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done103
-	VMOVUPS   Z20, (SI)(R8*1)
-	VMOVUPS   Z21, 64(SI)(R8*1)
-	VMOVUPS   Z22, 128(SI)(R8*1)
-	VMOVDQU32 Z23, K1, 192(SI)(R8*1)
+	JEQ       done107
+	VMOVUPS   Z21, (SI)(R8*1)
+	VMOVUPS   Z22, 64(SI)(R8*1)
+	VMOVUPS   Z23, 128(SI)(R8*1)
+	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
 
-done103:
+done107:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
-	VMOVUPS Z18, 1344(AX)
-	VMOVUPS Z19, 1408(AX)
-	VMOVUPS Z20, 1472(AX)
-	VMOVUPS Z21, 1536(AX)
-	VMOVUPS Z22, 1600(AX)
-	VMOVUPS Z23, 1664(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	VMOVUPS Z24, 1664(AX)
 
 done6:
 	MOVQ    cols+152(FP), BX
@@ -13777,28 +13868,28 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done104
+	JGT     done108
 
-loop105:
+loop109:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop106:
-	VMOVUPS (R12), Z0
-	VMOVUPS Z0, (R13)
+loop110:
+	VMOVUPS (R12), Z1
+	VMOVUPS Z1, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop106
+	JNE     loop110
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop105
+	JLE     loop109
 
-done104:
+done108:
 	CMPQ  R8, R9
-	JGE   done107
+	JGE   done111
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -13807,16 +13898,16 @@ done104:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop108:
-	VMOVUPS   (R10), Z0
-	VMOVDQU32 Z0, K1, (DI)
+loop112:
+	VMOVUPS   (R10), Z1
+	VMOVDQU32 Z1, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop108
+	JNE       loop112
 
-done107:
+done111:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX

@@ -45,9 +45,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOV  V2.B16, V3.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
+	FMOVQ 0(R3), F4
+	WORD  $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+done12:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -63,15 +70,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -80,10 +87,10 @@ loop4:
 	FMOVQ (R3), F9
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R3
 
-loop23:
+loop24:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -112,12 +119,12 @@ loop23:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -132,10 +139,10 @@ done21:
 	FMOVQ (R4), F9
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done24
+	BEQ   done25
 	MOVD  $0, R4
 
-loop25:
+loop26:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -174,14 +181,14 @@ loop25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -198,10 +205,10 @@ done19:
 	FMOVQ (R5), F9
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -250,14 +257,14 @@ loop27:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -276,10 +283,10 @@ done17:
 	FMOVQ (R5), F9
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done28
+	BEQ   done29
 	MOVD  $0, R5
 
-loop29:
+loop30:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -338,14 +345,14 @@ loop29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -366,10 +373,10 @@ done15:
 	FMOVQ (R5), F9
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R5
 
-loop31:
+loop32:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -438,14 +445,14 @@ loop31:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -468,10 +475,10 @@ done13:
 	FMOVQ (R5), F9
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done32
+	BEQ   done33
 	MOVD  $0, R5
 
-loop33:
+loop34:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -550,11 +557,11 @@ loop33:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -574,10 +581,10 @@ done12:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done34
+	BLT   done35
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done35
+	BEQ   done36
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F9
@@ -588,10 +595,10 @@ done12:
 	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
-done35:
+done36:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done36
+	BEQ   done37
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -606,45 +613,45 @@ done35:
 	FMOVQ 0(R4), F9
 	WORD  $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	CMP   $1, R7
-	BEQ   done37
+	BEQ   done38
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F9
 	WORD  $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	CMP   $2, R7
-	BEQ   done37
+	BEQ   done38
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F9
 	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	CMP   $3, R7
-	BEQ   done37
+	BEQ   done38
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F9
 	WORD  $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	CMP   $4, R7
-	BEQ   done37
+	BEQ   done38
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F9
 	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	CMP   $5, R7
-	BEQ   done37
+	BEQ   done38
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F9
 	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 
-done37:
+done38:
 
-done36:
+done37:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done38
+	BGT   done39
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done39
+	BEQ   done40
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done41
+	BGT   done42
 	CMP   $1, R3
-	BGT   done43
+	BGT   done44
 	MOVWU p+280(FP), R3
 	VDUP  R3, V9.S4
 	MOVWU q+284(FP), R3
@@ -661,9 +668,9 @@ done36:
 	WORD  $0x4ea7f547 // fmin v7.4s, v10.4s, v7.4s
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
 	WORD  $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
-	JMP   done42
+	JMP   done43
 
-done43:
+done44:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V9.S4
 	WORD  $0x6ea3e44a // fcmgt v10.4s, v2.4s, v3.4s
@@ -691,12 +698,12 @@ done43:
 	WORD  $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
 	VMOV  V10.B16, V8.B16
 
-done42:
-	JMP   done40
+done43:
+	JMP   done41
 
-done41:
+done42:
 	CMP   $3, R3
-	BGT   done45
+	BGT   done46
 	MOVWU p+280(FP), R3
 	VDUP  R3, V9.S4
 	MOVWU q+284(FP), R3
@@ -724,9 +731,9 @@ done41:
 	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
 	WORD  $0x4e2af448 // fmax v8.4s, v2.4s, v10.4s
 	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	JMP   done44
+	JMP   done45
 
-done45:
+done46:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F9
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -776,14 +783,14 @@ done45:
 	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
 	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 
-done44:
+done45:
+
+done41:
 
 done40:
-
-done39:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done46
+	BEQ   done47
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V9.S4
 	WORD  $0x6e23dd23 // fmul v3.4s, v9.4s, v3.4s
@@ -793,7 +800,7 @@ done39:
 	WORD  $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
 	WORD  $0x6e28dd28 // fmul v8.4s, v9.4s, v8.4s
 
-done46:
+done47:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V9.S4
 	MOVWU hi+296(FP), R3
@@ -846,47 +853,47 @@ done46:
 	WORD  $0x4e298463 // add v3.16b, v3.16b, v9.16b
 	FMOVS F3, 0(R4)
 	CMP   $1, R7
-	BEQ   done47
+	BEQ   done48
 	WORD  $0x4e441883 // uzp1 v3.8h, v4.8h, v4.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e298463 // add v3.16b, v3.16b, v9.16b
 	ADD   R3<<0, R4, R8
 	FMOVS F3, 0(R8)
 	CMP   $2, R7
-	BEQ   done47
+	BEQ   done48
 	WORD  $0x4e4518a3 // uzp1 v3.8h, v5.8h, v5.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e298463 // add v3.16b, v3.16b, v9.16b
 	ADD   R3<<1, R4, R8
 	FMOVS F3, 0(R8)
 	CMP   $3, R7
-	BEQ   done47
+	BEQ   done48
 	WORD  $0x4e4618c3 // uzp1 v3.8h, v6.8h, v6.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e298463 // add v3.16b, v3.16b, v9.16b
 	ADD   R5<<0, R4, R5
 	FMOVS F3, 0(R5)
 	CMP   $4, R7
-	BEQ   done47
+	BEQ   done48
 	WORD  $0x4e4718e3 // uzp1 v3.8h, v7.8h, v7.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e298463 // add v3.16b, v3.16b, v9.16b
 	ADD   R3<<2, R4, R3
 	FMOVS F3, 0(R3)
 	CMP   $5, R7
-	BEQ   done47
+	BEQ   done48
 	WORD  $0x4e481903 // uzp1 v3.8h, v8.8h, v8.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e298463 // add v3.16b, v3.16b, v9.16b
 	ADD   R6<<0, R4, R3
 	FMOVS F3, 0(R3)
 
-done47:
+done48:
 	JMP   done5
 
-done38:
+done39:
 
-done34:
+done35:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -896,10 +903,19 @@ done34:
 	JMP   done10
 
 done11:
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done49
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+
+done49:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -924,15 +940,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done49
-	CMP   $4, R1
 	BGT   done51
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done53
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done55
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done57
+	CMP   $1, R1
+	BGT   done59
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -941,10 +957,10 @@ done11:
 	FMOVQ (R3), F15
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done58
+	BEQ   done60
 	MOVD  $0, R3
 
-loop59:
+loop61:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -984,12 +1000,12 @@ loop59:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop59
+	BLT   loop61
 
-done58:
-	JMP   done56
+done60:
+	JMP   done58
 
-done57:
+done59:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -1004,10 +1020,10 @@ done57:
 	FMOVQ (R4), F15
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done60
+	BEQ   done62
 	MOVD  $0, R4
 
-loop61:
+loop63:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -1067,14 +1083,14 @@ loop61:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop61
+	BLT   loop63
 
-done60:
+done62:
 
-done56:
-	JMP   done54
+done58:
+	JMP   done56
 
-done55:
+done57:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -1091,10 +1107,10 @@ done55:
 	FMOVQ (R5), F15
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done62
+	BEQ   done64
 	MOVD  $0, R5
 
-loop63:
+loop65:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -1174,14 +1190,14 @@ loop63:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop63
+	BLT   loop65
 
-done62:
+done64:
 
-done54:
-	JMP   done52
+done56:
+	JMP   done54
 
-done53:
+done55:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -1200,10 +1216,10 @@ done53:
 	FMOVQ (R5), F15
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done64
+	BEQ   done66
 	MOVD  $0, R5
 
-loop65:
+loop67:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -1303,14 +1319,14 @@ loop65:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop65
+	BLT   loop67
 
-done64:
+done66:
 
-done52:
-	JMP   done50
+done54:
+	JMP   done52
 
-done51:
+done53:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -1331,10 +1347,10 @@ done51:
 	FMOVQ (R5), F15
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done66
+	BEQ   done68
 	MOVD  $0, R5
 
-loop67:
+loop69:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -1454,14 +1470,14 @@ loop67:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop67
+	BLT   loop69
 
-done66:
+done68:
 
-done50:
-	JMP   done48
+done52:
+	JMP   done50
 
-done49:
+done51:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -1484,10 +1500,10 @@ done49:
 	FMOVQ (R5), F15
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done68
+	BEQ   done70
 	MOVD  $0, R5
 
-loop69:
+loop71:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -1627,11 +1643,11 @@ loop69:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop69
+	BLT   loop71
 
-done68:
+done70:
 
-done48:
+done50:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -1664,10 +1680,10 @@ done48:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done70
+	BLT   done72
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done71
+	BEQ   done73
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F15
@@ -1685,10 +1701,10 @@ done48:
 	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 
-done71:
+done73:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done72
+	BEQ   done74
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -1705,55 +1721,55 @@ done71:
 	FMOVQ 16(R4), F15
 	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
 	CMP   $1, R7
-	BEQ   done73
+	BEQ   done75
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F15
 	WORD  $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
 	FMOVQ 16(R8), F15
 	WORD  $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
 	CMP   $2, R7
-	BEQ   done73
+	BEQ   done75
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F15
 	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	FMOVQ 16(R8), F15
 	WORD  $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
 	CMP   $3, R7
-	BEQ   done73
+	BEQ   done75
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F15
 	WORD  $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
 	FMOVQ 16(R5), F15
 	WORD  $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
 	CMP   $4, R7
-	BEQ   done73
+	BEQ   done75
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F15
 	WORD  $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	FMOVQ 16(R3), F15
 	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	CMP   $5, R7
-	BEQ   done73
+	BEQ   done75
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F15
 	WORD  $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
 	FMOVQ 16(R3), F15
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 
-done73:
+done75:
 
-done72:
+done74:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done74
+	BGT   done76
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done75
+	BEQ   done77
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done77
-	CMP   $1, R3
 	BGT   done79
+	CMP   $1, R3
+	BGT   done81
 	MOVWU p+280(FP), R3
 	VDUP  R3, V15.S4
 	MOVWU q+284(FP), R3
@@ -1782,9 +1798,9 @@ done72:
 	WORD  $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	JMP   done78
+	JMP   done80
 
-done79:
+done81:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V15.S4
 	WORD  $0x6ea3e450 // fcmgt v16.4s, v2.4s, v3.4s
@@ -1836,12 +1852,12 @@ done79:
 	WORD  $0x6e6e1df0 // bsl v16.16b, v15.16b, v14.16b
 	VMOV  V16.B16, V14.B16
 
-done78:
-	JMP   done76
+done80:
+	JMP   done78
 
-done77:
+done79:
 	CMP   $3, R3
-	BGT   done81
+	BGT   done83
 	MOVWU p+280(FP), R3
 	VDUP  R3, V15.S4
 	MOVWU q+284(FP), R3
@@ -1893,9 +1909,9 @@ done77:
 	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
 	WORD  $0x4e30f44e // fmax v14.4s, v2.4s, v16.4s
 	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	JMP   done80
+	JMP   done82
 
-done81:
+done83:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F15
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -1993,14 +2009,14 @@ done81:
 	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
 	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 
-done80:
+done82:
 
-done76:
+done78:
 
-done75:
+done77:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done82
+	BEQ   done84
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V15.S4
 	WORD  $0x6e23dde3 // fmul v3.4s, v15.4s, v3.4s
@@ -2016,7 +2032,7 @@ done75:
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 
-done82:
+done84:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V15.S4
 	MOVWU hi+296(FP), R3
@@ -2099,47 +2115,47 @@ done82:
 	WORD  $0x4e2f8463 // add v3.16b, v3.16b, v15.16b
 	FMOVD F3, 0(R4)
 	CMP   $1, R7
-	BEQ   done83
+	BEQ   done85
 	WORD  $0x4e4618a3 // uzp1 v3.8h, v5.8h, v6.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e2f8463 // add v3.16b, v3.16b, v15.16b
 	ADD   R3<<0, R4, R8
 	FMOVD F3, 0(R8)
 	CMP   $2, R7
-	BEQ   done83
+	BEQ   done85
 	WORD  $0x4e4818e3 // uzp1 v3.8h, v7.8h, v8.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e2f8463 // add v3.16b, v3.16b, v15.16b
 	ADD   R3<<1, R4, R8
 	FMOVD F3, 0(R8)
 	CMP   $3, R7
-	BEQ   done83
+	BEQ   done85
 	WORD  $0x4e4a1923 // uzp1 v3.8h, v9.8h, v10.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e2f8463 // add v3.16b, v3.16b, v15.16b
 	ADD   R5<<0, R4, R5
 	FMOVD F3, 0(R5)
 	CMP   $4, R7
-	BEQ   done83
+	BEQ   done85
 	WORD  $0x4e4c1963 // uzp1 v3.8h, v11.8h, v12.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e2f8463 // add v3.16b, v3.16b, v15.16b
 	ADD   R3<<2, R4, R3
 	FMOVD F3, 0(R3)
 	CMP   $5, R7
-	BEQ   done83
+	BEQ   done85
 	WORD  $0x4e4e19a3 // uzp1 v3.8h, v13.8h, v14.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e2f8463 // add v3.16b, v3.16b, v15.16b
 	ADD   R6<<0, R4, R3
 	FMOVD F3, 0(R3)
 
-done83:
+done85:
 	JMP   done5
 
-done74:
+done76:
 
-done70:
+done72:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -2157,11 +2173,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done86
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+
+done86:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -2195,15 +2222,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done85
+	BGT   done88
 	CMP   $4, R1
-	BGT   done87
+	BGT   done90
 	CMP   $3, R1
-	BGT   done89
+	BGT   done92
 	CMP   $2, R1
-	BGT   done91
+	BGT   done94
 	CMP   $1, R1
-	BGT   done93
+	BGT   done96
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -2212,10 +2239,10 @@ done9:
 	FMOVQ (R3), F21
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done94
+	BEQ   done97
 	MOVD  $0, R3
 
-loop95:
+loop98:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -2266,12 +2293,12 @@ loop95:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop95
+	BLT   loop98
 
-done94:
-	JMP   done92
+done97:
+	JMP   done95
 
-done93:
+done96:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -2286,10 +2313,10 @@ done93:
 	FMOVQ (R4), F21
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done96
+	BEQ   done99
 	MOVD  $0, R4
 
-loop97:
+loop100:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -2370,14 +2397,14 @@ loop97:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop97
+	BLT   loop100
 
-done96:
+done99:
 
-done92:
-	JMP   done90
+done95:
+	JMP   done93
 
-done91:
+done94:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -2394,10 +2421,10 @@ done91:
 	FMOVQ (R5), F21
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done98
+	BEQ   done101
 	MOVD  $0, R5
 
-loop99:
+loop102:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -2508,14 +2535,14 @@ loop99:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop99
+	BLT   loop102
 
-done98:
+done101:
 
-done90:
-	JMP   done88
+done93:
+	JMP   done91
 
-done89:
+done92:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -2534,10 +2561,10 @@ done89:
 	FMOVQ (R5), F21
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done100
+	BEQ   done103
 	MOVD  $0, R5
 
-loop101:
+loop104:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -2678,14 +2705,14 @@ loop101:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop101
+	BLT   loop104
 
-done100:
+done103:
 
-done88:
-	JMP   done86
+done91:
+	JMP   done89
 
-done87:
+done90:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -2706,10 +2733,10 @@ done87:
 	FMOVQ (R5), F21
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done102
+	BEQ   done105
 	MOVD  $0, R5
 
-loop103:
+loop106:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -2880,14 +2907,14 @@ loop103:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop103
+	BLT   loop106
 
-done102:
+done105:
 
-done86:
-	JMP   done84
+done89:
+	JMP   done87
 
-done85:
+done88:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -2910,10 +2937,10 @@ done85:
 	FMOVQ (R5), F21
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done104
+	BEQ   done107
 	MOVD  $0, R5
 
-loop105:
+loop108:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -3114,11 +3141,11 @@ loop105:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop105
+	BLT   loop108
 
-done104:
+done107:
 
-done84:
+done87:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -3164,10 +3191,10 @@ done84:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done106
+	BLT   done109
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done107
+	BEQ   done110
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F21
@@ -3192,10 +3219,10 @@ done84:
 	WORD  $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 
-done107:
+done110:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done108
+	BEQ   done111
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -3214,7 +3241,7 @@ done107:
 	FMOVQ 32(R4), F21
 	WORD  $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
 	CMP   $1, R7
-	BEQ   done109
+	BEQ   done112
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F21
 	WORD  $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
@@ -3223,7 +3250,7 @@ done107:
 	FMOVQ 32(R8), F21
 	WORD  $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
 	CMP   $2, R7
-	BEQ   done109
+	BEQ   done112
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F21
 	WORD  $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
@@ -3232,7 +3259,7 @@ done107:
 	FMOVQ 32(R8), F21
 	WORD  $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
 	CMP   $3, R7
-	BEQ   done109
+	BEQ   done112
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F21
 	WORD  $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
@@ -3241,7 +3268,7 @@ done107:
 	FMOVQ 32(R5), F21
 	WORD  $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
 	CMP   $4, R7
-	BEQ   done109
+	BEQ   done112
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F21
 	WORD  $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
@@ -3250,7 +3277,7 @@ done107:
 	FMOVQ 32(R3), F21
 	WORD  $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	CMP   $5, R7
-	BEQ   done109
+	BEQ   done112
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F21
 	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
@@ -3259,20 +3286,20 @@ done107:
 	FMOVQ 32(R3), F21
 	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 
-done109:
+done112:
 
-done108:
+done111:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done110
+	BGT   done113
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done111
+	BEQ   done114
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done113
+	BGT   done116
 	CMP   $1, R3
-	BGT   done115
+	BGT   done118
 	MOVWU p+280(FP), R3
 	VDUP  R3, V21.S4
 	MOVWU q+284(FP), R3
@@ -3313,9 +3340,9 @@ done108:
 	WORD  $0x4eb3f6d3 // fmin v19.4s, v22.4s, v19.4s
 	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
 	WORD  $0x4eb4f6d4 // fmin v20.4s, v22.4s, v20.4s
-	JMP   done114
+	JMP   done117
 
-done115:
+done118:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V21.S4
 	WORD  $0x6ea3e456 // fcmgt v22.4s, v2.4s, v3.4s
@@ -3391,12 +3418,12 @@ done115:
 	WORD  $0x6e741eb6 // bsl v22.16b, v21.16b, v20.16b
 	VMOV  V22.B16, V20.B16
 
-done114:
-	JMP   done112
+done117:
+	JMP   done115
 
-done113:
+done116:
 	CMP   $3, R3
-	BGT   done117
+	BGT   done120
 	MOVWU p+280(FP), R3
 	VDUP  R3, V21.S4
 	MOVWU q+284(FP), R3
@@ -3472,9 +3499,9 @@ done113:
 	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
 	WORD  $0x4e36f454 // fmax v20.4s, v2.4s, v22.4s
 	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
-	JMP   done116
+	JMP   done119
 
-done117:
+done120:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F21
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -3620,14 +3647,14 @@ done117:
 	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 
-done116:
+done119:
 
-done112:
+done115:
 
-done111:
+done114:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done118
+	BEQ   done121
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V21.S4
 	WORD  $0x6e23dea3 // fmul v3.4s, v21.4s, v3.4s
@@ -3649,7 +3676,7 @@ done111:
 	WORD  $0x6e33deb3 // fmul v19.4s, v21.4s, v19.4s
 	WORD  $0x6e34deb4 // fmul v20.4s, v21.4s, v20.4s
 
-done118:
+done121:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V21.S4
 	MOVWU hi+296(FP), R3
@@ -3766,7 +3793,7 @@ done118:
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
 	FMOVS F3, 8(R4)
 	CMP   $1, R7
-	BEQ   done119
+	BEQ   done122
 	WORD  $0x4e4718c3 // uzp1 v3.8h, v6.8h, v7.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
@@ -3777,7 +3804,7 @@ done118:
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
 	FMOVS F3, 8(R8)
 	CMP   $2, R7
-	BEQ   done119
+	BEQ   done122
 	WORD  $0x4e4a1923 // uzp1 v3.8h, v9.8h, v10.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
@@ -3788,7 +3815,7 @@ done118:
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
 	FMOVS F3, 8(R8)
 	CMP   $3, R7
-	BEQ   done119
+	BEQ   done122
 	WORD  $0x4e4d1983 // uzp1 v3.8h, v12.8h, v13.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
@@ -3799,7 +3826,7 @@ done118:
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
 	FMOVS F3, 8(R5)
 	CMP   $4, R7
-	BEQ   done119
+	BEQ   done122
 	WORD  $0x4e5019e3 // uzp1 v3.8h, v15.8h, v16.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
@@ -3810,7 +3837,7 @@ done118:
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
 	FMOVS F3, 8(R3)
 	CMP   $5, R7
-	BEQ   done119
+	BEQ   done122
 	WORD  $0x4e531a43 // uzp1 v3.8h, v18.8h, v19.8h
 	WORD  $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
@@ -3821,12 +3848,12 @@ done118:
 	WORD  $0x4e358463 // add v3.16b, v3.16b, v21.16b
 	FMOVS F3, 8(R3)
 
-done119:
+done122:
 	JMP   done5
 
-done110:
+done113:
 
-done106:
+done109:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -3850,12 +3877,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	VMOV  V2.B16, V6.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done123
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F5
-	FMOVQ 48(R3), F6
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD  $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+
+done123:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -3898,15 +3938,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done121
-	CMP   $4, R1
-	BGT   done123
-	CMP   $3, R1
 	BGT   done125
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done127
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done129
+	CMP   $2, R1
+	BGT   done131
+	CMP   $1, R1
+	BGT   done133
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -3915,10 +3955,10 @@ done7:
 	FMOVQ (R3), F27
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done130
+	BEQ   done134
 	MOVD  $0, R3
 
-loop131:
+loop135:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -3980,12 +4020,12 @@ loop131:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop131
+	BLT   loop135
 
-done130:
-	JMP   done128
+done134:
+	JMP   done132
 
-done129:
+done133:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -4000,10 +4040,10 @@ done129:
 	FMOVQ (R4), F27
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done132
+	BEQ   done136
 	MOVD  $0, R4
 
-loop133:
+loop137:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -4105,14 +4145,14 @@ loop133:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop133
+	BLT   loop137
+
+done136:
 
 done132:
+	JMP   done130
 
-done128:
-	JMP   done126
-
-done127:
+done131:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -4129,10 +4169,10 @@ done127:
 	FMOVQ (R5), F27
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done134
+	BEQ   done138
 	MOVD  $0, R5
 
-loop135:
+loop139:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -4274,14 +4314,14 @@ loop135:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop135
+	BLT   loop139
 
-done134:
+done138:
 
-done126:
-	JMP   done124
+done130:
+	JMP   done128
 
-done125:
+done129:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -4300,10 +4340,10 @@ done125:
 	FMOVQ (R5), F27
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done136
+	BEQ   done140
 	MOVD  $0, R5
 
-loop137:
+loop141:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -4485,14 +4525,14 @@ loop137:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop137
+	BLT   loop141
 
-done136:
+done140:
 
-done124:
-	JMP   done122
+done128:
+	JMP   done126
 
-done123:
+done127:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -4513,10 +4553,10 @@ done123:
 	FMOVQ (R5), F27
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done138
+	BEQ   done142
 	MOVD  $0, R5
 
-loop139:
+loop143:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -4738,14 +4778,14 @@ loop139:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop139
+	BLT   loop143
 
-done138:
+done142:
 
-done122:
-	JMP   done120
+done126:
+	JMP   done124
 
-done121:
+done125:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -4768,10 +4808,10 @@ done121:
 	FMOVQ (R5), F27
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done140
+	BEQ   done144
 	MOVD  $0, R5
 
-loop141:
+loop145:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -5033,11 +5073,11 @@ loop141:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop141
+	BLT   loop145
 
-done140:
+done144:
 
-done120:
+done124:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -5096,10 +5136,10 @@ done120:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done142
+	BLT   done146
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done143
+	BEQ   done147
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F27
@@ -5131,10 +5171,10 @@ done120:
 	WORD  $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
 	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
 
-done143:
+done147:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done144
+	BEQ   done148
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -5155,7 +5195,7 @@ done143:
 	FMOVQ 48(R4), F27
 	WORD  $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
 	CMP   $1, R7
-	BEQ   done145
+	BEQ   done149
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F27
 	WORD  $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
@@ -5166,7 +5206,7 @@ done143:
 	FMOVQ 48(R8), F27
 	WORD  $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
 	CMP   $2, R7
-	BEQ   done145
+	BEQ   done149
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F27
 	WORD  $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
@@ -5177,7 +5217,7 @@ done143:
 	FMOVQ 48(R8), F27
 	WORD  $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
 	CMP   $3, R7
-	BEQ   done145
+	BEQ   done149
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F27
 	WORD  $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
@@ -5188,7 +5228,7 @@ done143:
 	FMOVQ 48(R5), F27
 	WORD  $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
 	CMP   $4, R7
-	BEQ   done145
+	BEQ   done149
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F27
 	WORD  $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
@@ -5199,7 +5239,7 @@ done143:
 	FMOVQ 48(R3), F27
 	WORD  $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
 	CMP   $5, R7
-	BEQ   done145
+	BEQ   done149
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F27
 	WORD  $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
@@ -5210,20 +5250,20 @@ done143:
 	FMOVQ 48(R3), F27
 	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
 
-done145:
+done149:
 
-done144:
+done148:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done146
+	BGT   done150
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done147
+	BEQ   done151
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done149
+	BGT   done153
 	CMP   $1, R3
-	BGT   done151
+	BGT   done155
 	MOVWU p+280(FP), R3
 	VDUP  R3, V27.S4
 	MOVWU q+284(FP), R3
@@ -5276,9 +5316,9 @@ done144:
 	WORD  $0x4eb9f799 // fmin v25.4s, v28.4s, v25.4s
 	WORD  $0x4e3af77a // fmax v26.4s, v27.4s, v26.4s
 	WORD  $0x4ebaf79a // fmin v26.4s, v28.4s, v26.4s
-	JMP   done150
+	JMP   done154
 
-done151:
+done155:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V27.S4
 	WORD  $0x6ea3e45c // fcmgt v28.4s, v2.4s, v3.4s
@@ -5378,12 +5418,12 @@ done151:
 	WORD  $0x6e7a1f7c // bsl v28.16b, v27.16b, v26.16b
 	VMOV  V28.B16, V26.B16
 
-done150:
-	JMP   done148
+done154:
+	JMP   done152
 
-done149:
+done153:
 	CMP   $3, R3
-	BGT   done153
+	BGT   done157
 	MOVWU p+280(FP), R3
 	VDUP  R3, V27.S4
 	MOVWU q+284(FP), R3
@@ -5483,9 +5523,9 @@ done149:
 	WORD  $0x4e3bcf5c // fmla v28.4s, v26.4s, v27.4s
 	WORD  $0x4e3cf45a // fmax v26.4s, v2.4s, v28.4s
 	WORD  $0x4ebaf43a // fmin v26.4s, v1.4s, v26.4s
-	JMP   done152
+	JMP   done156
 
-done153:
+done157:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F27
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -5679,14 +5719,14 @@ done153:
 	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
 
+done156:
+
 done152:
 
-done148:
-
-done147:
+done151:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done154
+	BEQ   done158
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V27.S4
 	WORD  $0x6e23df63 // fmul v3.4s, v27.4s, v3.4s
@@ -5714,7 +5754,7 @@ done147:
 	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
 	WORD  $0x6e3adf7a // fmul v26.4s, v27.4s, v26.4s
 
-done154:
+done158:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V27.S4
 	MOVWU hi+296(FP), R3
@@ -5858,7 +5898,7 @@ done154:
 	WORD  $0x4e3b8463 // add v3.16b, v3.16b, v27.16b
 	FMOVQ F3, 0(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done159
 	WORD  $0x4e4818e3 // uzp1 v3.8h, v7.8h, v8.8h
 	WORD  $0x4e4a1924 // uzp1 v4.8h, v9.8h, v10.8h
 	WORD  $0x4e041863 // uzp1 v3.16b, v3.16b, v4.16b
@@ -5866,7 +5906,7 @@ done154:
 	ADD   R3<<0, R4, R8
 	FMOVQ F3, 0(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done159
 	WORD  $0x4e4c1963 // uzp1 v3.8h, v11.8h, v12.8h
 	WORD  $0x4e4e19a4 // uzp1 v4.8h, v13.8h, v14.8h
 	WORD  $0x4e041863 // uzp1 v3.16b, v3.16b, v4.16b
@@ -5874,7 +5914,7 @@ done154:
 	ADD   R3<<1, R4, R8
 	FMOVQ F3, 0(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done159
 	WORD  $0x4e5019e3 // uzp1 v3.8h, v15.8h, v16.8h
 	WORD  $0x4e521a24 // uzp1 v4.8h, v17.8h, v18.8h
 	WORD  $0x4e041863 // uzp1 v3.16b, v3.16b, v4.16b
@@ -5882,7 +5922,7 @@ done154:
 	ADD   R5<<0, R4, R5
 	FMOVQ F3, 0(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done159
 	WORD  $0x4e541a63 // uzp1 v3.8h, v19.8h, v20.8h
 	WORD  $0x4e561aa4 // uzp1 v4.8h, v21.8h, v22.8h
 	WORD  $0x4e041863 // uzp1 v3.16b, v3.16b, v4.16b
@@ -5890,7 +5930,7 @@ done154:
 	ADD   R3<<2, R4, R3
 	FMOVQ F3, 0(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done159
 	WORD  $0x4e581ae3 // uzp1 v3.8h, v23.8h, v24.8h
 	WORD  $0x4e5a1b24 // uzp1 v4.8h, v25.8h, v26.8h
 	WORD  $0x4e041863 // uzp1 v3.16b, v3.16b, v4.16b
@@ -5898,12 +5938,6940 @@ done154:
 	ADD   R6<<0, R4, R3
 	FMOVQ F3, 0(R3)
 
-done155:
+done159:
 	JMP   done5
+
+done150:
+
+done146:
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
+	FMOVQ F25, 400(R0)
+	FMOVQ F26, 416(R0)
+
+done6:
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	MOVD  $16, R4
+	CMP   $16, R3
+	CSEL  LT, R3, R4, R3
+	ADD   $3, R3, R3
+	AND   $-4, R3, R3
+	MOVD  cols+152(FP), R4
+	SUB   R2, R4, R4
+	MOVD  $16, R5
+	CMP   $16, R4
+	CSEL  LT, R4, R5, R4
+	TST   $3, R4
+	BEQ   done160
+	MOVD  bias_len+224(FP), R4
+	CMP   $0, R4
+	BEQ   done161
+	MOVD  bias_base+216(FP), R4
+	MOVD  cols+152(FP), R5
+	SUB   R2, R5, R5
+	MOVD  $16, R6
+	CMP   $16, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  $0, R6
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done162
+
+loop163:
+	MOVD  32(R0), R8
+	ADD   R6<<2, R0, R9
+	ADD   $48, R9, R9
+	ADD   R2<<2, R4, R10
+	ADD   R6<<2, R10, R10
+
+loop164:
+	FMOVQ 0(R9), F3
+	FMOVQ 0(R10), F4
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 0(R9)
+	ADD   R3<<2, R9, R9
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop164
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop163
+
+done162:
+	CMP   R5, R6
+	BGE   done165
+	SUB   R6, R5, R5
+	MOVD  32(R0), R7
+	ADD   R6<<2, R0, R8
+	ADD   $48, R8, R8
+	ADD   R2<<2, R4, R4
+	ADD   R6<<2, R4, R4
+
+loop166:
+	FMOVQ 0(R8), F3
+	VMOV  V2.B16, V4.B16
+	TST   $1, R5
+	BEQ   done167
+	AND   $-2, R5, R6
+	ADD   R6<<2, R4, R6
+	FMOVS 0(R6), F4
+
+done167:
+	TST   $2, R5
+	BEQ   done168
+	AND   $-4, R5, R6
+	ADD   R6<<2, R4, R6
+	FMOVD 0(R6), F5
+	WORD  $0x6e044044 // ext v4.16b, v2.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done168:
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 0(R8)
+	ADD   R3<<2, R8, R8
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop166
+
+done165:
+
+done161:
+	MOVD  residual_len+248(FP), R4
+	CMP   $0, R4
+	BEQ   done169
+	MOVD  residualStride+264(FP), R4
+	MOVD  residual_base+240(FP), R5
+	MUL   R4, R1, R6
+	ADD   R2, R6, R6
+	ADD   R6<<2, R5, R5
+	MOVD  cols+152(FP), R6
+	SUB   R2, R6, R6
+	MOVD  $16, R7
+	CMP   $16, R6
+	CSEL  LT, R6, R7, R6
+	MOVD  $0, R7
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done170
+
+loop171:
+	MOVD  32(R0), R9
+	ADD   R7<<2, R0, R10
+	ADD   $48, R10, R10
+	ADD   R7<<2, R5, R11
+
+loop172:
+	FMOVQ 0(R10), F3
+	FMOVQ 0(R11), F4
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 0(R10)
+	ADD   R3<<2, R10, R10
+	ADD   R4<<2, R11, R11
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop172
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop171
+
+done170:
+	CMP   R6, R7
+	BGE   done173
+	SUB   R7, R6, R6
+	MOVD  32(R0), R8
+	ADD   R7<<2, R0, R9
+	ADD   $48, R9, R9
+	ADD   R7<<2, R5, R5
+
+loop174:
+	FMOVQ 0(R9), F3
+	VMOV  V2.B16, V4.B16
+	TST   $1, R6
+	BEQ   done175
+	AND   $-2, R6, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F4
+
+done175:
+	TST   $2, R6
+	BEQ   done176
+	AND   $-4, R6, R7
+	ADD   R7<<2, R5, R7
+	FMOVD 0(R7), F5
+	WORD  $0x6e044044 // ext v4.16b, v2.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done176:
+	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 0(R9)
+	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop174
+
+done173:
+
+done169:
+
+done160:
+	MOVD  activation+272(FP), R4
+	CMP   $0, R4
+	BEQ   done177
+	MOVD  32(R0), R4
+	MUL   R4, R3, R4
+	ADD   R4<<2, R0, R5
+	FMOVQ F2, 48(R5)
+	FMOVQ F2, 64(R5)
+	FMOVQ F2, 80(R5)
+	MOVD  activation+272(FP), R5
+	CMP   $6, R5
+	BGT   done179
+	CMP   $3, R5
+	BGT   done181
+	CMP   $2, R5
+	BGT   done183
+	CMP   $1, R5
+	BGT   done185
+	MOVWU p+280(FP), R5
+	VDUP  R5, V3.S4
+	MOVWU q+284(FP), R5
+	VDUP  R5, V4.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done186
+
+loop187:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F5
+	FMOVQ 64(R6), F6
+	WORD  $0x4e25f465 // fmax v5.4s, v3.4s, v5.4s
+	WORD  $0x4e26f466 // fmax v6.4s, v3.4s, v6.4s
+	WORD  $0x4ea5f485 // fmin v5.4s, v4.4s, v5.4s
+	WORD  $0x4ea6f486 // fmin v6.4s, v4.4s, v6.4s
+	FMOVQ F5, 48(R6)
+	FMOVQ F6, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop187
+
+done186:
+	JMP   done184
+
+done185:
+	MOVWU p+280(FP), R5
+	VDUP  R5, V3.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done188
+
+loop189:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	WORD  $0x6ea4e446 // fcmgt v6.4s, v2.4s, v4.4s
+	WORD  $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
+	WORD  $0x6ea5e448 // fcmgt v8.4s, v2.4s, v5.4s
+	WORD  $0x6e23dca9 // fmul v9.4s, v5.4s, v3.4s
+	WORD  $0x6e641ce6 // bsl v6.16b, v7.16b, v4.16b
+	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
+	FMOVQ F6, 48(R6)
+	FMOVQ F8, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop189
+
+done188:
+
+done184:
+	JMP   done182
+
+done183:
+	MOVWU p+280(FP), R5
+	VDUP  R5, V3.S4
+	MOVWU q+284(FP), R5
+	VDUP  R5, V4.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done190
+
+loop191:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F5
+	FMOVQ 64(R6), F6
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e23cca7 // fmla v7.4s, v5.4s, v3.4s
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	WORD  $0x4e27f446 // fmax v6.4s, v2.4s, v7.4s
+	WORD  $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	FMOVQ F6, 48(R6)
+	FMOVQ F5, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop191
+
+done190:
+
+done182:
+	JMP   done180
+
+done181:
+	CMP   $5, R5
+	BGT   done193
+	CMP   $4, R5
+	BGT   done195
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done196
+
+loop197:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	MOVD  $table_4786241ef8<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V7.B16
+	WORD  $0x4e25cc67 // fmla v7.4s, v3.4s, v5.4s
+	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
+	WORD  $0x4e27f445 // fmax v5.4s, v2.4s, v7.4s
+	WORD  $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop197
+
+done196:
+	JMP   done194
+
+done195:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done198
+
+loop199:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	FMOVQ 96(R6), F6
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x6e271c63 // eor v3.16b, v3.16b, v7.16b
+	WORD  $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
+	WORD  $0x6e271ca5 // eor v5.16b, v5.16b, v7.16b
+	WORD  $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
+	MOVD  $table_b6b7c7b389<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
+	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
+	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
+	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
+	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d54d // fsub v13.4s, v10.4s, v7.4s
+	WORD  $0x4ea7d56e // fsub v14.4s, v11.4s, v7.4s
+	WORD  $0x4ea7d587 // fsub v7.4s, v12.4s, v7.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F15
+	WORD  $0x4eafcc68 // fmls v8.4s, v3.4s, v15.4s
+	WORD  $0x4eafcc8d // fmls v13.4s, v4.4s, v15.4s
+	WORD  $0x4eafccae // fmls v14.4s, v5.4s, v15.4s
+	WORD  $0x4eafccc7 // fmls v7.4s, v6.4s, v15.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e28cc65 // fmla v5.4s, v3.4s, v8.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e2dcc66 // fmla v6.4s, v3.4s, v13.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e2ecc6f // fmla v15.4s, v3.4s, v14.4s
+	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e2dccb0 // fmla v16.4s, v5.4s, v13.4s
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e2eccc5 // fmla v5.4s, v6.4s, v14.4s
+	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e2eccb0 // fmla v16.4s, v5.4s, v14.4s
+	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
+	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e23cc8b // fmla v11.4s, v4.4s, v3.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e29ccc4 // fmla v4.4s, v6.4s, v9.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	FMOVQ 80(R6), F8
+	FMOVQ 96(R6), F9
+	WORD  $0x6e2bfcc6 // fdiv v6.4s, v6.4s, v11.4s
+	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
+	WORD  $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
+	WORD  $0x6e25fd25 // fdiv v5.4s, v9.4s, v5.4s
+	FMOVQ F6, 48(R6)
+	FMOVQ F3, 64(R6)
+	FMOVQ F4, 80(R6)
+	FMOVQ F5, 96(R6)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop199
+
+done198:
+
+done194:
+	JMP   done192
+
+done193:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done200
+
+loop201:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4ea51c66 // orr v6.16b, v3.16b, v5.16b
+	WORD  $0x4ea51c85 // orr v5.16b, v4.16b, v5.16b
+	MOVD  $table_3a82da0cc4<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_0adfaaf033<>(SB), R7
+	FMOVQ (R7), F8
+	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD  $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
+	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
+	MOVD  $table_77f116e469<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
+	WORD  $0x6f3f052b // ushr v11.4s, v9.4s, #1
+	WORD  $0x6f3f054c // ushr v12.4s, v10.4s, #1
+	WORD  $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
+	WORD  $0x6eac854a // sub v10.4s, v10.4s, v12.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
+	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
+	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
+	MOVD  $table_6c067f9878<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_57fe6d802d<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e26cced // fmla v13.4s, v7.4s, v6.4s
+	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	MOVD  $table_3374b2222d<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	MOVD  $table_f48be424de<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e26cdc8 // fmla v8.4s, v14.4s, v6.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e25cced // fmla v13.4s, v7.4s, v5.4s
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e25cda6 // fmla v6.4s, v13.4s, v5.4s
+	WORD  $0x4f375565 // shl v5.4s, v11.4s, #23
+	WORD  $0x4f375588 // shl v8.4s, v12.4s, #23
+	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD  $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
+	WORD  $0x6e611ca3 // bsl v3.16b, v5.16b, v1.16b
+	WORD  $0x6ea4e444 // fcmgt v4.4s, v2.4s, v4.4s
+	WORD  $0x6e611cc4 // bsl v4.16b, v6.16b, v1.16b
+	WORD  $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
+	WORD  $0x4e26d426 // fadd v6.4s, v1.4s, v6.4s
+	WORD  $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
+	WORD  $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop201
+
+done200:
+
+done192:
+
+done180:
+	JMP   done178
+
+done179:
+	CMP   $9, R5
+	BGT   done203
+	CMP   $8, R5
+	BGT   done205
+	CMP   $7, R5
+	BGT   done207
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done208
+
+loop209:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	MOVD  $table_27c8a5aabc<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F6
+	WORD  $0x4e261c67 // and v7.16b, v3.16b, v6.16b
+	WORD  $0x4e261c86 // and v6.16b, v4.16b, v6.16b
+	WORD  $0x4ea7f4a7 // fmin v7.4s, v5.4s, v7.4s
+	WORD  $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
+	MOVD  $table_668e2f643a<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_b777df2ddf<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD  $0x4ea6d528 // fsub v8.4s, v9.4s, v6.4s
+	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
+	MOVD  $table_35e2542cb0<>(SB), R7
+	FMOVQ (R7), F11
+	WORD  $0x4eabcd07 // fmls v7.4s, v8.4s, v11.4s
+	WORD  $0x4eabccc5 // fmls v5.4s, v6.4s, v11.4s
+	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	WORD  $0x6e27dce9 // fmul v9.4s, v7.4s, v7.4s
+	WORD  $0x6e25dcaa // fmul v10.4s, v5.4s, v5.4s
+	MOVD  $table_f8c25ab9be<>(SB), R7
+	FMOVQ (R7), F11
+	MOVD  $table_a1d5c00970<>(SB), R7
+	FMOVQ (R7), F12
+	VMOV  V12.B16, V13.B16
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
+	WORD  $0x4e27d56a // fadd v10.4s, v11.4s, v7.4s
+	WORD  $0x4e25d52c // fadd v12.4s, v9.4s, v5.4s
+	WORD  $0x4e2accc7 // fmla v7.4s, v6.4s, v10.4s
+	WORD  $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
+	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
+	WORD  $0x4e2ccd09 // fmla v9.4s, v8.4s, v12.4s
+	WORD  $0x6e2bfce6 // fdiv v6.4s, v7.4s, v11.4s
+	WORD  $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD  $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop209
+
+done208:
+	JMP   done206
+
+done207:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done210
+
+loop211:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F6
+	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	MOVD  $table_2b11a2cee0<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4ea71c63 // orr v3.16b, v3.16b, v7.16b
+	WORD  $0x4ea71c84 // orr v4.16b, v4.16b, v7.16b
+	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD  $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
+	MOVD  $table_cb6074ecc5<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_6955e71966<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e23ccc8 // fmla v8.4s, v6.4s, v3.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e24ccc9 // fmla v9.4s, v6.4s, v4.4s
+	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	MOVD  $table_99b4ff03ca<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
+	MOVD  $table_6e5d275dce<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
+	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	MOVD  $table_164083751b<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
+	MOVD  $table_36912df0ba<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	MOVD  $table_bdf98fad32<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
+	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
+	MOVD  $table_b188945ec8<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	MOVD  $table_fb69e030b5<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
+	WORD  $0x4e2acc63 // fmla v3.4s, v3.4s, v10.4s
+	WORD  $0x4e28cc84 // fmla v4.4s, v4.4s, v8.4s
+	WORD  $0x4e26cca5 // fmla v5.4s, v5.4s, v6.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e27ccaa // fmla v10.4s, v5.4s, v7.4s
+	WORD  $0x4ea6d507 // fsub v7.4s, v8.4s, v6.4s
+	WORD  $0x4ea6d52b // fsub v11.4s, v9.4s, v6.4s
+	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x4eaccce3 // fmls v3.4s, v7.4s, v12.4s
+	WORD  $0x4eaccd64 // fmls v4.4s, v11.4s, v12.4s
+	WORD  $0x4eacccc5 // fmls v5.4s, v6.4s, v12.4s
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_67232aa685<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e23cd2b // fmla v11.4s, v9.4s, v3.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e24cd2c // fmla v12.4s, v9.4s, v4.4s
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	MOVD  $table_f2ed1511aa<>(SB), R7
+	FMOVQ (R7), F9
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e23cd6d // fmla v13.4s, v11.4s, v3.4s
+	VMOV  V9.B16, V11.B16
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	MOVD  $table_f44d9a20bd<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e23cdac // fmla v12.4s, v13.4s, v3.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e24cd6d // fmla v13.4s, v11.4s, v4.4s
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	MOVD  $table_f27847fbc6<>(SB), R7
+	FMOVQ (R7), F9
+	VMOV  V9.B16, V11.B16
+	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	WORD  $0x6e23dcca // fmul v10.4s, v6.4s, v3.4s
+	WORD  $0x6e24dced // fmul v13.4s, v7.4s, v4.4s
+	WORD  $0x6e25dd0e // fmul v14.4s, v8.4s, v5.4s
+	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD  $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD  $0x6e23dd43 // fmul v3.4s, v10.4s, v3.4s
+	WORD  $0x6e24dda4 // fmul v4.4s, v13.4s, v4.4s
+	WORD  $0x6e25ddc5 // fmul v5.4s, v14.4s, v5.4s
+	WORD  $0x4e2bcc66 // fmla v6.4s, v3.4s, v11.4s
+	WORD  $0x4e2ccc87 // fmla v7.4s, v4.4s, v12.4s
+	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4e291c6a // and v10.16b, v3.16b, v9.16b
+	WORD  $0x4e291c8b // and v11.16b, v4.16b, v9.16b
+	WORD  $0x4e291ca9 // and v9.16b, v5.16b, v9.16b
+	WORD  $0x4ea6cd43 // fmls v3.4s, v10.4s, v6.4s
+	WORD  $0x4ea7cd64 // fmls v4.4s, v11.4s, v7.4s
+	WORD  $0x4ea8cd25 // fmls v5.4s, v9.4s, v8.4s
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	FMOVQ F5, 80(R6)
+	ADD   $12, R5, R5
+	CMP   R4, R5
+	BLT   loop211
+
+done210:
+
+done206:
+	JMP   done204
+
+done205:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done212
+
+loop213:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	FMOVQ 96(R6), F6
+	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
+	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	WORD  $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	WORD  $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
+	MOVD  $table_5b67cf44b2<>(SB), R7
+	FMOVQ (R7), F11
+	MOVD  $table_87fad35653<>(SB), R7
+	FMOVQ (R7), F12
+	VMOV  V12.B16, V13.B16
+	WORD  $0x4e27cd6d // fmla v13.4s, v11.4s, v7.4s
+	VMOV  V12.B16, V7.B16
+	WORD  $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	VMOV  V12.B16, V8.B16
+	WORD  $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
+	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
+	WORD  $0x6e23dda3 // fmul v3.4s, v13.4s, v3.4s
+	WORD  $0x6e24dce4 // fmul v4.4s, v7.4s, v4.4s
+	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	WORD  $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	MOVD  $table_b6b7c7b389<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
+	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
+	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
+	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
+	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d54d // fsub v13.4s, v10.4s, v7.4s
+	WORD  $0x4ea7d56e // fsub v14.4s, v11.4s, v7.4s
+	WORD  $0x4ea7d587 // fsub v7.4s, v12.4s, v7.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F15
+	WORD  $0x4eafcc68 // fmls v8.4s, v3.4s, v15.4s
+	WORD  $0x4eafcc8d // fmls v13.4s, v4.4s, v15.4s
+	WORD  $0x4eafccae // fmls v14.4s, v5.4s, v15.4s
+	WORD  $0x4eafccc7 // fmls v7.4s, v6.4s, v15.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e28cc65 // fmla v5.4s, v3.4s, v8.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e2dcc66 // fmla v6.4s, v3.4s, v13.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e2ecc6f // fmla v15.4s, v3.4s, v14.4s
+	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e2dccb0 // fmla v16.4s, v5.4s, v13.4s
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e2eccc5 // fmla v5.4s, v6.4s, v14.4s
+	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e2eccb0 // fmla v16.4s, v5.4s, v14.4s
+	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
+	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e23cc8b // fmla v11.4s, v4.4s, v3.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e29ccc4 // fmla v4.4s, v6.4s, v9.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	FMOVQ 80(R6), F8
+	FMOVQ 96(R6), F9
+	WORD  $0x6e2bfcc6 // fdiv v6.4s, v6.4s, v11.4s
+	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
+	WORD  $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
+	WORD  $0x6e25fd25 // fdiv v5.4s, v9.4s, v5.4s
+	FMOVQ F6, 48(R6)
+	FMOVQ F3, 64(R6)
+	FMOVQ F4, 80(R6)
+	FMOVQ F5, 96(R6)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop213
+
+done212:
+
+done204:
+	JMP   done202
+
+done203:
+	CMP   $11, R5
+	BGT   done215
+	CMP   $10, R5
+	BGT   done217
+	MOVWU p+280(FP), R5
+	VDUP  R5, V3.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done218
+
+loop219:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	WORD  $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
+	MOVD  $table_6b6be67316<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x6ea2e4a8 // fcmgt v8.4s, v5.4s, v2.4s
+	MOVD  $table_4f97207949<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4e24f52a // fmax v10.4s, v9.4s, v4.4s
+	WORD  $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
+	WORD  $0x4eaaf4ea // fmin v10.4s, v7.4s, v10.4s
+	WORD  $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
+	MOVD  $table_668e2f643a<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F11
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e2bcd4c // fmla v12.4s, v10.4s, v11.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e2bcced // fmla v13.4s, v7.4s, v11.4s
+	WORD  $0x4ea9d58b // fsub v11.4s, v12.4s, v9.4s
+	WORD  $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F14
+	WORD  $0x4eaecd6a // fmls v10.4s, v11.4s, v14.4s
+	WORD  $0x4eaecd27 // fmls v7.4s, v9.4s, v14.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F14
+	WORD  $0x4eaecd6a // fmls v10.4s, v11.4s, v14.4s
+	WORD  $0x4eaecd27 // fmls v7.4s, v9.4s, v14.4s
+	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
+	FMOVQ (R7), F12
+	MOVD  $table_67232aa685<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V14.B16
+	WORD  $0x4e2acd8e // fmla v14.4s, v12.4s, v10.4s
+	WORD  $0x4e27cd8d // fmla v13.4s, v12.4s, v7.4s
+	MOVD  $table_f2ed1511aa<>(SB), R7
+	FMOVQ (R7), F12
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4e2acdcf // fmla v15.4s, v14.4s, v10.4s
+	WORD  $0x4e27cdac // fmla v12.4s, v13.4s, v7.4s
+	MOVD  $table_f44d9a20bd<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V14.B16
+	WORD  $0x4e2acdee // fmla v14.4s, v15.4s, v10.4s
+	WORD  $0x4e27cd8d // fmla v13.4s, v12.4s, v7.4s
+	MOVD  $table_f27847fbc6<>(SB), R7
+	FMOVQ (R7), F12
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4e2acdcf // fmla v15.4s, v14.4s, v10.4s
+	WORD  $0x4e27cdac // fmla v12.4s, v13.4s, v7.4s
+	WORD  $0x6e2add2d // fmul v13.4s, v9.4s, v10.4s
+	WORD  $0x6e27dd6e // fmul v14.4s, v11.4s, v7.4s
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F16
+	WORD  $0x4eb0d529 // fsub v9.4s, v9.4s, v16.4s
+	WORD  $0x4eb0d56b // fsub v11.4s, v11.4s, v16.4s
+	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	WORD  $0x6e2addaa // fmul v10.4s, v13.4s, v10.4s
+	WORD  $0x6e27ddc7 // fmul v7.4s, v14.4s, v7.4s
+	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e271c8a // and v10.16b, v4.16b, v7.16b
+	WORD  $0x4e271ca7 // and v7.16b, v5.16b, v7.16b
+	MOVD  $table_f151ade596<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x6eaae58a // fcmgt v10.4s, v12.4s, v10.4s
+	WORD  $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
+	WORD  $0x6ea7e587 // fcmgt v7.4s, v12.4s, v7.4s
+	WORD  $0x4e2bd56b // fadd v11.4s, v11.4s, v11.4s
+	WORD  $0x6e691c8a // bsl v10.16b, v4.16b, v9.16b
+	WORD  $0x6e6b1ca7 // bsl v7.16b, v5.16b, v11.16b
+	WORD  $0x6e23dd49 // fmul v9.4s, v10.4s, v3.4s
+	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD  $0x6e691c86 // bsl v6.16b, v4.16b, v9.16b
+	WORD  $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
+	FMOVQ F6, 48(R6)
+	FMOVQ F8, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop219
+
+done218:
+	JMP   done216
+
+done217:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done220
+
+loop221:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e251c66 // and v6.16b, v3.16b, v5.16b
+	WORD  $0x4e251c85 // and v5.16b, v4.16b, v5.16b
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
+	WORD  $0x6e271ca5 // eor v5.16b, v5.16b, v7.16b
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc8 // fmls v8.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca7 // fmls v7.4s, v5.4s, v11.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
+	WORD  $0x4e27cca6 // fmla v6.4s, v5.4s, v7.4s
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
+	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
+	WORD  $0x4e27cca6 // fmla v6.4s, v5.4s, v7.4s
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
+	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e28cd86 // fmla v6.4s, v12.4s, v8.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
+	WORD  $0x4f375525 // shl v5.4s, v9.4s, #23
+	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
+	WORD  $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
+	WORD  $0x6e27dd06 // fmul v6.4s, v8.4s, v7.4s
+	WORD  $0x4e21d4a7 // fadd v7.4s, v5.4s, v1.4s
+	WORD  $0x4e21d4c8 // fadd v8.4s, v6.4s, v1.4s
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_e4982c16bb<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4eaa84eb // add v11.4s, v7.4s, v10.4s
+	WORD  $0x4eaa850a // add v10.4s, v8.4s, v10.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x4e2c1d6d // and v13.16b, v11.16b, v12.16b
+	WORD  $0x4e2c1d4c // and v12.16b, v10.16b, v12.16b
+	WORD  $0x4ea985ad // add v13.4s, v13.4s, v9.4s
+	WORD  $0x4ea98589 // add v9.4s, v12.4s, v9.4s
+	WORD  $0x6f29056b // ushr v11.4s, v11.4s, #23
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD  $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD  $0x6ead84e7 // sub v7.4s, v7.4s, v13.4s
+	WORD  $0x6ea98508 // sub v8.4s, v8.4s, v9.4s
+	WORD  $0x6ea784a9 // sub v9.4s, v5.4s, v7.4s
+	WORD  $0x6ea884cc // sub v12.4s, v6.4s, v8.4s
+	WORD  $0x6ea78427 // sub v7.4s, v1.4s, v7.4s
+	WORD  $0x6ea88428 // sub v8.4s, v1.4s, v8.4s
+	WORD  $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD  $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
+	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	WORD  $0x4e27d527 // fadd v7.4s, v9.4s, v7.4s
+	WORD  $0x4e28d588 // fadd v8.4s, v12.4s, v8.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x6e29dd6c // fmul v12.4s, v11.4s, v9.4s
+	WORD  $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
+	WORD  $0x6e27dced // fmul v13.4s, v7.4s, v7.4s
+	WORD  $0x6e28dd0e // fmul v14.4s, v8.4s, v8.4s
+	MOVD  $table_a6c446a552<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_280c1b80bb<>(SB), R7
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e27cdf1 // fmla v17.4s, v15.4s, v7.4s
+	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F15
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
+	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F15
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
+	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
+	MOVD  $table_88fb017f70<>(SB), R7
+	FMOVQ (R7), F15
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F16
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
+	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F15
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	WORD  $0x4e32cdac // fmla v12.4s, v13.4s, v18.4s
+	WORD  $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
+	WORD  $0x4e27d587 // fadd v7.4s, v12.4s, v7.4s
+	WORD  $0x4e28d528 // fadd v8.4s, v9.4s, v8.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
+	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD  $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD  $0x4ea51ce5 // orr v5.16b, v7.16b, v5.16b
+	WORD  $0x4ea61d06 // orr v6.16b, v8.16b, v6.16b
+	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	WORD  $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop221
+
+done220:
+
+done216:
+	JMP   done214
+
+done215:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done222
+
+loop223:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	MOVD  $table_529ed9e457<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4ea3f4a6 // fmin v6.4s, v5.4s, v3.4s
+	WORD  $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
+	MOVD  $table_3a82da0cc4<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_0adfaaf033<>(SB), R7
+	FMOVQ (R7), F8
+	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD  $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
+	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
+	MOVD  $table_77f116e469<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
+	WORD  $0x6f3f052b // ushr v11.4s, v9.4s, #1
+	WORD  $0x6f3f054c // ushr v12.4s, v10.4s, #1
+	WORD  $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
+	WORD  $0x6eac854a // sub v10.4s, v10.4s, v12.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
+	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
+	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
+	MOVD  $table_6c067f9878<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_57fe6d802d<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e26cced // fmla v13.4s, v7.4s, v6.4s
+	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	MOVD  $table_3374b2222d<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	MOVD  $table_f48be424de<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e26cdc8 // fmla v8.4s, v14.4s, v6.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e25cced // fmla v13.4s, v7.4s, v5.4s
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e25cda6 // fmla v6.4s, v13.4s, v5.4s
+	WORD  $0x4f375565 // shl v5.4s, v11.4s, #23
+	WORD  $0x4f375588 // shl v8.4s, v12.4s, #23
+	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e27d4a8 // fadd v8.4s, v5.4s, v7.4s
+	WORD  $0x4e27d4c7 // fadd v7.4s, v6.4s, v7.4s
+	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e27d4a8 // fadd v8.4s, v5.4s, v7.4s
+	WORD  $0x4e27d4c7 // fadd v7.4s, v6.4s, v7.4s
+	WORD  $0x6e28fca5 // fdiv v5.4s, v5.4s, v8.4s
+	WORD  $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
+	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop223
+
+done222:
+
+done214:
+
+done202:
+
+done178:
+
+done177:
+	MOVD  dstStride+160(FP), R4
+	MOVD  dst_base+0(FP), R5
+	MUL   R4, R1, R6
+	ADD   R2, R6, R6
+	ADD   R6<<0, R5, R5
+	MOVWU gain+288(FP), R6
+	VDUP  R6, V3.S4
+	MOVWU lo+292(FP), R6
+	VDUP  R6, V4.S4
+	MOVWU hi+296(FP), R6
+	VDUP  R6, V5.S4
+	MOVD  cols+152(FP), R6
+	SUB   R2, R6, R6
+	MOVD  $16, R7
+	CMP   $16, R6
+	CSEL  LT, R6, R7, R6
+	MOVD  $0, R7
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done224
+
+loop225:
+	MOVD  32(R0), R9
+	ADD   R7<<2, R0, R10
+	ADD   $48, R10, R10
+	ADD   R7<<0, R5, R11
+
+loop226:
+	WORD  $0x4e21a886 // fcvtns v6.4s, v4.4s
+	FMOVQ 0(R10), F7
+	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
+	WORD  $0x6e641ce8 // bsl v8.16b, v7.16b, v4.16b
+	WORD  $0x4ea5f507 // fmin v7.4s, v8.4s, v5.4s
+	WORD  $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD  $0x6ea684e6 // sub v6.4s, v7.4s, v6.4s
+	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD  $0x0e2128c6 // xtn v6.8b, v6.8h
+	MOVBU least+300(FP), R12
+	VDUP  R12, V7.B16
+	WORD  $0x4e2784c6 // add v6.16b, v6.16b, v7.16b
+	FMOVS F6, 0(R11)
+	ADD   R3<<2, R10, R10
+	ADD   R4<<0, R11, R11
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop226
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop225
+
+done224:
+	CMP   R6, R7
+	BGE   done227
+	SUB   R7, R6, R6
+	MOVD  32(R0), R8
+	ADD   R7<<2, R0, R9
+	ADD   $48, R9, R9
+	ADD   R7<<0, R5, R5
+
+loop228:
+	WORD  $0x4e21a886 // fcvtns v6.4s, v4.4s
+	FMOVQ 0(R9), F7
+	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
+	WORD  $0x6e641ce8 // bsl v8.16b, v7.16b, v4.16b
+	WORD  $0x4ea5f507 // fmin v7.4s, v8.4s, v5.4s
+	WORD  $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD  $0x6ea684e6 // sub v6.4s, v7.4s, v6.4s
+	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD  $0x0e2128c6 // xtn v6.8b, v6.8h
+	MOVBU least+300(FP), R7
+	VDUP  R7, V7.B16
+	WORD  $0x4e2784c6 // add v6.16b, v6.16b, v7.16b
+	MOVD  R5, R7
+	TST   $2, R6
+	BEQ   done229
+	VST1  V6.H[0], (R7)
+	WORD  $0x6e0210c6 // ext v6.16b, v6.16b, v2.16b, #2
+	ADD   $2, R7, R7
+
+done229:
+	TST   $1, R6
+	BEQ   done230
+	VST1  V6.B[0], (R7)
+
+done230:
+	ADD   R3<<2, R9, R9
+	ADD   R4<<0, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop228
+
+done227:
+
+done5:
+	ADD   $16, R2, R2
+	MOVD  cols+152(FP), R3
+	CMP   R3, R2
+	BLT   loop4
+
+done3:
+	MOVD  32(R0), R2
+	ADD   R2, R1, R1
+	MOVD  starts_len+56(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
+	RET
+
+// func ByteDepthwiseF32NEON(dst []float32, a []uint8, starts, taps []int, b []int16, totals []int32, zero uint8, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+TEXT ·ByteDepthwiseF32NEON(SB), $496-301
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  $0, R1
+	MOVD  starts_len+56(FP), R2
+	CMP   R2, R1
+	BGE   done1
+	MOVD  $table_4763ed06b8<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F1
+	VMOVI $0, V2.B16
+
+loop2:
+	MOVD  starts_len+56(FP), R2
+	SUB   R1, R2, R2
+	ADD   $1, R2, R3
+	LSR   $1, R3, R3
+	MOVD  $6, R4
+	CMP   $6, R3
+	CSEL  LT, R3, R4, R3
+	CMP   $6, R2
+	CSEL  LE, R2, R3, R2
+	MOVD  R2, 32(R0)
+	MOVD  $0, R2
+	MOVD  cols+152(FP), R3
+	CMP   R3, R2
+	BGE   done3
+
+loop4:
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $12, R3
+	BGT   done7
+	CMP   $8, R3
+	BGT   done9
+	CMP   $4, R3
+	BGT   done11
+	VMOV  V2.B16, V3.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done12
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	WORD  $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+done12:
+	MOVBU zero+144(FP), R3
+	MOVD  totals_base+120(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F4
+	VDUP  R3, V5.S4
+	WORD  $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	VMOV  V3.B16, V4.B16
+	VMOV  V3.B16, V5.B16
+	VMOV  V3.B16, V6.B16
+	VMOV  V3.B16, V7.B16
+	VMOV  V3.B16, V8.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done14
+	CMP   $4, R1
+	BGT   done16
+	CMP   $3, R1
+	BGT   done18
+	CMP   $2, R1
+	BGT   done20
+	CMP   $1, R1
+	BGT   done22
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  $table_7470aa5a16<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  taps_len+80(FP), R3
+	CMP   $0, R3
+	BEQ   done23
+	MOVD  $0, R3
+
+loop24:
+	ADD   $2, R3, R4
+	MOVD  R4, 0(R0)
+	MOVD  taps_base+72(FP), R4
+	ADD   R3<<3, R4, R3
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R4
+	ADD   R2, R4, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<0, R5, R4
+	MOVD  0(R3), R5
+	ADD   R5<<0, R4, R5
+	MOVD  8(R3), R3
+	ADD   R3<<0, R4, R3
+	FMOVQ 0(R1), F10
+	VLD1R (R5), [V11.S4]
+	VLD1R (R3), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
+	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
+	WORD  $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R3
+	MOVD  taps_len+80(FP), R4
+	CMP   R4, R3
+	BLT   loop24
+
+done23:
+	JMP   done21
+
+done22:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R3
+	SUB   R4, R3, R3
+	MOVD  $table_7470aa5a16<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done25
+	MOVD  $0, R4
+
+loop26:
+	ADD   $2, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R2, R5, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<0, R6, R5
+	MOVD  0(R4), R6
+	ADD   R6<<0, R5, R6
+	MOVD  8(R4), R4
+	ADD   R4<<0, R5, R4
+	FMOVQ 0(R1), F10
+	VLD1R (R6), [V11.S4]
+	VLD1R (R4), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	ADD   R3<<0, R6, R5
+	VLD1R (R5), [V11.S4]
+	ADD   R3<<0, R4, R4
+	VLD1R (R4), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
+	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
+	WORD  $0x4eaa8484 // add v4.4s, v4.4s, v10.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop26
+
+done25:
+
+done21:
+	JMP   done19
+
+done20:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done27
+	MOVD  $0, R5
+
+loop28:
+	ADD   $2, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R2, R6, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<0, R7, R6
+	MOVD  0(R5), R7
+	ADD   R7<<0, R6, R7
+	MOVD  8(R5), R5
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R1), F10
+	VLD1R (R7), [V11.S4]
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	ADD   R4<<0, R7, R6
+	VLD1R (R6), [V11.S4]
+	ADD   R4<<0, R5, R6
+	VLD1R (R6), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	ADD   R3<<0, R7, R6
+	VLD1R (R6), [V11.S4]
+	ADD   R3<<0, R5, R5
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
+	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
+	WORD  $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop28
+
+done27:
+
+done19:
+	JMP   done17
+
+done18:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done29
+	MOVD  $0, R5
+
+loop30:
+	ADD   $2, R5, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R5<<3, R7, R5
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R2, R7, R7
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<0, R8, R7
+	MOVD  0(R5), R8
+	ADD   R8<<0, R7, R8
+	MOVD  8(R5), R5
+	ADD   R5<<0, R7, R5
+	FMOVQ 0(R1), F10
+	VLD1R (R8), [V11.S4]
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	ADD   R4<<0, R8, R7
+	VLD1R (R7), [V11.S4]
+	ADD   R4<<0, R5, R7
+	VLD1R (R7), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	ADD   R6<<0, R8, R7
+	VLD1R (R7), [V11.S4]
+	ADD   R6<<0, R5, R7
+	VLD1R (R7), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	ADD   R3<<0, R8, R7
+	VLD1R (R7), [V11.S4]
+	ADD   R3<<0, R5, R5
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
+	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
+	WORD  $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R5
+	BLT   loop30
+
+done29:
+
+done17:
+	JMP   done15
+
+done16:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done31
+	MOVD  $0, R5
+
+loop32:
+	ADD   $2, R5, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R5<<3, R8, R5
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R2, R8, R8
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<0, R9, R8
+	MOVD  0(R5), R9
+	ADD   R9<<0, R8, R9
+	MOVD  8(R5), R5
+	ADD   R5<<0, R8, R5
+	FMOVQ 0(R1), F10
+	VLD1R (R9), [V11.S4]
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	ADD   R4<<0, R9, R8
+	VLD1R (R8), [V11.S4]
+	ADD   R4<<0, R5, R8
+	VLD1R (R8), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	ADD   R6<<0, R9, R8
+	VLD1R (R8), [V11.S4]
+	ADD   R6<<0, R5, R8
+	VLD1R (R8), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	ADD   R7<<0, R9, R8
+	VLD1R (R8), [V11.S4]
+	ADD   R7<<0, R5, R8
+	VLD1R (R8), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab84c6 // add v6.4s, v6.4s, v11.4s
+	ADD   R3<<0, R9, R8
+	VLD1R (R8), [V11.S4]
+	ADD   R3<<0, R5, R5
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
+	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
+	WORD  $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R5
+	BLT   loop32
+
+done31:
+
+done15:
+	JMP   done13
+
+done14:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R8, R8
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F9
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done33
+	MOVD  $0, R5
+
+loop34:
+	ADD   $2, R5, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R5<<3, R9, R5
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R2, R9, R9
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<0, R10, R9
+	MOVD  0(R5), R10
+	ADD   R10<<0, R9, R10
+	MOVD  8(R5), R5
+	ADD   R5<<0, R9, R5
+	FMOVQ 0(R1), F10
+	VLD1R (R10), [V11.S4]
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
+	ADD   R4<<0, R10, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R4<<0, R5, R9
+	VLD1R (R9), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	ADD   R6<<0, R10, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R6<<0, R5, R9
+	VLD1R (R9), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	ADD   R7<<0, R10, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R7<<0, R5, R9
+	VLD1R (R9), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab84c6 // add v6.4s, v6.4s, v11.4s
+	ADD   R8<<0, R10, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R8<<0, R5, R9
+	VLD1R (R9), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
+	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
+	WORD  $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	ADD   R3<<0, R10, R9
+	VLD1R (R9), [V11.S4]
+	ADD   R3<<0, R5, R5
+	VLD1R (R5), [V12.S4]
+	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
+	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
+	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
+	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
+	WORD  $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R5
+	BLT   loop34
+
+done33:
+
+done13:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F9
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $4, R3
+	BLT   done35
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done36
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F9
+	WORD  $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD  $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD  $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+done36:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done37
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F9
+	WORD  $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	CMP   $1, R7
+	BEQ   done38
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F9
+	WORD  $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	CMP   $2, R7
+	BEQ   done38
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F9
+	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	CMP   $3, R7
+	BEQ   done38
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	CMP   $4, R7
+	BEQ   done38
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F9
+	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	CMP   $5, R7
+	BEQ   done38
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F9
+	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+
+done38:
+
+done37:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done39
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done40
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done42
+	CMP   $1, R3
+	BGT   done44
+	MOVWU p+280(FP), R3
+	VDUP  R3, V9.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V10.S4
+	WORD  $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
+	WORD  $0x4ea3f543 // fmin v3.4s, v10.4s, v3.4s
+	WORD  $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
+	WORD  $0x4ea4f544 // fmin v4.4s, v10.4s, v4.4s
+	WORD  $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea5f545 // fmin v5.4s, v10.4s, v5.4s
+	WORD  $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea6f546 // fmin v6.4s, v10.4s, v6.4s
+	WORD  $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea7f547 // fmin v7.4s, v10.4s, v7.4s
+	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
+	JMP   done43
+
+done44:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V9.S4
+	WORD  $0x6ea3e44a // fcmgt v10.4s, v2.4s, v3.4s
+	WORD  $0x6e29dc6b // fmul v11.4s, v3.4s, v9.4s
+	WORD  $0x6e631d6a // bsl v10.16b, v11.16b, v3.16b
+	VMOV  V10.B16, V3.B16
+	WORD  $0x6ea4e44a // fcmgt v10.4s, v2.4s, v4.4s
+	WORD  $0x6e29dc8b // fmul v11.4s, v4.4s, v9.4s
+	WORD  $0x6e641d6a // bsl v10.16b, v11.16b, v4.16b
+	VMOV  V10.B16, V4.B16
+	WORD  $0x6ea5e44a // fcmgt v10.4s, v2.4s, v5.4s
+	WORD  $0x6e29dcab // fmul v11.4s, v5.4s, v9.4s
+	WORD  $0x6e651d6a // bsl v10.16b, v11.16b, v5.16b
+	VMOV  V10.B16, V5.B16
+	WORD  $0x6ea6e44a // fcmgt v10.4s, v2.4s, v6.4s
+	WORD  $0x6e29dccb // fmul v11.4s, v6.4s, v9.4s
+	WORD  $0x6e661d6a // bsl v10.16b, v11.16b, v6.16b
+	VMOV  V10.B16, V6.B16
+	WORD  $0x6ea7e44a // fcmgt v10.4s, v2.4s, v7.4s
+	WORD  $0x6e29dceb // fmul v11.4s, v7.4s, v9.4s
+	WORD  $0x6e671d6a // bsl v10.16b, v11.16b, v7.16b
+	VMOV  V10.B16, V7.B16
+	WORD  $0x6ea8e44a // fcmgt v10.4s, v2.4s, v8.4s
+	WORD  $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
+	WORD  $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
+	VMOV  V10.B16, V8.B16
+
+done43:
+	JMP   done41
+
+done42:
+	CMP   $3, R3
+	BGT   done46
+	MOVWU p+280(FP), R3
+	VDUP  R3, V9.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V10.S4
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
+	WORD  $0x4e2bf443 // fmax v3.4s, v2.4s, v11.4s
+	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e29cc8b // fmla v11.4s, v4.4s, v9.4s
+	WORD  $0x4e2bf444 // fmax v4.4s, v2.4s, v11.4s
+	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
+	WORD  $0x4e2bf445 // fmax v5.4s, v2.4s, v11.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
+	WORD  $0x4e2bf446 // fmax v6.4s, v2.4s, v11.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e29cceb // fmla v11.4s, v7.4s, v9.4s
+	WORD  $0x4e2bf447 // fmax v7.4s, v2.4s, v11.4s
+	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD  $0x4e2af448 // fmax v8.4s, v2.4s, v10.4s
+	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	JMP   done45
+
+done46:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F10
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F10
+	WORD  $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
+	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F10
+	WORD  $0x4e29ccaa // fmla v10.4s, v5.4s, v9.4s
+	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F10
+	WORD  $0x4e29ccca // fmla v10.4s, v6.4s, v9.4s
+	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F10
+	WORD  $0x4e29ccea // fmla v10.4s, v7.4s, v9.4s
+	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F10
+	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+
+done45:
+
+done41:
+
+done40:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F3, 0(R4)
+	CMP   $1, R7
+	BEQ   done47
+	ADD   R3<<0, R4, R8
+	FMOVQ F4, 0(R8)
+	CMP   $2, R7
+	BEQ   done47
+	ADD   R3<<1, R4, R8
+	FMOVQ F5, 0(R8)
+	CMP   $3, R7
+	BEQ   done47
+	ADD   R5<<0, R4, R5
+	FMOVQ F6, 0(R5)
+	CMP   $4, R7
+	BEQ   done47
+	ADD   R3<<2, R4, R3
+	FMOVQ F7, 0(R3)
+	CMP   $5, R7
+	BEQ   done47
+	ADD   R6<<0, R4, R3
+	FMOVQ F8, 0(R3)
+
+done47:
+	JMP   done5
+
+done39:
+
+done35:
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	JMP   done10
+
+done11:
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done48
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+
+done48:
+	MOVBU zero+144(FP), R3
+	MOVD  totals_base+120(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	VDUP  R3, V7.S4
+	WORD  $0x4ea79ca5 // mul v5.4s, v5.4s, v7.4s
+	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
+	VDUP  R3, V5.S4
+	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	VMOV  V3.B16, V5.B16
+	VMOV  V4.B16, V6.B16
+	VMOV  V3.B16, V7.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V3.B16, V9.B16
+	VMOV  V4.B16, V10.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V4.B16, V12.B16
+	VMOV  V3.B16, V13.B16
+	VMOV  V4.B16, V14.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done50
+	CMP   $4, R1
+	BGT   done52
+	CMP   $3, R1
+	BGT   done54
+	CMP   $2, R1
+	BGT   done56
+	CMP   $1, R1
+	BGT   done58
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  $table_7470aa5a16<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  taps_len+80(FP), R3
+	CMP   $0, R3
+	BEQ   done59
+	MOVD  $0, R3
+
+loop60:
+	ADD   $2, R3, R4
+	MOVD  R4, 0(R0)
+	MOVD  taps_base+72(FP), R4
+	ADD   R3<<3, R4, R3
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R4
+	ADD   R2, R4, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<0, R5, R4
+	MOVD  0(R3), R5
+	ADD   R5<<0, R4, R5
+	MOVD  8(R3), R3
+	ADD   R3<<0, R4, R3
+	FMOVQ 0(R1), F16
+	VLD1R (R5), [V17.S4]
+	VLD1R (R3), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	FMOVQ 16(R1), F16
+	ADD   $4, R5, R4
+	VLD1R (R4), [V17.S4]
+	ADD   $4, R3, R3
+	VLD1R (R3), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb08484 // add v4.4s, v4.4s, v16.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R3
+	MOVD  taps_len+80(FP), R4
+	CMP   R4, R3
+	BLT   loop60
+
+done59:
+	JMP   done57
+
+done58:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R3
+	SUB   R4, R3, R3
+	MOVD  $table_7470aa5a16<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done61
+	MOVD  $0, R4
+
+loop62:
+	ADD   $2, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R2, R5, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<0, R6, R5
+	MOVD  0(R4), R6
+	ADD   R6<<0, R5, R6
+	MOVD  8(R4), R4
+	ADD   R4<<0, R5, R4
+	FMOVQ 0(R1), F16
+	VLD1R (R6), [V17.S4]
+	VLD1R (R4), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
+	ADD   R3<<0, R6, R5
+	VLD1R (R5), [V17.S4]
+	ADD   R3<<0, R4, R7
+	VLD1R (R7), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
+	FMOVQ 16(R1), F16
+	ADD   $4, R6, R6
+	VLD1R (R6), [V17.S4]
+	ADD   $4, R4, R4
+	VLD1R (R4), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
+	ADD   $4, R5, R4
+	VLD1R (R4), [V17.S4]
+	ADD   $4, R7, R4
+	VLD1R (R4), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb084c6 // add v6.4s, v6.4s, v16.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop62
+
+done61:
+
+done57:
+	JMP   done55
+
+done56:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F15
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done63
+	MOVD  $0, R5
+
+loop64:
+	ADD   $2, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R2, R6, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<0, R7, R6
+	MOVD  0(R5), R7
+	ADD   R7<<0, R6, R7
+	MOVD  8(R5), R5
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R1), F16
+	VLD1R (R7), [V17.S4]
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
+	ADD   R4<<0, R7, R6
+	VLD1R (R6), [V17.S4]
+	ADD   R4<<0, R5, R8
+	VLD1R (R8), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
+	ADD   R3<<0, R7, R9
+	VLD1R (R9), [V17.S4]
+	ADD   R3<<0, R5, R10
+	VLD1R (R10), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
+	FMOVQ 16(R1), F16
+	ADD   $4, R7, R7
+	VLD1R (R7), [V17.S4]
+	ADD   $4, R5, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
+	ADD   $4, R6, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R8, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
+	ADD   $4, R9, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R10, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop64
+
+done63:
+
+done55:
+	JMP   done53
+
+done54:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F15
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done65
+	MOVD  $0, R5
+
+loop66:
+	ADD   $2, R5, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R5<<3, R7, R5
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R2, R7, R7
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<0, R8, R7
+	MOVD  0(R5), R8
+	ADD   R8<<0, R7, R8
+	MOVD  8(R5), R5
+	ADD   R5<<0, R7, R5
+	FMOVQ 0(R1), F16
+	VLD1R (R8), [V17.S4]
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
+	ADD   R4<<0, R8, R7
+	VLD1R (R7), [V17.S4]
+	ADD   R4<<0, R5, R9
+	VLD1R (R9), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
+	ADD   R6<<0, R8, R10
+	VLD1R (R10), [V17.S4]
+	ADD   R6<<0, R5, R11
+	VLD1R (R11), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
+	ADD   R3<<0, R8, R12
+	VLD1R (R12), [V17.S4]
+	ADD   R3<<0, R5, R13
+	VLD1R (R13), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb08529 // add v9.4s, v9.4s, v16.4s
+	FMOVQ 16(R1), F16
+	ADD   $4, R8, R8
+	VLD1R (R8), [V17.S4]
+	ADD   $4, R5, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
+	ADD   $4, R7, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R9, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
+	ADD   $4, R10, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R11, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18508 // add v8.4s, v8.4s, v17.4s
+	ADD   $4, R12, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R13, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb0854a // add v10.4s, v10.4s, v16.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R5
+	BLT   loop66
+
+done65:
+
+done53:
+	JMP   done51
+
+done52:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F15
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done67
+	MOVD  $0, R5
+
+loop68:
+	ADD   $2, R5, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R5<<3, R8, R5
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R2, R8, R8
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<0, R9, R8
+	MOVD  0(R5), R9
+	ADD   R9<<0, R8, R9
+	MOVD  8(R5), R5
+	ADD   R5<<0, R8, R5
+	FMOVQ 0(R1), F16
+	VLD1R (R9), [V17.S4]
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
+	ADD   R4<<0, R9, R8
+	VLD1R (R8), [V17.S4]
+	ADD   R4<<0, R5, R10
+	VLD1R (R10), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
+	ADD   R6<<0, R9, R11
+	VLD1R (R11), [V17.S4]
+	ADD   R6<<0, R5, R12
+	VLD1R (R12), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
+	ADD   R7<<0, R9, R13
+	VLD1R (R13), [V17.S4]
+	ADD   R7<<0, R5, R14
+	VLD1R (R14), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18529 // add v9.4s, v9.4s, v17.4s
+	ADD   R3<<0, R9, R15
+	VLD1R (R15), [V17.S4]
+	ADD   R3<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb0856b // add v11.4s, v11.4s, v16.4s
+	FMOVQ 16(R1), F16
+	ADD   $4, R9, R9
+	VLD1R (R9), [V17.S4]
+	ADD   $4, R5, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
+	ADD   $4, R8, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R10, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
+	ADD   $4, R11, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R12, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18508 // add v8.4s, v8.4s, v17.4s
+	ADD   $4, R13, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R14, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb1854a // add v10.4s, v10.4s, v17.4s
+	ADD   $4, R15, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R19, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R5
+	BLT   loop68
+
+done67:
+
+done51:
+	JMP   done49
+
+done50:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R8, R8
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F15
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done69
+	MOVD  $0, R5
+
+loop70:
+	ADD   $2, R5, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R5<<3, R9, R5
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R2, R9, R9
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<0, R10, R9
+	MOVD  0(R5), R10
+	ADD   R10<<0, R9, R10
+	MOVD  8(R5), R5
+	ADD   R5<<0, R9, R5
+	FMOVQ 0(R1), F16
+	VLD1R (R10), [V17.S4]
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
+	ADD   R4<<0, R10, R9
+	VLD1R (R9), [V17.S4]
+	ADD   R4<<0, R5, R11
+	VLD1R (R11), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
+	ADD   R6<<0, R10, R12
+	VLD1R (R12), [V17.S4]
+	ADD   R6<<0, R5, R13
+	VLD1R (R13), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
+	ADD   R7<<0, R10, R14
+	VLD1R (R14), [V17.S4]
+	ADD   R7<<0, R5, R15
+	VLD1R (R15), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18529 // add v9.4s, v9.4s, v17.4s
+	ADD   R8<<0, R10, R19
+	VLD1R (R19), [V17.S4]
+	ADD   R8<<0, R5, R20
+	VLD1R (R20), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb1856b // add v11.4s, v11.4s, v17.4s
+	ADD   R3<<0, R10, R21
+	VLD1R (R21), [V17.S4]
+	ADD   R3<<0, R5, R22
+	VLD1R (R22), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	FMOVQ 16(R1), F16
+	ADD   $4, R10, R10
+	VLD1R (R10), [V17.S4]
+	ADD   $4, R5, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
+	ADD   $4, R9, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R11, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
+	ADD   $4, R12, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R13, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb18508 // add v8.4s, v8.4s, v17.4s
+	ADD   $4, R14, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R15, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb1854a // add v10.4s, v10.4s, v17.4s
+	ADD   $4, R19, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R20, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
+	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb1858c // add v12.4s, v12.4s, v17.4s
+	ADD   $4, R21, R5
+	VLD1R (R5), [V17.S4]
+	ADD   $4, R22, R5
+	VLD1R (R5), [V18.S4]
+	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
+	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
+	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
+	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R5
+	BLT   loop70
+
+done69:
+
+done49:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F15
+	FMOVQ 16(R3), F16
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e30dc84 // fmul v4.4s, v4.4s, v16.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e30dcc6 // fmul v6.4s, v6.4s, v16.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
+	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD  $0x6e2fdd29 // fmul v9.4s, v9.4s, v15.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e30dd4a // fmul v10.4s, v10.4s, v16.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $8, R3
+	BLT   done71
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done72
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F15
+	WORD  $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
+	WORD  $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
+	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD  $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD  $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	WORD  $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	FMOVQ 16(R3), F15
+	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
+	WORD  $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	WORD  $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD  $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+
+done72:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done73
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F15
+	WORD  $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
+	FMOVQ 16(R4), F15
+	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
+	CMP   $1, R7
+	BEQ   done74
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F15
+	WORD  $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
+	FMOVQ 16(R8), F15
+	WORD  $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	CMP   $2, R7
+	BEQ   done74
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F15
+	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	FMOVQ 16(R8), F15
+	WORD  $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	CMP   $3, R7
+	BEQ   done74
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F15
+	WORD  $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	FMOVQ 16(R5), F15
+	WORD  $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
+	CMP   $4, R7
+	BEQ   done74
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F15
+	WORD  $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	FMOVQ 16(R3), F15
+	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	CMP   $5, R7
+	BEQ   done74
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F15
+	WORD  $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	FMOVQ 16(R3), F15
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+
+done74:
+
+done73:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done75
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done76
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done78
+	CMP   $1, R3
+	BGT   done80
+	MOVWU p+280(FP), R3
+	VDUP  R3, V15.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V16.S4
+	WORD  $0x4e23f5e3 // fmax v3.4s, v15.4s, v3.4s
+	WORD  $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
+	WORD  $0x4e24f5e4 // fmax v4.4s, v15.4s, v4.4s
+	WORD  $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
+	WORD  $0x4e25f5e5 // fmax v5.4s, v15.4s, v5.4s
+	WORD  $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
+	WORD  $0x4e26f5e6 // fmax v6.4s, v15.4s, v6.4s
+	WORD  $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
+	WORD  $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
+	WORD  $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
+	WORD  $0x4e28f5e8 // fmax v8.4s, v15.4s, v8.4s
+	WORD  $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD  $0x4e29f5e9 // fmax v9.4s, v15.4s, v9.4s
+	WORD  $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
+	WORD  $0x4e2af5ea // fmax v10.4s, v15.4s, v10.4s
+	WORD  $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD  $0x4e2bf5eb // fmax v11.4s, v15.4s, v11.4s
+	WORD  $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
+	WORD  $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
+	WORD  $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	WORD  $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	JMP   done79
+
+done80:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V15.S4
+	WORD  $0x6ea3e450 // fcmgt v16.4s, v2.4s, v3.4s
+	WORD  $0x6e2fdc71 // fmul v17.4s, v3.4s, v15.4s
+	WORD  $0x6e631e30 // bsl v16.16b, v17.16b, v3.16b
+	VMOV  V16.B16, V3.B16
+	WORD  $0x6ea4e450 // fcmgt v16.4s, v2.4s, v4.4s
+	WORD  $0x6e2fdc91 // fmul v17.4s, v4.4s, v15.4s
+	WORD  $0x6e641e30 // bsl v16.16b, v17.16b, v4.16b
+	VMOV  V16.B16, V4.B16
+	WORD  $0x6ea5e450 // fcmgt v16.4s, v2.4s, v5.4s
+	WORD  $0x6e2fdcb1 // fmul v17.4s, v5.4s, v15.4s
+	WORD  $0x6e651e30 // bsl v16.16b, v17.16b, v5.16b
+	VMOV  V16.B16, V5.B16
+	WORD  $0x6ea6e450 // fcmgt v16.4s, v2.4s, v6.4s
+	WORD  $0x6e2fdcd1 // fmul v17.4s, v6.4s, v15.4s
+	WORD  $0x6e661e30 // bsl v16.16b, v17.16b, v6.16b
+	VMOV  V16.B16, V6.B16
+	WORD  $0x6ea7e450 // fcmgt v16.4s, v2.4s, v7.4s
+	WORD  $0x6e2fdcf1 // fmul v17.4s, v7.4s, v15.4s
+	WORD  $0x6e671e30 // bsl v16.16b, v17.16b, v7.16b
+	VMOV  V16.B16, V7.B16
+	WORD  $0x6ea8e450 // fcmgt v16.4s, v2.4s, v8.4s
+	WORD  $0x6e2fdd11 // fmul v17.4s, v8.4s, v15.4s
+	WORD  $0x6e681e30 // bsl v16.16b, v17.16b, v8.16b
+	VMOV  V16.B16, V8.B16
+	WORD  $0x6ea9e450 // fcmgt v16.4s, v2.4s, v9.4s
+	WORD  $0x6e2fdd31 // fmul v17.4s, v9.4s, v15.4s
+	WORD  $0x6e691e30 // bsl v16.16b, v17.16b, v9.16b
+	VMOV  V16.B16, V9.B16
+	WORD  $0x6eaae450 // fcmgt v16.4s, v2.4s, v10.4s
+	WORD  $0x6e2fdd51 // fmul v17.4s, v10.4s, v15.4s
+	WORD  $0x6e6a1e30 // bsl v16.16b, v17.16b, v10.16b
+	VMOV  V16.B16, V10.B16
+	WORD  $0x6eabe450 // fcmgt v16.4s, v2.4s, v11.4s
+	WORD  $0x6e2fdd71 // fmul v17.4s, v11.4s, v15.4s
+	WORD  $0x6e6b1e30 // bsl v16.16b, v17.16b, v11.16b
+	VMOV  V16.B16, V11.B16
+	WORD  $0x6eace450 // fcmgt v16.4s, v2.4s, v12.4s
+	WORD  $0x6e2fdd91 // fmul v17.4s, v12.4s, v15.4s
+	WORD  $0x6e6c1e30 // bsl v16.16b, v17.16b, v12.16b
+	VMOV  V16.B16, V12.B16
+	WORD  $0x6eade450 // fcmgt v16.4s, v2.4s, v13.4s
+	WORD  $0x6e2fddb1 // fmul v17.4s, v13.4s, v15.4s
+	WORD  $0x6e6d1e30 // bsl v16.16b, v17.16b, v13.16b
+	VMOV  V16.B16, V13.B16
+	WORD  $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD  $0x6e6e1df0 // bsl v16.16b, v15.16b, v14.16b
+	VMOV  V16.B16, V14.B16
+
+done79:
+	JMP   done77
+
+done78:
+	CMP   $3, R3
+	BGT   done82
+	MOVWU p+280(FP), R3
+	VDUP  R3, V15.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V16.S4
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcc71 // fmla v17.4s, v3.4s, v15.4s
+	WORD  $0x4e31f443 // fmax v3.4s, v2.4s, v17.4s
+	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcc91 // fmla v17.4s, v4.4s, v15.4s
+	WORD  $0x4e31f444 // fmax v4.4s, v2.4s, v17.4s
+	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fccb1 // fmla v17.4s, v5.4s, v15.4s
+	WORD  $0x4e31f445 // fmax v5.4s, v2.4s, v17.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
+	WORD  $0x4e31f446 // fmax v6.4s, v2.4s, v17.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fccf1 // fmla v17.4s, v7.4s, v15.4s
+	WORD  $0x4e31f447 // fmax v7.4s, v2.4s, v17.4s
+	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcd11 // fmla v17.4s, v8.4s, v15.4s
+	WORD  $0x4e31f448 // fmax v8.4s, v2.4s, v17.4s
+	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcd31 // fmla v17.4s, v9.4s, v15.4s
+	WORD  $0x4e31f449 // fmax v9.4s, v2.4s, v17.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcd51 // fmla v17.4s, v10.4s, v15.4s
+	WORD  $0x4e31f44a // fmax v10.4s, v2.4s, v17.4s
+	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	WORD  $0x4e31f44b // fmax v11.4s, v2.4s, v17.4s
+	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
+	WORD  $0x4e31f44c // fmax v12.4s, v2.4s, v17.4s
+	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
+	WORD  $0x4e31f44d // fmax v13.4s, v2.4s, v17.4s
+	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
+	WORD  $0x4e30f44e // fmax v14.4s, v2.4s, v16.4s
+	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	JMP   done81
+
+done82:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcc70 // fmla v16.4s, v3.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcc90 // fmla v16.4s, v4.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdc84 // fmul v4.4s, v4.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fccb0 // fmla v16.4s, v5.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fccd0 // fmla v16.4s, v6.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fccf0 // fmla v16.4s, v7.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcd10 // fmla v16.4s, v8.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdd08 // fmul v8.4s, v8.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcd30 // fmla v16.4s, v9.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdd29 // fmul v9.4s, v9.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcd50 // fmla v16.4s, v10.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcd70 // fmla v16.4s, v11.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcd90 // fmla v16.4s, v12.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F16
+	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
+	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+
+done81:
+
+done77:
+
+done76:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	CMP   $1, R7
+	BEQ   done83
+	ADD   R3<<0, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	CMP   $2, R7
+	BEQ   done83
+	ADD   R3<<1, R4, R8
+	FMOVQ F7, 0(R8)
+	FMOVQ F8, 16(R8)
+	CMP   $3, R7
+	BEQ   done83
+	ADD   R5<<0, R4, R5
+	FMOVQ F9, 0(R5)
+	FMOVQ F10, 16(R5)
+	CMP   $4, R7
+	BEQ   done83
+	ADD   R3<<2, R4, R3
+	FMOVQ F11, 0(R3)
+	FMOVQ F12, 16(R3)
+	CMP   $5, R7
+	BEQ   done83
+	ADD   R6<<0, R4, R3
+	FMOVQ F13, 0(R3)
+	FMOVQ F14, 16(R3)
+
+done83:
+	JMP   done5
+
+done75:
+
+done71:
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+
+done10:
+	JMP   done8
+
+done9:
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done84
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+
+done84:
+	MOVBU zero+144(FP), R3
+	MOVD  totals_base+120(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	VDUP  R3, V9.S4
+	WORD  $0x4ea99cc6 // mul v6.4s, v6.4s, v9.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	VDUP  R3, V6.S4
+	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
+	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
+	VDUP  R3, V6.S4
+	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
+	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	VMOV  V3.B16, V6.B16
+	VMOV  V4.B16, V7.B16
+	VMOV  V5.B16, V8.B16
+	VMOV  V3.B16, V9.B16
+	VMOV  V4.B16, V10.B16
+	VMOV  V5.B16, V11.B16
+	VMOV  V3.B16, V12.B16
+	VMOV  V4.B16, V13.B16
+	VMOV  V5.B16, V14.B16
+	VMOV  V3.B16, V15.B16
+	VMOV  V4.B16, V16.B16
+	VMOV  V5.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	VMOV  V4.B16, V19.B16
+	VMOV  V5.B16, V20.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done86
+	CMP   $4, R1
+	BGT   done88
+	CMP   $3, R1
+	BGT   done90
+	CMP   $2, R1
+	BGT   done92
+	CMP   $1, R1
+	BGT   done94
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  $table_7470aa5a16<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  taps_len+80(FP), R3
+	CMP   $0, R3
+	BEQ   done95
+	MOVD  $0, R3
+
+loop96:
+	ADD   $2, R3, R4
+	MOVD  R4, 0(R0)
+	MOVD  taps_base+72(FP), R4
+	ADD   R3<<3, R4, R3
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R4
+	ADD   R2, R4, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<0, R5, R4
+	MOVD  0(R3), R5
+	ADD   R5<<0, R4, R5
+	MOVD  8(R3), R3
+	ADD   R3<<0, R4, R3
+	FMOVQ 0(R1), F22
+	VLD1R (R5), [V23.S4]
+	VLD1R (R3), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
+	FMOVQ 16(R1), F22
+	ADD   $4, R5, R4
+	VLD1R (R4), [V23.S4]
+	ADD   $4, R3, R4
+	VLD1R (R4), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68484 // add v4.4s, v4.4s, v22.4s
+	FMOVQ 32(R1), F22
+	ADD   $8, R5, R4
+	VLD1R (R4), [V23.S4]
+	ADD   $8, R3, R3
+	VLD1R (R3), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb684a5 // add v5.4s, v5.4s, v22.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R3
+	MOVD  taps_len+80(FP), R4
+	CMP   R4, R3
+	BLT   loop96
+
+done95:
+	JMP   done93
+
+done94:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R3
+	SUB   R4, R3, R3
+	MOVD  $table_7470aa5a16<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done97
+	MOVD  $0, R4
+
+loop98:
+	ADD   $2, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R2, R5, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<0, R6, R5
+	MOVD  0(R4), R6
+	ADD   R6<<0, R5, R6
+	MOVD  8(R4), R4
+	ADD   R4<<0, R5, R4
+	FMOVQ 0(R1), F22
+	VLD1R (R6), [V23.S4]
+	VLD1R (R4), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
+	ADD   R3<<0, R6, R5
+	VLD1R (R5), [V23.S4]
+	ADD   R3<<0, R4, R7
+	VLD1R (R7), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
+	FMOVQ 16(R1), F22
+	ADD   $4, R6, R8
+	VLD1R (R8), [V23.S4]
+	ADD   $4, R4, R8
+	VLD1R (R8), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	ADD   $4, R5, R8
+	VLD1R (R8), [V23.S4]
+	ADD   $4, R7, R8
+	VLD1R (R8), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb684e7 // add v7.4s, v7.4s, v22.4s
+	FMOVQ 32(R1), F22
+	ADD   $8, R6, R6
+	VLD1R (R6), [V23.S4]
+	ADD   $8, R4, R4
+	VLD1R (R4), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	ADD   $8, R5, R4
+	VLD1R (R4), [V23.S4]
+	ADD   $8, R7, R4
+	VLD1R (R4), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68508 // add v8.4s, v8.4s, v22.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop98
+
+done97:
+
+done93:
+	JMP   done91
+
+done92:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F21
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done99
+	MOVD  $0, R5
+
+loop100:
+	ADD   $2, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R2, R6, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<0, R7, R6
+	MOVD  0(R5), R7
+	ADD   R7<<0, R6, R7
+	MOVD  8(R5), R5
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R1), F22
+	VLD1R (R7), [V23.S4]
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
+	ADD   R4<<0, R7, R6
+	VLD1R (R6), [V23.S4]
+	ADD   R4<<0, R5, R8
+	VLD1R (R8), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
+	ADD   R3<<0, R7, R9
+	VLD1R (R9), [V23.S4]
+	ADD   R3<<0, R5, R10
+	VLD1R (R10), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
+	FMOVQ 16(R1), F22
+	ADD   $4, R7, R11
+	VLD1R (R11), [V23.S4]
+	ADD   $4, R5, R11
+	VLD1R (R11), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	ADD   $4, R6, R11
+	VLD1R (R11), [V23.S4]
+	ADD   $4, R8, R11
+	VLD1R (R11), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	ADD   $4, R9, R11
+	VLD1R (R11), [V23.S4]
+	ADD   $4, R10, R11
+	VLD1R (R11), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb6854a // add v10.4s, v10.4s, v22.4s
+	FMOVQ 32(R1), F22
+	ADD   $8, R7, R7
+	VLD1R (R7), [V23.S4]
+	ADD   $8, R5, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	ADD   $8, R6, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R8, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	ADD   $8, R9, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R10, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb6856b // add v11.4s, v11.4s, v22.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop100
+
+done99:
+
+done91:
+	JMP   done89
+
+done90:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F21
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done101
+	MOVD  $0, R5
+
+loop102:
+	ADD   $2, R5, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R5<<3, R7, R5
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R2, R7, R7
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<0, R8, R7
+	MOVD  0(R5), R8
+	ADD   R8<<0, R7, R8
+	MOVD  8(R5), R5
+	ADD   R5<<0, R7, R5
+	FMOVQ 0(R1), F22
+	VLD1R (R8), [V23.S4]
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
+	ADD   R4<<0, R8, R7
+	VLD1R (R7), [V23.S4]
+	ADD   R4<<0, R5, R9
+	VLD1R (R9), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
+	ADD   R6<<0, R8, R10
+	VLD1R (R10), [V23.S4]
+	ADD   R6<<0, R5, R11
+	VLD1R (R11), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78529 // add v9.4s, v9.4s, v23.4s
+	ADD   R3<<0, R8, R12
+	VLD1R (R12), [V23.S4]
+	ADD   R3<<0, R5, R13
+	VLD1R (R13), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb6858c // add v12.4s, v12.4s, v22.4s
+	FMOVQ 16(R1), F22
+	ADD   $4, R8, R14
+	VLD1R (R14), [V23.S4]
+	ADD   $4, R5, R14
+	VLD1R (R14), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	ADD   $4, R7, R14
+	VLD1R (R14), [V23.S4]
+	ADD   $4, R9, R14
+	VLD1R (R14), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	ADD   $4, R10, R14
+	VLD1R (R14), [V23.S4]
+	ADD   $4, R11, R14
+	VLD1R (R14), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
+	ADD   $4, R12, R14
+	VLD1R (R14), [V23.S4]
+	ADD   $4, R13, R14
+	VLD1R (R14), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb685ad // add v13.4s, v13.4s, v22.4s
+	FMOVQ 32(R1), F22
+	ADD   $8, R8, R8
+	VLD1R (R8), [V23.S4]
+	ADD   $8, R5, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	ADD   $8, R7, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R9, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	ADD   $8, R10, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R11, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
+	ADD   $8, R12, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R13, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb685ce // add v14.4s, v14.4s, v22.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R5
+	BLT   loop102
+
+done101:
+
+done89:
+	JMP   done87
+
+done88:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F21
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done103
+	MOVD  $0, R5
+
+loop104:
+	ADD   $2, R5, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R5<<3, R8, R5
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R2, R8, R8
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<0, R9, R8
+	MOVD  0(R5), R9
+	ADD   R9<<0, R8, R9
+	MOVD  8(R5), R5
+	ADD   R5<<0, R8, R5
+	FMOVQ 0(R1), F22
+	VLD1R (R9), [V23.S4]
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
+	ADD   R4<<0, R9, R8
+	VLD1R (R8), [V23.S4]
+	ADD   R4<<0, R5, R10
+	VLD1R (R10), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
+	ADD   R6<<0, R9, R11
+	VLD1R (R11), [V23.S4]
+	ADD   R6<<0, R5, R12
+	VLD1R (R12), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78529 // add v9.4s, v9.4s, v23.4s
+	ADD   R7<<0, R9, R13
+	VLD1R (R13), [V23.S4]
+	ADD   R7<<0, R5, R14
+	VLD1R (R14), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7858c // add v12.4s, v12.4s, v23.4s
+	ADD   R3<<0, R9, R15
+	VLD1R (R15), [V23.S4]
+	ADD   R3<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb685ef // add v15.4s, v15.4s, v22.4s
+	FMOVQ 16(R1), F22
+	ADD   $4, R9, R20
+	VLD1R (R20), [V23.S4]
+	ADD   $4, R5, R20
+	VLD1R (R20), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	ADD   $4, R8, R20
+	VLD1R (R20), [V23.S4]
+	ADD   $4, R10, R20
+	VLD1R (R20), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	ADD   $4, R11, R20
+	VLD1R (R20), [V23.S4]
+	ADD   $4, R12, R20
+	VLD1R (R20), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
+	ADD   $4, R13, R20
+	VLD1R (R20), [V23.S4]
+	ADD   $4, R14, R20
+	VLD1R (R20), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb785ad // add v13.4s, v13.4s, v23.4s
+	ADD   $4, R15, R20
+	VLD1R (R20), [V23.S4]
+	ADD   $4, R19, R20
+	VLD1R (R20), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68610 // add v16.4s, v16.4s, v22.4s
+	FMOVQ 32(R1), F22
+	ADD   $8, R9, R9
+	VLD1R (R9), [V23.S4]
+	ADD   $8, R5, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	ADD   $8, R8, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R10, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	ADD   $8, R11, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R12, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
+	ADD   $8, R13, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R14, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb785ce // add v14.4s, v14.4s, v23.4s
+	ADD   $8, R15, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R19, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68631 // add v17.4s, v17.4s, v22.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R5
+	BLT   loop104
+
+done103:
+
+done87:
+	JMP   done85
+
+done86:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R8, R8
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F21
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done105
+	MOVD  $0, R5
+
+loop106:
+	ADD   $2, R5, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R5<<3, R9, R5
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R2, R9, R9
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<0, R10, R9
+	MOVD  0(R5), R10
+	ADD   R10<<0, R9, R10
+	MOVD  8(R5), R5
+	ADD   R5<<0, R9, R5
+	FMOVQ 0(R1), F22
+	VLD1R (R10), [V23.S4]
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
+	ADD   R4<<0, R10, R9
+	VLD1R (R9), [V23.S4]
+	ADD   R4<<0, R5, R11
+	VLD1R (R11), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
+	ADD   R6<<0, R10, R12
+	VLD1R (R12), [V23.S4]
+	ADD   R6<<0, R5, R13
+	VLD1R (R13), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78529 // add v9.4s, v9.4s, v23.4s
+	ADD   R7<<0, R10, R14
+	VLD1R (R14), [V23.S4]
+	ADD   R7<<0, R5, R15
+	VLD1R (R15), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7858c // add v12.4s, v12.4s, v23.4s
+	ADD   R8<<0, R10, R19
+	VLD1R (R19), [V23.S4]
+	ADD   R8<<0, R5, R20
+	VLD1R (R20), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb785ef // add v15.4s, v15.4s, v23.4s
+	ADD   R3<<0, R10, R21
+	VLD1R (R21), [V23.S4]
+	ADD   R3<<0, R5, R22
+	VLD1R (R22), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68652 // add v18.4s, v18.4s, v22.4s
+	FMOVQ 16(R1), F22
+	ADD   $4, R10, R23
+	VLD1R (R23), [V23.S4]
+	ADD   $4, R5, R23
+	VLD1R (R23), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	ADD   $4, R9, R23
+	VLD1R (R23), [V23.S4]
+	ADD   $4, R11, R23
+	VLD1R (R23), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	ADD   $4, R12, R23
+	VLD1R (R23), [V23.S4]
+	ADD   $4, R13, R23
+	VLD1R (R23), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
+	ADD   $4, R14, R23
+	VLD1R (R23), [V23.S4]
+	ADD   $4, R15, R23
+	VLD1R (R23), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb785ad // add v13.4s, v13.4s, v23.4s
+	ADD   $4, R19, R23
+	VLD1R (R23), [V23.S4]
+	ADD   $4, R20, R23
+	VLD1R (R23), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78610 // add v16.4s, v16.4s, v23.4s
+	ADD   $4, R21, R23
+	VLD1R (R23), [V23.S4]
+	ADD   $4, R22, R23
+	VLD1R (R23), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68673 // add v19.4s, v19.4s, v22.4s
+	FMOVQ 32(R1), F22
+	ADD   $8, R10, R10
+	VLD1R (R10), [V23.S4]
+	ADD   $8, R5, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	ADD   $8, R9, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R11, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	ADD   $8, R12, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R13, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
+	ADD   $8, R14, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R15, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb785ce // add v14.4s, v14.4s, v23.4s
+	ADD   $8, R19, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R20, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
+	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb78631 // add v17.4s, v17.4s, v23.4s
+	ADD   $8, R21, R5
+	VLD1R (R5), [V23.S4]
+	ADD   $8, R22, R5
+	VLD1R (R5), [V24.S4]
+	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
+	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
+	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
+	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R5
+	BLT   loop106
+
+done105:
+
+done85:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F21
+	FMOVQ 16(R3), F22
+	FMOVQ 32(R3), F23
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e36dc84 // fmul v4.4s, v4.4s, v22.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e37dca5 // fmul v5.4s, v5.4s, v23.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e36dce7 // fmul v7.4s, v7.4s, v22.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e37dd08 // fmul v8.4s, v8.4s, v23.4s
+	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD  $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
+	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $12, R3
+	BLT   done107
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done108
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F21
+	WORD  $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD  $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD  $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	WORD  $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	WORD  $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	FMOVQ 16(R3), F21
+	WORD  $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
+	WORD  $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD  $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	WORD  $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	WORD  $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
+	WORD  $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	FMOVQ 32(R3), F21
+	WORD  $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD  $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
+	WORD  $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	WORD  $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	WORD  $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+
+done108:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done109
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F21
+	WORD  $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	FMOVQ 16(R4), F21
+	WORD  $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
+	FMOVQ 32(R4), F21
+	WORD  $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	CMP   $1, R7
+	BEQ   done110
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F21
+	WORD  $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	FMOVQ 16(R8), F21
+	WORD  $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	FMOVQ 32(R8), F21
+	WORD  $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
+	CMP   $2, R7
+	BEQ   done110
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F21
+	WORD  $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	FMOVQ 16(R8), F21
+	WORD  $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	FMOVQ 32(R8), F21
+	WORD  $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	CMP   $3, R7
+	BEQ   done110
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F21
+	WORD  $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	FMOVQ 16(R5), F21
+	WORD  $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	FMOVQ 32(R5), F21
+	WORD  $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	CMP   $4, R7
+	BEQ   done110
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F21
+	WORD  $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	FMOVQ 16(R3), F21
+	WORD  $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
+	FMOVQ 32(R3), F21
+	WORD  $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	CMP   $5, R7
+	BEQ   done110
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F21
+	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	FMOVQ 16(R3), F21
+	WORD  $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	FMOVQ 32(R3), F21
+	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+
+done110:
+
+done109:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done111
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done112
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done114
+	CMP   $1, R3
+	BGT   done116
+	MOVWU p+280(FP), R3
+	VDUP  R3, V21.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V22.S4
+	WORD  $0x4e23f6a3 // fmax v3.4s, v21.4s, v3.4s
+	WORD  $0x4ea3f6c3 // fmin v3.4s, v22.4s, v3.4s
+	WORD  $0x4e24f6a4 // fmax v4.4s, v21.4s, v4.4s
+	WORD  $0x4ea4f6c4 // fmin v4.4s, v22.4s, v4.4s
+	WORD  $0x4e25f6a5 // fmax v5.4s, v21.4s, v5.4s
+	WORD  $0x4ea5f6c5 // fmin v5.4s, v22.4s, v5.4s
+	WORD  $0x4e26f6a6 // fmax v6.4s, v21.4s, v6.4s
+	WORD  $0x4ea6f6c6 // fmin v6.4s, v22.4s, v6.4s
+	WORD  $0x4e27f6a7 // fmax v7.4s, v21.4s, v7.4s
+	WORD  $0x4ea7f6c7 // fmin v7.4s, v22.4s, v7.4s
+	WORD  $0x4e28f6a8 // fmax v8.4s, v21.4s, v8.4s
+	WORD  $0x4ea8f6c8 // fmin v8.4s, v22.4s, v8.4s
+	WORD  $0x4e29f6a9 // fmax v9.4s, v21.4s, v9.4s
+	WORD  $0x4ea9f6c9 // fmin v9.4s, v22.4s, v9.4s
+	WORD  $0x4e2af6aa // fmax v10.4s, v21.4s, v10.4s
+	WORD  $0x4eaaf6ca // fmin v10.4s, v22.4s, v10.4s
+	WORD  $0x4e2bf6ab // fmax v11.4s, v21.4s, v11.4s
+	WORD  $0x4eabf6cb // fmin v11.4s, v22.4s, v11.4s
+	WORD  $0x4e2cf6ac // fmax v12.4s, v21.4s, v12.4s
+	WORD  $0x4eacf6cc // fmin v12.4s, v22.4s, v12.4s
+	WORD  $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
+	WORD  $0x4eadf6cd // fmin v13.4s, v22.4s, v13.4s
+	WORD  $0x4e2ef6ae // fmax v14.4s, v21.4s, v14.4s
+	WORD  $0x4eaef6ce // fmin v14.4s, v22.4s, v14.4s
+	WORD  $0x4e2ff6af // fmax v15.4s, v21.4s, v15.4s
+	WORD  $0x4eaff6cf // fmin v15.4s, v22.4s, v15.4s
+	WORD  $0x4e30f6b0 // fmax v16.4s, v21.4s, v16.4s
+	WORD  $0x4eb0f6d0 // fmin v16.4s, v22.4s, v16.4s
+	WORD  $0x4e31f6b1 // fmax v17.4s, v21.4s, v17.4s
+	WORD  $0x4eb1f6d1 // fmin v17.4s, v22.4s, v17.4s
+	WORD  $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	WORD  $0x4eb2f6d2 // fmin v18.4s, v22.4s, v18.4s
+	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
+	WORD  $0x4eb3f6d3 // fmin v19.4s, v22.4s, v19.4s
+	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
+	WORD  $0x4eb4f6d4 // fmin v20.4s, v22.4s, v20.4s
+	JMP   done115
+
+done116:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V21.S4
+	WORD  $0x6ea3e456 // fcmgt v22.4s, v2.4s, v3.4s
+	WORD  $0x6e35dc77 // fmul v23.4s, v3.4s, v21.4s
+	WORD  $0x6e631ef6 // bsl v22.16b, v23.16b, v3.16b
+	VMOV  V22.B16, V3.B16
+	WORD  $0x6ea4e456 // fcmgt v22.4s, v2.4s, v4.4s
+	WORD  $0x6e35dc97 // fmul v23.4s, v4.4s, v21.4s
+	WORD  $0x6e641ef6 // bsl v22.16b, v23.16b, v4.16b
+	VMOV  V22.B16, V4.B16
+	WORD  $0x6ea5e456 // fcmgt v22.4s, v2.4s, v5.4s
+	WORD  $0x6e35dcb7 // fmul v23.4s, v5.4s, v21.4s
+	WORD  $0x6e651ef6 // bsl v22.16b, v23.16b, v5.16b
+	VMOV  V22.B16, V5.B16
+	WORD  $0x6ea6e456 // fcmgt v22.4s, v2.4s, v6.4s
+	WORD  $0x6e35dcd7 // fmul v23.4s, v6.4s, v21.4s
+	WORD  $0x6e661ef6 // bsl v22.16b, v23.16b, v6.16b
+	VMOV  V22.B16, V6.B16
+	WORD  $0x6ea7e456 // fcmgt v22.4s, v2.4s, v7.4s
+	WORD  $0x6e35dcf7 // fmul v23.4s, v7.4s, v21.4s
+	WORD  $0x6e671ef6 // bsl v22.16b, v23.16b, v7.16b
+	VMOV  V22.B16, V7.B16
+	WORD  $0x6ea8e456 // fcmgt v22.4s, v2.4s, v8.4s
+	WORD  $0x6e35dd17 // fmul v23.4s, v8.4s, v21.4s
+	WORD  $0x6e681ef6 // bsl v22.16b, v23.16b, v8.16b
+	VMOV  V22.B16, V8.B16
+	WORD  $0x6ea9e456 // fcmgt v22.4s, v2.4s, v9.4s
+	WORD  $0x6e35dd37 // fmul v23.4s, v9.4s, v21.4s
+	WORD  $0x6e691ef6 // bsl v22.16b, v23.16b, v9.16b
+	VMOV  V22.B16, V9.B16
+	WORD  $0x6eaae456 // fcmgt v22.4s, v2.4s, v10.4s
+	WORD  $0x6e35dd57 // fmul v23.4s, v10.4s, v21.4s
+	WORD  $0x6e6a1ef6 // bsl v22.16b, v23.16b, v10.16b
+	VMOV  V22.B16, V10.B16
+	WORD  $0x6eabe456 // fcmgt v22.4s, v2.4s, v11.4s
+	WORD  $0x6e35dd77 // fmul v23.4s, v11.4s, v21.4s
+	WORD  $0x6e6b1ef6 // bsl v22.16b, v23.16b, v11.16b
+	VMOV  V22.B16, V11.B16
+	WORD  $0x6eace456 // fcmgt v22.4s, v2.4s, v12.4s
+	WORD  $0x6e35dd97 // fmul v23.4s, v12.4s, v21.4s
+	WORD  $0x6e6c1ef6 // bsl v22.16b, v23.16b, v12.16b
+	VMOV  V22.B16, V12.B16
+	WORD  $0x6eade456 // fcmgt v22.4s, v2.4s, v13.4s
+	WORD  $0x6e35ddb7 // fmul v23.4s, v13.4s, v21.4s
+	WORD  $0x6e6d1ef6 // bsl v22.16b, v23.16b, v13.16b
+	VMOV  V22.B16, V13.B16
+	WORD  $0x6eaee456 // fcmgt v22.4s, v2.4s, v14.4s
+	WORD  $0x6e35ddd7 // fmul v23.4s, v14.4s, v21.4s
+	WORD  $0x6e6e1ef6 // bsl v22.16b, v23.16b, v14.16b
+	VMOV  V22.B16, V14.B16
+	WORD  $0x6eafe456 // fcmgt v22.4s, v2.4s, v15.4s
+	WORD  $0x6e35ddf7 // fmul v23.4s, v15.4s, v21.4s
+	WORD  $0x6e6f1ef6 // bsl v22.16b, v23.16b, v15.16b
+	VMOV  V22.B16, V15.B16
+	WORD  $0x6eb0e456 // fcmgt v22.4s, v2.4s, v16.4s
+	WORD  $0x6e35de17 // fmul v23.4s, v16.4s, v21.4s
+	WORD  $0x6e701ef6 // bsl v22.16b, v23.16b, v16.16b
+	VMOV  V22.B16, V16.B16
+	WORD  $0x6eb1e456 // fcmgt v22.4s, v2.4s, v17.4s
+	WORD  $0x6e35de37 // fmul v23.4s, v17.4s, v21.4s
+	WORD  $0x6e711ef6 // bsl v22.16b, v23.16b, v17.16b
+	VMOV  V22.B16, V17.B16
+	WORD  $0x6eb2e456 // fcmgt v22.4s, v2.4s, v18.4s
+	WORD  $0x6e35de57 // fmul v23.4s, v18.4s, v21.4s
+	WORD  $0x6e721ef6 // bsl v22.16b, v23.16b, v18.16b
+	VMOV  V22.B16, V18.B16
+	WORD  $0x6eb3e456 // fcmgt v22.4s, v2.4s, v19.4s
+	WORD  $0x6e35de77 // fmul v23.4s, v19.4s, v21.4s
+	WORD  $0x6e731ef6 // bsl v22.16b, v23.16b, v19.16b
+	VMOV  V22.B16, V19.B16
+	WORD  $0x6eb4e456 // fcmgt v22.4s, v2.4s, v20.4s
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e741eb6 // bsl v22.16b, v21.16b, v20.16b
+	VMOV  V22.B16, V20.B16
+
+done115:
+	JMP   done113
+
+done114:
+	CMP   $3, R3
+	BGT   done118
+	MOVWU p+280(FP), R3
+	VDUP  R3, V21.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V22.S4
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cc77 // fmla v23.4s, v3.4s, v21.4s
+	WORD  $0x4e37f443 // fmax v3.4s, v2.4s, v23.4s
+	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cc97 // fmla v23.4s, v4.4s, v21.4s
+	WORD  $0x4e37f444 // fmax v4.4s, v2.4s, v23.4s
+	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ccb7 // fmla v23.4s, v5.4s, v21.4s
+	WORD  $0x4e37f445 // fmax v5.4s, v2.4s, v23.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ccd7 // fmla v23.4s, v6.4s, v21.4s
+	WORD  $0x4e37f446 // fmax v6.4s, v2.4s, v23.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ccf7 // fmla v23.4s, v7.4s, v21.4s
+	WORD  $0x4e37f447 // fmax v7.4s, v2.4s, v23.4s
+	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cd17 // fmla v23.4s, v8.4s, v21.4s
+	WORD  $0x4e37f448 // fmax v8.4s, v2.4s, v23.4s
+	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cd37 // fmla v23.4s, v9.4s, v21.4s
+	WORD  $0x4e37f449 // fmax v9.4s, v2.4s, v23.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cd57 // fmla v23.4s, v10.4s, v21.4s
+	WORD  $0x4e37f44a // fmax v10.4s, v2.4s, v23.4s
+	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	WORD  $0x4e37f44b // fmax v11.4s, v2.4s, v23.4s
+	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cd97 // fmla v23.4s, v12.4s, v21.4s
+	WORD  $0x4e37f44c // fmax v12.4s, v2.4s, v23.4s
+	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cdb7 // fmla v23.4s, v13.4s, v21.4s
+	WORD  $0x4e37f44d // fmax v13.4s, v2.4s, v23.4s
+	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	WORD  $0x4e37f44e // fmax v14.4s, v2.4s, v23.4s
+	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
+	WORD  $0x4e37f44f // fmax v15.4s, v2.4s, v23.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
+	WORD  $0x4e37f450 // fmax v16.4s, v2.4s, v23.4s
+	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	WORD  $0x4e37f451 // fmax v17.4s, v2.4s, v23.4s
+	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	WORD  $0x4e37f452 // fmax v18.4s, v2.4s, v23.4s
+	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e35ce77 // fmla v23.4s, v19.4s, v21.4s
+	WORD  $0x4e37f453 // fmax v19.4s, v2.4s, v23.4s
+	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
+	WORD  $0x4e36f454 // fmax v20.4s, v2.4s, v22.4s
+	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
+	JMP   done117
+
+done118:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cc76 // fmla v22.4s, v3.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cc96 // fmla v22.4s, v4.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dc84 // fmul v4.4s, v4.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ccb6 // fmla v22.4s, v5.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dca5 // fmul v5.4s, v5.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ccd6 // fmla v22.4s, v6.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ccf6 // fmla v22.4s, v7.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dce7 // fmul v7.4s, v7.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cd16 // fmla v22.4s, v8.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dd08 // fmul v8.4s, v8.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cd36 // fmla v22.4s, v9.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cd56 // fmla v22.4s, v10.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dd4a // fmul v10.4s, v10.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cd76 // fmla v22.4s, v11.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dd6b // fmul v11.4s, v11.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cd96 // fmla v22.4s, v12.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cdb6 // fmla v22.4s, v13.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cdd6 // fmla v22.4s, v14.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35cdf6 // fmla v22.4s, v15.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ce16 // fmla v22.4s, v16.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ce56 // fmla v22.4s, v18.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F22
+	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
+	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+
+done117:
+
+done113:
+
+done112:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	CMP   $1, R7
+	BEQ   done119
+	ADD   R3<<0, R4, R8
+	FMOVQ F6, 0(R8)
+	FMOVQ F7, 16(R8)
+	FMOVQ F8, 32(R8)
+	CMP   $2, R7
+	BEQ   done119
+	ADD   R3<<1, R4, R8
+	FMOVQ F9, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F11, 32(R8)
+	CMP   $3, R7
+	BEQ   done119
+	ADD   R5<<0, R4, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	CMP   $4, R7
+	BEQ   done119
+	ADD   R3<<2, R4, R3
+	FMOVQ F15, 0(R3)
+	FMOVQ F16, 16(R3)
+	FMOVQ F17, 32(R3)
+	CMP   $5, R7
+	BEQ   done119
+	ADD   R6<<0, R4, R3
+	FMOVQ F18, 0(R3)
+	FMOVQ F19, 16(R3)
+	FMOVQ F20, 32(R3)
+
+done119:
+	JMP   done5
+
+done111:
+
+done107:
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+
+done8:
+	JMP   done6
+
+done7:
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	VMOV  V2.B16, V6.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done120
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD  $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+
+done120:
+	MOVBU zero+144(FP), R3
+	MOVD  totals_base+120(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F8
+	FMOVQ 32(R4), F9
+	FMOVQ 48(R4), F10
+	VDUP  R3, V11.S4
+	WORD  $0x4eab9ce7 // mul v7.4s, v7.4s, v11.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	VDUP  R3, V7.S4
+	WORD  $0x4ea79d07 // mul v7.4s, v8.4s, v7.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	VDUP  R3, V7.S4
+	WORD  $0x4ea79d27 // mul v7.4s, v9.4s, v7.4s
+	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	VDUP  R3, V7.S4
+	WORD  $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	VMOV  V3.B16, V7.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V5.B16, V9.B16
+	VMOV  V6.B16, V10.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V4.B16, V12.B16
+	VMOV  V5.B16, V13.B16
+	VMOV  V6.B16, V14.B16
+	VMOV  V3.B16, V15.B16
+	VMOV  V4.B16, V16.B16
+	VMOV  V5.B16, V17.B16
+	VMOV  V6.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V4.B16, V20.B16
+	VMOV  V5.B16, V21.B16
+	VMOV  V6.B16, V22.B16
+	VMOV  V3.B16, V23.B16
+	VMOV  V4.B16, V24.B16
+	VMOV  V5.B16, V25.B16
+	VMOV  V6.B16, V26.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done122
+	CMP   $4, R1
+	BGT   done124
+	CMP   $3, R1
+	BGT   done126
+	CMP   $2, R1
+	BGT   done128
+	CMP   $1, R1
+	BGT   done130
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  $table_7470aa5a16<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  taps_len+80(FP), R3
+	CMP   $0, R3
+	BEQ   done131
+	MOVD  $0, R3
+
+loop132:
+	ADD   $2, R3, R4
+	MOVD  R4, 0(R0)
+	MOVD  taps_base+72(FP), R4
+	ADD   R3<<3, R4, R3
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R4
+	ADD   R2, R4, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<0, R5, R4
+	MOVD  0(R3), R5
+	ADD   R5<<0, R4, R5
+	MOVD  8(R3), R3
+	ADD   R3<<0, R4, R3
+	FMOVQ 0(R1), F28
+	VLD1R (R5), [V29.S4]
+	VLD1R (R3), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8463 // add v3.4s, v3.4s, v28.4s
+	FMOVQ 16(R1), F28
+	ADD   $4, R5, R4
+	VLD1R (R4), [V29.S4]
+	ADD   $4, R3, R4
+	VLD1R (R4), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8484 // add v4.4s, v4.4s, v28.4s
+	FMOVQ 32(R1), F28
+	ADD   $8, R5, R4
+	VLD1R (R4), [V29.S4]
+	ADD   $8, R3, R4
+	VLD1R (R4), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc84a5 // add v5.4s, v5.4s, v28.4s
+	FMOVQ 48(R1), F28
+	ADD   $12, R5, R4
+	VLD1R (R4), [V29.S4]
+	ADD   $12, R3, R3
+	VLD1R (R3), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc84c6 // add v6.4s, v6.4s, v28.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R3
+	MOVD  taps_len+80(FP), R4
+	CMP   R4, R3
+	BLT   loop132
+
+done131:
+	JMP   done129
+
+done130:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R3
+	SUB   R4, R3, R3
+	MOVD  $table_7470aa5a16<>(SB), R4
+	FMOVQ (R4), F27
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done133
+	MOVD  $0, R4
+
+loop134:
+	ADD   $2, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R2, R5, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<0, R6, R5
+	MOVD  0(R4), R6
+	ADD   R6<<0, R5, R6
+	MOVD  8(R4), R4
+	ADD   R4<<0, R5, R4
+	FMOVQ 0(R1), F28
+	VLD1R (R6), [V29.S4]
+	VLD1R (R4), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
+	ADD   R3<<0, R6, R5
+	VLD1R (R5), [V29.S4]
+	ADD   R3<<0, R4, R7
+	VLD1R (R7), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc84e7 // add v7.4s, v7.4s, v28.4s
+	FMOVQ 16(R1), F28
+	ADD   $4, R6, R8
+	VLD1R (R8), [V29.S4]
+	ADD   $4, R4, R8
+	VLD1R (R8), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   $4, R5, R8
+	VLD1R (R8), [V29.S4]
+	ADD   $4, R7, R8
+	VLD1R (R8), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8508 // add v8.4s, v8.4s, v28.4s
+	FMOVQ 32(R1), F28
+	ADD   $8, R6, R8
+	VLD1R (R8), [V29.S4]
+	ADD   $8, R4, R8
+	VLD1R (R8), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
+	ADD   $8, R5, R8
+	VLD1R (R8), [V29.S4]
+	ADD   $8, R7, R8
+	VLD1R (R8), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8529 // add v9.4s, v9.4s, v28.4s
+	FMOVQ 48(R1), F28
+	ADD   $12, R6, R6
+	VLD1R (R6), [V29.S4]
+	ADD   $12, R4, R4
+	VLD1R (R4), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
+	ADD   $12, R5, R4
+	VLD1R (R4), [V29.S4]
+	ADD   $12, R7, R4
+	VLD1R (R4), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc854a // add v10.4s, v10.4s, v28.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop134
+
+done133:
+
+done129:
+	JMP   done127
+
+done128:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F27
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done135
+	MOVD  $0, R5
+
+loop136:
+	ADD   $2, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R2, R6, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<0, R7, R6
+	MOVD  0(R5), R7
+	ADD   R7<<0, R6, R7
+	MOVD  8(R5), R5
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R1), F28
+	VLD1R (R7), [V29.S4]
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
+	ADD   R4<<0, R7, R6
+	VLD1R (R6), [V29.S4]
+	ADD   R4<<0, R5, R8
+	VLD1R (R8), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
+	ADD   R3<<0, R7, R9
+	VLD1R (R9), [V29.S4]
+	ADD   R3<<0, R5, R10
+	VLD1R (R10), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc856b // add v11.4s, v11.4s, v28.4s
+	FMOVQ 16(R1), F28
+	ADD   $4, R7, R11
+	VLD1R (R11), [V29.S4]
+	ADD   $4, R5, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   $4, R6, R11
+	VLD1R (R11), [V29.S4]
+	ADD   $4, R8, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   $4, R9, R11
+	VLD1R (R11), [V29.S4]
+	ADD   $4, R10, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc858c // add v12.4s, v12.4s, v28.4s
+	FMOVQ 32(R1), F28
+	ADD   $8, R7, R11
+	VLD1R (R11), [V29.S4]
+	ADD   $8, R5, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
+	ADD   $8, R6, R11
+	VLD1R (R11), [V29.S4]
+	ADD   $8, R8, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
+	ADD   $8, R9, R11
+	VLD1R (R11), [V29.S4]
+	ADD   $8, R10, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc85ad // add v13.4s, v13.4s, v28.4s
+	FMOVQ 48(R1), F28
+	ADD   $12, R7, R7
+	VLD1R (R7), [V29.S4]
+	ADD   $12, R5, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
+	ADD   $12, R6, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R8, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
+	ADD   $12, R9, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R10, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc85ce // add v14.4s, v14.4s, v28.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop136
+
+done135:
+
+done127:
+	JMP   done125
+
+done126:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F27
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done137
+	MOVD  $0, R5
+
+loop138:
+	ADD   $2, R5, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R5<<3, R7, R5
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R2, R7, R7
+	MOVD  a_base+24(FP), R8
+	ADD   R7<<0, R8, R7
+	MOVD  0(R5), R8
+	ADD   R8<<0, R7, R8
+	MOVD  8(R5), R5
+	ADD   R5<<0, R7, R5
+	FMOVQ 0(R1), F28
+	VLD1R (R8), [V29.S4]
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
+	ADD   R4<<0, R8, R7
+	VLD1R (R7), [V29.S4]
+	ADD   R4<<0, R5, R9
+	VLD1R (R9), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
+	ADD   R6<<0, R8, R10
+	VLD1R (R10), [V29.S4]
+	ADD   R6<<0, R5, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd856b // add v11.4s, v11.4s, v29.4s
+	ADD   R3<<0, R8, R12
+	VLD1R (R12), [V29.S4]
+	ADD   R3<<0, R5, R13
+	VLD1R (R13), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc85ef // add v15.4s, v15.4s, v28.4s
+	FMOVQ 16(R1), F28
+	ADD   $4, R8, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $4, R5, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   $4, R7, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $4, R9, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   $4, R10, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $4, R11, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
+	ADD   $4, R12, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $4, R13, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8610 // add v16.4s, v16.4s, v28.4s
+	FMOVQ 32(R1), F28
+	ADD   $8, R8, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $8, R5, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
+	ADD   $8, R7, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $8, R9, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
+	ADD   $8, R10, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $8, R11, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ad // add v13.4s, v13.4s, v29.4s
+	ADD   $8, R12, R14
+	VLD1R (R14), [V29.S4]
+	ADD   $8, R13, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8631 // add v17.4s, v17.4s, v28.4s
+	FMOVQ 48(R1), F28
+	ADD   $12, R8, R8
+	VLD1R (R8), [V29.S4]
+	ADD   $12, R5, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
+	ADD   $12, R7, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R9, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
+	ADD   $12, R10, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R11, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ce // add v14.4s, v14.4s, v29.4s
+	ADD   $12, R12, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R13, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8652 // add v18.4s, v18.4s, v28.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R5
+	BLT   loop138
+
+done137:
+
+done125:
+	JMP   done123
+
+done124:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F27
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done139
+	MOVD  $0, R5
+
+loop140:
+	ADD   $2, R5, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R5<<3, R8, R5
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R2, R8, R8
+	MOVD  a_base+24(FP), R9
+	ADD   R8<<0, R9, R8
+	MOVD  0(R5), R9
+	ADD   R9<<0, R8, R9
+	MOVD  8(R5), R5
+	ADD   R5<<0, R8, R5
+	FMOVQ 0(R1), F28
+	VLD1R (R9), [V29.S4]
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
+	ADD   R4<<0, R9, R8
+	VLD1R (R8), [V29.S4]
+	ADD   R4<<0, R5, R10
+	VLD1R (R10), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
+	ADD   R6<<0, R9, R11
+	VLD1R (R11), [V29.S4]
+	ADD   R6<<0, R5, R12
+	VLD1R (R12), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd856b // add v11.4s, v11.4s, v29.4s
+	ADD   R7<<0, R9, R13
+	VLD1R (R13), [V29.S4]
+	ADD   R7<<0, R5, R14
+	VLD1R (R14), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ef // add v15.4s, v15.4s, v29.4s
+	ADD   R3<<0, R9, R15
+	VLD1R (R15), [V29.S4]
+	ADD   R3<<0, R5, R19
+	VLD1R (R19), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8673 // add v19.4s, v19.4s, v28.4s
+	FMOVQ 16(R1), F28
+	ADD   $4, R9, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $4, R5, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   $4, R8, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $4, R10, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   $4, R11, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $4, R12, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
+	ADD   $4, R13, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $4, R14, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
+	ADD   $4, R15, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $4, R19, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8694 // add v20.4s, v20.4s, v28.4s
+	FMOVQ 32(R1), F28
+	ADD   $8, R9, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $8, R5, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
+	ADD   $8, R8, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $8, R10, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
+	ADD   $8, R11, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $8, R12, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ad // add v13.4s, v13.4s, v29.4s
+	ADD   $8, R13, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $8, R14, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8631 // add v17.4s, v17.4s, v29.4s
+	ADD   $8, R15, R20
+	VLD1R (R20), [V29.S4]
+	ADD   $8, R19, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc86b5 // add v21.4s, v21.4s, v28.4s
+	FMOVQ 48(R1), F28
+	ADD   $12, R9, R9
+	VLD1R (R9), [V29.S4]
+	ADD   $12, R5, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
+	ADD   $12, R8, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R10, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
+	ADD   $12, R11, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R12, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ce // add v14.4s, v14.4s, v29.4s
+	ADD   $12, R13, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R14, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8652 // add v18.4s, v18.4s, v29.4s
+	ADD   $12, R15, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R19, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc86d6 // add v22.4s, v22.4s, v28.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R5
+	BLT   loop140
+
+done139:
+
+done123:
+	JMP   done121
+
+done122:
+	MOVD  taps_len+80(FP), R1
+	MOVD  b_base+96(FP), R3
+	MUL   R1, R2, R1
+	ADD   R1<<1, R3, R1
+	MOVD  starts_base+48(FP), R3
+	MOVD  16(R0), R4
+	ADD   R4<<3, R3, R3
+	MOVD  0(R3), R4
+	MOVD  8(R3), R5
+	MOVD  16(R3), R6
+	MOVD  24(R3), R7
+	MOVD  32(R3), R8
+	MOVD  40(R3), R3
+	SUB   R4, R3, R3
+	SUB   R4, R8, R8
+	SUB   R4, R7, R7
+	SUB   R4, R6, R6
+	SUB   R4, R5, R4
+	MOVD  $table_7470aa5a16<>(SB), R5
+	FMOVQ (R5), F27
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done141
+	MOVD  $0, R5
+
+loop142:
+	ADD   $2, R5, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R5<<3, R9, R5
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R2, R9, R9
+	MOVD  a_base+24(FP), R10
+	ADD   R9<<0, R10, R9
+	MOVD  0(R5), R10
+	ADD   R10<<0, R9, R10
+	MOVD  8(R5), R5
+	ADD   R5<<0, R9, R5
+	FMOVQ 0(R1), F28
+	VLD1R (R10), [V29.S4]
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
+	ADD   R4<<0, R10, R9
+	VLD1R (R9), [V29.S4]
+	ADD   R4<<0, R5, R11
+	VLD1R (R11), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
+	ADD   R6<<0, R10, R12
+	VLD1R (R12), [V29.S4]
+	ADD   R6<<0, R5, R13
+	VLD1R (R13), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd856b // add v11.4s, v11.4s, v29.4s
+	ADD   R7<<0, R10, R14
+	VLD1R (R14), [V29.S4]
+	ADD   R7<<0, R5, R15
+	VLD1R (R15), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ef // add v15.4s, v15.4s, v29.4s
+	ADD   R8<<0, R10, R19
+	VLD1R (R19), [V29.S4]
+	ADD   R8<<0, R5, R20
+	VLD1R (R20), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8673 // add v19.4s, v19.4s, v29.4s
+	ADD   R3<<0, R10, R21
+	VLD1R (R21), [V29.S4]
+	ADD   R3<<0, R5, R22
+	VLD1R (R22), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc86f7 // add v23.4s, v23.4s, v28.4s
+	FMOVQ 16(R1), F28
+	ADD   $4, R10, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $4, R5, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   $4, R9, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $4, R11, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   $4, R12, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $4, R13, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
+	ADD   $4, R14, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $4, R15, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
+	ADD   $4, R19, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $4, R20, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
+	ADD   $4, R21, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $4, R22, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8718 // add v24.4s, v24.4s, v28.4s
+	FMOVQ 32(R1), F28
+	ADD   $8, R10, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $8, R5, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
+	ADD   $8, R9, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $8, R11, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
+	ADD   $8, R12, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $8, R13, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ad // add v13.4s, v13.4s, v29.4s
+	ADD   $8, R14, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $8, R15, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8631 // add v17.4s, v17.4s, v29.4s
+	ADD   $8, R19, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $8, R20, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd86b5 // add v21.4s, v21.4s, v29.4s
+	ADD   $8, R21, R23
+	VLD1R (R23), [V29.S4]
+	ADD   $8, R22, R23
+	VLD1R (R23), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc8739 // add v25.4s, v25.4s, v28.4s
+	FMOVQ 48(R1), F28
+	ADD   $12, R10, R10
+	VLD1R (R10), [V29.S4]
+	ADD   $12, R5, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
+	ADD   $12, R9, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R11, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
+	ADD   $12, R12, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R13, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd85ce // add v14.4s, v14.4s, v29.4s
+	ADD   $12, R14, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R15, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8652 // add v18.4s, v18.4s, v29.4s
+	ADD   $12, R19, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R20, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd86d6 // add v22.4s, v22.4s, v29.4s
+	ADD   $12, R21, R5
+	VLD1R (R5), [V29.S4]
+	ADD   $12, R22, R5
+	VLD1R (R5), [V30.S4]
+	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
+	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
+	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
+	WORD  $0x4ebc875a // add v26.4s, v26.4s, v28.4s
+	ADD   $64, R1, R1
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R5
+	BLT   loop142
+
+done141:
+
+done121:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F27
+	FMOVQ 16(R3), F28
+	FMOVQ 32(R3), F29
+	FMOVQ 48(R3), F30
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e3edcc6 // fmul v6.4s, v6.4s, v30.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD  $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e3edd4a // fmul v10.4s, v10.4s, v30.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
+	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD  $0x6e3eddce // fmul v14.4s, v14.4s, v30.4s
+	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD  $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e3ede52 // fmul v18.4s, v18.4s, v30.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD  $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD  $0x6e3eded6 // fmul v22.4s, v22.4s, v30.4s
+	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	WORD  $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
+	WORD  $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
+	WORD  $0x4e21db5a // scvtf v26.4s, v26.4s
+	WORD  $0x6e3edf5a // fmul v26.4s, v26.4s, v30.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $16, R3
+	BLT   done143
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done144
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F27
+	WORD  $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD  $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD  $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD  $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD  $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD  $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	FMOVQ 16(R3), F27
+	WORD  $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD  $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD  $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD  $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD  $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	FMOVQ 32(R3), F27
+	WORD  $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD  $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD  $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD  $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	FMOVQ 48(R3), F27
+	WORD  $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD  $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD  $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD  $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD  $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
+
+done144:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done145
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F27
+	WORD  $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	FMOVQ 16(R4), F27
+	WORD  $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	FMOVQ 32(R4), F27
+	WORD  $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	FMOVQ 48(R4), F27
+	WORD  $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	CMP   $1, R7
+	BEQ   done146
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F27
+	WORD  $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	FMOVQ 16(R8), F27
+	WORD  $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	FMOVQ 32(R8), F27
+	WORD  $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	FMOVQ 48(R8), F27
+	WORD  $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	CMP   $2, R7
+	BEQ   done146
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F27
+	WORD  $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FMOVQ 16(R8), F27
+	WORD  $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	FMOVQ 32(R8), F27
+	WORD  $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	FMOVQ 48(R8), F27
+	WORD  $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	CMP   $3, R7
+	BEQ   done146
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F27
+	WORD  $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	FMOVQ 16(R5), F27
+	WORD  $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	FMOVQ 32(R5), F27
+	WORD  $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	FMOVQ 48(R5), F27
+	WORD  $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	CMP   $4, R7
+	BEQ   done146
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F27
+	WORD  $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FMOVQ 16(R3), F27
+	WORD  $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	FMOVQ 32(R3), F27
+	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	FMOVQ 48(R3), F27
+	WORD  $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	CMP   $5, R7
+	BEQ   done146
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F27
+	WORD  $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	FMOVQ 16(R3), F27
+	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	FMOVQ 32(R3), F27
+	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	FMOVQ 48(R3), F27
+	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
 
 done146:
 
-done142:
+done145:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done147
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done148
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done150
+	CMP   $1, R3
+	BGT   done152
+	MOVWU p+280(FP), R3
+	VDUP  R3, V27.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V28.S4
+	WORD  $0x4e23f763 // fmax v3.4s, v27.4s, v3.4s
+	WORD  $0x4ea3f783 // fmin v3.4s, v28.4s, v3.4s
+	WORD  $0x4e24f764 // fmax v4.4s, v27.4s, v4.4s
+	WORD  $0x4ea4f784 // fmin v4.4s, v28.4s, v4.4s
+	WORD  $0x4e25f765 // fmax v5.4s, v27.4s, v5.4s
+	WORD  $0x4ea5f785 // fmin v5.4s, v28.4s, v5.4s
+	WORD  $0x4e26f766 // fmax v6.4s, v27.4s, v6.4s
+	WORD  $0x4ea6f786 // fmin v6.4s, v28.4s, v6.4s
+	WORD  $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
+	WORD  $0x4ea7f787 // fmin v7.4s, v28.4s, v7.4s
+	WORD  $0x4e28f768 // fmax v8.4s, v27.4s, v8.4s
+	WORD  $0x4ea8f788 // fmin v8.4s, v28.4s, v8.4s
+	WORD  $0x4e29f769 // fmax v9.4s, v27.4s, v9.4s
+	WORD  $0x4ea9f789 // fmin v9.4s, v28.4s, v9.4s
+	WORD  $0x4e2af76a // fmax v10.4s, v27.4s, v10.4s
+	WORD  $0x4eaaf78a // fmin v10.4s, v28.4s, v10.4s
+	WORD  $0x4e2bf76b // fmax v11.4s, v27.4s, v11.4s
+	WORD  $0x4eabf78b // fmin v11.4s, v28.4s, v11.4s
+	WORD  $0x4e2cf76c // fmax v12.4s, v27.4s, v12.4s
+	WORD  $0x4eacf78c // fmin v12.4s, v28.4s, v12.4s
+	WORD  $0x4e2df76d // fmax v13.4s, v27.4s, v13.4s
+	WORD  $0x4eadf78d // fmin v13.4s, v28.4s, v13.4s
+	WORD  $0x4e2ef76e // fmax v14.4s, v27.4s, v14.4s
+	WORD  $0x4eaef78e // fmin v14.4s, v28.4s, v14.4s
+	WORD  $0x4e2ff76f // fmax v15.4s, v27.4s, v15.4s
+	WORD  $0x4eaff78f // fmin v15.4s, v28.4s, v15.4s
+	WORD  $0x4e30f770 // fmax v16.4s, v27.4s, v16.4s
+	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
+	WORD  $0x4e31f771 // fmax v17.4s, v27.4s, v17.4s
+	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
+	WORD  $0x4e32f772 // fmax v18.4s, v27.4s, v18.4s
+	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
+	WORD  $0x4e33f773 // fmax v19.4s, v27.4s, v19.4s
+	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
+	WORD  $0x4e34f774 // fmax v20.4s, v27.4s, v20.4s
+	WORD  $0x4eb4f794 // fmin v20.4s, v28.4s, v20.4s
+	WORD  $0x4e35f775 // fmax v21.4s, v27.4s, v21.4s
+	WORD  $0x4eb5f795 // fmin v21.4s, v28.4s, v21.4s
+	WORD  $0x4e36f776 // fmax v22.4s, v27.4s, v22.4s
+	WORD  $0x4eb6f796 // fmin v22.4s, v28.4s, v22.4s
+	WORD  $0x4e37f777 // fmax v23.4s, v27.4s, v23.4s
+	WORD  $0x4eb7f797 // fmin v23.4s, v28.4s, v23.4s
+	WORD  $0x4e38f778 // fmax v24.4s, v27.4s, v24.4s
+	WORD  $0x4eb8f798 // fmin v24.4s, v28.4s, v24.4s
+	WORD  $0x4e39f779 // fmax v25.4s, v27.4s, v25.4s
+	WORD  $0x4eb9f799 // fmin v25.4s, v28.4s, v25.4s
+	WORD  $0x4e3af77a // fmax v26.4s, v27.4s, v26.4s
+	WORD  $0x4ebaf79a // fmin v26.4s, v28.4s, v26.4s
+	JMP   done151
+
+done152:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V27.S4
+	WORD  $0x6ea3e45c // fcmgt v28.4s, v2.4s, v3.4s
+	WORD  $0x6e3bdc7d // fmul v29.4s, v3.4s, v27.4s
+	WORD  $0x6e631fbc // bsl v28.16b, v29.16b, v3.16b
+	VMOV  V28.B16, V3.B16
+	WORD  $0x6ea4e45c // fcmgt v28.4s, v2.4s, v4.4s
+	WORD  $0x6e3bdc9d // fmul v29.4s, v4.4s, v27.4s
+	WORD  $0x6e641fbc // bsl v28.16b, v29.16b, v4.16b
+	VMOV  V28.B16, V4.B16
+	WORD  $0x6ea5e45c // fcmgt v28.4s, v2.4s, v5.4s
+	WORD  $0x6e3bdcbd // fmul v29.4s, v5.4s, v27.4s
+	WORD  $0x6e651fbc // bsl v28.16b, v29.16b, v5.16b
+	VMOV  V28.B16, V5.B16
+	WORD  $0x6ea6e45c // fcmgt v28.4s, v2.4s, v6.4s
+	WORD  $0x6e3bdcdd // fmul v29.4s, v6.4s, v27.4s
+	WORD  $0x6e661fbc // bsl v28.16b, v29.16b, v6.16b
+	VMOV  V28.B16, V6.B16
+	WORD  $0x6ea7e45c // fcmgt v28.4s, v2.4s, v7.4s
+	WORD  $0x6e3bdcfd // fmul v29.4s, v7.4s, v27.4s
+	WORD  $0x6e671fbc // bsl v28.16b, v29.16b, v7.16b
+	VMOV  V28.B16, V7.B16
+	WORD  $0x6ea8e45c // fcmgt v28.4s, v2.4s, v8.4s
+	WORD  $0x6e3bdd1d // fmul v29.4s, v8.4s, v27.4s
+	WORD  $0x6e681fbc // bsl v28.16b, v29.16b, v8.16b
+	VMOV  V28.B16, V8.B16
+	WORD  $0x6ea9e45c // fcmgt v28.4s, v2.4s, v9.4s
+	WORD  $0x6e3bdd3d // fmul v29.4s, v9.4s, v27.4s
+	WORD  $0x6e691fbc // bsl v28.16b, v29.16b, v9.16b
+	VMOV  V28.B16, V9.B16
+	WORD  $0x6eaae45c // fcmgt v28.4s, v2.4s, v10.4s
+	WORD  $0x6e3bdd5d // fmul v29.4s, v10.4s, v27.4s
+	WORD  $0x6e6a1fbc // bsl v28.16b, v29.16b, v10.16b
+	VMOV  V28.B16, V10.B16
+	WORD  $0x6eabe45c // fcmgt v28.4s, v2.4s, v11.4s
+	WORD  $0x6e3bdd7d // fmul v29.4s, v11.4s, v27.4s
+	WORD  $0x6e6b1fbc // bsl v28.16b, v29.16b, v11.16b
+	VMOV  V28.B16, V11.B16
+	WORD  $0x6eace45c // fcmgt v28.4s, v2.4s, v12.4s
+	WORD  $0x6e3bdd9d // fmul v29.4s, v12.4s, v27.4s
+	WORD  $0x6e6c1fbc // bsl v28.16b, v29.16b, v12.16b
+	VMOV  V28.B16, V12.B16
+	WORD  $0x6eade45c // fcmgt v28.4s, v2.4s, v13.4s
+	WORD  $0x6e3bddbd // fmul v29.4s, v13.4s, v27.4s
+	WORD  $0x6e6d1fbc // bsl v28.16b, v29.16b, v13.16b
+	VMOV  V28.B16, V13.B16
+	WORD  $0x6eaee45c // fcmgt v28.4s, v2.4s, v14.4s
+	WORD  $0x6e3bdddd // fmul v29.4s, v14.4s, v27.4s
+	WORD  $0x6e6e1fbc // bsl v28.16b, v29.16b, v14.16b
+	VMOV  V28.B16, V14.B16
+	WORD  $0x6eafe45c // fcmgt v28.4s, v2.4s, v15.4s
+	WORD  $0x6e3bddfd // fmul v29.4s, v15.4s, v27.4s
+	WORD  $0x6e6f1fbc // bsl v28.16b, v29.16b, v15.16b
+	VMOV  V28.B16, V15.B16
+	WORD  $0x6eb0e45c // fcmgt v28.4s, v2.4s, v16.4s
+	WORD  $0x6e3bde1d // fmul v29.4s, v16.4s, v27.4s
+	WORD  $0x6e701fbc // bsl v28.16b, v29.16b, v16.16b
+	VMOV  V28.B16, V16.B16
+	WORD  $0x6eb1e45c // fcmgt v28.4s, v2.4s, v17.4s
+	WORD  $0x6e3bde3d // fmul v29.4s, v17.4s, v27.4s
+	WORD  $0x6e711fbc // bsl v28.16b, v29.16b, v17.16b
+	VMOV  V28.B16, V17.B16
+	WORD  $0x6eb2e45c // fcmgt v28.4s, v2.4s, v18.4s
+	WORD  $0x6e3bde5d // fmul v29.4s, v18.4s, v27.4s
+	WORD  $0x6e721fbc // bsl v28.16b, v29.16b, v18.16b
+	VMOV  V28.B16, V18.B16
+	WORD  $0x6eb3e45c // fcmgt v28.4s, v2.4s, v19.4s
+	WORD  $0x6e3bde7d // fmul v29.4s, v19.4s, v27.4s
+	WORD  $0x6e731fbc // bsl v28.16b, v29.16b, v19.16b
+	VMOV  V28.B16, V19.B16
+	WORD  $0x6eb4e45c // fcmgt v28.4s, v2.4s, v20.4s
+	WORD  $0x6e3bde9d // fmul v29.4s, v20.4s, v27.4s
+	WORD  $0x6e741fbc // bsl v28.16b, v29.16b, v20.16b
+	VMOV  V28.B16, V20.B16
+	WORD  $0x6eb5e45c // fcmgt v28.4s, v2.4s, v21.4s
+	WORD  $0x6e3bdebd // fmul v29.4s, v21.4s, v27.4s
+	WORD  $0x6e751fbc // bsl v28.16b, v29.16b, v21.16b
+	VMOV  V28.B16, V21.B16
+	WORD  $0x6eb6e45c // fcmgt v28.4s, v2.4s, v22.4s
+	WORD  $0x6e3bdedd // fmul v29.4s, v22.4s, v27.4s
+	WORD  $0x6e761fbc // bsl v28.16b, v29.16b, v22.16b
+	VMOV  V28.B16, V22.B16
+	WORD  $0x6eb7e45c // fcmgt v28.4s, v2.4s, v23.4s
+	WORD  $0x6e3bdefd // fmul v29.4s, v23.4s, v27.4s
+	WORD  $0x6e771fbc // bsl v28.16b, v29.16b, v23.16b
+	VMOV  V28.B16, V23.B16
+	WORD  $0x6eb8e45c // fcmgt v28.4s, v2.4s, v24.4s
+	WORD  $0x6e3bdf1d // fmul v29.4s, v24.4s, v27.4s
+	WORD  $0x6e781fbc // bsl v28.16b, v29.16b, v24.16b
+	VMOV  V28.B16, V24.B16
+	WORD  $0x6eb9e45c // fcmgt v28.4s, v2.4s, v25.4s
+	WORD  $0x6e3bdf3d // fmul v29.4s, v25.4s, v27.4s
+	WORD  $0x6e791fbc // bsl v28.16b, v29.16b, v25.16b
+	VMOV  V28.B16, V25.B16
+	WORD  $0x6ebae45c // fcmgt v28.4s, v2.4s, v26.4s
+	WORD  $0x6e3bdf5b // fmul v27.4s, v26.4s, v27.4s
+	WORD  $0x6e7a1f7c // bsl v28.16b, v27.16b, v26.16b
+	VMOV  V28.B16, V26.B16
+
+done151:
+	JMP   done149
+
+done150:
+	CMP   $3, R3
+	BGT   done154
+	MOVWU p+280(FP), R3
+	VDUP  R3, V27.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V28.S4
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcc7d // fmla v29.4s, v3.4s, v27.4s
+	WORD  $0x4e3df443 // fmax v3.4s, v2.4s, v29.4s
+	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcc9d // fmla v29.4s, v4.4s, v27.4s
+	WORD  $0x4e3df444 // fmax v4.4s, v2.4s, v29.4s
+	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bccbd // fmla v29.4s, v5.4s, v27.4s
+	WORD  $0x4e3df445 // fmax v5.4s, v2.4s, v29.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bccdd // fmla v29.4s, v6.4s, v27.4s
+	WORD  $0x4e3df446 // fmax v6.4s, v2.4s, v29.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bccfd // fmla v29.4s, v7.4s, v27.4s
+	WORD  $0x4e3df447 // fmax v7.4s, v2.4s, v29.4s
+	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcd1d // fmla v29.4s, v8.4s, v27.4s
+	WORD  $0x4e3df448 // fmax v8.4s, v2.4s, v29.4s
+	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcd3d // fmla v29.4s, v9.4s, v27.4s
+	WORD  $0x4e3df449 // fmax v9.4s, v2.4s, v29.4s
+	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcd5d // fmla v29.4s, v10.4s, v27.4s
+	WORD  $0x4e3df44a // fmax v10.4s, v2.4s, v29.4s
+	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcd7d // fmla v29.4s, v11.4s, v27.4s
+	WORD  $0x4e3df44b // fmax v11.4s, v2.4s, v29.4s
+	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcd9d // fmla v29.4s, v12.4s, v27.4s
+	WORD  $0x4e3df44c // fmax v12.4s, v2.4s, v29.4s
+	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
+	WORD  $0x4e3df44d // fmax v13.4s, v2.4s, v29.4s
+	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcddd // fmla v29.4s, v14.4s, v27.4s
+	WORD  $0x4e3df44e // fmax v14.4s, v2.4s, v29.4s
+	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcdfd // fmla v29.4s, v15.4s, v27.4s
+	WORD  $0x4e3df44f // fmax v15.4s, v2.4s, v29.4s
+	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bce1d // fmla v29.4s, v16.4s, v27.4s
+	WORD  $0x4e3df450 // fmax v16.4s, v2.4s, v29.4s
+	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
+	WORD  $0x4e3df451 // fmax v17.4s, v2.4s, v29.4s
+	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bce5d // fmla v29.4s, v18.4s, v27.4s
+	WORD  $0x4e3df452 // fmax v18.4s, v2.4s, v29.4s
+	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bce7d // fmla v29.4s, v19.4s, v27.4s
+	WORD  $0x4e3df453 // fmax v19.4s, v2.4s, v29.4s
+	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bce9d // fmla v29.4s, v20.4s, v27.4s
+	WORD  $0x4e3df454 // fmax v20.4s, v2.4s, v29.4s
+	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcebd // fmla v29.4s, v21.4s, v27.4s
+	WORD  $0x4e3df455 // fmax v21.4s, v2.4s, v29.4s
+	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcedd // fmla v29.4s, v22.4s, v27.4s
+	WORD  $0x4e3df456 // fmax v22.4s, v2.4s, v29.4s
+	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcefd // fmla v29.4s, v23.4s, v27.4s
+	WORD  $0x4e3df457 // fmax v23.4s, v2.4s, v29.4s
+	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcf1d // fmla v29.4s, v24.4s, v27.4s
+	WORD  $0x4e3df458 // fmax v24.4s, v2.4s, v29.4s
+	WORD  $0x4eb8f438 // fmin v24.4s, v1.4s, v24.4s
+	VMOV  V28.B16, V29.B16
+	WORD  $0x4e3bcf3d // fmla v29.4s, v25.4s, v27.4s
+	WORD  $0x4e3df459 // fmax v25.4s, v2.4s, v29.4s
+	WORD  $0x4eb9f439 // fmin v25.4s, v1.4s, v25.4s
+	WORD  $0x4e3bcf5c // fmla v28.4s, v26.4s, v27.4s
+	WORD  $0x4e3cf45a // fmax v26.4s, v2.4s, v28.4s
+	WORD  $0x4ebaf43a // fmin v26.4s, v1.4s, v26.4s
+	JMP   done153
+
+done154:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcc7c // fmla v28.4s, v3.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcc9c // fmla v28.4s, v4.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bccbc // fmla v28.4s, v5.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdca5 // fmul v5.4s, v5.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bccdc // fmla v28.4s, v6.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdcc6 // fmul v6.4s, v6.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bccfc // fmla v28.4s, v7.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcd1c // fmla v28.4s, v8.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdd08 // fmul v8.4s, v8.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcd3c // fmla v28.4s, v9.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdd29 // fmul v9.4s, v9.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcd5c // fmla v28.4s, v10.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdd4a // fmul v10.4s, v10.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcd7c // fmla v28.4s, v11.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcd9c // fmla v28.4s, v12.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdd8c // fmul v12.4s, v12.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcdbc // fmla v28.4s, v13.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bddad // fmul v13.4s, v13.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcddc // fmla v28.4s, v14.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bddce // fmul v14.4s, v14.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcdfc // fmla v28.4s, v15.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bce1c // fmla v28.4s, v16.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bde10 // fmul v16.4s, v16.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bce3c // fmla v28.4s, v17.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bde31 // fmul v17.4s, v17.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bce5c // fmla v28.4s, v18.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bce7c // fmla v28.4s, v19.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bce9c // fmla v28.4s, v20.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bde94 // fmul v20.4s, v20.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcebc // fmla v28.4s, v21.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdeb5 // fmul v21.4s, v21.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcedc // fmla v28.4s, v22.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3bcf5c // fmla v28.4s, v26.4s, v27.4s
+	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
+	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
+	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
+
+done153:
+
+done149:
+
+done148:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F6, 48(R4)
+	CMP   $1, R7
+	BEQ   done155
+	ADD   R3<<0, R4, R8
+	FMOVQ F7, 0(R8)
+	FMOVQ F8, 16(R8)
+	FMOVQ F9, 32(R8)
+	FMOVQ F10, 48(R8)
+	CMP   $2, R7
+	BEQ   done155
+	ADD   R3<<1, R4, R8
+	FMOVQ F11, 0(R8)
+	FMOVQ F12, 16(R8)
+	FMOVQ F13, 32(R8)
+	FMOVQ F14, 48(R8)
+	CMP   $3, R7
+	BEQ   done155
+	ADD   R5<<0, R4, R5
+	FMOVQ F15, 0(R5)
+	FMOVQ F16, 16(R5)
+	FMOVQ F17, 32(R5)
+	FMOVQ F18, 48(R5)
+	CMP   $4, R7
+	BEQ   done155
+	ADD   R3<<2, R4, R3
+	FMOVQ F19, 0(R3)
+	FMOVQ F20, 16(R3)
+	FMOVQ F21, 32(R3)
+	FMOVQ F22, 48(R3)
+	CMP   $5, R7
+	BEQ   done155
+	ADD   R6<<0, R4, R3
+	FMOVQ F23, 0(R3)
+	FMOVQ F24, 16(R3)
+	FMOVQ F25, 32(R3)
+	FMOVQ F26, 48(R3)
+
+done155:
+	JMP   done5
+
+done147:
+
+done143:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -7264,13 +14232,7 @@ done173:
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
-	ADD   R6<<0, R5, R5
-	MOVWU gain+288(FP), R6
-	VDUP  R6, V3.S4
-	MOVWU lo+292(FP), R6
-	VDUP  R6, V4.S4
-	MOVWU hi+296(FP), R6
-	VDUP  R6, V5.S4
+	ADD   R6<<2, R5, R5
 	MOVD  cols+152(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
@@ -7285,25 +14247,13 @@ loop221:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
-	ADD   R7<<0, R5, R11
+	ADD   R7<<2, R5, R11
 
 loop222:
-	WORD  $0x4e21a886 // fcvtns v6.4s, v4.4s
-	FMOVQ 0(R10), F7
-	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	WORD  $0x6e641ce8 // bsl v8.16b, v7.16b, v4.16b
-	WORD  $0x4ea5f507 // fmin v7.4s, v8.4s, v5.4s
-	WORD  $0x4e21a8e7 // fcvtns v7.4s, v7.4s
-	WORD  $0x6ea684e6 // sub v6.4s, v7.4s, v6.4s
-	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD  $0x0e2128c6 // xtn v6.8b, v6.8h
-	MOVBU least+300(FP), R12
-	VDUP  R12, V7.B16
-	WORD  $0x4e2784c6 // add v6.16b, v6.16b, v7.16b
-	FMOVS F6, 0(R11)
+	FMOVQ 0(R10), F3
+	FMOVQ F3, 0(R11)
 	ADD   R3<<2, R10, R10
-	ADD   R4<<0, R11, R11
+	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
 	BNE   loop222
@@ -7318,6900 +14268,30 @@ done220:
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
-	ADD   R7<<0, R5, R5
+	ADD   R7<<2, R5, R5
 
 loop224:
-	WORD  $0x4e21a886 // fcvtns v6.4s, v4.4s
-	FMOVQ 0(R9), F7
-	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	WORD  $0x6e641ce8 // bsl v8.16b, v7.16b, v4.16b
-	WORD  $0x4ea5f507 // fmin v7.4s, v8.4s, v5.4s
-	WORD  $0x4e21a8e7 // fcvtns v7.4s, v7.4s
-	WORD  $0x6ea684e6 // sub v6.4s, v7.4s, v6.4s
-	WORD  $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD  $0x0e2128c6 // xtn v6.8b, v6.8h
-	MOVBU least+300(FP), R7
-	VDUP  R7, V7.B16
-	WORD  $0x4e2784c6 // add v6.16b, v6.16b, v7.16b
+	FMOVQ 0(R9), F3
 	MOVD  R5, R7
 	TST   $2, R6
 	BEQ   done225
-	VST1  V6.H[0], (R7)
-	WORD  $0x6e0210c6 // ext v6.16b, v6.16b, v2.16b, #2
-	ADD   $2, R7, R7
+	FMOVD F3, 0(R7)
+	WORD  $0x6e024063 // ext v3.16b, v3.16b, v2.16b, #8
+	ADD   $8, R7, R7
 
 done225:
 	TST   $1, R6
 	BEQ   done226
-	VST1  V6.B[0], (R7)
+	FMOVS F3, 0(R7)
 
 done226:
 	ADD   R3<<2, R9, R9
-	ADD   R4<<0, R5, R5
+	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop224
 
 done223:
-
-done5:
-	ADD   $16, R2, R2
-	MOVD  cols+152(FP), R3
-	CMP   R3, R2
-	BLT   loop4
-
-done3:
-	MOVD  32(R0), R2
-	ADD   R2, R1, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BLT   loop2
-
-done1:
-	RET
-
-// func ByteDepthwiseF32NEON(dst []float32, a []uint8, starts, taps []int, b []int16, totals []int32, zero uint8, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
-TEXT ·ByteDepthwiseF32NEON(SB), $496-301
-	NO_LOCAL_POINTERS
-	ADD   $23, RSP, R0
-	AND   $-16, R0, R0
-	MOVD  $0, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BGE   done1
-	MOVD  $table_4763ed06b8<>(SB), R2
-	FMOVQ (R2), F0
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F1
-	VMOVI $0, V2.B16
-
-loop2:
-	MOVD  starts_len+56(FP), R2
-	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
-	MOVD  R2, 32(R0)
-	MOVD  $0, R2
-	MOVD  cols+152(FP), R3
-	CMP   R3, R2
-	BGE   done3
-
-loop4:
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $12, R3
-	BGT   done7
-	CMP   $8, R3
-	BGT   done9
-	CMP   $4, R3
-	BGT   done11
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
-	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
-	VMOV  V3.B16, V4.B16
-	VMOV  V3.B16, V5.B16
-	VMOV  V3.B16, V6.B16
-	VMOV  V3.B16, V7.B16
-	VMOV  V3.B16, V8.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done13
-	CMP   $4, R1
-	BGT   done15
-	CMP   $3, R1
-	BGT   done17
-	CMP   $2, R1
-	BGT   done19
-	CMP   $1, R1
-	BGT   done21
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  $table_7470aa5a16<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  taps_len+80(FP), R3
-	CMP   $0, R3
-	BEQ   done22
-	MOVD  $0, R3
-
-loop23:
-	ADD   $2, R3, R4
-	MOVD  R4, 0(R0)
-	MOVD  taps_base+72(FP), R4
-	ADD   R3<<3, R4, R3
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R4
-	ADD   R2, R4, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<0, R5, R4
-	MOVD  0(R3), R5
-	ADD   R5<<0, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<0, R4, R3
-	FMOVQ 0(R1), F10
-	VLD1R (R5), [V11.S4]
-	VLD1R (R3), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
-	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
-	WORD  $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R3
-	MOVD  taps_len+80(FP), R4
-	CMP   R4, R3
-	BLT   loop23
-
-done22:
-	JMP   done20
-
-done21:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	SUB   R4, R3, R3
-	MOVD  $table_7470aa5a16<>(SB), R4
-	FMOVQ (R4), F9
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done24
-	MOVD  $0, R4
-
-loop25:
-	ADD   $2, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R2, R5, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<0, R6, R5
-	MOVD  0(R4), R6
-	ADD   R6<<0, R5, R6
-	MOVD  8(R4), R4
-	ADD   R4<<0, R5, R4
-	FMOVQ 0(R1), F10
-	VLD1R (R6), [V11.S4]
-	VLD1R (R4), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
-	ADD   R3<<0, R6, R5
-	VLD1R (R5), [V11.S4]
-	ADD   R3<<0, R4, R4
-	VLD1R (R4), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
-	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
-	WORD  $0x4eaa8484 // add v4.4s, v4.4s, v10.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop25
-
-done24:
-
-done20:
-	JMP   done18
-
-done19:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done26
-	MOVD  $0, R5
-
-loop27:
-	ADD   $2, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R2, R6, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<0, R7, R6
-	MOVD  0(R5), R7
-	ADD   R7<<0, R6, R7
-	MOVD  8(R5), R5
-	ADD   R5<<0, R6, R5
-	FMOVQ 0(R1), F10
-	VLD1R (R7), [V11.S4]
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
-	ADD   R4<<0, R7, R6
-	VLD1R (R6), [V11.S4]
-	ADD   R4<<0, R5, R6
-	VLD1R (R6), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	ADD   R3<<0, R7, R6
-	VLD1R (R6), [V11.S4]
-	ADD   R3<<0, R5, R5
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
-	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
-	WORD  $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop27
-
-done26:
-
-done18:
-	JMP   done16
-
-done17:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done28
-	MOVD  $0, R5
-
-loop29:
-	ADD   $2, R5, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R5<<3, R7, R5
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R2, R7, R7
-	MOVD  a_base+24(FP), R8
-	ADD   R7<<0, R8, R7
-	MOVD  0(R5), R8
-	ADD   R8<<0, R7, R8
-	MOVD  8(R5), R5
-	ADD   R5<<0, R7, R5
-	FMOVQ 0(R1), F10
-	VLD1R (R8), [V11.S4]
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
-	ADD   R4<<0, R8, R7
-	VLD1R (R7), [V11.S4]
-	ADD   R4<<0, R5, R7
-	VLD1R (R7), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	ADD   R6<<0, R8, R7
-	VLD1R (R7), [V11.S4]
-	ADD   R6<<0, R5, R7
-	VLD1R (R7), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
-	ADD   R3<<0, R8, R7
-	VLD1R (R7), [V11.S4]
-	ADD   R3<<0, R5, R5
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
-	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
-	WORD  $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R5
-	BLT   loop29
-
-done28:
-
-done16:
-	JMP   done14
-
-done15:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done30
-	MOVD  $0, R5
-
-loop31:
-	ADD   $2, R5, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R5<<3, R8, R5
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R2, R8, R8
-	MOVD  a_base+24(FP), R9
-	ADD   R8<<0, R9, R8
-	MOVD  0(R5), R9
-	ADD   R9<<0, R8, R9
-	MOVD  8(R5), R5
-	ADD   R5<<0, R8, R5
-	FMOVQ 0(R1), F10
-	VLD1R (R9), [V11.S4]
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
-	ADD   R4<<0, R9, R8
-	VLD1R (R8), [V11.S4]
-	ADD   R4<<0, R5, R8
-	VLD1R (R8), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	ADD   R6<<0, R9, R8
-	VLD1R (R8), [V11.S4]
-	ADD   R6<<0, R5, R8
-	VLD1R (R8), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
-	ADD   R7<<0, R9, R8
-	VLD1R (R8), [V11.S4]
-	ADD   R7<<0, R5, R8
-	VLD1R (R8), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab84c6 // add v6.4s, v6.4s, v11.4s
-	ADD   R3<<0, R9, R8
-	VLD1R (R8), [V11.S4]
-	ADD   R3<<0, R5, R5
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
-	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
-	WORD  $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R5
-	BLT   loop31
-
-done30:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R8, R8
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done32
-	MOVD  $0, R5
-
-loop33:
-	ADD   $2, R5, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R5<<3, R9, R5
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R2, R9, R9
-	MOVD  a_base+24(FP), R10
-	ADD   R9<<0, R10, R9
-	MOVD  0(R5), R10
-	ADD   R10<<0, R9, R10
-	MOVD  8(R5), R5
-	ADD   R5<<0, R9, R5
-	FMOVQ 0(R1), F10
-	VLD1R (R10), [V11.S4]
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8463 // add v3.4s, v3.4s, v11.4s
-	ADD   R4<<0, R10, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R4<<0, R5, R9
-	VLD1R (R9), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	ADD   R6<<0, R10, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R6<<0, R5, R9
-	VLD1R (R9), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
-	ADD   R7<<0, R10, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R7<<0, R5, R9
-	VLD1R (R9), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab84c6 // add v6.4s, v6.4s, v11.4s
-	ADD   R8<<0, R10, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R8<<0, R5, R9
-	VLD1R (R9), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16b // smull2 v11.4s, v11.8h, v10.8h
-	WORD  $0x4eabbd8b // addp v11.4s, v12.4s, v11.4s
-	WORD  $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
-	ADD   R3<<0, R10, R9
-	VLD1R (R9), [V11.S4]
-	ADD   R3<<0, R5, R5
-	VLD1R (R5), [V12.S4]
-	WORD  $0x4e00118b // tbx v11.16b, {v12.16b}, v0.16b
-	WORD  $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
-	WORD  $0x0e6ac16c // smull v12.4s, v11.4h, v10.4h
-	WORD  $0x4e6ac16a // smull2 v10.4s, v11.8h, v10.8h
-	WORD  $0x4eaabd8a // addp v10.4s, v12.4s, v10.4s
-	WORD  $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R5
-	BLT   loop33
-
-done32:
-
-done12:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F9
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $4, R3
-	BLT   done34
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done35
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F9
-	WORD  $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD  $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD  $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-
-done35:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done36
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F9
-	WORD  $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	CMP   $1, R7
-	BEQ   done37
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F9
-	WORD  $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	CMP   $2, R7
-	BEQ   done37
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F9
-	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	CMP   $3, R7
-	BEQ   done37
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F9
-	WORD  $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	CMP   $4, R7
-	BEQ   done37
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F9
-	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	CMP   $5, R7
-	BEQ   done37
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F9
-	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-
-done37:
-
-done36:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done38
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done39
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done41
-	CMP   $1, R3
-	BGT   done43
-	MOVWU p+280(FP), R3
-	VDUP  R3, V9.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V10.S4
-	WORD  $0x4e23f523 // fmax v3.4s, v9.4s, v3.4s
-	WORD  $0x4ea3f543 // fmin v3.4s, v10.4s, v3.4s
-	WORD  $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
-	WORD  $0x4ea4f544 // fmin v4.4s, v10.4s, v4.4s
-	WORD  $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
-	WORD  $0x4ea5f545 // fmin v5.4s, v10.4s, v5.4s
-	WORD  $0x4e26f526 // fmax v6.4s, v9.4s, v6.4s
-	WORD  $0x4ea6f546 // fmin v6.4s, v10.4s, v6.4s
-	WORD  $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea7f547 // fmin v7.4s, v10.4s, v7.4s
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
-	JMP   done42
-
-done43:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V9.S4
-	WORD  $0x6ea3e44a // fcmgt v10.4s, v2.4s, v3.4s
-	WORD  $0x6e29dc6b // fmul v11.4s, v3.4s, v9.4s
-	WORD  $0x6e631d6a // bsl v10.16b, v11.16b, v3.16b
-	VMOV  V10.B16, V3.B16
-	WORD  $0x6ea4e44a // fcmgt v10.4s, v2.4s, v4.4s
-	WORD  $0x6e29dc8b // fmul v11.4s, v4.4s, v9.4s
-	WORD  $0x6e641d6a // bsl v10.16b, v11.16b, v4.16b
-	VMOV  V10.B16, V4.B16
-	WORD  $0x6ea5e44a // fcmgt v10.4s, v2.4s, v5.4s
-	WORD  $0x6e29dcab // fmul v11.4s, v5.4s, v9.4s
-	WORD  $0x6e651d6a // bsl v10.16b, v11.16b, v5.16b
-	VMOV  V10.B16, V5.B16
-	WORD  $0x6ea6e44a // fcmgt v10.4s, v2.4s, v6.4s
-	WORD  $0x6e29dccb // fmul v11.4s, v6.4s, v9.4s
-	WORD  $0x6e661d6a // bsl v10.16b, v11.16b, v6.16b
-	VMOV  V10.B16, V6.B16
-	WORD  $0x6ea7e44a // fcmgt v10.4s, v2.4s, v7.4s
-	WORD  $0x6e29dceb // fmul v11.4s, v7.4s, v9.4s
-	WORD  $0x6e671d6a // bsl v10.16b, v11.16b, v7.16b
-	VMOV  V10.B16, V7.B16
-	WORD  $0x6ea8e44a // fcmgt v10.4s, v2.4s, v8.4s
-	WORD  $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
-	WORD  $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
-	VMOV  V10.B16, V8.B16
-
-done42:
-	JMP   done40
-
-done41:
-	CMP   $3, R3
-	BGT   done45
-	MOVWU p+280(FP), R3
-	VDUP  R3, V9.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V10.S4
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e29cc6b // fmla v11.4s, v3.4s, v9.4s
-	WORD  $0x4e2bf443 // fmax v3.4s, v2.4s, v11.4s
-	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e29cc8b // fmla v11.4s, v4.4s, v9.4s
-	WORD  $0x4e2bf444 // fmax v4.4s, v2.4s, v11.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e29ccab // fmla v11.4s, v5.4s, v9.4s
-	WORD  $0x4e2bf445 // fmax v5.4s, v2.4s, v11.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
-	WORD  $0x4e2bf446 // fmax v6.4s, v2.4s, v11.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e29cceb // fmla v11.4s, v7.4s, v9.4s
-	WORD  $0x4e2bf447 // fmax v7.4s, v2.4s, v11.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	WORD  $0x4e2af448 // fmax v8.4s, v2.4s, v10.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	JMP   done44
-
-done45:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
-	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
-	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e29ccaa // fmla v10.4s, v5.4s, v9.4s
-	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e29ccca // fmla v10.4s, v6.4s, v9.4s
-	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e29ccea // fmla v10.4s, v7.4s, v9.4s
-	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	WORD  $0x4e2af449 // fmax v9.4s, v2.4s, v10.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	WORD  $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-
-done44:
-
-done40:
-
-done39:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F3, 0(R4)
-	CMP   $1, R7
-	BEQ   done46
-	ADD   R3<<0, R4, R8
-	FMOVQ F4, 0(R8)
-	CMP   $2, R7
-	BEQ   done46
-	ADD   R3<<1, R4, R8
-	FMOVQ F5, 0(R8)
-	CMP   $3, R7
-	BEQ   done46
-	ADD   R5<<0, R4, R5
-	FMOVQ F6, 0(R5)
-	CMP   $4, R7
-	BEQ   done46
-	ADD   R3<<2, R4, R3
-	FMOVQ F7, 0(R3)
-	CMP   $5, R7
-	BEQ   done46
-	ADD   R6<<0, R4, R3
-	FMOVQ F8, 0(R3)
-
-done46:
-	JMP   done5
-
-done38:
-
-done34:
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	JMP   done10
-
-done11:
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79ca5 // mul v5.4s, v5.4s, v7.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
-	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
-	VMOV  V3.B16, V5.B16
-	VMOV  V4.B16, V6.B16
-	VMOV  V3.B16, V7.B16
-	VMOV  V4.B16, V8.B16
-	VMOV  V3.B16, V9.B16
-	VMOV  V4.B16, V10.B16
-	VMOV  V3.B16, V11.B16
-	VMOV  V4.B16, V12.B16
-	VMOV  V3.B16, V13.B16
-	VMOV  V4.B16, V14.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done48
-	CMP   $4, R1
-	BGT   done50
-	CMP   $3, R1
-	BGT   done52
-	CMP   $2, R1
-	BGT   done54
-	CMP   $1, R1
-	BGT   done56
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  $table_7470aa5a16<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  taps_len+80(FP), R3
-	CMP   $0, R3
-	BEQ   done57
-	MOVD  $0, R3
-
-loop58:
-	ADD   $2, R3, R4
-	MOVD  R4, 0(R0)
-	MOVD  taps_base+72(FP), R4
-	ADD   R3<<3, R4, R3
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R4
-	ADD   R2, R4, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<0, R5, R4
-	MOVD  0(R3), R5
-	ADD   R5<<0, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<0, R4, R3
-	FMOVQ 0(R1), F16
-	VLD1R (R5), [V17.S4]
-	VLD1R (R3), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
-	FMOVQ 16(R1), F16
-	ADD   $4, R5, R4
-	VLD1R (R4), [V17.S4]
-	ADD   $4, R3, R3
-	VLD1R (R3), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb08484 // add v4.4s, v4.4s, v16.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R3
-	MOVD  taps_len+80(FP), R4
-	CMP   R4, R3
-	BLT   loop58
-
-done57:
-	JMP   done55
-
-done56:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	SUB   R4, R3, R3
-	MOVD  $table_7470aa5a16<>(SB), R4
-	FMOVQ (R4), F15
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done59
-	MOVD  $0, R4
-
-loop60:
-	ADD   $2, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R2, R5, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<0, R6, R5
-	MOVD  0(R4), R6
-	ADD   R6<<0, R5, R6
-	MOVD  8(R4), R4
-	ADD   R4<<0, R5, R4
-	FMOVQ 0(R1), F16
-	VLD1R (R6), [V17.S4]
-	VLD1R (R4), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	ADD   R3<<0, R6, R5
-	VLD1R (R5), [V17.S4]
-	ADD   R3<<0, R4, R7
-	VLD1R (R7), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
-	FMOVQ 16(R1), F16
-	ADD   $4, R6, R6
-	VLD1R (R6), [V17.S4]
-	ADD   $4, R4, R4
-	VLD1R (R4), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD   $4, R5, R4
-	VLD1R (R4), [V17.S4]
-	ADD   $4, R7, R4
-	VLD1R (R4), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb084c6 // add v6.4s, v6.4s, v16.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop60
-
-done59:
-
-done55:
-	JMP   done53
-
-done54:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done61
-	MOVD  $0, R5
-
-loop62:
-	ADD   $2, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R2, R6, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<0, R7, R6
-	MOVD  0(R5), R7
-	ADD   R7<<0, R6, R7
-	MOVD  8(R5), R5
-	ADD   R5<<0, R6, R5
-	FMOVQ 0(R1), F16
-	VLD1R (R7), [V17.S4]
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	ADD   R4<<0, R7, R6
-	VLD1R (R6), [V17.S4]
-	ADD   R4<<0, R5, R8
-	VLD1R (R8), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	ADD   R3<<0, R7, R9
-	VLD1R (R9), [V17.S4]
-	ADD   R3<<0, R5, R10
-	VLD1R (R10), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
-	FMOVQ 16(R1), F16
-	ADD   $4, R7, R7
-	VLD1R (R7), [V17.S4]
-	ADD   $4, R5, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD   $4, R6, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R8, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
-	ADD   $4, R9, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R10, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb08508 // add v8.4s, v8.4s, v16.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop62
-
-done61:
-
-done53:
-	JMP   done51
-
-done52:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done63
-	MOVD  $0, R5
-
-loop64:
-	ADD   $2, R5, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R5<<3, R7, R5
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R2, R7, R7
-	MOVD  a_base+24(FP), R8
-	ADD   R7<<0, R8, R7
-	MOVD  0(R5), R8
-	ADD   R8<<0, R7, R8
-	MOVD  8(R5), R5
-	ADD   R5<<0, R7, R5
-	FMOVQ 0(R1), F16
-	VLD1R (R8), [V17.S4]
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	ADD   R4<<0, R8, R7
-	VLD1R (R7), [V17.S4]
-	ADD   R4<<0, R5, R9
-	VLD1R (R9), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	ADD   R6<<0, R8, R10
-	VLD1R (R10), [V17.S4]
-	ADD   R6<<0, R5, R11
-	VLD1R (R11), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
-	ADD   R3<<0, R8, R12
-	VLD1R (R12), [V17.S4]
-	ADD   R3<<0, R5, R13
-	VLD1R (R13), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb08529 // add v9.4s, v9.4s, v16.4s
-	FMOVQ 16(R1), F16
-	ADD   $4, R8, R8
-	VLD1R (R8), [V17.S4]
-	ADD   $4, R5, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD   $4, R7, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R9, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
-	ADD   $4, R10, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R11, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18508 // add v8.4s, v8.4s, v17.4s
-	ADD   $4, R12, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R13, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb0854a // add v10.4s, v10.4s, v16.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R5
-	BLT   loop64
-
-done63:
-
-done51:
-	JMP   done49
-
-done50:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done65
-	MOVD  $0, R5
-
-loop66:
-	ADD   $2, R5, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R5<<3, R8, R5
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R2, R8, R8
-	MOVD  a_base+24(FP), R9
-	ADD   R8<<0, R9, R8
-	MOVD  0(R5), R9
-	ADD   R9<<0, R8, R9
-	MOVD  8(R5), R5
-	ADD   R5<<0, R8, R5
-	FMOVQ 0(R1), F16
-	VLD1R (R9), [V17.S4]
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	ADD   R4<<0, R9, R8
-	VLD1R (R8), [V17.S4]
-	ADD   R4<<0, R5, R10
-	VLD1R (R10), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	ADD   R6<<0, R9, R11
-	VLD1R (R11), [V17.S4]
-	ADD   R6<<0, R5, R12
-	VLD1R (R12), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
-	ADD   R7<<0, R9, R13
-	VLD1R (R13), [V17.S4]
-	ADD   R7<<0, R5, R14
-	VLD1R (R14), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18529 // add v9.4s, v9.4s, v17.4s
-	ADD   R3<<0, R9, R15
-	VLD1R (R15), [V17.S4]
-	ADD   R3<<0, R5, R19
-	VLD1R (R19), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb0856b // add v11.4s, v11.4s, v16.4s
-	FMOVQ 16(R1), F16
-	ADD   $4, R9, R9
-	VLD1R (R9), [V17.S4]
-	ADD   $4, R5, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD   $4, R8, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R10, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
-	ADD   $4, R11, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R12, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18508 // add v8.4s, v8.4s, v17.4s
-	ADD   $4, R13, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R14, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb1854a // add v10.4s, v10.4s, v17.4s
-	ADD   $4, R15, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R19, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb0858c // add v12.4s, v12.4s, v16.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R5
-	BLT   loop66
-
-done65:
-
-done49:
-	JMP   done47
-
-done48:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R8, R8
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done67
-	MOVD  $0, R5
-
-loop68:
-	ADD   $2, R5, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R5<<3, R9, R5
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R2, R9, R9
-	MOVD  a_base+24(FP), R10
-	ADD   R9<<0, R10, R9
-	MOVD  0(R5), R10
-	ADD   R10<<0, R9, R10
-	MOVD  8(R5), R5
-	ADD   R5<<0, R9, R5
-	FMOVQ 0(R1), F16
-	VLD1R (R10), [V17.S4]
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	ADD   R4<<0, R10, R9
-	VLD1R (R9), [V17.S4]
-	ADD   R4<<0, R5, R11
-	VLD1R (R11), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	ADD   R6<<0, R10, R12
-	VLD1R (R12), [V17.S4]
-	ADD   R6<<0, R5, R13
-	VLD1R (R13), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
-	ADD   R7<<0, R10, R14
-	VLD1R (R14), [V17.S4]
-	ADD   R7<<0, R5, R15
-	VLD1R (R15), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18529 // add v9.4s, v9.4s, v17.4s
-	ADD   R8<<0, R10, R19
-	VLD1R (R19), [V17.S4]
-	ADD   R8<<0, R5, R20
-	VLD1R (R20), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb1856b // add v11.4s, v11.4s, v17.4s
-	ADD   R3<<0, R10, R21
-	VLD1R (R21), [V17.S4]
-	ADD   R3<<0, R5, R22
-	VLD1R (R22), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	FMOVQ 16(R1), F16
-	ADD   $4, R10, R10
-	VLD1R (R10), [V17.S4]
-	ADD   $4, R5, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD   $4, R9, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R11, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
-	ADD   $4, R12, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R13, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb18508 // add v8.4s, v8.4s, v17.4s
-	ADD   $4, R14, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R15, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb1854a // add v10.4s, v10.4s, v17.4s
-	ADD   $4, R19, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R20, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c231 // smull2 v17.4s, v17.8h, v16.8h
-	WORD  $0x4eb1be51 // addp v17.4s, v18.4s, v17.4s
-	WORD  $0x4eb1858c // add v12.4s, v12.4s, v17.4s
-	ADD   $4, R21, R5
-	VLD1R (R5), [V17.S4]
-	ADD   $4, R22, R5
-	VLD1R (R5), [V18.S4]
-	WORD  $0x4e001251 // tbx v17.16b, {v18.16b}, v0.16b
-	WORD  $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD  $0x0e70c232 // smull v18.4s, v17.4h, v16.4h
-	WORD  $0x4e70c230 // smull2 v16.4s, v17.8h, v16.8h
-	WORD  $0x4eb0be50 // addp v16.4s, v18.4s, v16.4s
-	WORD  $0x4eb085ce // add v14.4s, v14.4s, v16.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R5
-	BLT   loop68
-
-done67:
-
-done47:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F15
-	FMOVQ 16(R3), F16
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e30dc84 // fmul v4.4s, v4.4s, v16.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e30dcc6 // fmul v6.4s, v6.4s, v16.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
-	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD  $0x6e2fdd29 // fmul v9.4s, v9.4s, v15.4s
-	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD  $0x6e30dd4a // fmul v10.4s, v10.4s, v16.4s
-	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
-	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
-	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $8, R3
-	BLT   done69
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done70
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F15
-	WORD  $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD  $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
-	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD  $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	WORD  $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD  $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
-	FMOVQ 16(R3), F15
-	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
-	WORD  $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
-	WORD  $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
-	WORD  $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
-	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-
-done70:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done71
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F15
-	WORD  $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	FMOVQ 16(R4), F15
-	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
-	CMP   $1, R7
-	BEQ   done72
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F15
-	WORD  $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
-	FMOVQ 16(R8), F15
-	WORD  $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
-	CMP   $2, R7
-	BEQ   done72
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F15
-	WORD  $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	FMOVQ 16(R8), F15
-	WORD  $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
-	CMP   $3, R7
-	BEQ   done72
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F15
-	WORD  $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	FMOVQ 16(R5), F15
-	WORD  $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
-	CMP   $4, R7
-	BEQ   done72
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F15
-	WORD  $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	FMOVQ 16(R3), F15
-	WORD  $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-	CMP   $5, R7
-	BEQ   done72
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F15
-	WORD  $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
-	FMOVQ 16(R3), F15
-	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-
-done72:
-
-done71:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done73
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done74
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done76
-	CMP   $1, R3
-	BGT   done78
-	MOVWU p+280(FP), R3
-	VDUP  R3, V15.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V16.S4
-	WORD  $0x4e23f5e3 // fmax v3.4s, v15.4s, v3.4s
-	WORD  $0x4ea3f603 // fmin v3.4s, v16.4s, v3.4s
-	WORD  $0x4e24f5e4 // fmax v4.4s, v15.4s, v4.4s
-	WORD  $0x4ea4f604 // fmin v4.4s, v16.4s, v4.4s
-	WORD  $0x4e25f5e5 // fmax v5.4s, v15.4s, v5.4s
-	WORD  $0x4ea5f605 // fmin v5.4s, v16.4s, v5.4s
-	WORD  $0x4e26f5e6 // fmax v6.4s, v15.4s, v6.4s
-	WORD  $0x4ea6f606 // fmin v6.4s, v16.4s, v6.4s
-	WORD  $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
-	WORD  $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
-	WORD  $0x4e28f5e8 // fmax v8.4s, v15.4s, v8.4s
-	WORD  $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
-	WORD  $0x4e29f5e9 // fmax v9.4s, v15.4s, v9.4s
-	WORD  $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
-	WORD  $0x4e2af5ea // fmax v10.4s, v15.4s, v10.4s
-	WORD  $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
-	WORD  $0x4e2bf5eb // fmax v11.4s, v15.4s, v11.4s
-	WORD  $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
-	WORD  $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
-	WORD  $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
-	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
-	WORD  $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
-	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
-	WORD  $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
-	JMP   done77
-
-done78:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V15.S4
-	WORD  $0x6ea3e450 // fcmgt v16.4s, v2.4s, v3.4s
-	WORD  $0x6e2fdc71 // fmul v17.4s, v3.4s, v15.4s
-	WORD  $0x6e631e30 // bsl v16.16b, v17.16b, v3.16b
-	VMOV  V16.B16, V3.B16
-	WORD  $0x6ea4e450 // fcmgt v16.4s, v2.4s, v4.4s
-	WORD  $0x6e2fdc91 // fmul v17.4s, v4.4s, v15.4s
-	WORD  $0x6e641e30 // bsl v16.16b, v17.16b, v4.16b
-	VMOV  V16.B16, V4.B16
-	WORD  $0x6ea5e450 // fcmgt v16.4s, v2.4s, v5.4s
-	WORD  $0x6e2fdcb1 // fmul v17.4s, v5.4s, v15.4s
-	WORD  $0x6e651e30 // bsl v16.16b, v17.16b, v5.16b
-	VMOV  V16.B16, V5.B16
-	WORD  $0x6ea6e450 // fcmgt v16.4s, v2.4s, v6.4s
-	WORD  $0x6e2fdcd1 // fmul v17.4s, v6.4s, v15.4s
-	WORD  $0x6e661e30 // bsl v16.16b, v17.16b, v6.16b
-	VMOV  V16.B16, V6.B16
-	WORD  $0x6ea7e450 // fcmgt v16.4s, v2.4s, v7.4s
-	WORD  $0x6e2fdcf1 // fmul v17.4s, v7.4s, v15.4s
-	WORD  $0x6e671e30 // bsl v16.16b, v17.16b, v7.16b
-	VMOV  V16.B16, V7.B16
-	WORD  $0x6ea8e450 // fcmgt v16.4s, v2.4s, v8.4s
-	WORD  $0x6e2fdd11 // fmul v17.4s, v8.4s, v15.4s
-	WORD  $0x6e681e30 // bsl v16.16b, v17.16b, v8.16b
-	VMOV  V16.B16, V8.B16
-	WORD  $0x6ea9e450 // fcmgt v16.4s, v2.4s, v9.4s
-	WORD  $0x6e2fdd31 // fmul v17.4s, v9.4s, v15.4s
-	WORD  $0x6e691e30 // bsl v16.16b, v17.16b, v9.16b
-	VMOV  V16.B16, V9.B16
-	WORD  $0x6eaae450 // fcmgt v16.4s, v2.4s, v10.4s
-	WORD  $0x6e2fdd51 // fmul v17.4s, v10.4s, v15.4s
-	WORD  $0x6e6a1e30 // bsl v16.16b, v17.16b, v10.16b
-	VMOV  V16.B16, V10.B16
-	WORD  $0x6eabe450 // fcmgt v16.4s, v2.4s, v11.4s
-	WORD  $0x6e2fdd71 // fmul v17.4s, v11.4s, v15.4s
-	WORD  $0x6e6b1e30 // bsl v16.16b, v17.16b, v11.16b
-	VMOV  V16.B16, V11.B16
-	WORD  $0x6eace450 // fcmgt v16.4s, v2.4s, v12.4s
-	WORD  $0x6e2fdd91 // fmul v17.4s, v12.4s, v15.4s
-	WORD  $0x6e6c1e30 // bsl v16.16b, v17.16b, v12.16b
-	VMOV  V16.B16, V12.B16
-	WORD  $0x6eade450 // fcmgt v16.4s, v2.4s, v13.4s
-	WORD  $0x6e2fddb1 // fmul v17.4s, v13.4s, v15.4s
-	WORD  $0x6e6d1e30 // bsl v16.16b, v17.16b, v13.16b
-	VMOV  V16.B16, V13.B16
-	WORD  $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD  $0x6e6e1df0 // bsl v16.16b, v15.16b, v14.16b
-	VMOV  V16.B16, V14.B16
-
-done77:
-	JMP   done75
-
-done76:
-	CMP   $3, R3
-	BGT   done80
-	MOVWU p+280(FP), R3
-	VDUP  R3, V15.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V16.S4
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcc71 // fmla v17.4s, v3.4s, v15.4s
-	WORD  $0x4e31f443 // fmax v3.4s, v2.4s, v17.4s
-	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcc91 // fmla v17.4s, v4.4s, v15.4s
-	WORD  $0x4e31f444 // fmax v4.4s, v2.4s, v17.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fccb1 // fmla v17.4s, v5.4s, v15.4s
-	WORD  $0x4e31f445 // fmax v5.4s, v2.4s, v17.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
-	WORD  $0x4e31f446 // fmax v6.4s, v2.4s, v17.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fccf1 // fmla v17.4s, v7.4s, v15.4s
-	WORD  $0x4e31f447 // fmax v7.4s, v2.4s, v17.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcd11 // fmla v17.4s, v8.4s, v15.4s
-	WORD  $0x4e31f448 // fmax v8.4s, v2.4s, v17.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcd31 // fmla v17.4s, v9.4s, v15.4s
-	WORD  $0x4e31f449 // fmax v9.4s, v2.4s, v17.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcd51 // fmla v17.4s, v10.4s, v15.4s
-	WORD  $0x4e31f44a // fmax v10.4s, v2.4s, v17.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
-	WORD  $0x4e31f44b // fmax v11.4s, v2.4s, v17.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
-	WORD  $0x4e31f44c // fmax v12.4s, v2.4s, v17.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD  $0x4e31f44d // fmax v13.4s, v2.4s, v17.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
-	WORD  $0x4e30f44e // fmax v14.4s, v2.4s, v16.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	JMP   done79
-
-done80:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcc70 // fmla v16.4s, v3.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcc90 // fmla v16.4s, v4.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdc84 // fmul v4.4s, v4.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fccb0 // fmla v16.4s, v5.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fccd0 // fmla v16.4s, v6.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fccf0 // fmla v16.4s, v7.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcd10 // fmla v16.4s, v8.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdd08 // fmul v8.4s, v8.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcd30 // fmla v16.4s, v9.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdd29 // fmul v9.4s, v9.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcd50 // fmla v16.4s, v10.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcd70 // fmla v16.4s, v11.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcd90 // fmla v16.4s, v12.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
-	WORD  $0x4e30f44f // fmax v15.4s, v2.4s, v16.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-
-done79:
-
-done75:
-
-done74:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	CMP   $1, R7
-	BEQ   done81
-	ADD   R3<<0, R4, R8
-	FMOVQ F5, 0(R8)
-	FMOVQ F6, 16(R8)
-	CMP   $2, R7
-	BEQ   done81
-	ADD   R3<<1, R4, R8
-	FMOVQ F7, 0(R8)
-	FMOVQ F8, 16(R8)
-	CMP   $3, R7
-	BEQ   done81
-	ADD   R5<<0, R4, R5
-	FMOVQ F9, 0(R5)
-	FMOVQ F10, 16(R5)
-	CMP   $4, R7
-	BEQ   done81
-	ADD   R3<<2, R4, R3
-	FMOVQ F11, 0(R3)
-	FMOVQ F12, 16(R3)
-	CMP   $5, R7
-	BEQ   done81
-	ADD   R6<<0, R4, R3
-	FMOVQ F13, 0(R3)
-	FMOVQ F14, 16(R3)
-
-done81:
-	JMP   done5
-
-done73:
-
-done69:
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-
-done10:
-	JMP   done8
-
-done9:
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F5
-	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	VDUP  R3, V9.S4
-	WORD  $0x4ea99cc6 // mul v6.4s, v6.4s, v9.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
-	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
-	VMOV  V3.B16, V6.B16
-	VMOV  V4.B16, V7.B16
-	VMOV  V5.B16, V8.B16
-	VMOV  V3.B16, V9.B16
-	VMOV  V4.B16, V10.B16
-	VMOV  V5.B16, V11.B16
-	VMOV  V3.B16, V12.B16
-	VMOV  V4.B16, V13.B16
-	VMOV  V5.B16, V14.B16
-	VMOV  V3.B16, V15.B16
-	VMOV  V4.B16, V16.B16
-	VMOV  V5.B16, V17.B16
-	VMOV  V3.B16, V18.B16
-	VMOV  V4.B16, V19.B16
-	VMOV  V5.B16, V20.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done83
-	CMP   $4, R1
-	BGT   done85
-	CMP   $3, R1
-	BGT   done87
-	CMP   $2, R1
-	BGT   done89
-	CMP   $1, R1
-	BGT   done91
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  $table_7470aa5a16<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  taps_len+80(FP), R3
-	CMP   $0, R3
-	BEQ   done92
-	MOVD  $0, R3
-
-loop93:
-	ADD   $2, R3, R4
-	MOVD  R4, 0(R0)
-	MOVD  taps_base+72(FP), R4
-	ADD   R3<<3, R4, R3
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R4
-	ADD   R2, R4, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<0, R5, R4
-	MOVD  0(R3), R5
-	ADD   R5<<0, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<0, R4, R3
-	FMOVQ 0(R1), F22
-	VLD1R (R5), [V23.S4]
-	VLD1R (R3), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
-	FMOVQ 16(R1), F22
-	ADD   $4, R5, R4
-	VLD1R (R4), [V23.S4]
-	ADD   $4, R3, R4
-	VLD1R (R4), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68484 // add v4.4s, v4.4s, v22.4s
-	FMOVQ 32(R1), F22
-	ADD   $8, R5, R4
-	VLD1R (R4), [V23.S4]
-	ADD   $8, R3, R3
-	VLD1R (R3), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb684a5 // add v5.4s, v5.4s, v22.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R3
-	MOVD  taps_len+80(FP), R4
-	CMP   R4, R3
-	BLT   loop93
-
-done92:
-	JMP   done90
-
-done91:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	SUB   R4, R3, R3
-	MOVD  $table_7470aa5a16<>(SB), R4
-	FMOVQ (R4), F21
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done94
-	MOVD  $0, R4
-
-loop95:
-	ADD   $2, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R2, R5, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<0, R6, R5
-	MOVD  0(R4), R6
-	ADD   R6<<0, R5, R6
-	MOVD  8(R4), R4
-	ADD   R4<<0, R5, R4
-	FMOVQ 0(R1), F22
-	VLD1R (R6), [V23.S4]
-	VLD1R (R4), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
-	ADD   R3<<0, R6, R5
-	VLD1R (R5), [V23.S4]
-	ADD   R3<<0, R4, R7
-	VLD1R (R7), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
-	FMOVQ 16(R1), F22
-	ADD   $4, R6, R8
-	VLD1R (R8), [V23.S4]
-	ADD   $4, R4, R8
-	VLD1R (R8), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	ADD   $4, R5, R8
-	VLD1R (R8), [V23.S4]
-	ADD   $4, R7, R8
-	VLD1R (R8), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb684e7 // add v7.4s, v7.4s, v22.4s
-	FMOVQ 32(R1), F22
-	ADD   $8, R6, R6
-	VLD1R (R6), [V23.S4]
-	ADD   $8, R4, R4
-	VLD1R (R4), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	ADD   $8, R5, R4
-	VLD1R (R4), [V23.S4]
-	ADD   $8, R7, R4
-	VLD1R (R4), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68508 // add v8.4s, v8.4s, v22.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop95
-
-done94:
-
-done90:
-	JMP   done88
-
-done89:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F21
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done96
-	MOVD  $0, R5
-
-loop97:
-	ADD   $2, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R2, R6, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<0, R7, R6
-	MOVD  0(R5), R7
-	ADD   R7<<0, R6, R7
-	MOVD  8(R5), R5
-	ADD   R5<<0, R6, R5
-	FMOVQ 0(R1), F22
-	VLD1R (R7), [V23.S4]
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
-	ADD   R4<<0, R7, R6
-	VLD1R (R6), [V23.S4]
-	ADD   R4<<0, R5, R8
-	VLD1R (R8), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
-	ADD   R3<<0, R7, R9
-	VLD1R (R9), [V23.S4]
-	ADD   R3<<0, R5, R10
-	VLD1R (R10), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
-	FMOVQ 16(R1), F22
-	ADD   $4, R7, R11
-	VLD1R (R11), [V23.S4]
-	ADD   $4, R5, R11
-	VLD1R (R11), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	ADD   $4, R6, R11
-	VLD1R (R11), [V23.S4]
-	ADD   $4, R8, R11
-	VLD1R (R11), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	ADD   $4, R9, R11
-	VLD1R (R11), [V23.S4]
-	ADD   $4, R10, R11
-	VLD1R (R11), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb6854a // add v10.4s, v10.4s, v22.4s
-	FMOVQ 32(R1), F22
-	ADD   $8, R7, R7
-	VLD1R (R7), [V23.S4]
-	ADD   $8, R5, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	ADD   $8, R6, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R8, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	ADD   $8, R9, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R10, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb6856b // add v11.4s, v11.4s, v22.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop97
-
-done96:
-
-done88:
-	JMP   done86
-
-done87:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F21
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done98
-	MOVD  $0, R5
-
-loop99:
-	ADD   $2, R5, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R5<<3, R7, R5
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R2, R7, R7
-	MOVD  a_base+24(FP), R8
-	ADD   R7<<0, R8, R7
-	MOVD  0(R5), R8
-	ADD   R8<<0, R7, R8
-	MOVD  8(R5), R5
-	ADD   R5<<0, R7, R5
-	FMOVQ 0(R1), F22
-	VLD1R (R8), [V23.S4]
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
-	ADD   R4<<0, R8, R7
-	VLD1R (R7), [V23.S4]
-	ADD   R4<<0, R5, R9
-	VLD1R (R9), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
-	ADD   R6<<0, R8, R10
-	VLD1R (R10), [V23.S4]
-	ADD   R6<<0, R5, R11
-	VLD1R (R11), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78529 // add v9.4s, v9.4s, v23.4s
-	ADD   R3<<0, R8, R12
-	VLD1R (R12), [V23.S4]
-	ADD   R3<<0, R5, R13
-	VLD1R (R13), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb6858c // add v12.4s, v12.4s, v22.4s
-	FMOVQ 16(R1), F22
-	ADD   $4, R8, R14
-	VLD1R (R14), [V23.S4]
-	ADD   $4, R5, R14
-	VLD1R (R14), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	ADD   $4, R7, R14
-	VLD1R (R14), [V23.S4]
-	ADD   $4, R9, R14
-	VLD1R (R14), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	ADD   $4, R10, R14
-	VLD1R (R14), [V23.S4]
-	ADD   $4, R11, R14
-	VLD1R (R14), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
-	ADD   $4, R12, R14
-	VLD1R (R14), [V23.S4]
-	ADD   $4, R13, R14
-	VLD1R (R14), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb685ad // add v13.4s, v13.4s, v22.4s
-	FMOVQ 32(R1), F22
-	ADD   $8, R8, R8
-	VLD1R (R8), [V23.S4]
-	ADD   $8, R5, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	ADD   $8, R7, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R9, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	ADD   $8, R10, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R11, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
-	ADD   $8, R12, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R13, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb685ce // add v14.4s, v14.4s, v22.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R5
-	BLT   loop99
-
-done98:
-
-done86:
-	JMP   done84
-
-done85:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F21
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done100
-	MOVD  $0, R5
-
-loop101:
-	ADD   $2, R5, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R5<<3, R8, R5
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R2, R8, R8
-	MOVD  a_base+24(FP), R9
-	ADD   R8<<0, R9, R8
-	MOVD  0(R5), R9
-	ADD   R9<<0, R8, R9
-	MOVD  8(R5), R5
-	ADD   R5<<0, R8, R5
-	FMOVQ 0(R1), F22
-	VLD1R (R9), [V23.S4]
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
-	ADD   R4<<0, R9, R8
-	VLD1R (R8), [V23.S4]
-	ADD   R4<<0, R5, R10
-	VLD1R (R10), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
-	ADD   R6<<0, R9, R11
-	VLD1R (R11), [V23.S4]
-	ADD   R6<<0, R5, R12
-	VLD1R (R12), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78529 // add v9.4s, v9.4s, v23.4s
-	ADD   R7<<0, R9, R13
-	VLD1R (R13), [V23.S4]
-	ADD   R7<<0, R5, R14
-	VLD1R (R14), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7858c // add v12.4s, v12.4s, v23.4s
-	ADD   R3<<0, R9, R15
-	VLD1R (R15), [V23.S4]
-	ADD   R3<<0, R5, R19
-	VLD1R (R19), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb685ef // add v15.4s, v15.4s, v22.4s
-	FMOVQ 16(R1), F22
-	ADD   $4, R9, R20
-	VLD1R (R20), [V23.S4]
-	ADD   $4, R5, R20
-	VLD1R (R20), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	ADD   $4, R8, R20
-	VLD1R (R20), [V23.S4]
-	ADD   $4, R10, R20
-	VLD1R (R20), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	ADD   $4, R11, R20
-	VLD1R (R20), [V23.S4]
-	ADD   $4, R12, R20
-	VLD1R (R20), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
-	ADD   $4, R13, R20
-	VLD1R (R20), [V23.S4]
-	ADD   $4, R14, R20
-	VLD1R (R20), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb785ad // add v13.4s, v13.4s, v23.4s
-	ADD   $4, R15, R20
-	VLD1R (R20), [V23.S4]
-	ADD   $4, R19, R20
-	VLD1R (R20), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68610 // add v16.4s, v16.4s, v22.4s
-	FMOVQ 32(R1), F22
-	ADD   $8, R9, R9
-	VLD1R (R9), [V23.S4]
-	ADD   $8, R5, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	ADD   $8, R8, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R10, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	ADD   $8, R11, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R12, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
-	ADD   $8, R13, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R14, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb785ce // add v14.4s, v14.4s, v23.4s
-	ADD   $8, R15, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R19, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68631 // add v17.4s, v17.4s, v22.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R5
-	BLT   loop101
-
-done100:
-
-done84:
-	JMP   done82
-
-done83:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R8, R8
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F21
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done102
-	MOVD  $0, R5
-
-loop103:
-	ADD   $2, R5, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R5<<3, R9, R5
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R2, R9, R9
-	MOVD  a_base+24(FP), R10
-	ADD   R9<<0, R10, R9
-	MOVD  0(R5), R10
-	ADD   R10<<0, R9, R10
-	MOVD  8(R5), R5
-	ADD   R5<<0, R9, R5
-	FMOVQ 0(R1), F22
-	VLD1R (R10), [V23.S4]
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78463 // add v3.4s, v3.4s, v23.4s
-	ADD   R4<<0, R10, R9
-	VLD1R (R9), [V23.S4]
-	ADD   R4<<0, R5, R11
-	VLD1R (R11), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784c6 // add v6.4s, v6.4s, v23.4s
-	ADD   R6<<0, R10, R12
-	VLD1R (R12), [V23.S4]
-	ADD   R6<<0, R5, R13
-	VLD1R (R13), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78529 // add v9.4s, v9.4s, v23.4s
-	ADD   R7<<0, R10, R14
-	VLD1R (R14), [V23.S4]
-	ADD   R7<<0, R5, R15
-	VLD1R (R15), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7858c // add v12.4s, v12.4s, v23.4s
-	ADD   R8<<0, R10, R19
-	VLD1R (R19), [V23.S4]
-	ADD   R8<<0, R5, R20
-	VLD1R (R20), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb785ef // add v15.4s, v15.4s, v23.4s
-	ADD   R3<<0, R10, R21
-	VLD1R (R21), [V23.S4]
-	ADD   R3<<0, R5, R22
-	VLD1R (R22), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68652 // add v18.4s, v18.4s, v22.4s
-	FMOVQ 16(R1), F22
-	ADD   $4, R10, R23
-	VLD1R (R23), [V23.S4]
-	ADD   $4, R5, R23
-	VLD1R (R23), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	ADD   $4, R9, R23
-	VLD1R (R23), [V23.S4]
-	ADD   $4, R11, R23
-	VLD1R (R23), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	ADD   $4, R12, R23
-	VLD1R (R23), [V23.S4]
-	ADD   $4, R13, R23
-	VLD1R (R23), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
-	ADD   $4, R14, R23
-	VLD1R (R23), [V23.S4]
-	ADD   $4, R15, R23
-	VLD1R (R23), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb785ad // add v13.4s, v13.4s, v23.4s
-	ADD   $4, R19, R23
-	VLD1R (R23), [V23.S4]
-	ADD   $4, R20, R23
-	VLD1R (R23), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78610 // add v16.4s, v16.4s, v23.4s
-	ADD   $4, R21, R23
-	VLD1R (R23), [V23.S4]
-	ADD   $4, R22, R23
-	VLD1R (R23), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68673 // add v19.4s, v19.4s, v22.4s
-	FMOVQ 32(R1), F22
-	ADD   $8, R10, R10
-	VLD1R (R10), [V23.S4]
-	ADD   $8, R5, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	ADD   $8, R9, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R11, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	ADD   $8, R12, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R13, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
-	ADD   $8, R14, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R15, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb785ce // add v14.4s, v14.4s, v23.4s
-	ADD   $8, R19, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R20, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f7 // smull2 v23.4s, v23.8h, v22.8h
-	WORD  $0x4eb7bf17 // addp v23.4s, v24.4s, v23.4s
-	WORD  $0x4eb78631 // add v17.4s, v17.4s, v23.4s
-	ADD   $8, R21, R5
-	VLD1R (R5), [V23.S4]
-	ADD   $8, R22, R5
-	VLD1R (R5), [V24.S4]
-	WORD  $0x4e001317 // tbx v23.16b, {v24.16b}, v0.16b
-	WORD  $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD  $0x0e76c2f8 // smull v24.4s, v23.4h, v22.4h
-	WORD  $0x4e76c2f6 // smull2 v22.4s, v23.8h, v22.8h
-	WORD  $0x4eb6bf16 // addp v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb68694 // add v20.4s, v20.4s, v22.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R5
-	BLT   loop103
-
-done102:
-
-done82:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F21
-	FMOVQ 16(R3), F22
-	FMOVQ 32(R3), F23
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e36dc84 // fmul v4.4s, v4.4s, v22.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e37dca5 // fmul v5.4s, v5.4s, v23.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e36dce7 // fmul v7.4s, v7.4s, v22.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e37dd08 // fmul v8.4s, v8.4s, v23.4s
-	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
-	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD  $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
-	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD  $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
-	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
-	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD  $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
-	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD  $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
-	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
-	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
-	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
-	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
-	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
-	WORD  $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
-	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
-	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
-	WORD  $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $12, R3
-	BLT   done104
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done105
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F21
-	WORD  $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD  $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	WORD  $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD  $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	WORD  $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	FMOVQ 16(R3), F21
-	WORD  $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	WORD  $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD  $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	WORD  $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD  $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	WORD  $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	FMOVQ 32(R3), F21
-	WORD  $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD  $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	WORD  $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	WORD  $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	WORD  $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
-
-done105:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done106
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F21
-	WORD  $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	FMOVQ 16(R4), F21
-	WORD  $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	FMOVQ 32(R4), F21
-	WORD  $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	CMP   $1, R7
-	BEQ   done107
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F21
-	WORD  $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	FMOVQ 16(R8), F21
-	WORD  $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	FMOVQ 32(R8), F21
-	WORD  $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	CMP   $2, R7
-	BEQ   done107
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F21
-	WORD  $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	FMOVQ 16(R8), F21
-	WORD  $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	FMOVQ 32(R8), F21
-	WORD  $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	CMP   $3, R7
-	BEQ   done107
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F21
-	WORD  $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	FMOVQ 16(R5), F21
-	WORD  $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	FMOVQ 32(R5), F21
-	WORD  $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	CMP   $4, R7
-	BEQ   done107
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F21
-	WORD  $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	FMOVQ 16(R3), F21
-	WORD  $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	FMOVQ 32(R3), F21
-	WORD  $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	CMP   $5, R7
-	BEQ   done107
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F21
-	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	FMOVQ 16(R3), F21
-	WORD  $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	FMOVQ 32(R3), F21
-	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
-
-done107:
-
-done106:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done108
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done109
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done111
-	CMP   $1, R3
-	BGT   done113
-	MOVWU p+280(FP), R3
-	VDUP  R3, V21.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V22.S4
-	WORD  $0x4e23f6a3 // fmax v3.4s, v21.4s, v3.4s
-	WORD  $0x4ea3f6c3 // fmin v3.4s, v22.4s, v3.4s
-	WORD  $0x4e24f6a4 // fmax v4.4s, v21.4s, v4.4s
-	WORD  $0x4ea4f6c4 // fmin v4.4s, v22.4s, v4.4s
-	WORD  $0x4e25f6a5 // fmax v5.4s, v21.4s, v5.4s
-	WORD  $0x4ea5f6c5 // fmin v5.4s, v22.4s, v5.4s
-	WORD  $0x4e26f6a6 // fmax v6.4s, v21.4s, v6.4s
-	WORD  $0x4ea6f6c6 // fmin v6.4s, v22.4s, v6.4s
-	WORD  $0x4e27f6a7 // fmax v7.4s, v21.4s, v7.4s
-	WORD  $0x4ea7f6c7 // fmin v7.4s, v22.4s, v7.4s
-	WORD  $0x4e28f6a8 // fmax v8.4s, v21.4s, v8.4s
-	WORD  $0x4ea8f6c8 // fmin v8.4s, v22.4s, v8.4s
-	WORD  $0x4e29f6a9 // fmax v9.4s, v21.4s, v9.4s
-	WORD  $0x4ea9f6c9 // fmin v9.4s, v22.4s, v9.4s
-	WORD  $0x4e2af6aa // fmax v10.4s, v21.4s, v10.4s
-	WORD  $0x4eaaf6ca // fmin v10.4s, v22.4s, v10.4s
-	WORD  $0x4e2bf6ab // fmax v11.4s, v21.4s, v11.4s
-	WORD  $0x4eabf6cb // fmin v11.4s, v22.4s, v11.4s
-	WORD  $0x4e2cf6ac // fmax v12.4s, v21.4s, v12.4s
-	WORD  $0x4eacf6cc // fmin v12.4s, v22.4s, v12.4s
-	WORD  $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
-	WORD  $0x4eadf6cd // fmin v13.4s, v22.4s, v13.4s
-	WORD  $0x4e2ef6ae // fmax v14.4s, v21.4s, v14.4s
-	WORD  $0x4eaef6ce // fmin v14.4s, v22.4s, v14.4s
-	WORD  $0x4e2ff6af // fmax v15.4s, v21.4s, v15.4s
-	WORD  $0x4eaff6cf // fmin v15.4s, v22.4s, v15.4s
-	WORD  $0x4e30f6b0 // fmax v16.4s, v21.4s, v16.4s
-	WORD  $0x4eb0f6d0 // fmin v16.4s, v22.4s, v16.4s
-	WORD  $0x4e31f6b1 // fmax v17.4s, v21.4s, v17.4s
-	WORD  $0x4eb1f6d1 // fmin v17.4s, v22.4s, v17.4s
-	WORD  $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
-	WORD  $0x4eb2f6d2 // fmin v18.4s, v22.4s, v18.4s
-	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
-	WORD  $0x4eb3f6d3 // fmin v19.4s, v22.4s, v19.4s
-	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	WORD  $0x4eb4f6d4 // fmin v20.4s, v22.4s, v20.4s
-	JMP   done112
-
-done113:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V21.S4
-	WORD  $0x6ea3e456 // fcmgt v22.4s, v2.4s, v3.4s
-	WORD  $0x6e35dc77 // fmul v23.4s, v3.4s, v21.4s
-	WORD  $0x6e631ef6 // bsl v22.16b, v23.16b, v3.16b
-	VMOV  V22.B16, V3.B16
-	WORD  $0x6ea4e456 // fcmgt v22.4s, v2.4s, v4.4s
-	WORD  $0x6e35dc97 // fmul v23.4s, v4.4s, v21.4s
-	WORD  $0x6e641ef6 // bsl v22.16b, v23.16b, v4.16b
-	VMOV  V22.B16, V4.B16
-	WORD  $0x6ea5e456 // fcmgt v22.4s, v2.4s, v5.4s
-	WORD  $0x6e35dcb7 // fmul v23.4s, v5.4s, v21.4s
-	WORD  $0x6e651ef6 // bsl v22.16b, v23.16b, v5.16b
-	VMOV  V22.B16, V5.B16
-	WORD  $0x6ea6e456 // fcmgt v22.4s, v2.4s, v6.4s
-	WORD  $0x6e35dcd7 // fmul v23.4s, v6.4s, v21.4s
-	WORD  $0x6e661ef6 // bsl v22.16b, v23.16b, v6.16b
-	VMOV  V22.B16, V6.B16
-	WORD  $0x6ea7e456 // fcmgt v22.4s, v2.4s, v7.4s
-	WORD  $0x6e35dcf7 // fmul v23.4s, v7.4s, v21.4s
-	WORD  $0x6e671ef6 // bsl v22.16b, v23.16b, v7.16b
-	VMOV  V22.B16, V7.B16
-	WORD  $0x6ea8e456 // fcmgt v22.4s, v2.4s, v8.4s
-	WORD  $0x6e35dd17 // fmul v23.4s, v8.4s, v21.4s
-	WORD  $0x6e681ef6 // bsl v22.16b, v23.16b, v8.16b
-	VMOV  V22.B16, V8.B16
-	WORD  $0x6ea9e456 // fcmgt v22.4s, v2.4s, v9.4s
-	WORD  $0x6e35dd37 // fmul v23.4s, v9.4s, v21.4s
-	WORD  $0x6e691ef6 // bsl v22.16b, v23.16b, v9.16b
-	VMOV  V22.B16, V9.B16
-	WORD  $0x6eaae456 // fcmgt v22.4s, v2.4s, v10.4s
-	WORD  $0x6e35dd57 // fmul v23.4s, v10.4s, v21.4s
-	WORD  $0x6e6a1ef6 // bsl v22.16b, v23.16b, v10.16b
-	VMOV  V22.B16, V10.B16
-	WORD  $0x6eabe456 // fcmgt v22.4s, v2.4s, v11.4s
-	WORD  $0x6e35dd77 // fmul v23.4s, v11.4s, v21.4s
-	WORD  $0x6e6b1ef6 // bsl v22.16b, v23.16b, v11.16b
-	VMOV  V22.B16, V11.B16
-	WORD  $0x6eace456 // fcmgt v22.4s, v2.4s, v12.4s
-	WORD  $0x6e35dd97 // fmul v23.4s, v12.4s, v21.4s
-	WORD  $0x6e6c1ef6 // bsl v22.16b, v23.16b, v12.16b
-	VMOV  V22.B16, V12.B16
-	WORD  $0x6eade456 // fcmgt v22.4s, v2.4s, v13.4s
-	WORD  $0x6e35ddb7 // fmul v23.4s, v13.4s, v21.4s
-	WORD  $0x6e6d1ef6 // bsl v22.16b, v23.16b, v13.16b
-	VMOV  V22.B16, V13.B16
-	WORD  $0x6eaee456 // fcmgt v22.4s, v2.4s, v14.4s
-	WORD  $0x6e35ddd7 // fmul v23.4s, v14.4s, v21.4s
-	WORD  $0x6e6e1ef6 // bsl v22.16b, v23.16b, v14.16b
-	VMOV  V22.B16, V14.B16
-	WORD  $0x6eafe456 // fcmgt v22.4s, v2.4s, v15.4s
-	WORD  $0x6e35ddf7 // fmul v23.4s, v15.4s, v21.4s
-	WORD  $0x6e6f1ef6 // bsl v22.16b, v23.16b, v15.16b
-	VMOV  V22.B16, V15.B16
-	WORD  $0x6eb0e456 // fcmgt v22.4s, v2.4s, v16.4s
-	WORD  $0x6e35de17 // fmul v23.4s, v16.4s, v21.4s
-	WORD  $0x6e701ef6 // bsl v22.16b, v23.16b, v16.16b
-	VMOV  V22.B16, V16.B16
-	WORD  $0x6eb1e456 // fcmgt v22.4s, v2.4s, v17.4s
-	WORD  $0x6e35de37 // fmul v23.4s, v17.4s, v21.4s
-	WORD  $0x6e711ef6 // bsl v22.16b, v23.16b, v17.16b
-	VMOV  V22.B16, V17.B16
-	WORD  $0x6eb2e456 // fcmgt v22.4s, v2.4s, v18.4s
-	WORD  $0x6e35de57 // fmul v23.4s, v18.4s, v21.4s
-	WORD  $0x6e721ef6 // bsl v22.16b, v23.16b, v18.16b
-	VMOV  V22.B16, V18.B16
-	WORD  $0x6eb3e456 // fcmgt v22.4s, v2.4s, v19.4s
-	WORD  $0x6e35de77 // fmul v23.4s, v19.4s, v21.4s
-	WORD  $0x6e731ef6 // bsl v22.16b, v23.16b, v19.16b
-	VMOV  V22.B16, V19.B16
-	WORD  $0x6eb4e456 // fcmgt v22.4s, v2.4s, v20.4s
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e741eb6 // bsl v22.16b, v21.16b, v20.16b
-	VMOV  V22.B16, V20.B16
-
-done112:
-	JMP   done110
-
-done111:
-	CMP   $3, R3
-	BGT   done115
-	MOVWU p+280(FP), R3
-	VDUP  R3, V21.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V22.S4
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cc77 // fmla v23.4s, v3.4s, v21.4s
-	WORD  $0x4e37f443 // fmax v3.4s, v2.4s, v23.4s
-	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cc97 // fmla v23.4s, v4.4s, v21.4s
-	WORD  $0x4e37f444 // fmax v4.4s, v2.4s, v23.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ccb7 // fmla v23.4s, v5.4s, v21.4s
-	WORD  $0x4e37f445 // fmax v5.4s, v2.4s, v23.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ccd7 // fmla v23.4s, v6.4s, v21.4s
-	WORD  $0x4e37f446 // fmax v6.4s, v2.4s, v23.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ccf7 // fmla v23.4s, v7.4s, v21.4s
-	WORD  $0x4e37f447 // fmax v7.4s, v2.4s, v23.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cd17 // fmla v23.4s, v8.4s, v21.4s
-	WORD  $0x4e37f448 // fmax v8.4s, v2.4s, v23.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cd37 // fmla v23.4s, v9.4s, v21.4s
-	WORD  $0x4e37f449 // fmax v9.4s, v2.4s, v23.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cd57 // fmla v23.4s, v10.4s, v21.4s
-	WORD  $0x4e37f44a // fmax v10.4s, v2.4s, v23.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
-	WORD  $0x4e37f44b // fmax v11.4s, v2.4s, v23.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cd97 // fmla v23.4s, v12.4s, v21.4s
-	WORD  $0x4e37f44c // fmax v12.4s, v2.4s, v23.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cdb7 // fmla v23.4s, v13.4s, v21.4s
-	WORD  $0x4e37f44d // fmax v13.4s, v2.4s, v23.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
-	WORD  $0x4e37f44e // fmax v14.4s, v2.4s, v23.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35cdf7 // fmla v23.4s, v15.4s, v21.4s
-	WORD  $0x4e37f44f // fmax v15.4s, v2.4s, v23.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
-	WORD  $0x4e37f450 // fmax v16.4s, v2.4s, v23.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
-	WORD  $0x4e37f451 // fmax v17.4s, v2.4s, v23.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
-	WORD  $0x4e37f452 // fmax v18.4s, v2.4s, v23.4s
-	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e35ce77 // fmla v23.4s, v19.4s, v21.4s
-	WORD  $0x4e37f453 // fmax v19.4s, v2.4s, v23.4s
-	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
-	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
-	WORD  $0x4e36f454 // fmax v20.4s, v2.4s, v22.4s
-	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
-	JMP   done114
-
-done115:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cc76 // fmla v22.4s, v3.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cc96 // fmla v22.4s, v4.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dc84 // fmul v4.4s, v4.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ccb6 // fmla v22.4s, v5.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dca5 // fmul v5.4s, v5.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ccd6 // fmla v22.4s, v6.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ccf6 // fmla v22.4s, v7.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dce7 // fmul v7.4s, v7.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cd16 // fmla v22.4s, v8.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dd08 // fmul v8.4s, v8.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cd36 // fmla v22.4s, v9.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cd56 // fmla v22.4s, v10.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dd4a // fmul v10.4s, v10.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cd76 // fmla v22.4s, v11.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dd6b // fmul v11.4s, v11.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cd96 // fmla v22.4s, v12.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cdb6 // fmla v22.4s, v13.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cdd6 // fmla v22.4s, v14.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35cdf6 // fmla v22.4s, v15.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ce16 // fmla v22.4s, v16.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ce56 // fmla v22.4s, v18.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
-	WORD  $0x4e36f455 // fmax v21.4s, v2.4s, v22.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
-
-done114:
-
-done110:
-
-done109:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	CMP   $1, R7
-	BEQ   done116
-	ADD   R3<<0, R4, R8
-	FMOVQ F6, 0(R8)
-	FMOVQ F7, 16(R8)
-	FMOVQ F8, 32(R8)
-	CMP   $2, R7
-	BEQ   done116
-	ADD   R3<<1, R4, R8
-	FMOVQ F9, 0(R8)
-	FMOVQ F10, 16(R8)
-	FMOVQ F11, 32(R8)
-	CMP   $3, R7
-	BEQ   done116
-	ADD   R5<<0, R4, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	CMP   $4, R7
-	BEQ   done116
-	ADD   R3<<2, R4, R3
-	FMOVQ F15, 0(R3)
-	FMOVQ F16, 16(R3)
-	FMOVQ F17, 32(R3)
-	CMP   $5, R7
-	BEQ   done116
-	ADD   R6<<0, R4, R3
-	FMOVQ F18, 0(R3)
-	FMOVQ F19, 16(R3)
-	FMOVQ F20, 32(R3)
-
-done116:
-	JMP   done5
-
-done108:
-
-done104:
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F15, 240(R0)
-	FMOVQ F16, 256(R0)
-	FMOVQ F17, 272(R0)
-	FMOVQ F18, 288(R0)
-	FMOVQ F19, 304(R0)
-	FMOVQ F20, 320(R0)
-
-done8:
-	JMP   done6
-
-done7:
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F5
-	FMOVQ 48(R3), F6
-	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F7
-	FMOVQ 16(R4), F8
-	FMOVQ 32(R4), F9
-	FMOVQ 48(R4), F10
-	VDUP  R3, V11.S4
-	WORD  $0x4eab9ce7 // mul v7.4s, v7.4s, v11.4s
-	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d07 // mul v7.4s, v8.4s, v7.4s
-	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d27 // mul v7.4s, v9.4s, v7.4s
-	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
-	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
-	VMOV  V3.B16, V7.B16
-	VMOV  V4.B16, V8.B16
-	VMOV  V5.B16, V9.B16
-	VMOV  V6.B16, V10.B16
-	VMOV  V3.B16, V11.B16
-	VMOV  V4.B16, V12.B16
-	VMOV  V5.B16, V13.B16
-	VMOV  V6.B16, V14.B16
-	VMOV  V3.B16, V15.B16
-	VMOV  V4.B16, V16.B16
-	VMOV  V5.B16, V17.B16
-	VMOV  V6.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V4.B16, V20.B16
-	VMOV  V5.B16, V21.B16
-	VMOV  V6.B16, V22.B16
-	VMOV  V3.B16, V23.B16
-	VMOV  V4.B16, V24.B16
-	VMOV  V5.B16, V25.B16
-	VMOV  V6.B16, V26.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done118
-	CMP   $4, R1
-	BGT   done120
-	CMP   $3, R1
-	BGT   done122
-	CMP   $2, R1
-	BGT   done124
-	CMP   $1, R1
-	BGT   done126
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  $table_7470aa5a16<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  taps_len+80(FP), R3
-	CMP   $0, R3
-	BEQ   done127
-	MOVD  $0, R3
-
-loop128:
-	ADD   $2, R3, R4
-	MOVD  R4, 0(R0)
-	MOVD  taps_base+72(FP), R4
-	ADD   R3<<3, R4, R3
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R4
-	ADD   R2, R4, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<0, R5, R4
-	MOVD  0(R3), R5
-	ADD   R5<<0, R4, R5
-	MOVD  8(R3), R3
-	ADD   R3<<0, R4, R3
-	FMOVQ 0(R1), F28
-	VLD1R (R5), [V29.S4]
-	VLD1R (R3), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8463 // add v3.4s, v3.4s, v28.4s
-	FMOVQ 16(R1), F28
-	ADD   $4, R5, R4
-	VLD1R (R4), [V29.S4]
-	ADD   $4, R3, R4
-	VLD1R (R4), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8484 // add v4.4s, v4.4s, v28.4s
-	FMOVQ 32(R1), F28
-	ADD   $8, R5, R4
-	VLD1R (R4), [V29.S4]
-	ADD   $8, R3, R4
-	VLD1R (R4), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc84a5 // add v5.4s, v5.4s, v28.4s
-	FMOVQ 48(R1), F28
-	ADD   $12, R5, R4
-	VLD1R (R4), [V29.S4]
-	ADD   $12, R3, R3
-	VLD1R (R3), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc84c6 // add v6.4s, v6.4s, v28.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R3
-	MOVD  taps_len+80(FP), R4
-	CMP   R4, R3
-	BLT   loop128
-
-done127:
-	JMP   done125
-
-done126:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R3
-	SUB   R4, R3, R3
-	MOVD  $table_7470aa5a16<>(SB), R4
-	FMOVQ (R4), F27
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done129
-	MOVD  $0, R4
-
-loop130:
-	ADD   $2, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R2, R5, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<0, R6, R5
-	MOVD  0(R4), R6
-	ADD   R6<<0, R5, R6
-	MOVD  8(R4), R4
-	ADD   R4<<0, R5, R4
-	FMOVQ 0(R1), F28
-	VLD1R (R6), [V29.S4]
-	VLD1R (R4), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
-	ADD   R3<<0, R6, R5
-	VLD1R (R5), [V29.S4]
-	ADD   R3<<0, R4, R7
-	VLD1R (R7), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc84e7 // add v7.4s, v7.4s, v28.4s
-	FMOVQ 16(R1), F28
-	ADD   $4, R6, R8
-	VLD1R (R8), [V29.S4]
-	ADD   $4, R4, R8
-	VLD1R (R8), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R5, R8
-	VLD1R (R8), [V29.S4]
-	ADD   $4, R7, R8
-	VLD1R (R8), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8508 // add v8.4s, v8.4s, v28.4s
-	FMOVQ 32(R1), F28
-	ADD   $8, R6, R8
-	VLD1R (R8), [V29.S4]
-	ADD   $8, R4, R8
-	VLD1R (R8), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
-	ADD   $8, R5, R8
-	VLD1R (R8), [V29.S4]
-	ADD   $8, R7, R8
-	VLD1R (R8), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8529 // add v9.4s, v9.4s, v28.4s
-	FMOVQ 48(R1), F28
-	ADD   $12, R6, R6
-	VLD1R (R6), [V29.S4]
-	ADD   $12, R4, R4
-	VLD1R (R4), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
-	ADD   $12, R5, R4
-	VLD1R (R4), [V29.S4]
-	ADD   $12, R7, R4
-	VLD1R (R4), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc854a // add v10.4s, v10.4s, v28.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop130
-
-done129:
-
-done125:
-	JMP   done123
-
-done124:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F27
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done131
-	MOVD  $0, R5
-
-loop132:
-	ADD   $2, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R2, R6, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<0, R7, R6
-	MOVD  0(R5), R7
-	ADD   R7<<0, R6, R7
-	MOVD  8(R5), R5
-	ADD   R5<<0, R6, R5
-	FMOVQ 0(R1), F28
-	VLD1R (R7), [V29.S4]
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
-	ADD   R4<<0, R7, R6
-	VLD1R (R6), [V29.S4]
-	ADD   R4<<0, R5, R8
-	VLD1R (R8), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
-	ADD   R3<<0, R7, R9
-	VLD1R (R9), [V29.S4]
-	ADD   R3<<0, R5, R10
-	VLD1R (R10), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc856b // add v11.4s, v11.4s, v28.4s
-	FMOVQ 16(R1), F28
-	ADD   $4, R7, R11
-	VLD1R (R11), [V29.S4]
-	ADD   $4, R5, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R6, R11
-	VLD1R (R11), [V29.S4]
-	ADD   $4, R8, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   $4, R9, R11
-	VLD1R (R11), [V29.S4]
-	ADD   $4, R10, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc858c // add v12.4s, v12.4s, v28.4s
-	FMOVQ 32(R1), F28
-	ADD   $8, R7, R11
-	VLD1R (R11), [V29.S4]
-	ADD   $8, R5, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
-	ADD   $8, R6, R11
-	VLD1R (R11), [V29.S4]
-	ADD   $8, R8, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
-	ADD   $8, R9, R11
-	VLD1R (R11), [V29.S4]
-	ADD   $8, R10, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc85ad // add v13.4s, v13.4s, v28.4s
-	FMOVQ 48(R1), F28
-	ADD   $12, R7, R7
-	VLD1R (R7), [V29.S4]
-	ADD   $12, R5, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
-	ADD   $12, R6, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R8, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
-	ADD   $12, R9, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R10, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc85ce // add v14.4s, v14.4s, v28.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop132
-
-done131:
-
-done123:
-	JMP   done121
-
-done122:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F27
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done133
-	MOVD  $0, R5
-
-loop134:
-	ADD   $2, R5, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R5<<3, R7, R5
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R2, R7, R7
-	MOVD  a_base+24(FP), R8
-	ADD   R7<<0, R8, R7
-	MOVD  0(R5), R8
-	ADD   R8<<0, R7, R8
-	MOVD  8(R5), R5
-	ADD   R5<<0, R7, R5
-	FMOVQ 0(R1), F28
-	VLD1R (R8), [V29.S4]
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
-	ADD   R4<<0, R8, R7
-	VLD1R (R7), [V29.S4]
-	ADD   R4<<0, R5, R9
-	VLD1R (R9), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
-	ADD   R6<<0, R8, R10
-	VLD1R (R10), [V29.S4]
-	ADD   R6<<0, R5, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd856b // add v11.4s, v11.4s, v29.4s
-	ADD   R3<<0, R8, R12
-	VLD1R (R12), [V29.S4]
-	ADD   R3<<0, R5, R13
-	VLD1R (R13), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc85ef // add v15.4s, v15.4s, v28.4s
-	FMOVQ 16(R1), F28
-	ADD   $4, R8, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $4, R5, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R7, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $4, R9, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   $4, R10, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $4, R11, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   $4, R12, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $4, R13, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8610 // add v16.4s, v16.4s, v28.4s
-	FMOVQ 32(R1), F28
-	ADD   $8, R8, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $8, R5, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
-	ADD   $8, R7, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $8, R9, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
-	ADD   $8, R10, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $8, R11, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ad // add v13.4s, v13.4s, v29.4s
-	ADD   $8, R12, R14
-	VLD1R (R14), [V29.S4]
-	ADD   $8, R13, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8631 // add v17.4s, v17.4s, v28.4s
-	FMOVQ 48(R1), F28
-	ADD   $12, R8, R8
-	VLD1R (R8), [V29.S4]
-	ADD   $12, R5, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
-	ADD   $12, R7, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R9, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
-	ADD   $12, R10, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R11, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ce // add v14.4s, v14.4s, v29.4s
-	ADD   $12, R12, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R13, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8652 // add v18.4s, v18.4s, v28.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R5
-	BLT   loop134
-
-done133:
-
-done121:
-	JMP   done119
-
-done120:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F27
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done135
-	MOVD  $0, R5
-
-loop136:
-	ADD   $2, R5, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R5<<3, R8, R5
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R2, R8, R8
-	MOVD  a_base+24(FP), R9
-	ADD   R8<<0, R9, R8
-	MOVD  0(R5), R9
-	ADD   R9<<0, R8, R9
-	MOVD  8(R5), R5
-	ADD   R5<<0, R8, R5
-	FMOVQ 0(R1), F28
-	VLD1R (R9), [V29.S4]
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
-	ADD   R4<<0, R9, R8
-	VLD1R (R8), [V29.S4]
-	ADD   R4<<0, R5, R10
-	VLD1R (R10), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
-	ADD   R6<<0, R9, R11
-	VLD1R (R11), [V29.S4]
-	ADD   R6<<0, R5, R12
-	VLD1R (R12), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd856b // add v11.4s, v11.4s, v29.4s
-	ADD   R7<<0, R9, R13
-	VLD1R (R13), [V29.S4]
-	ADD   R7<<0, R5, R14
-	VLD1R (R14), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ef // add v15.4s, v15.4s, v29.4s
-	ADD   R3<<0, R9, R15
-	VLD1R (R15), [V29.S4]
-	ADD   R3<<0, R5, R19
-	VLD1R (R19), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8673 // add v19.4s, v19.4s, v28.4s
-	FMOVQ 16(R1), F28
-	ADD   $4, R9, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $4, R5, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R8, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $4, R10, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   $4, R11, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $4, R12, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   $4, R13, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $4, R14, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   $4, R15, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $4, R19, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8694 // add v20.4s, v20.4s, v28.4s
-	FMOVQ 32(R1), F28
-	ADD   $8, R9, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $8, R5, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
-	ADD   $8, R8, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $8, R10, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
-	ADD   $8, R11, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $8, R12, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ad // add v13.4s, v13.4s, v29.4s
-	ADD   $8, R13, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $8, R14, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8631 // add v17.4s, v17.4s, v29.4s
-	ADD   $8, R15, R20
-	VLD1R (R20), [V29.S4]
-	ADD   $8, R19, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc86b5 // add v21.4s, v21.4s, v28.4s
-	FMOVQ 48(R1), F28
-	ADD   $12, R9, R9
-	VLD1R (R9), [V29.S4]
-	ADD   $12, R5, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
-	ADD   $12, R8, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R10, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
-	ADD   $12, R11, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R12, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ce // add v14.4s, v14.4s, v29.4s
-	ADD   $12, R13, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R14, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8652 // add v18.4s, v18.4s, v29.4s
-	ADD   $12, R15, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R19, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc86d6 // add v22.4s, v22.4s, v28.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R5
-	BLT   loop136
-
-done135:
-
-done119:
-	JMP   done117
-
-done118:
-	MOVD  taps_len+80(FP), R1
-	MOVD  b_base+96(FP), R3
-	MUL   R1, R2, R1
-	ADD   R1<<1, R3, R1
-	MOVD  starts_base+48(FP), R3
-	MOVD  16(R0), R4
-	ADD   R4<<3, R3, R3
-	MOVD  0(R3), R4
-	MOVD  8(R3), R5
-	MOVD  16(R3), R6
-	MOVD  24(R3), R7
-	MOVD  32(R3), R8
-	MOVD  40(R3), R3
-	SUB   R4, R3, R3
-	SUB   R4, R8, R8
-	SUB   R4, R7, R7
-	SUB   R4, R6, R6
-	SUB   R4, R5, R4
-	MOVD  $table_7470aa5a16<>(SB), R5
-	FMOVQ (R5), F27
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done137
-	MOVD  $0, R5
-
-loop138:
-	ADD   $2, R5, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R5<<3, R9, R5
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R2, R9, R9
-	MOVD  a_base+24(FP), R10
-	ADD   R9<<0, R10, R9
-	MOVD  0(R5), R10
-	ADD   R10<<0, R9, R10
-	MOVD  8(R5), R5
-	ADD   R5<<0, R9, R5
-	FMOVQ 0(R1), F28
-	VLD1R (R10), [V29.S4]
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8463 // add v3.4s, v3.4s, v29.4s
-	ADD   R4<<0, R10, R9
-	VLD1R (R9), [V29.S4]
-	ADD   R4<<0, R5, R11
-	VLD1R (R11), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84e7 // add v7.4s, v7.4s, v29.4s
-	ADD   R6<<0, R10, R12
-	VLD1R (R12), [V29.S4]
-	ADD   R6<<0, R5, R13
-	VLD1R (R13), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd856b // add v11.4s, v11.4s, v29.4s
-	ADD   R7<<0, R10, R14
-	VLD1R (R14), [V29.S4]
-	ADD   R7<<0, R5, R15
-	VLD1R (R15), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ef // add v15.4s, v15.4s, v29.4s
-	ADD   R8<<0, R10, R19
-	VLD1R (R19), [V29.S4]
-	ADD   R8<<0, R5, R20
-	VLD1R (R20), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8673 // add v19.4s, v19.4s, v29.4s
-	ADD   R3<<0, R10, R21
-	VLD1R (R21), [V29.S4]
-	ADD   R3<<0, R5, R22
-	VLD1R (R22), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc86f7 // add v23.4s, v23.4s, v28.4s
-	FMOVQ 16(R1), F28
-	ADD   $4, R10, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $4, R5, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R9, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $4, R11, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   $4, R12, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $4, R13, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   $4, R14, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $4, R15, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   $4, R19, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $4, R20, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
-	ADD   $4, R21, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $4, R22, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8718 // add v24.4s, v24.4s, v28.4s
-	FMOVQ 32(R1), F28
-	ADD   $8, R10, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $8, R5, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84a5 // add v5.4s, v5.4s, v29.4s
-	ADD   $8, R9, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $8, R11, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8529 // add v9.4s, v9.4s, v29.4s
-	ADD   $8, R12, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $8, R13, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ad // add v13.4s, v13.4s, v29.4s
-	ADD   $8, R14, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $8, R15, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8631 // add v17.4s, v17.4s, v29.4s
-	ADD   $8, R19, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $8, R20, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd86b5 // add v21.4s, v21.4s, v29.4s
-	ADD   $8, R21, R23
-	VLD1R (R23), [V29.S4]
-	ADD   $8, R22, R23
-	VLD1R (R23), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc8739 // add v25.4s, v25.4s, v28.4s
-	FMOVQ 48(R1), F28
-	ADD   $12, R10, R10
-	VLD1R (R10), [V29.S4]
-	ADD   $12, R5, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd84c6 // add v6.4s, v6.4s, v29.4s
-	ADD   $12, R9, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R11, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd854a // add v10.4s, v10.4s, v29.4s
-	ADD   $12, R12, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R13, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd85ce // add v14.4s, v14.4s, v29.4s
-	ADD   $12, R14, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R15, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8652 // add v18.4s, v18.4s, v29.4s
-	ADD   $12, R19, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R20, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd86d6 // add v22.4s, v22.4s, v29.4s
-	ADD   $12, R21, R5
-	VLD1R (R5), [V29.S4]
-	ADD   $12, R22, R5
-	VLD1R (R5), [V30.S4]
-	WORD  $0x4e0013dd // tbx v29.16b, {v30.16b}, v0.16b
-	WORD  $0x4e1b03bd // tbl v29.16b, {v29.16b}, v27.16b
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bc // smull2 v28.4s, v29.8h, v28.8h
-	WORD  $0x4ebcbfdc // addp v28.4s, v30.4s, v28.4s
-	WORD  $0x4ebc875a // add v26.4s, v26.4s, v28.4s
-	ADD   $64, R1, R1
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R5
-	BLT   loop138
-
-done137:
-
-done117:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F27
-	FMOVQ 16(R3), F28
-	FMOVQ 32(R3), F29
-	FMOVQ 48(R3), F30
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e3edcc6 // fmul v6.4s, v6.4s, v30.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
-	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD  $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
-	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD  $0x6e3edd4a // fmul v10.4s, v10.4s, v30.4s
-	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD  $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
-	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
-	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD  $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
-	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD  $0x6e3eddce // fmul v14.4s, v14.4s, v30.4s
-	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
-	WORD  $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
-	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
-	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
-	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
-	WORD  $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
-	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD  $0x6e3ede52 // fmul v18.4s, v18.4s, v30.4s
-	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
-	WORD  $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
-	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
-	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
-	WORD  $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
-	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
-	WORD  $0x6e3eded6 // fmul v22.4s, v22.4s, v30.4s
-	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	WORD  $0x4e21db18 // scvtf v24.4s, v24.4s
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	WORD  $0x4e21db39 // scvtf v25.4s, v25.4s
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	WORD  $0x4e21db5a // scvtf v26.4s, v26.4s
-	WORD  $0x6e3edf5a // fmul v26.4s, v26.4s, v30.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $16, R3
-	BLT   done139
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done140
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F27
-	WORD  $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
-	WORD  $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
-	WORD  $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
-	WORD  $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
-	WORD  $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	WORD  $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	FMOVQ 16(R3), F27
-	WORD  $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
-	WORD  $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
-	WORD  $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
-	WORD  $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
-	WORD  $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
-	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
-	FMOVQ 32(R3), F27
-	WORD  $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
-	WORD  $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
-	WORD  $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
-	WORD  $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
-	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
-	FMOVQ 48(R3), F27
-	WORD  $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
-	WORD  $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
-	WORD  $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
-	WORD  $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
-	WORD  $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
-
-done140:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done141
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F27
-	WORD  $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
-	FMOVQ 16(R4), F27
-	WORD  $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
-	FMOVQ 32(R4), F27
-	WORD  $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
-	FMOVQ 48(R4), F27
-	WORD  $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
-	CMP   $1, R7
-	BEQ   done142
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F27
-	WORD  $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
-	FMOVQ 16(R8), F27
-	WORD  $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
-	FMOVQ 32(R8), F27
-	WORD  $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
-	FMOVQ 48(R8), F27
-	WORD  $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
-	CMP   $2, R7
-	BEQ   done142
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F27
-	WORD  $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
-	FMOVQ 16(R8), F27
-	WORD  $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
-	FMOVQ 32(R8), F27
-	WORD  $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
-	FMOVQ 48(R8), F27
-	WORD  $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
-	CMP   $3, R7
-	BEQ   done142
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F27
-	WORD  $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
-	FMOVQ 16(R5), F27
-	WORD  $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
-	FMOVQ 32(R5), F27
-	WORD  $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
-	FMOVQ 48(R5), F27
-	WORD  $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
-	CMP   $4, R7
-	BEQ   done142
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F27
-	WORD  $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	FMOVQ 16(R3), F27
-	WORD  $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
-	FMOVQ 32(R3), F27
-	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-	FMOVQ 48(R3), F27
-	WORD  $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-	CMP   $5, R7
-	BEQ   done142
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F27
-	WORD  $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	FMOVQ 16(R3), F27
-	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
-	FMOVQ 32(R3), F27
-	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
-	FMOVQ 48(R3), F27
-	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
-
-done142:
-
-done141:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done143
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done144
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done146
-	CMP   $1, R3
-	BGT   done148
-	MOVWU p+280(FP), R3
-	VDUP  R3, V27.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V28.S4
-	WORD  $0x4e23f763 // fmax v3.4s, v27.4s, v3.4s
-	WORD  $0x4ea3f783 // fmin v3.4s, v28.4s, v3.4s
-	WORD  $0x4e24f764 // fmax v4.4s, v27.4s, v4.4s
-	WORD  $0x4ea4f784 // fmin v4.4s, v28.4s, v4.4s
-	WORD  $0x4e25f765 // fmax v5.4s, v27.4s, v5.4s
-	WORD  $0x4ea5f785 // fmin v5.4s, v28.4s, v5.4s
-	WORD  $0x4e26f766 // fmax v6.4s, v27.4s, v6.4s
-	WORD  $0x4ea6f786 // fmin v6.4s, v28.4s, v6.4s
-	WORD  $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
-	WORD  $0x4ea7f787 // fmin v7.4s, v28.4s, v7.4s
-	WORD  $0x4e28f768 // fmax v8.4s, v27.4s, v8.4s
-	WORD  $0x4ea8f788 // fmin v8.4s, v28.4s, v8.4s
-	WORD  $0x4e29f769 // fmax v9.4s, v27.4s, v9.4s
-	WORD  $0x4ea9f789 // fmin v9.4s, v28.4s, v9.4s
-	WORD  $0x4e2af76a // fmax v10.4s, v27.4s, v10.4s
-	WORD  $0x4eaaf78a // fmin v10.4s, v28.4s, v10.4s
-	WORD  $0x4e2bf76b // fmax v11.4s, v27.4s, v11.4s
-	WORD  $0x4eabf78b // fmin v11.4s, v28.4s, v11.4s
-	WORD  $0x4e2cf76c // fmax v12.4s, v27.4s, v12.4s
-	WORD  $0x4eacf78c // fmin v12.4s, v28.4s, v12.4s
-	WORD  $0x4e2df76d // fmax v13.4s, v27.4s, v13.4s
-	WORD  $0x4eadf78d // fmin v13.4s, v28.4s, v13.4s
-	WORD  $0x4e2ef76e // fmax v14.4s, v27.4s, v14.4s
-	WORD  $0x4eaef78e // fmin v14.4s, v28.4s, v14.4s
-	WORD  $0x4e2ff76f // fmax v15.4s, v27.4s, v15.4s
-	WORD  $0x4eaff78f // fmin v15.4s, v28.4s, v15.4s
-	WORD  $0x4e30f770 // fmax v16.4s, v27.4s, v16.4s
-	WORD  $0x4eb0f790 // fmin v16.4s, v28.4s, v16.4s
-	WORD  $0x4e31f771 // fmax v17.4s, v27.4s, v17.4s
-	WORD  $0x4eb1f791 // fmin v17.4s, v28.4s, v17.4s
-	WORD  $0x4e32f772 // fmax v18.4s, v27.4s, v18.4s
-	WORD  $0x4eb2f792 // fmin v18.4s, v28.4s, v18.4s
-	WORD  $0x4e33f773 // fmax v19.4s, v27.4s, v19.4s
-	WORD  $0x4eb3f793 // fmin v19.4s, v28.4s, v19.4s
-	WORD  $0x4e34f774 // fmax v20.4s, v27.4s, v20.4s
-	WORD  $0x4eb4f794 // fmin v20.4s, v28.4s, v20.4s
-	WORD  $0x4e35f775 // fmax v21.4s, v27.4s, v21.4s
-	WORD  $0x4eb5f795 // fmin v21.4s, v28.4s, v21.4s
-	WORD  $0x4e36f776 // fmax v22.4s, v27.4s, v22.4s
-	WORD  $0x4eb6f796 // fmin v22.4s, v28.4s, v22.4s
-	WORD  $0x4e37f777 // fmax v23.4s, v27.4s, v23.4s
-	WORD  $0x4eb7f797 // fmin v23.4s, v28.4s, v23.4s
-	WORD  $0x4e38f778 // fmax v24.4s, v27.4s, v24.4s
-	WORD  $0x4eb8f798 // fmin v24.4s, v28.4s, v24.4s
-	WORD  $0x4e39f779 // fmax v25.4s, v27.4s, v25.4s
-	WORD  $0x4eb9f799 // fmin v25.4s, v28.4s, v25.4s
-	WORD  $0x4e3af77a // fmax v26.4s, v27.4s, v26.4s
-	WORD  $0x4ebaf79a // fmin v26.4s, v28.4s, v26.4s
-	JMP   done147
-
-done148:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V27.S4
-	WORD  $0x6ea3e45c // fcmgt v28.4s, v2.4s, v3.4s
-	WORD  $0x6e3bdc7d // fmul v29.4s, v3.4s, v27.4s
-	WORD  $0x6e631fbc // bsl v28.16b, v29.16b, v3.16b
-	VMOV  V28.B16, V3.B16
-	WORD  $0x6ea4e45c // fcmgt v28.4s, v2.4s, v4.4s
-	WORD  $0x6e3bdc9d // fmul v29.4s, v4.4s, v27.4s
-	WORD  $0x6e641fbc // bsl v28.16b, v29.16b, v4.16b
-	VMOV  V28.B16, V4.B16
-	WORD  $0x6ea5e45c // fcmgt v28.4s, v2.4s, v5.4s
-	WORD  $0x6e3bdcbd // fmul v29.4s, v5.4s, v27.4s
-	WORD  $0x6e651fbc // bsl v28.16b, v29.16b, v5.16b
-	VMOV  V28.B16, V5.B16
-	WORD  $0x6ea6e45c // fcmgt v28.4s, v2.4s, v6.4s
-	WORD  $0x6e3bdcdd // fmul v29.4s, v6.4s, v27.4s
-	WORD  $0x6e661fbc // bsl v28.16b, v29.16b, v6.16b
-	VMOV  V28.B16, V6.B16
-	WORD  $0x6ea7e45c // fcmgt v28.4s, v2.4s, v7.4s
-	WORD  $0x6e3bdcfd // fmul v29.4s, v7.4s, v27.4s
-	WORD  $0x6e671fbc // bsl v28.16b, v29.16b, v7.16b
-	VMOV  V28.B16, V7.B16
-	WORD  $0x6ea8e45c // fcmgt v28.4s, v2.4s, v8.4s
-	WORD  $0x6e3bdd1d // fmul v29.4s, v8.4s, v27.4s
-	WORD  $0x6e681fbc // bsl v28.16b, v29.16b, v8.16b
-	VMOV  V28.B16, V8.B16
-	WORD  $0x6ea9e45c // fcmgt v28.4s, v2.4s, v9.4s
-	WORD  $0x6e3bdd3d // fmul v29.4s, v9.4s, v27.4s
-	WORD  $0x6e691fbc // bsl v28.16b, v29.16b, v9.16b
-	VMOV  V28.B16, V9.B16
-	WORD  $0x6eaae45c // fcmgt v28.4s, v2.4s, v10.4s
-	WORD  $0x6e3bdd5d // fmul v29.4s, v10.4s, v27.4s
-	WORD  $0x6e6a1fbc // bsl v28.16b, v29.16b, v10.16b
-	VMOV  V28.B16, V10.B16
-	WORD  $0x6eabe45c // fcmgt v28.4s, v2.4s, v11.4s
-	WORD  $0x6e3bdd7d // fmul v29.4s, v11.4s, v27.4s
-	WORD  $0x6e6b1fbc // bsl v28.16b, v29.16b, v11.16b
-	VMOV  V28.B16, V11.B16
-	WORD  $0x6eace45c // fcmgt v28.4s, v2.4s, v12.4s
-	WORD  $0x6e3bdd9d // fmul v29.4s, v12.4s, v27.4s
-	WORD  $0x6e6c1fbc // bsl v28.16b, v29.16b, v12.16b
-	VMOV  V28.B16, V12.B16
-	WORD  $0x6eade45c // fcmgt v28.4s, v2.4s, v13.4s
-	WORD  $0x6e3bddbd // fmul v29.4s, v13.4s, v27.4s
-	WORD  $0x6e6d1fbc // bsl v28.16b, v29.16b, v13.16b
-	VMOV  V28.B16, V13.B16
-	WORD  $0x6eaee45c // fcmgt v28.4s, v2.4s, v14.4s
-	WORD  $0x6e3bdddd // fmul v29.4s, v14.4s, v27.4s
-	WORD  $0x6e6e1fbc // bsl v28.16b, v29.16b, v14.16b
-	VMOV  V28.B16, V14.B16
-	WORD  $0x6eafe45c // fcmgt v28.4s, v2.4s, v15.4s
-	WORD  $0x6e3bddfd // fmul v29.4s, v15.4s, v27.4s
-	WORD  $0x6e6f1fbc // bsl v28.16b, v29.16b, v15.16b
-	VMOV  V28.B16, V15.B16
-	WORD  $0x6eb0e45c // fcmgt v28.4s, v2.4s, v16.4s
-	WORD  $0x6e3bde1d // fmul v29.4s, v16.4s, v27.4s
-	WORD  $0x6e701fbc // bsl v28.16b, v29.16b, v16.16b
-	VMOV  V28.B16, V16.B16
-	WORD  $0x6eb1e45c // fcmgt v28.4s, v2.4s, v17.4s
-	WORD  $0x6e3bde3d // fmul v29.4s, v17.4s, v27.4s
-	WORD  $0x6e711fbc // bsl v28.16b, v29.16b, v17.16b
-	VMOV  V28.B16, V17.B16
-	WORD  $0x6eb2e45c // fcmgt v28.4s, v2.4s, v18.4s
-	WORD  $0x6e3bde5d // fmul v29.4s, v18.4s, v27.4s
-	WORD  $0x6e721fbc // bsl v28.16b, v29.16b, v18.16b
-	VMOV  V28.B16, V18.B16
-	WORD  $0x6eb3e45c // fcmgt v28.4s, v2.4s, v19.4s
-	WORD  $0x6e3bde7d // fmul v29.4s, v19.4s, v27.4s
-	WORD  $0x6e731fbc // bsl v28.16b, v29.16b, v19.16b
-	VMOV  V28.B16, V19.B16
-	WORD  $0x6eb4e45c // fcmgt v28.4s, v2.4s, v20.4s
-	WORD  $0x6e3bde9d // fmul v29.4s, v20.4s, v27.4s
-	WORD  $0x6e741fbc // bsl v28.16b, v29.16b, v20.16b
-	VMOV  V28.B16, V20.B16
-	WORD  $0x6eb5e45c // fcmgt v28.4s, v2.4s, v21.4s
-	WORD  $0x6e3bdebd // fmul v29.4s, v21.4s, v27.4s
-	WORD  $0x6e751fbc // bsl v28.16b, v29.16b, v21.16b
-	VMOV  V28.B16, V21.B16
-	WORD  $0x6eb6e45c // fcmgt v28.4s, v2.4s, v22.4s
-	WORD  $0x6e3bdedd // fmul v29.4s, v22.4s, v27.4s
-	WORD  $0x6e761fbc // bsl v28.16b, v29.16b, v22.16b
-	VMOV  V28.B16, V22.B16
-	WORD  $0x6eb7e45c // fcmgt v28.4s, v2.4s, v23.4s
-	WORD  $0x6e3bdefd // fmul v29.4s, v23.4s, v27.4s
-	WORD  $0x6e771fbc // bsl v28.16b, v29.16b, v23.16b
-	VMOV  V28.B16, V23.B16
-	WORD  $0x6eb8e45c // fcmgt v28.4s, v2.4s, v24.4s
-	WORD  $0x6e3bdf1d // fmul v29.4s, v24.4s, v27.4s
-	WORD  $0x6e781fbc // bsl v28.16b, v29.16b, v24.16b
-	VMOV  V28.B16, V24.B16
-	WORD  $0x6eb9e45c // fcmgt v28.4s, v2.4s, v25.4s
-	WORD  $0x6e3bdf3d // fmul v29.4s, v25.4s, v27.4s
-	WORD  $0x6e791fbc // bsl v28.16b, v29.16b, v25.16b
-	VMOV  V28.B16, V25.B16
-	WORD  $0x6ebae45c // fcmgt v28.4s, v2.4s, v26.4s
-	WORD  $0x6e3bdf5b // fmul v27.4s, v26.4s, v27.4s
-	WORD  $0x6e7a1f7c // bsl v28.16b, v27.16b, v26.16b
-	VMOV  V28.B16, V26.B16
-
-done147:
-	JMP   done145
-
-done146:
-	CMP   $3, R3
-	BGT   done150
-	MOVWU p+280(FP), R3
-	VDUP  R3, V27.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V28.S4
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcc7d // fmla v29.4s, v3.4s, v27.4s
-	WORD  $0x4e3df443 // fmax v3.4s, v2.4s, v29.4s
-	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcc9d // fmla v29.4s, v4.4s, v27.4s
-	WORD  $0x4e3df444 // fmax v4.4s, v2.4s, v29.4s
-	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bccbd // fmla v29.4s, v5.4s, v27.4s
-	WORD  $0x4e3df445 // fmax v5.4s, v2.4s, v29.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bccdd // fmla v29.4s, v6.4s, v27.4s
-	WORD  $0x4e3df446 // fmax v6.4s, v2.4s, v29.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bccfd // fmla v29.4s, v7.4s, v27.4s
-	WORD  $0x4e3df447 // fmax v7.4s, v2.4s, v29.4s
-	WORD  $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcd1d // fmla v29.4s, v8.4s, v27.4s
-	WORD  $0x4e3df448 // fmax v8.4s, v2.4s, v29.4s
-	WORD  $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcd3d // fmla v29.4s, v9.4s, v27.4s
-	WORD  $0x4e3df449 // fmax v9.4s, v2.4s, v29.4s
-	WORD  $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcd5d // fmla v29.4s, v10.4s, v27.4s
-	WORD  $0x4e3df44a // fmax v10.4s, v2.4s, v29.4s
-	WORD  $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcd7d // fmla v29.4s, v11.4s, v27.4s
-	WORD  $0x4e3df44b // fmax v11.4s, v2.4s, v29.4s
-	WORD  $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcd9d // fmla v29.4s, v12.4s, v27.4s
-	WORD  $0x4e3df44c // fmax v12.4s, v2.4s, v29.4s
-	WORD  $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcdbd // fmla v29.4s, v13.4s, v27.4s
-	WORD  $0x4e3df44d // fmax v13.4s, v2.4s, v29.4s
-	WORD  $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcddd // fmla v29.4s, v14.4s, v27.4s
-	WORD  $0x4e3df44e // fmax v14.4s, v2.4s, v29.4s
-	WORD  $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcdfd // fmla v29.4s, v15.4s, v27.4s
-	WORD  $0x4e3df44f // fmax v15.4s, v2.4s, v29.4s
-	WORD  $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bce1d // fmla v29.4s, v16.4s, v27.4s
-	WORD  $0x4e3df450 // fmax v16.4s, v2.4s, v29.4s
-	WORD  $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
-	WORD  $0x4e3df451 // fmax v17.4s, v2.4s, v29.4s
-	WORD  $0x4eb1f431 // fmin v17.4s, v1.4s, v17.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bce5d // fmla v29.4s, v18.4s, v27.4s
-	WORD  $0x4e3df452 // fmax v18.4s, v2.4s, v29.4s
-	WORD  $0x4eb2f432 // fmin v18.4s, v1.4s, v18.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bce7d // fmla v29.4s, v19.4s, v27.4s
-	WORD  $0x4e3df453 // fmax v19.4s, v2.4s, v29.4s
-	WORD  $0x4eb3f433 // fmin v19.4s, v1.4s, v19.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bce9d // fmla v29.4s, v20.4s, v27.4s
-	WORD  $0x4e3df454 // fmax v20.4s, v2.4s, v29.4s
-	WORD  $0x4eb4f434 // fmin v20.4s, v1.4s, v20.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcebd // fmla v29.4s, v21.4s, v27.4s
-	WORD  $0x4e3df455 // fmax v21.4s, v2.4s, v29.4s
-	WORD  $0x4eb5f435 // fmin v21.4s, v1.4s, v21.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcedd // fmla v29.4s, v22.4s, v27.4s
-	WORD  $0x4e3df456 // fmax v22.4s, v2.4s, v29.4s
-	WORD  $0x4eb6f436 // fmin v22.4s, v1.4s, v22.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcefd // fmla v29.4s, v23.4s, v27.4s
-	WORD  $0x4e3df457 // fmax v23.4s, v2.4s, v29.4s
-	WORD  $0x4eb7f437 // fmin v23.4s, v1.4s, v23.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcf1d // fmla v29.4s, v24.4s, v27.4s
-	WORD  $0x4e3df458 // fmax v24.4s, v2.4s, v29.4s
-	WORD  $0x4eb8f438 // fmin v24.4s, v1.4s, v24.4s
-	VMOV  V28.B16, V29.B16
-	WORD  $0x4e3bcf3d // fmla v29.4s, v25.4s, v27.4s
-	WORD  $0x4e3df459 // fmax v25.4s, v2.4s, v29.4s
-	WORD  $0x4eb9f439 // fmin v25.4s, v1.4s, v25.4s
-	WORD  $0x4e3bcf5c // fmla v28.4s, v26.4s, v27.4s
-	WORD  $0x4e3cf45a // fmax v26.4s, v2.4s, v28.4s
-	WORD  $0x4ebaf43a // fmin v26.4s, v1.4s, v26.4s
-	JMP   done149
-
-done150:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcc7c // fmla v28.4s, v3.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcc9c // fmla v28.4s, v4.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bccbc // fmla v28.4s, v5.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdca5 // fmul v5.4s, v5.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bccdc // fmla v28.4s, v6.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdcc6 // fmul v6.4s, v6.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bccfc // fmla v28.4s, v7.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcd1c // fmla v28.4s, v8.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdd08 // fmul v8.4s, v8.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcd3c // fmla v28.4s, v9.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdd29 // fmul v9.4s, v9.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcd5c // fmla v28.4s, v10.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdd4a // fmul v10.4s, v10.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcd7c // fmla v28.4s, v11.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcd9c // fmla v28.4s, v12.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdd8c // fmul v12.4s, v12.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcdbc // fmla v28.4s, v13.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bddad // fmul v13.4s, v13.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcddc // fmla v28.4s, v14.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bddce // fmul v14.4s, v14.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcdfc // fmla v28.4s, v15.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bce1c // fmla v28.4s, v16.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bde10 // fmul v16.4s, v16.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bce3c // fmla v28.4s, v17.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bde31 // fmul v17.4s, v17.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bce5c // fmla v28.4s, v18.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bce7c // fmla v28.4s, v19.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bce9c // fmla v28.4s, v20.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bde94 // fmul v20.4s, v20.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcebc // fmla v28.4s, v21.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdeb5 // fmul v21.4s, v21.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcedc // fmla v28.4s, v22.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3bcf5c // fmla v28.4s, v26.4s, v27.4s
-	WORD  $0x4e3cf45b // fmax v27.4s, v2.4s, v28.4s
-	WORD  $0x4ebbf43b // fmin v27.4s, v1.4s, v27.4s
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-
-done149:
-
-done145:
-
-done144:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F3, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	FMOVQ F6, 48(R4)
-	CMP   $1, R7
-	BEQ   done151
-	ADD   R3<<0, R4, R8
-	FMOVQ F7, 0(R8)
-	FMOVQ F8, 16(R8)
-	FMOVQ F9, 32(R8)
-	FMOVQ F10, 48(R8)
-	CMP   $2, R7
-	BEQ   done151
-	ADD   R3<<1, R4, R8
-	FMOVQ F11, 0(R8)
-	FMOVQ F12, 16(R8)
-	FMOVQ F13, 32(R8)
-	FMOVQ F14, 48(R8)
-	CMP   $3, R7
-	BEQ   done151
-	ADD   R5<<0, R4, R5
-	FMOVQ F15, 0(R5)
-	FMOVQ F16, 16(R5)
-	FMOVQ F17, 32(R5)
-	FMOVQ F18, 48(R5)
-	CMP   $4, R7
-	BEQ   done151
-	ADD   R3<<2, R4, R3
-	FMOVQ F19, 0(R3)
-	FMOVQ F20, 16(R3)
-	FMOVQ F21, 32(R3)
-	FMOVQ F22, 48(R3)
-	CMP   $5, R7
-	BEQ   done151
-	ADD   R6<<0, R4, R3
-	FMOVQ F23, 0(R3)
-	FMOVQ F24, 16(R3)
-	FMOVQ F25, 32(R3)
-	FMOVQ F26, 48(R3)
-
-done151:
-	JMP   done5
-
-done143:
-
-done139:
-	FMOVQ F3, 48(R0)
-	FMOVQ F4, 64(R0)
-	FMOVQ F5, 80(R0)
-	FMOVQ F6, 96(R0)
-	FMOVQ F7, 112(R0)
-	FMOVQ F8, 128(R0)
-	FMOVQ F9, 144(R0)
-	FMOVQ F10, 160(R0)
-	FMOVQ F11, 176(R0)
-	FMOVQ F12, 192(R0)
-	FMOVQ F13, 208(R0)
-	FMOVQ F14, 224(R0)
-	FMOVQ F15, 240(R0)
-	FMOVQ F16, 256(R0)
-	FMOVQ F17, 272(R0)
-	FMOVQ F18, 288(R0)
-	FMOVQ F19, 304(R0)
-	FMOVQ F20, 320(R0)
-	FMOVQ F21, 336(R0)
-	FMOVQ F22, 352(R0)
-	FMOVQ F23, 368(R0)
-	FMOVQ F24, 384(R0)
-	FMOVQ F25, 400(R0)
-	FMOVQ F26, 416(R0)
-
-done6:
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $3, R3, R3
-	AND   $-4, R3, R3
-	MOVD  cols+152(FP), R4
-	SUB   R2, R4, R4
-	MOVD  $16, R5
-	CMP   $16, R4
-	CSEL  LT, R4, R5, R4
-	TST   $3, R4
-	BEQ   done152
-	MOVD  bias_len+224(FP), R4
-	CMP   $0, R4
-	BEQ   done153
-	MOVD  bias_base+216(FP), R4
-	MOVD  cols+152(FP), R5
-	SUB   R2, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  $0, R6
-	SUB   $4, R5, R7
-	CMP   R7, R6
-	BGT   done154
-
-loop155:
-	MOVD  32(R0), R8
-	ADD   R6<<2, R0, R9
-	ADD   $48, R9, R9
-	ADD   R2<<2, R4, R10
-	ADD   R6<<2, R10, R10
-
-loop156:
-	FMOVQ 0(R9), F3
-	FMOVQ 0(R10), F4
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 0(R9)
-	ADD   R3<<2, R9, R9
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop156
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLE   loop155
-
-done154:
-	CMP   R5, R6
-	BGE   done157
-	SUB   R6, R5, R5
-	MOVD  32(R0), R7
-	ADD   R6<<2, R0, R8
-	ADD   $48, R8, R8
-	ADD   R2<<2, R4, R4
-	ADD   R6<<2, R4, R4
-
-loop158:
-	FMOVQ 0(R8), F3
-	VMOV  V2.B16, V4.B16
-	TST   $1, R5
-	BEQ   done159
-	AND   $-2, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVS 0(R6), F4
-
-done159:
-	TST   $2, R5
-	BEQ   done160
-	AND   $-4, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVD 0(R6), F5
-	WORD  $0x6e044044 // ext v4.16b, v2.16b, v4.16b, #8
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-
-done160:
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 0(R8)
-	ADD   R3<<2, R8, R8
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop158
-
-done157:
-
-done153:
-	MOVD  residual_len+248(FP), R4
-	CMP   $0, R4
-	BEQ   done161
-	MOVD  residualStride+264(FP), R4
-	MOVD  residual_base+240(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<2, R5, R5
-	MOVD  cols+152(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $16, R7
-	CMP   $16, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done162
-
-loop163:
-	MOVD  32(R0), R9
-	ADD   R7<<2, R0, R10
-	ADD   $48, R10, R10
-	ADD   R7<<2, R5, R11
-
-loop164:
-	FMOVQ 0(R10), F3
-	FMOVQ 0(R11), F4
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 0(R10)
-	ADD   R3<<2, R10, R10
-	ADD   R4<<2, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop164
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop163
-
-done162:
-	CMP   R6, R7
-	BGE   done165
-	SUB   R7, R6, R6
-	MOVD  32(R0), R8
-	ADD   R7<<2, R0, R9
-	ADD   $48, R9, R9
-	ADD   R7<<2, R5, R5
-
-loop166:
-	FMOVQ 0(R9), F3
-	VMOV  V2.B16, V4.B16
-	TST   $1, R6
-	BEQ   done167
-	AND   $-2, R6, R7
-	ADD   R7<<2, R5, R7
-	FMOVS 0(R7), F4
-
-done167:
-	TST   $2, R6
-	BEQ   done168
-	AND   $-4, R6, R7
-	ADD   R7<<2, R5, R7
-	FMOVD 0(R7), F5
-	WORD  $0x6e044044 // ext v4.16b, v2.16b, v4.16b, #8
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-
-done168:
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	FMOVQ F3, 0(R9)
-	ADD   R3<<2, R9, R9
-	ADD   R4<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop166
-
-done165:
-
-done161:
-
-done152:
-	MOVD  activation+272(FP), R4
-	CMP   $0, R4
-	BEQ   done169
-	MOVD  32(R0), R4
-	MUL   R4, R3, R4
-	ADD   R4<<2, R0, R5
-	FMOVQ F2, 48(R5)
-	FMOVQ F2, 64(R5)
-	FMOVQ F2, 80(R5)
-	MOVD  activation+272(FP), R5
-	CMP   $6, R5
-	BGT   done171
-	CMP   $3, R5
-	BGT   done173
-	CMP   $2, R5
-	BGT   done175
-	CMP   $1, R5
-	BGT   done177
-	MOVWU p+280(FP), R5
-	VDUP  R5, V3.S4
-	MOVWU q+284(FP), R5
-	VDUP  R5, V4.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done178
-
-loop179:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F5
-	FMOVQ 64(R6), F6
-	WORD  $0x4e25f465 // fmax v5.4s, v3.4s, v5.4s
-	WORD  $0x4e26f466 // fmax v6.4s, v3.4s, v6.4s
-	WORD  $0x4ea5f485 // fmin v5.4s, v4.4s, v5.4s
-	WORD  $0x4ea6f486 // fmin v6.4s, v4.4s, v6.4s
-	FMOVQ F5, 48(R6)
-	FMOVQ F6, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop179
-
-done178:
-	JMP   done176
-
-done177:
-	MOVWU p+280(FP), R5
-	VDUP  R5, V3.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done180
-
-loop181:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F4
-	FMOVQ 64(R6), F5
-	WORD  $0x6ea4e446 // fcmgt v6.4s, v2.4s, v4.4s
-	WORD  $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
-	WORD  $0x6ea5e448 // fcmgt v8.4s, v2.4s, v5.4s
-	WORD  $0x6e23dca9 // fmul v9.4s, v5.4s, v3.4s
-	WORD  $0x6e641ce6 // bsl v6.16b, v7.16b, v4.16b
-	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
-	FMOVQ F6, 48(R6)
-	FMOVQ F8, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop181
-
-done180:
-
-done176:
-	JMP   done174
-
-done175:
-	MOVWU p+280(FP), R5
-	VDUP  R5, V3.S4
-	MOVWU q+284(FP), R5
-	VDUP  R5, V4.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done182
-
-loop183:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F5
-	FMOVQ 64(R6), F6
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e23cca7 // fmla v7.4s, v5.4s, v3.4s
-	VMOV  V4.B16, V5.B16
-	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD  $0x4e27f446 // fmax v6.4s, v2.4s, v7.4s
-	WORD  $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	FMOVQ F6, 48(R6)
-	FMOVQ F5, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop183
-
-done182:
-
-done174:
-	JMP   done172
-
-done173:
-	CMP   $5, R5
-	BGT   done185
-	CMP   $4, R5
-	BGT   done187
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done188
-
-loop189:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	MOVD  $table_4786241ef8<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V7.B16
-	WORD  $0x4e25cc67 // fmla v7.4s, v3.4s, v5.4s
-	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	WORD  $0x4e27f445 // fmax v5.4s, v2.4s, v7.4s
-	WORD  $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
-	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
-	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop189
-
-done188:
-	JMP   done186
-
-done187:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done190
-
-loop191:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	FMOVQ 80(R6), F5
-	FMOVQ 96(R6), F6
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x6e271c63 // eor v3.16b, v3.16b, v7.16b
-	WORD  $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
-	WORD  $0x6e271ca5 // eor v5.16b, v5.16b, v7.16b
-	WORD  $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
-	MOVD  $table_b6b7c7b389<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
-	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
-	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
-	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
-	WORD  $0x4ea7d54d // fsub v13.4s, v10.4s, v7.4s
-	WORD  $0x4ea7d56e // fsub v14.4s, v11.4s, v7.4s
-	WORD  $0x4ea7d587 // fsub v7.4s, v12.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcc68 // fmls v8.4s, v3.4s, v15.4s
-	WORD  $0x4eafcc8d // fmls v13.4s, v4.4s, v15.4s
-	WORD  $0x4eafccae // fmls v14.4s, v5.4s, v15.4s
-	WORD  $0x4eafccc7 // fmls v7.4s, v6.4s, v15.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V5.B16
-	WORD  $0x4e28cc65 // fmla v5.4s, v3.4s, v8.4s
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e2dcc66 // fmla v6.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e2ecc6f // fmla v15.4s, v3.4s, v14.4s
-	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
-	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e2dccb0 // fmla v16.4s, v5.4s, v13.4s
-	VMOV  V4.B16, V5.B16
-	WORD  $0x4e2eccc5 // fmla v5.4s, v6.4s, v14.4s
-	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
-	VMOV  V3.B16, V15.B16
-	WORD  $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e2eccb0 // fmla v16.4s, v5.4s, v14.4s
-	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
-	VMOV  V1.B16, V5.B16
-	WORD  $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
-	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e23cc8b // fmla v11.4s, v4.4s, v3.4s
-	VMOV  V1.B16, V3.B16
-	WORD  $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e29ccc4 // fmla v4.4s, v6.4s, v9.4s
-	VMOV  V1.B16, V5.B16
-	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
-	FMOVQ 48(R6), F6
-	FMOVQ 64(R6), F7
-	FMOVQ 80(R6), F8
-	FMOVQ 96(R6), F9
-	WORD  $0x6e2bfcc6 // fdiv v6.4s, v6.4s, v11.4s
-	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	WORD  $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
-	WORD  $0x6e25fd25 // fdiv v5.4s, v9.4s, v5.4s
-	FMOVQ F6, 48(R6)
-	FMOVQ F3, 64(R6)
-	FMOVQ F4, 80(R6)
-	FMOVQ F5, 96(R6)
-	ADD   $16, R5, R5
-	CMP   R4, R5
-	BLT   loop191
-
-done190:
-
-done186:
-	JMP   done184
-
-done185:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done192
-
-loop193:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea51c66 // orr v6.16b, v3.16b, v5.16b
-	WORD  $0x4ea51c85 // orr v5.16b, v4.16b, v5.16b
-	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD  $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
-	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
-	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
-	WORD  $0x6f3f052b // ushr v11.4s, v9.4s, #1
-	WORD  $0x6f3f054c // ushr v12.4s, v10.4s, #1
-	WORD  $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
-	WORD  $0x6eac854a // sub v10.4s, v10.4s, v12.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
-	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
-	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
-	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e26cced // fmla v13.4s, v7.4s, v6.4s
-	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
-	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
-	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
-	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e26cdc8 // fmla v8.4s, v14.4s, v6.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e25cced // fmla v13.4s, v7.4s, v5.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e25cda6 // fmla v6.4s, v13.4s, v5.4s
-	WORD  $0x4f375565 // shl v5.4s, v11.4s, #23
-	WORD  $0x4f375588 // shl v8.4s, v12.4s, #23
-	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
-	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD  $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
-	WORD  $0x6e611ca3 // bsl v3.16b, v5.16b, v1.16b
-	WORD  $0x6ea4e444 // fcmgt v4.4s, v2.4s, v4.4s
-	WORD  $0x6e611cc4 // bsl v4.16b, v6.16b, v1.16b
-	WORD  $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
-	WORD  $0x4e26d426 // fadd v6.4s, v1.4s, v6.4s
-	WORD  $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
-	WORD  $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop193
-
-done192:
-
-done184:
-
-done172:
-	JMP   done170
-
-done171:
-	CMP   $9, R5
-	BGT   done195
-	CMP   $8, R5
-	BGT   done197
-	CMP   $7, R5
-	BGT   done199
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done200
-
-loop201:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	MOVD  $table_27c8a5aabc<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e261c67 // and v7.16b, v3.16b, v6.16b
-	WORD  $0x4e261c86 // and v6.16b, v4.16b, v6.16b
-	WORD  $0x4ea7f4a7 // fmin v7.4s, v5.4s, v7.4s
-	WORD  $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
-	MOVD  $table_668e2f643a<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_b777df2ddf<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	WORD  $0x4ea6d528 // fsub v8.4s, v9.4s, v6.4s
-	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
-	MOVD  $table_35e2542cb0<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabcd07 // fmls v7.4s, v8.4s, v11.4s
-	WORD  $0x4eabccc5 // fmls v5.4s, v6.4s, v11.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
-	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD  $0x6e27dce9 // fmul v9.4s, v7.4s, v7.4s
-	WORD  $0x6e25dcaa // fmul v10.4s, v5.4s, v5.4s
-	MOVD  $table_f8c25ab9be<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_a1d5c00970<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
-	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
-	WORD  $0x4e27d56a // fadd v10.4s, v11.4s, v7.4s
-	WORD  $0x4e25d52c // fadd v12.4s, v9.4s, v5.4s
-	WORD  $0x4e2accc7 // fmla v7.4s, v6.4s, v10.4s
-	WORD  $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
-	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	WORD  $0x4e2ccd09 // fmla v9.4s, v8.4s, v12.4s
-	WORD  $0x6e2bfce6 // fdiv v6.4s, v7.4s, v11.4s
-	WORD  $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	WORD  $0x4e271c84 // and v4.16b, v4.16b, v7.16b
-	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop201
-
-done200:
-	JMP   done198
-
-done199:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done202
-
-loop203:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	FMOVQ 80(R6), F5
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	MOVD  $table_2b11a2cee0<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea71c63 // orr v3.16b, v3.16b, v7.16b
-	WORD  $0x4ea71c84 // orr v4.16b, v4.16b, v7.16b
-	WORD  $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
-	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
-	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
-	WORD  $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
-	MOVD  $table_cb6074ecc5<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_6955e71966<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V8.B16
-	WORD  $0x4e23ccc8 // fmla v8.4s, v6.4s, v3.4s
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e24ccc9 // fmla v9.4s, v6.4s, v4.4s
-	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	MOVD  $table_99b4ff03ca<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
-	MOVD  $table_6e5d275dce<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
-	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	MOVD  $table_164083751b<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
-	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
-	MOVD  $table_36912df0ba<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
-	VMOV  V7.B16, V8.B16
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	MOVD  $table_bdf98fad32<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
-	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
-	MOVD  $table_b188945ec8<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V8.B16
-	WORD  $0x4e23cd28 // fmla v8.4s, v9.4s, v3.4s
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
-	WORD  $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	MOVD  $table_fb69e030b5<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e23cd0a // fmla v10.4s, v8.4s, v3.4s
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	WORD  $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
-	WORD  $0x4e2acc63 // fmla v3.4s, v3.4s, v10.4s
-	WORD  $0x4e28cc84 // fmla v4.4s, v4.4s, v8.4s
-	WORD  $0x4e26cca5 // fmla v5.4s, v5.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e27ccaa // fmla v10.4s, v5.4s, v7.4s
-	WORD  $0x4ea6d507 // fsub v7.4s, v8.4s, v6.4s
-	WORD  $0x4ea6d52b // fsub v11.4s, v9.4s, v6.4s
-	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
-	MOVD  $table_a00ed83944<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eaccce3 // fmls v3.4s, v7.4s, v12.4s
-	WORD  $0x4eaccd64 // fmls v4.4s, v11.4s, v12.4s
-	WORD  $0x4eacccc5 // fmls v5.4s, v6.4s, v12.4s
-	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
-	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e23cd2b // fmla v11.4s, v9.4s, v3.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e24cd2c // fmla v12.4s, v9.4s, v4.4s
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V13.B16
-	WORD  $0x4e23cd6d // fmla v13.4s, v11.4s, v3.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e23cdac // fmla v12.4s, v13.4s, v3.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e24cd6d // fmla v13.4s, v11.4s, v4.4s
-	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e24cdac // fmla v12.4s, v13.4s, v4.4s
-	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	WORD  $0x6e23dcca // fmul v10.4s, v6.4s, v3.4s
-	WORD  $0x6e24dced // fmul v13.4s, v7.4s, v4.4s
-	WORD  $0x6e25dd0e // fmul v14.4s, v8.4s, v5.4s
-	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
-	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
-	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD  $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD  $0x6e23dd43 // fmul v3.4s, v10.4s, v3.4s
-	WORD  $0x6e24dda4 // fmul v4.4s, v13.4s, v4.4s
-	WORD  $0x6e25ddc5 // fmul v5.4s, v14.4s, v5.4s
-	WORD  $0x4e2bcc66 // fmla v6.4s, v3.4s, v11.4s
-	WORD  $0x4e2ccc87 // fmla v7.4s, v4.4s, v12.4s
-	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	FMOVQ 80(R6), F5
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	WORD  $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
-	WORD  $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e291c6a // and v10.16b, v3.16b, v9.16b
-	WORD  $0x4e291c8b // and v11.16b, v4.16b, v9.16b
-	WORD  $0x4e291ca9 // and v9.16b, v5.16b, v9.16b
-	WORD  $0x4ea6cd43 // fmls v3.4s, v10.4s, v6.4s
-	WORD  $0x4ea7cd64 // fmls v4.4s, v11.4s, v7.4s
-	WORD  $0x4ea8cd25 // fmls v5.4s, v9.4s, v8.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	FMOVQ F5, 80(R6)
-	ADD   $12, R5, R5
-	CMP   R4, R5
-	BLT   loop203
-
-done202:
-
-done198:
-	JMP   done196
-
-done197:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done204
-
-loop205:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	FMOVQ 80(R6), F5
-	FMOVQ 96(R6), F6
-	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	WORD  $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
-	WORD  $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
-	MOVD  $table_5b67cf44b2<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_87fad35653<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e27cd6d // fmla v13.4s, v11.4s, v7.4s
-	VMOV  V12.B16, V7.B16
-	WORD  $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
-	VMOV  V12.B16, V8.B16
-	WORD  $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
-	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	WORD  $0x6e23dda3 // fmul v3.4s, v13.4s, v3.4s
-	WORD  $0x6e24dce4 // fmul v4.4s, v7.4s, v4.4s
-	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	WORD  $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
-	MOVD  $table_b6b7c7b389<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
-	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
-	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
-	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
-	WORD  $0x4ea7d54d // fsub v13.4s, v10.4s, v7.4s
-	WORD  $0x4ea7d56e // fsub v14.4s, v11.4s, v7.4s
-	WORD  $0x4ea7d587 // fsub v7.4s, v12.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F15
-	WORD  $0x4eafcc68 // fmls v8.4s, v3.4s, v15.4s
-	WORD  $0x4eafcc8d // fmls v13.4s, v4.4s, v15.4s
-	WORD  $0x4eafccae // fmls v14.4s, v5.4s, v15.4s
-	WORD  $0x4eafccc7 // fmls v7.4s, v6.4s, v15.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V5.B16
-	WORD  $0x4e28cc65 // fmla v5.4s, v3.4s, v8.4s
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e2dcc66 // fmla v6.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e2ecc6f // fmla v15.4s, v3.4s, v14.4s
-	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
-	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e2dccb0 // fmla v16.4s, v5.4s, v13.4s
-	VMOV  V4.B16, V5.B16
-	WORD  $0x4e2eccc5 // fmla v5.4s, v6.4s, v14.4s
-	WORD  $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e28cde6 // fmla v6.4s, v15.4s, v8.4s
-	VMOV  V3.B16, V15.B16
-	WORD  $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e2eccb0 // fmla v16.4s, v5.4s, v14.4s
-	WORD  $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
-	VMOV  V1.B16, V5.B16
-	WORD  $0x4e2dcde5 // fmla v5.4s, v15.4s, v13.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
-	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e23cc8b // fmla v11.4s, v4.4s, v3.4s
-	VMOV  V1.B16, V3.B16
-	WORD  $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e29ccc4 // fmla v4.4s, v6.4s, v9.4s
-	VMOV  V1.B16, V5.B16
-	WORD  $0x4e2acd05 // fmla v5.4s, v8.4s, v10.4s
-	FMOVQ 48(R6), F6
-	FMOVQ 64(R6), F7
-	FMOVQ 80(R6), F8
-	FMOVQ 96(R6), F9
-	WORD  $0x6e2bfcc6 // fdiv v6.4s, v6.4s, v11.4s
-	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	WORD  $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
-	WORD  $0x6e25fd25 // fdiv v5.4s, v9.4s, v5.4s
-	FMOVQ F6, 48(R6)
-	FMOVQ F3, 64(R6)
-	FMOVQ F4, 80(R6)
-	FMOVQ F5, 96(R6)
-	ADD   $16, R5, R5
-	CMP   R4, R5
-	BLT   loop205
-
-done204:
-
-done196:
-	JMP   done194
-
-done195:
-	CMP   $11, R5
-	BGT   done207
-	CMP   $10, R5
-	BGT   done209
-	MOVWU p+280(FP), R5
-	VDUP  R5, V3.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done210
-
-loop211:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F4
-	FMOVQ 64(R6), F5
-	WORD  $0x6ea2e486 // fcmgt v6.4s, v4.4s, v2.4s
-	MOVD  $table_6b6be67316<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x6ea2e4a8 // fcmgt v8.4s, v5.4s, v2.4s
-	MOVD  $table_4f97207949<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e24f52a // fmax v10.4s, v9.4s, v4.4s
-	WORD  $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
-	WORD  $0x4eaaf4ea // fmin v10.4s, v7.4s, v10.4s
-	WORD  $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
-	MOVD  $table_668e2f643a<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V9.B16, V12.B16
-	WORD  $0x4e2bcd4c // fmla v12.4s, v10.4s, v11.4s
-	VMOV  V9.B16, V13.B16
-	WORD  $0x4e2bcced // fmla v13.4s, v7.4s, v11.4s
-	WORD  $0x4ea9d58b // fsub v11.4s, v12.4s, v9.4s
-	WORD  $0x4ea9d5a9 // fsub v9.4s, v13.4s, v9.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4eaecd6a // fmls v10.4s, v11.4s, v14.4s
-	WORD  $0x4eaecd27 // fmls v7.4s, v9.4s, v14.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4eaecd6a // fmls v10.4s, v11.4s, v14.4s
-	WORD  $0x4eaecd27 // fmls v7.4s, v9.4s, v14.4s
-	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
-	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V14.B16
-	WORD  $0x4e2acd8e // fmla v14.4s, v12.4s, v10.4s
-	WORD  $0x4e27cd8d // fmla v13.4s, v12.4s, v7.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e2acdcf // fmla v15.4s, v14.4s, v10.4s
-	WORD  $0x4e27cdac // fmla v12.4s, v13.4s, v7.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V14.B16
-	WORD  $0x4e2acdee // fmla v14.4s, v15.4s, v10.4s
-	WORD  $0x4e27cd8d // fmla v13.4s, v12.4s, v7.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F12
-	VMOV  V12.B16, V15.B16
-	WORD  $0x4e2acdcf // fmla v15.4s, v14.4s, v10.4s
-	WORD  $0x4e27cdac // fmla v12.4s, v13.4s, v7.4s
-	WORD  $0x6e2add2d // fmul v13.4s, v9.4s, v10.4s
-	WORD  $0x6e27dd6e // fmul v14.4s, v11.4s, v7.4s
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F16
-	WORD  $0x4eb0d529 // fsub v9.4s, v9.4s, v16.4s
-	WORD  $0x4eb0d56b // fsub v11.4s, v11.4s, v16.4s
-	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD  $0x6e2addaa // fmul v10.4s, v13.4s, v10.4s
-	WORD  $0x6e27ddc7 // fmul v7.4s, v14.4s, v7.4s
-	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
-	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271c8a // and v10.16b, v4.16b, v7.16b
-	WORD  $0x4e271ca7 // and v7.16b, v5.16b, v7.16b
-	MOVD  $table_f151ade596<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x6eaae58a // fcmgt v10.4s, v12.4s, v10.4s
-	WORD  $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
-	WORD  $0x6ea7e587 // fcmgt v7.4s, v12.4s, v7.4s
-	WORD  $0x4e2bd56b // fadd v11.4s, v11.4s, v11.4s
-	WORD  $0x6e691c8a // bsl v10.16b, v4.16b, v9.16b
-	WORD  $0x6e6b1ca7 // bsl v7.16b, v5.16b, v11.16b
-	WORD  $0x6e23dd49 // fmul v9.4s, v10.4s, v3.4s
-	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD  $0x6e691c86 // bsl v6.16b, v4.16b, v9.16b
-	WORD  $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
-	FMOVQ F6, 48(R6)
-	FMOVQ F8, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop211
-
-done210:
-	JMP   done208
-
-done209:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done212
-
-loop213:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e251c66 // and v6.16b, v3.16b, v5.16b
-	WORD  $0x4e251c85 // and v5.16b, v4.16b, v5.16b
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x6e271cc6 // eor v6.16b, v6.16b, v7.16b
-	WORD  $0x6e271ca5 // eor v5.16b, v5.16b, v7.16b
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
-	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabccc8 // fmls v8.4s, v6.4s, v11.4s
-	WORD  $0x4eabcca7 // fmls v7.4s, v5.4s, v11.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	WORD  $0x4e27cca6 // fmla v6.4s, v5.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
-	WORD  $0x4e27cca6 // fmla v6.4s, v5.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e28cd86 // fmla v6.4s, v12.4s, v8.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	WORD  $0x4f375525 // shl v5.4s, v9.4s, #23
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
-	WORD  $0x6e27dd06 // fmul v6.4s, v8.4s, v7.4s
-	WORD  $0x4e21d4a7 // fadd v7.4s, v5.4s, v1.4s
-	WORD  $0x4e21d4c8 // fadd v8.4s, v6.4s, v1.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eaa84eb // add v11.4s, v7.4s, v10.4s
-	WORD  $0x4eaa850a // add v10.4s, v8.4s, v10.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4e2c1d6d // and v13.16b, v11.16b, v12.16b
-	WORD  $0x4e2c1d4c // and v12.16b, v10.16b, v12.16b
-	WORD  $0x4ea985ad // add v13.4s, v13.4s, v9.4s
-	WORD  $0x4ea98589 // add v9.4s, v12.4s, v9.4s
-	WORD  $0x6f29056b // ushr v11.4s, v11.4s, #23
-	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	WORD  $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
-	WORD  $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
-	WORD  $0x6ead84e7 // sub v7.4s, v7.4s, v13.4s
-	WORD  $0x6ea98508 // sub v8.4s, v8.4s, v9.4s
-	WORD  $0x6ea784a9 // sub v9.4s, v5.4s, v7.4s
-	WORD  $0x6ea884cc // sub v12.4s, v6.4s, v8.4s
-	WORD  $0x6ea78427 // sub v7.4s, v1.4s, v7.4s
-	WORD  $0x6ea88428 // sub v8.4s, v1.4s, v8.4s
-	WORD  $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
-	WORD  $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
-	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
-	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
-	WORD  $0x4e27d527 // fadd v7.4s, v9.4s, v7.4s
-	WORD  $0x4e28d588 // fadd v8.4s, v12.4s, v8.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x6e29dd6c // fmul v12.4s, v11.4s, v9.4s
-	WORD  $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
-	WORD  $0x6e27dced // fmul v13.4s, v7.4s, v7.4s
-	WORD  $0x6e28dd0e // fmul v14.4s, v8.4s, v8.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F16
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e27cdf1 // fmla v17.4s, v15.4s, v7.4s
-	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V18.B16
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F16
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V18.B16
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F16
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V18.B16
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F16
-	VMOV  V16.B16, V17.B16
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	WORD  $0x4e28cdf0 // fmla v16.4s, v15.4s, v8.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F15
-	VMOV  V15.B16, V18.B16
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
-	WORD  $0x4e32cdac // fmla v12.4s, v13.4s, v18.4s
-	WORD  $0x4e2fcdc9 // fmla v9.4s, v14.4s, v15.4s
-	WORD  $0x4e27d587 // fadd v7.4s, v12.4s, v7.4s
-	WORD  $0x4e28d528 // fadd v8.4s, v9.4s, v8.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	WORD  $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	WORD  $0x4ea51ce5 // orr v5.16b, v7.16b, v5.16b
-	WORD  $0x4ea61d06 // orr v6.16b, v8.16b, v6.16b
-	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
-	WORD  $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
-	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
-	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop213
-
-done212:
-
-done208:
-	JMP   done206
-
-done207:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done214
-
-loop215:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	MOVD  $table_529ed9e457<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea3f4a6 // fmin v6.4s, v5.4s, v3.4s
-	WORD  $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
-	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD  $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
-	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
-	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
-	WORD  $0x6f3f052b // ushr v11.4s, v9.4s, #1
-	WORD  $0x6f3f054c // ushr v12.4s, v10.4s, #1
-	WORD  $0x6eab8529 // sub v9.4s, v9.4s, v11.4s
-	WORD  $0x6eac854a // sub v10.4s, v10.4s, v12.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
-	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcd06 // fmls v6.4s, v8.4s, v13.4s
-	WORD  $0x4eadcce5 // fmls v5.4s, v7.4s, v13.4s
-	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e26cced // fmla v13.4s, v7.4s, v6.4s
-	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
-	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
-	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	WORD  $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
-	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	WORD  $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
-	VMOV  V1.B16, V8.B16
-	WORD  $0x4e26cdc8 // fmla v8.4s, v14.4s, v6.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e25cced // fmla v13.4s, v7.4s, v5.4s
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4e26cd07 // fmla v7.4s, v8.4s, v6.4s
-	VMOV  V1.B16, V6.B16
-	WORD  $0x4e25cda6 // fmla v6.4s, v13.4s, v5.4s
-	WORD  $0x4f375565 // shl v5.4s, v11.4s, #23
-	WORD  $0x4f375588 // shl v8.4s, v12.4s, #23
-	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
-	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD  $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	MOVD  $table_c3a6b1f08b<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e27d4a8 // fadd v8.4s, v5.4s, v7.4s
-	WORD  $0x4e27d4c7 // fadd v7.4s, v6.4s, v7.4s
-	WORD  $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	MOVD  $table_c3a6b1f08b<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e27d4a8 // fadd v8.4s, v5.4s, v7.4s
-	WORD  $0x4e27d4c7 // fadd v7.4s, v6.4s, v7.4s
-	WORD  $0x6e28fca5 // fdiv v5.4s, v5.4s, v8.4s
-	WORD  $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
-	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
-	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop215
-
-done214:
-
-done206:
-
-done194:
-
-done170:
-
-done169:
-	MOVD  dstStride+160(FP), R4
-	MOVD  dst_base+0(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<2, R5, R5
-	MOVD  cols+152(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $16, R7
-	CMP   $16, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done216
-
-loop217:
-	MOVD  32(R0), R9
-	ADD   R7<<2, R0, R10
-	ADD   $48, R10, R10
-	ADD   R7<<2, R5, R11
-
-loop218:
-	FMOVQ 0(R10), F3
-	FMOVQ F3, 0(R11)
-	ADD   R3<<2, R10, R10
-	ADD   R4<<2, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop218
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop217
-
-done216:
-	CMP   R6, R7
-	BGE   done219
-	SUB   R7, R6, R6
-	MOVD  32(R0), R8
-	ADD   R7<<2, R0, R9
-	ADD   $48, R9, R9
-	ADD   R7<<2, R5, R5
-
-loop220:
-	FMOVQ 0(R9), F3
-	MOVD  R5, R7
-	TST   $2, R6
-	BEQ   done221
-	FMOVD F3, 0(R7)
-	WORD  $0x6e024063 // ext v3.16b, v3.16b, v2.16b, #8
-	ADD   $8, R7, R7
-
-done221:
-	TST   $1, R6
-	BEQ   done222
-	FMOVS F3, 0(R7)
-
-done222:
-	ADD   R3<<2, R9, R9
-	ADD   R4<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop220
-
-done219:
 
 done5:
 	ADD   $16, R2, R2
@@ -14269,9 +14349,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOV  V1.B16, V3.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
+	FMOVQ 0(R3), F4
+	WORD  $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+done12:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -14287,25 +14374,25 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
 	ADD   R1<<1, R3, R1
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R3
 
-loop23:
+loop24:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -14334,12 +14421,12 @@ loop23:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -14352,10 +14439,10 @@ done21:
 	SUB   R4, R3, R3
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done24
+	BEQ   done25
 	MOVD  $0, R4
 
-loop25:
+loop26:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -14394,14 +14481,14 @@ loop25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -14416,10 +14503,10 @@ done19:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -14468,14 +14555,14 @@ loop27:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -14492,10 +14579,10 @@ done17:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done28
+	BEQ   done29
 	MOVD  $0, R5
 
-loop29:
+loop30:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -14554,14 +14641,14 @@ loop29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -14580,10 +14667,10 @@ done15:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R5
 
-loop31:
+loop32:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -14652,14 +14739,14 @@ loop31:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -14680,10 +14767,10 @@ done13:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done32
+	BEQ   done33
 	MOVD  $0, R5
 
-loop33:
+loop34:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -14762,16 +14849,16 @@ loop33:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done34
+	BLT   done35
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -14785,30 +14872,30 @@ done12:
 	MOVD  32(R0), R7
 	FMOVQ F3, 0(R4)
 	CMP   $1, R7
-	BEQ   done35
+	BEQ   done36
 	ADD   R3<<0, R4, R8
 	FMOVQ F4, 0(R8)
 	CMP   $2, R7
-	BEQ   done35
+	BEQ   done36
 	ADD   R3<<1, R4, R8
 	FMOVQ F5, 0(R8)
 	CMP   $3, R7
-	BEQ   done35
+	BEQ   done36
 	ADD   R5<<0, R4, R5
 	FMOVQ F6, 0(R5)
 	CMP   $4, R7
-	BEQ   done35
+	BEQ   done36
 	ADD   R3<<2, R4, R3
 	FMOVQ F7, 0(R3)
 	CMP   $5, R7
-	BEQ   done35
+	BEQ   done36
 	ADD   R6<<0, R4, R3
 	FMOVQ F8, 0(R3)
 
-done35:
+done36:
 	JMP   done5
 
-done34:
+done35:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -14818,10 +14905,19 @@ done34:
 	JMP   done10
 
 done11:
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done37
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+
+done37:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -14846,25 +14942,25 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done37
-	CMP   $4, R1
 	BGT   done39
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done41
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done43
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done45
+	CMP   $1, R1
+	BGT   done47
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
 	ADD   R1<<1, R3, R1
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done46
+	BEQ   done48
 	MOVD  $0, R3
 
-loop47:
+loop49:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -14904,12 +15000,12 @@ loop47:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop47
+	BLT   loop49
 
-done46:
-	JMP   done44
+done48:
+	JMP   done46
 
-done45:
+done47:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -14922,10 +15018,10 @@ done45:
 	SUB   R4, R3, R3
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done48
+	BEQ   done50
 	MOVD  $0, R4
 
-loop49:
+loop51:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -14985,14 +15081,14 @@ loop49:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop49
+	BLT   loop51
 
-done48:
+done50:
 
-done44:
-	JMP   done42
+done46:
+	JMP   done44
 
-done43:
+done45:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15007,10 +15103,10 @@ done43:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done50
+	BEQ   done52
 	MOVD  $0, R5
 
-loop51:
+loop53:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -15090,14 +15186,14 @@ loop51:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop51
+	BLT   loop53
 
-done50:
+done52:
 
-done42:
-	JMP   done40
+done44:
+	JMP   done42
 
-done41:
+done43:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15114,10 +15210,10 @@ done41:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done52
+	BEQ   done54
 	MOVD  $0, R5
 
-loop53:
+loop55:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -15217,14 +15313,14 @@ loop53:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop53
+	BLT   loop55
 
-done52:
+done54:
 
-done40:
-	JMP   done38
+done42:
+	JMP   done40
 
-done39:
+done41:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15243,10 +15339,10 @@ done39:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done54
+	BEQ   done56
 	MOVD  $0, R5
 
-loop55:
+loop57:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -15366,14 +15462,14 @@ loop55:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop55
+	BLT   loop57
 
-done54:
+done56:
 
-done38:
-	JMP   done36
+done40:
+	JMP   done38
 
-done37:
+done39:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15394,10 +15490,10 @@ done37:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done56
+	BEQ   done58
 	MOVD  $0, R5
 
-loop57:
+loop59:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -15537,16 +15633,16 @@ loop57:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop57
+	BLT   loop59
 
-done56:
+done58:
 
-done36:
+done38:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done58
+	BLT   done60
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -15561,35 +15657,35 @@ done36:
 	FMOVQ F3, 0(R4)
 	FMOVQ F4, 16(R4)
 	CMP   $1, R7
-	BEQ   done59
+	BEQ   done61
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	FMOVQ F6, 16(R8)
 	CMP   $2, R7
-	BEQ   done59
+	BEQ   done61
 	ADD   R3<<1, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	CMP   $3, R7
-	BEQ   done59
+	BEQ   done61
 	ADD   R5<<0, R4, R5
 	FMOVQ F9, 0(R5)
 	FMOVQ F10, 16(R5)
 	CMP   $4, R7
-	BEQ   done59
+	BEQ   done61
 	ADD   R3<<2, R4, R3
 	FMOVQ F11, 0(R3)
 	FMOVQ F12, 16(R3)
 	CMP   $5, R7
-	BEQ   done59
+	BEQ   done61
 	ADD   R6<<0, R4, R3
 	FMOVQ F13, 0(R3)
 	FMOVQ F14, 16(R3)
 
-done59:
+done61:
 	JMP   done5
 
-done58:
+done60:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -15607,11 +15703,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done62
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+
+done62:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -15645,25 +15752,25 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done61
+	BGT   done64
 	CMP   $4, R1
-	BGT   done63
+	BGT   done66
 	CMP   $3, R1
-	BGT   done65
+	BGT   done68
 	CMP   $2, R1
-	BGT   done67
+	BGT   done70
 	CMP   $1, R1
-	BGT   done69
+	BGT   done72
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
 	ADD   R1<<1, R3, R1
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done70
+	BEQ   done73
 	MOVD  $0, R3
 
-loop71:
+loop74:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -15714,12 +15821,12 @@ loop71:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop71
+	BLT   loop74
 
-done70:
-	JMP   done68
+done73:
+	JMP   done71
 
-done69:
+done72:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15732,10 +15839,10 @@ done69:
 	SUB   R4, R3, R3
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done72
+	BEQ   done75
 	MOVD  $0, R4
 
-loop73:
+loop76:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -15816,14 +15923,14 @@ loop73:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop73
+	BLT   loop76
 
-done72:
+done75:
 
-done68:
-	JMP   done66
+done71:
+	JMP   done69
 
-done67:
+done70:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15838,10 +15945,10 @@ done67:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done74
+	BEQ   done77
 	MOVD  $0, R5
 
-loop75:
+loop78:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -15952,14 +16059,14 @@ loop75:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop75
+	BLT   loop78
 
-done74:
+done77:
 
-done66:
-	JMP   done64
+done69:
+	JMP   done67
 
-done65:
+done68:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -15976,10 +16083,10 @@ done65:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done76
+	BEQ   done79
 	MOVD  $0, R5
 
-loop77:
+loop80:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -16120,14 +16227,14 @@ loop77:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop77
+	BLT   loop80
 
-done76:
+done79:
 
-done64:
-	JMP   done62
+done67:
+	JMP   done65
 
-done63:
+done66:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -16146,10 +16253,10 @@ done63:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done78
+	BEQ   done81
 	MOVD  $0, R5
 
-loop79:
+loop82:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -16320,14 +16427,14 @@ loop79:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop79
+	BLT   loop82
 
-done78:
+done81:
 
-done62:
-	JMP   done60
+done65:
+	JMP   done63
 
-done61:
+done64:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -16348,10 +16455,10 @@ done61:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done80
+	BEQ   done83
 	MOVD  $0, R5
 
-loop81:
+loop84:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -16552,16 +16659,16 @@ loop81:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop81
+	BLT   loop84
 
-done80:
+done83:
 
-done60:
+done63:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done82
+	BLT   done85
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -16577,40 +16684,40 @@ done60:
 	FMOVQ F4, 16(R4)
 	FMOVQ F5, 32(R4)
 	CMP   $1, R7
-	BEQ   done83
+	BEQ   done86
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	FMOVQ F8, 32(R8)
 	CMP   $2, R7
-	BEQ   done83
+	BEQ   done86
 	ADD   R3<<1, R4, R8
 	FMOVQ F9, 0(R8)
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	CMP   $3, R7
-	BEQ   done83
+	BEQ   done86
 	ADD   R5<<0, R4, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	CMP   $4, R7
-	BEQ   done83
+	BEQ   done86
 	ADD   R3<<2, R4, R3
 	FMOVQ F15, 0(R3)
 	FMOVQ F16, 16(R3)
 	FMOVQ F17, 32(R3)
 	CMP   $5, R7
-	BEQ   done83
+	BEQ   done86
 	ADD   R6<<0, R4, R3
 	FMOVQ F18, 0(R3)
 	FMOVQ F19, 16(R3)
 	FMOVQ F20, 32(R3)
 
-done83:
+done86:
 	JMP   done5
 
-done82:
+done85:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -16634,12 +16741,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V1.B16, V6.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done87
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F3
-	FMOVQ 16(R3), F4
-	FMOVQ 32(R3), F5
-	FMOVQ 48(R3), F6
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD  $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+
+done87:
 	MOVBU zero+144(FP), R3
 	MOVD  totals_base+120(FP), R4
 	ADD   R2<<2, R4, R4
@@ -16682,25 +16802,25 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done85
-	CMP   $4, R1
-	BGT   done87
-	CMP   $3, R1
 	BGT   done89
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done91
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done93
+	CMP   $2, R1
+	BGT   done95
+	CMP   $1, R1
+	BGT   done97
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
 	ADD   R1<<1, R3, R1
 	MOVD  taps_len+80(FP), R3
 	CMP   $0, R3
-	BEQ   done94
+	BEQ   done98
 	MOVD  $0, R3
 
-loop95:
+loop99:
 	ADD   $2, R3, R4
 	MOVD  R4, 0(R0)
 	MOVD  taps_base+72(FP), R4
@@ -16762,12 +16882,12 @@ loop95:
 	MOVD  0(R0), R3
 	MOVD  taps_len+80(FP), R4
 	CMP   R4, R3
-	BLT   loop95
+	BLT   loop99
 
-done94:
-	JMP   done92
+done98:
+	JMP   done96
 
-done93:
+done97:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -16780,10 +16900,10 @@ done93:
 	SUB   R4, R3, R3
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done96
+	BEQ   done100
 	MOVD  $0, R4
 
-loop97:
+loop101:
 	ADD   $2, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -16885,14 +17005,14 @@ loop97:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop97
+	BLT   loop101
+
+done100:
 
 done96:
+	JMP   done94
 
-done92:
-	JMP   done90
-
-done91:
+done95:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -16907,10 +17027,10 @@ done91:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done98
+	BEQ   done102
 	MOVD  $0, R5
 
-loop99:
+loop103:
 	ADD   $2, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -17052,14 +17172,14 @@ loop99:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop99
+	BLT   loop103
 
-done98:
+done102:
 
-done90:
-	JMP   done88
+done94:
+	JMP   done92
 
-done89:
+done93:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -17076,10 +17196,10 @@ done89:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done100
+	BEQ   done104
 	MOVD  $0, R5
 
-loop101:
+loop105:
 	ADD   $2, R5, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -17261,14 +17381,14 @@ loop101:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R5
-	BLT   loop101
+	BLT   loop105
 
-done100:
+done104:
 
-done88:
-	JMP   done86
+done92:
+	JMP   done90
 
-done87:
+done91:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -17287,10 +17407,10 @@ done87:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done102
+	BEQ   done106
 	MOVD  $0, R5
 
-loop103:
+loop107:
 	ADD   $2, R5, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -17512,14 +17632,14 @@ loop103:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R5
-	BLT   loop103
+	BLT   loop107
 
-done102:
+done106:
 
-done86:
-	JMP   done84
+done90:
+	JMP   done88
 
-done85:
+done89:
 	MOVD  taps_len+80(FP), R1
 	MOVD  b_base+96(FP), R3
 	MUL   R1, R2, R1
@@ -17540,10 +17660,10 @@ done85:
 	SUB   R4, R5, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done104
+	BEQ   done108
 	MOVD  $0, R5
 
-loop105:
+loop109:
 	ADD   $2, R5, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -17805,16 +17925,16 @@ loop105:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R5
-	BLT   loop105
+	BLT   loop109
 
-done104:
+done108:
 
-done84:
+done88:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done106
+	BLT   done110
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -17831,45 +17951,45 @@ done84:
 	FMOVQ F5, 32(R4)
 	FMOVQ F6, 48(R4)
 	CMP   $1, R7
-	BEQ   done107
+	BEQ   done111
 	ADD   R3<<0, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	FMOVQ F9, 32(R8)
 	FMOVQ F10, 48(R8)
 	CMP   $2, R7
-	BEQ   done107
+	BEQ   done111
 	ADD   R3<<1, R4, R8
 	FMOVQ F11, 0(R8)
 	FMOVQ F12, 16(R8)
 	FMOVQ F13, 32(R8)
 	FMOVQ F14, 48(R8)
 	CMP   $3, R7
-	BEQ   done107
+	BEQ   done111
 	ADD   R5<<0, R4, R5
 	FMOVQ F15, 0(R5)
 	FMOVQ F16, 16(R5)
 	FMOVQ F17, 32(R5)
 	FMOVQ F18, 48(R5)
 	CMP   $4, R7
-	BEQ   done107
+	BEQ   done111
 	ADD   R3<<2, R4, R3
 	FMOVQ F19, 0(R3)
 	FMOVQ F20, 16(R3)
 	FMOVQ F21, 32(R3)
 	FMOVQ F22, 48(R3)
 	CMP   $5, R7
-	BEQ   done107
+	BEQ   done111
 	ADD   R6<<0, R4, R3
 	FMOVQ F23, 0(R3)
 	FMOVQ F24, 16(R3)
 	FMOVQ F25, 32(R3)
 	FMOVQ F26, 48(R3)
 
-done107:
+done111:
 	JMP   done5
 
-done106:
+done110:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
@@ -17916,57 +18036,57 @@ done6:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done108
+	BGT   done112
 
-loop109:
+loop113:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop110:
+loop114:
 	FMOVQ 0(R10), F3
 	FMOVQ F3, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop110
+	BNE   loop114
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop109
+	BLE   loop113
 
-done108:
+done112:
 	CMP   R6, R7
-	BGE   done111
+	BGE   done115
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop112:
+loop116:
 	FMOVQ 0(R9), F3
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done113
+	BEQ   done117
 	FMOVD F3, 0(R7)
 	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done113:
+done117:
 	TST   $1, R6
-	BEQ   done114
+	BEQ   done118
 	FMOVS F3, 0(R7)
 
-done114:
+done118:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop112
+	BNE   loop116
 
-done111:
+done115:
 
 done5:
 	ADD   $16, R2, R2

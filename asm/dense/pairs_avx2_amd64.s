@@ -33,12 +33,18 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+8
-	JGT     done7
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Y0
+	MOVQ   cols+152(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+8
+	JGT    done7
+	VXORPS X0, X0, X0
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+
+done8:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -47,15 +53,15 @@ loop4:
 	MOVQ    CX, 32(AX)
 	MOVQ    64(AX), CX
 	CMPQ    CX, $+5
-	JGT     done9
+	JGT     done10
 	CMPQ    CX, $+4
-	JGT     done11
+	JGT     done12
 	CMPQ    CX, $+3
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+2
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+1
-	JGT     done17
+	JGT     done18
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -77,10 +83,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done18
+	JEQ     done19
 	MOVQ    $+0, SI
 
-loop19:
+loop20:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -94,9 +100,9 @@ loop19:
 	MOVQ run+144(FP), DI
 	LEAQ -4(SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done20
+	JGE  done21
 
-loop21:
+loop22:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -110,14 +116,14 @@ loop21:
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop21
+	JLT          loop22
 
-done20:
+done21:
 	LEAQ 4(DI), DI
 	CMPQ SI, DI
-	JGE  done22
+	JGE  done23
 
-loop23:
+loop24:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -127,18 +133,18 @@ loop23:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop23
+	JLT          loop24
 
-done22:
+done23:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop19
+	JLT  loop20
+
+done19:
+	JMP done17
 
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -165,10 +171,10 @@ done17:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done24
+	JEQ    done25
 	MOVQ   $+0, DI
 
-loop25:
+loop26:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -182,9 +188,9 @@ loop25:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done26
+	JGE  done27
 
-loop27:
+loop28:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -204,14 +210,14 @@ loop27:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop27
+	JLT          loop28
 
-done26:
+done27:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -224,19 +230,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop25
+	JLT  loop26
 
-done24:
+done25:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -265,10 +271,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -282,9 +288,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -310,14 +316,14 @@ loop33:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done34
+	JGE  done35
 
-loop35:
+loop36:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -333,19 +339,19 @@ loop35:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop35
+	JLT          loop36
 
-done34:
+done35:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -376,10 +382,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done36
+	JEQ    done37
 	MOVQ   $+0, DI
 
-loop37:
+loop38:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -393,9 +399,9 @@ loop37:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done38
+	JGE  done39
 
-loop39:
+loop40:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -427,14 +433,14 @@ loop39:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop39
+	JLT          loop40
 
-done38:
+done39:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -453,19 +459,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop37
+	JLT  loop38
 
-done36:
+done37:
+done13:
+	JMP done11
+
 done12:
-	JMP done10
-
-done11:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -498,10 +504,10 @@ done11:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -515,9 +521,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -555,14 +561,14 @@ loop45:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done46
+	JGE  done47
 
-loop47:
+loop48:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -584,19 +590,19 @@ loop47:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop47
+	JLT          loop48
 
-done46:
+done47:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
+done43:
+done11:
+	JMP done9
+
 done10:
-	JMP done8
-
-done9:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -631,10 +637,10 @@ done9:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done48
+	JEQ    done49
 	MOVQ   $+0, DI
 
-loop49:
+loop50:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -648,9 +654,9 @@ loop49:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done50
+	JGE  done51
 
-loop51:
+loop52:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -694,14 +700,14 @@ loop51:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop51
+	JLT          loop52
 
-done50:
+done51:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done52
+	JGE  done53
 
-loop53:
+loop54:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -726,16 +732,16 @@ loop53:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop53
+	JLT          loop54
 
-done52:
+done53:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop49
+	JLT  loop50
 
-done48:
-done8:
+done49:
+done9:
 	MOVQ      32(AX), CX
 	MOVQ      scales_base+192(FP), BX
 	VMOVUPS   (BX)(DX*4), Y6
@@ -754,10 +760,10 @@ done8:
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
 	CMPQ      BX, $+8
-	JLT       done54
+	JLT       done55
 	MOVQ      bias_len+224(FP), BX
 	CMPQ      BX, $+0
-	JEQ       done55
+	JEQ       done56
 	MOVQ      bias_base+216(FP), BX
 	VMOVUPS   (BX)(DX*4), Y6
 	VADDPS    Y6, Y0, Y0
@@ -767,10 +773,10 @@ done8:
 	VADDPS    Y6, Y4, Y4
 	VADDPS    Y6, Y5, Y5
 
-done55:
+done56:
 	MOVQ   residual_len+248(FP), BX
 	CMPQ   BX, $+0
-	JEQ    done56
+	JEQ    done57
 	MOVQ   residualStride+264(FP), BX
 	MOVQ   residual_base+240(FP), SI
 	MOVQ   CX, DI
@@ -783,34 +789,34 @@ done55:
 	MOVQ   64(AX), R9
 	VADDPS (SI), Y0, Y0
 	CMPQ   R9, $+1
-	JEQ    done57
+	JEQ    done58
 	VADDPS (SI)(BX*1), Y1, Y1
 	CMPQ   R9, $+2
-	JEQ    done57
+	JEQ    done58
 	VADDPS (SI)(BX*2), Y2, Y2
 	CMPQ   R9, $+3
-	JEQ    done57
+	JEQ    done58
 	VADDPS (SI)(DI*1), Y3, Y3
 	CMPQ   R9, $+4
-	JEQ    done57
+	JEQ    done58
 	VADDPS (SI)(BX*4), Y4, Y4
 	CMPQ   R9, $+5
-	JEQ    done57
+	JEQ    done58
 	VADDPS (SI)(R8*1), Y5, Y5
 
+done58:
 done57:
-done56:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done58
+	JGT          done59
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done59
+	JEQ          done60
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done61
+	JGT          done62
 	CMPQ         BX, $+1
-	JGT          done63
+	JGT          done64
 	VBROADCASTSS p+280(FP), Y6
 	VBROADCASTSS q+284(FP), Y7
 	VMAXPS       Y0, Y6, Y0
@@ -825,9 +831,9 @@ done56:
 	VMINPS       Y4, Y7, Y4
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
-	JMP          done62
+	JMP          done63
 
-done63:
+done64:
 	VBROADCASTSS p+280(FP), Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y0, Y7
@@ -854,12 +860,12 @@ done63:
 	VMULPS       Y6, Y5, Y6
 	VBLENDVPS    Y7, Y6, Y5, Y5
 
-done62:
-	JMP done60
+done63:
+	JMP done61
 
-done61:
+done62:
 	CMPQ         BX, $+3
-	JGT          done65
+	JGT          done66
 	VBROADCASTSS p+280(FP), Y6
 	VBROADCASTSS q+284(FP), Y7
 	VFMADD213PS  Y7, Y6, Y0
@@ -892,9 +898,9 @@ done61:
 	VMAXPS       Y5, Y6, Y5
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
 	VMINPS       Y5, Y6, Y5
-	JMP          done64
+	JMP          done65
 
-done65:
+done66:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
 	VBROADCASTSS const_3f000000<>+0(SB), Y7
 	VMOVAPS      Y0, Y8
@@ -950,12 +956,12 @@ done65:
 	VMINPS       Y6, Y7, Y6
 	VMULPS       Y6, Y5, Y5
 
-done64:
+done65:
+done61:
 done60:
-done59:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done66
+	JEQ          done67
 	VBROADCASTSS gain+288(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
@@ -964,7 +970,7 @@ done59:
 	VMULPS       Y4, Y6, Y4
 	VMULPS       Y5, Y6, Y5
 
-done66:
+done67:
 	VBROADCASTSS lo+292(FP), Y6
 	VBROADCASTSS hi+296(FP), Y7
 	VCVTPS2DQ    Y6, Y8
@@ -1009,7 +1015,7 @@ done66:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)
 	CMPQ         R9, $+1
-	JEQ          done67
+	JEQ          done68
 	VPACKSSDW    Y1, Y1, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1017,7 +1023,7 @@ done66:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done67
+	JEQ          done68
 	VPACKSSDW    Y2, Y2, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1025,7 +1031,7 @@ done66:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done67
+	JEQ          done68
 	VPACKSSDW    Y3, Y3, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1033,7 +1039,7 @@ done66:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done67
+	JEQ          done68
 	VPACKSSDW    Y4, Y4, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1041,7 +1047,7 @@ done66:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done67
+	JEQ          done68
 	VPACKSSDW    Y5, Y5, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -1049,11 +1055,11 @@ done66:
 	VPADDB       Y6, Y0, Y0
 	VMOVQ        X0, (SI)(R8*1)
 
-done67:
+done68:
 	JMP done5
 
-done58:
-done54:
+done59:
+done55:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -1063,9 +1069,16 @@ done54:
 	JMP     done6
 
 done7:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Y0
-	VMOVUPS 32(BX)(DX*4), Y1
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done69
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+	VPADDD 32(BX)(DX*4), Y1, Y1
+
+done69:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y1, Y3
 	VMOVAPS Y0, Y4
@@ -1079,15 +1092,15 @@ done7:
 	MOVQ    CX, 32(AX)
 	MOVQ    64(AX), CX
 	CMPQ    CX, $+5
-	JGT     done69
-	CMPQ    CX, $+4
 	JGT     done71
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done73
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done75
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done77
+	CMPQ    CX, $+1
+	JGT     done79
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -1109,10 +1122,10 @@ done7:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done78
+	JEQ     done80
 	MOVQ    $+0, SI
 
-loop79:
+loop81:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -1126,9 +1139,9 @@ loop79:
 	MOVQ run+144(FP), DI
 	LEAQ -4(SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done80
+	JGE  done82
 
-loop81:
+loop83:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1148,14 +1161,14 @@ loop81:
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop81
+	JLT          loop83
 
-done80:
+done82:
 	LEAQ 4(DI), DI
 	CMPQ SI, DI
-	JGE  done82
+	JGE  done84
 
-loop83:
+loop85:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1168,18 +1181,18 @@ loop83:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop83
+	JLT          loop85
 
-done82:
+done84:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop79
+	JLT  loop81
 
-done78:
-	JMP done76
+done80:
+	JMP done78
 
-done77:
+done79:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1206,10 +1219,10 @@ done77:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done84
+	JEQ    done86
 	MOVQ   $+0, DI
 
-loop85:
+loop87:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -1223,9 +1236,9 @@ loop85:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done86
+	JGE  done88
 
-loop87:
+loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1255,14 +1268,14 @@ loop87:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop87
+	JLT          loop89
 
-done86:
+done88:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done88
+	JGE  done90
 
-loop89:
+loop91:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1280,19 +1293,19 @@ loop89:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop89
+	JLT          loop91
 
-done88:
+done90:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop85
+	JLT  loop87
 
-done84:
-done76:
-	JMP done74
+done86:
+done78:
+	JMP done76
 
-done75:
+done77:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1321,10 +1334,10 @@ done75:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done90
+	JEQ    done92
 	MOVQ   $+0, DI
 
-loop91:
+loop93:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -1338,9 +1351,9 @@ loop91:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done92
+	JGE  done94
 
-loop93:
+loop95:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1380,14 +1393,14 @@ loop93:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop93
+	JLT          loop95
 
-done92:
+done94:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done94
+	JGE  done96
 
-loop95:
+loop97:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1410,19 +1423,19 @@ loop95:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop95
+	JLT          loop97
 
-done94:
+done96:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop91
+	JLT  loop93
 
-done90:
-done74:
-	JMP done72
+done92:
+done76:
+	JMP done74
 
-done73:
+done75:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1453,10 +1466,10 @@ done73:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done96
+	JEQ    done98
 	MOVQ   $+0, DI
 
-loop97:
+loop99:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -1470,9 +1483,9 @@ loop97:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done98
+	JGE  done100
 
-loop99:
+loop101:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1522,14 +1535,14 @@ loop99:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop99
+	JLT          loop101
 
-done98:
+done100:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done100
+	JGE  done102
 
-loop101:
+loop103:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1557,19 +1570,19 @@ loop101:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop101
+	JLT          loop103
 
-done100:
+done102:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop97
+	JLT  loop99
 
-done96:
-done72:
-	JMP done70
+done98:
+done74:
+	JMP done72
 
-done71:
+done73:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1602,10 +1615,10 @@ done71:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done102
+	JEQ    done104
 	MOVQ   $+0, DI
 
-loop103:
+loop105:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -1619,9 +1632,9 @@ loop103:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done104
+	JGE  done106
 
-loop105:
+loop107:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1681,14 +1694,14 @@ loop105:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop105
+	JLT          loop107
 
-done104:
+done106:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done106
+	JGE  done108
 
-loop107:
+loop109:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1721,19 +1734,19 @@ loop107:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop107
+	JLT          loop109
 
-done106:
+done108:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop103
+	JLT  loop105
 
-done102:
-done70:
-	JMP done68
+done104:
+done72:
+	JMP done70
 
-done69:
+done71:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1768,10 +1781,10 @@ done69:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done108
+	JEQ    done110
 	MOVQ   $+0, DI
 
-loop109:
+loop111:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -1785,9 +1798,9 @@ loop109:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done110
+	JGE  done112
 
-loop111:
+loop113:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1857,14 +1870,14 @@ loop111:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop111
+	JLT          loop113
 
-done110:
+done112:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done112
+	JGE  done114
 
-loop113:
+loop115:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -1902,16 +1915,16 @@ loop113:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop113
+	JLT          loop115
 
-done112:
+done114:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop109
+	JLT  loop111
 
-done108:
-done68:
+done110:
+done70:
 	MOVQ      32(AX), CX
 	MOVQ      scales_base+192(FP), BX
 	VMOVUPS   (BX)(DX*4), Y12
@@ -1943,10 +1956,10 @@ done68:
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
 	CMPQ      BX, $+16
-	JLT       done114
+	JLT       done116
 	MOVQ      bias_len+224(FP), BX
 	CMPQ      BX, $+0
-	JEQ       done115
+	JEQ       done117
 	MOVQ      bias_base+216(FP), BX
 	VMOVUPS   (BX)(DX*4), Y12
 	VADDPS    Y12, Y0, Y0
@@ -1963,10 +1976,10 @@ done68:
 	VADDPS    Y12, Y9, Y9
 	VADDPS    Y12, Y11, Y11
 
-done115:
+done117:
 	MOVQ   residual_len+248(FP), BX
 	CMPQ   BX, $+0
-	JEQ    done116
+	JEQ    done118
 	MOVQ   residualStride+264(FP), BX
 	MOVQ   residual_base+240(FP), SI
 	MOVQ   CX, DI
@@ -1980,39 +1993,39 @@ done115:
 	VADDPS (SI), Y0, Y0
 	VADDPS 32(SI), Y1, Y1
 	CMPQ   R9, $+1
-	JEQ    done117
+	JEQ    done119
 	VADDPS (SI)(BX*1), Y2, Y2
 	VADDPS 32(SI)(BX*1), Y3, Y3
 	CMPQ   R9, $+2
-	JEQ    done117
+	JEQ    done119
 	VADDPS (SI)(BX*2), Y4, Y4
 	VADDPS 32(SI)(BX*2), Y5, Y5
 	CMPQ   R9, $+3
-	JEQ    done117
+	JEQ    done119
 	VADDPS (SI)(DI*1), Y6, Y6
 	VADDPS 32(SI)(DI*1), Y7, Y7
 	CMPQ   R9, $+4
-	JEQ    done117
+	JEQ    done119
 	VADDPS (SI)(BX*4), Y8, Y8
 	VADDPS 32(SI)(BX*4), Y9, Y9
 	CMPQ   R9, $+5
-	JEQ    done117
+	JEQ    done119
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
 
-done117:
-done116:
+done119:
+done118:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done118
+	JGT          done120
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done119
+	JEQ          done121
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done121
-	CMPQ         BX, $+1
 	JGT          done123
+	CMPQ         BX, $+1
+	JGT          done125
 	VBROADCASTSS p+280(FP), Y12
 	VBROADCASTSS q+284(FP), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -2039,9 +2052,9 @@ done116:
 	VMINPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
-	JMP          done122
+	JMP          done124
 
-done123:
+done125:
 	VBROADCASTSS p+280(FP), Y12
 	VXORPS       X13, X13, X13
 	VCMPPS       $0x11, Y13, Y0, Y13
@@ -2092,12 +2105,12 @@ done123:
 	VMULPS       Y12, Y11, Y12
 	VBLENDVPS    Y13, Y12, Y11, Y11
 
-done122:
-	JMP done120
+done124:
+	JMP done122
 
-done121:
+done123:
 	CMPQ         BX, $+3
-	JGT          done125
+	JGT          done127
 	VBROADCASTSS p+280(FP), Y12
 	VBROADCASTSS q+284(FP), Y13
 	VFMADD213PS  Y13, Y12, Y0
@@ -2160,9 +2173,9 @@ done121:
 	VMAXPS       Y11, Y12, Y11
 	VBROADCASTSS const_3f800000<>+0(SB), Y12
 	VMINPS       Y11, Y12, Y11
-	JMP          done124
+	JMP          done126
 
-done125:
+done127:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
 	VBROADCASTSS const_3f000000<>+0(SB), Y13
 	VMOVAPS      Y0, Y14
@@ -2272,12 +2285,12 @@ done125:
 	VMINPS       Y12, Y13, Y12
 	VMULPS       Y12, Y11, Y11
 
-done124:
-done120:
-done119:
+done126:
+done122:
+done121:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done126
+	JEQ          done128
 	VBROADCASTSS gain+288(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -2292,7 +2305,7 @@ done119:
 	VMULPS       Y10, Y12, Y10
 	VMULPS       Y11, Y12, Y11
 
-done126:
+done128:
 	VBROADCASTSS lo+292(FP), Y12
 	VBROADCASTSS hi+296(FP), Y13
 	VCVTPS2DQ    Y12, Y14
@@ -2361,7 +2374,7 @@ done126:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)
 	CMPQ         R9, $+1
-	JEQ          done127
+	JEQ          done129
 	VPACKSSDW    Y3, Y2, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -2369,7 +2382,7 @@ done126:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done127
+	JEQ          done129
 	VPACKSSDW    Y5, Y4, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -2377,7 +2390,7 @@ done126:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done127
+	JEQ          done129
 	VPACKSSDW    Y7, Y6, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -2385,7 +2398,7 @@ done126:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done127
+	JEQ          done129
 	VPACKSSDW    Y9, Y8, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -2393,7 +2406,7 @@ done126:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done127
+	JEQ          done129
 	VPACKSSDW    Y11, Y10, Y0
 	VPACKUSWB    Y0, Y0, Y0
 	VMOVUPS      table_e22ba83356<>+0(SB), Y1
@@ -2401,11 +2414,3466 @@ done126:
 	VPADDB       Y12, Y0, Y0
 	VMOVUPS      X0, (SI)(R8*1)
 
+done129:
+	JMP done5
+
+done120:
+done116:
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y2, 160(AX)
+	VMOVUPS Y3, 192(AX)
+	VMOVUPS Y4, 224(AX)
+	VMOVUPS Y5, 256(AX)
+	VMOVUPS Y6, 288(AX)
+	VMOVUPS Y7, 320(AX)
+	VMOVUPS Y8, 352(AX)
+	VMOVUPS Y9, 384(AX)
+	VMOVUPS Y10, 416(AX)
+	VMOVUPS Y11, 448(AX)
+
+done6:
+	MOVQ    cols+152(FP), BX
+	SUBQ    DX, BX
+	MOVQ    $+16, SI
+	CMPQ    BX, $+16
+	CMOVQLT BX, SI
+	LEAQ    7(SI), BX
+	ANDQ    $-8, BX
+	MOVQ    cols+152(FP), SI
+	SUBQ    DX, SI
+	MOVQ    $+16, DI
+	CMPQ    SI, $+16
+	CMOVQLT SI, DI
+	TESTQ   $+7, DI
+	JEQ     done130
+	MOVQ    bias_len+224(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done131
+	MOVQ    bias_base+216(FP), SI
+	MOVQ    cols+152(FP), DI
+	SUBQ    DX, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	MOVQ    $+0, DI
+	LEAQ    -8(R8), R9
+	CMPQ    DI, R9
+	JGT     done132
+
+loop133:
+	MOVQ 64(AX), R10
+	LEAQ 96(AX)(DI*4), R11
+	LEAQ (SI)(DX*4), R12
+	LEAQ (R12)(DI*4), R12
+
+loop134:
+	VMOVUPS (R11), Y0
+	VADDPS  (R12), Y0, Y0
+	VMOVUPS Y0, (R11)
+	LEAQ    (R11)(BX*4), R11
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop134
+	LEAQ    8(DI), DI
+	CMPQ    DI, R9
+	JLE     loop133
+
+done132:
+	CMPQ         DI, R8
+	JGE          done135
+	SUBQ         DI, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         64(AX), R8
+	LEAQ         96(AX)(DI*4), R9
+	LEAQ         (SI)(DX*4), SI
+	LEAQ         (SI)(DI*4), SI
+
+loop136:
+	VMOVUPS    (R9), Y1
+	VMASKMOVPS (SI), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y1, (R9)
+	LEAQ       (R9)(BX*4), R9
+	LEAQ       -1(R8), R8
+	CMPQ       R8, $+0
+	JNE        loop136
+
+done135:
+done131:
+	MOVQ    residual_len+248(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done137
+	MOVQ    residualStride+264(FP), SI
+	MOVQ    residual_base+240(FP), DI
+	MOVQ    CX, R8
+	IMULQ   SI, R8
+	LEAQ    (R8)(DX*1), R8
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    cols+152(FP), R8
+	SUBQ    DX, R8
+	MOVQ    $+16, R9
+	CMPQ    R8, $+16
+	CMOVQLT R8, R9
+	MOVQ    $+0, R8
+	LEAQ    -8(R9), R10
+	CMPQ    R8, R10
+	JGT     done138
+
+loop139:
+	MOVQ 64(AX), R11
+	LEAQ 96(AX)(R8*4), R12
+	LEAQ (DI)(R8*4), R13
+
+loop140:
+	VMOVUPS (R12), Y0
+	VADDPS  (R13), Y0, Y0
+	VMOVUPS Y0, (R12)
+	LEAQ    (R12)(BX*4), R12
+	LEAQ    (R13)(SI*4), R13
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop140
+	LEAQ    8(R8), R8
+	CMPQ    R8, R10
+	JLE     loop139
+
+done138:
+	CMPQ         R8, R9
+	JGE          done141
+	SUBQ         R8, R9
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
+	MOVQ         64(AX), R9
+	LEAQ         96(AX)(R8*4), R10
+	LEAQ         (DI)(R8*4), DI
+
+loop142:
+	VMOVUPS    (R10), Y1
+	VMASKMOVPS (DI), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    Y1, (R10)
+	LEAQ       (R10)(BX*4), R10
+	LEAQ       (DI)(SI*4), DI
+	LEAQ       -1(R9), R9
+	CMPQ       R9, $+0
+	JNE        loop142
+
+done141:
+done137:
+done130:
+	MOVQ         activation+272(FP), SI
+	CMPQ         SI, $+0
+	JEQ          done143
+	MOVQ         64(AX), SI
+	MOVQ         BX, DI
+	IMULQ        SI, DI
+	VXORPS       X0, X0, X0
+	VMOVUPS      Y0, 96(AX)(DI*4)
+	VXORPS       X0, X0, X0
+	VMOVUPS      Y0, 128(AX)(DI*4)
+	VXORPS       X0, X0, X0
+	VMOVUPS      Y0, 160(AX)(DI*4)
+	MOVQ         activation+272(FP), SI
+	CMPQ         SI, $+6
+	JGT          done145
+	CMPQ         SI, $+3
+	JGT          done147
+	CMPQ         SI, $+2
+	JGT          done149
+	CMPQ         SI, $+1
+	JGT          done151
+	VBROADCASTSS p+280(FP), Y0
+	VBROADCASTSS q+284(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done152
+
+loop153:
+	VMAXPS  96(AX)(SI*4), Y0, Y2
+	VMAXPS  128(AX)(SI*4), Y0, Y3
+	VMINPS  Y2, Y1, Y2
+	VMINPS  Y3, Y1, Y3
+	VMOVUPS Y2, 96(AX)(SI*4)
+	VMOVUPS Y3, 128(AX)(SI*4)
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLT     loop153
+
+done152:
+	JMP done150
+
+done151:
+	VBROADCASTSS p+280(FP), Y0
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done154
+
+loop155:
+	VMOVUPS   96(AX)(SI*4), Y1
+	VMOVUPS   128(AX)(SI*4), Y2
+	VXORPS    X3, X3, X3
+	VCMPPS    $0x11, Y3, Y1, Y4
+	VMULPS    Y0, Y1, Y5
+	VCMPPS    $0x11, Y3, Y2, Y3
+	VMULPS    Y0, Y2, Y6
+	VBLENDVPS Y4, Y5, Y1, Y1
+	VBLENDVPS Y3, Y6, Y2, Y2
+	VMOVUPS   Y1, 96(AX)(SI*4)
+	VMOVUPS   Y2, 128(AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLT       loop155
+
+done154:
+done150:
+	JMP done148
+
+done149:
+	VBROADCASTSS p+280(FP), Y0
+	VBROADCASTSS q+284(FP), Y1
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done156
+
+loop157:
+	VMOVUPS      96(AX)(SI*4), Y2
+	VMOVUPS      128(AX)(SI*4), Y3
+	VFMADD213PS  Y1, Y0, Y2
+	VFMADD213PS  Y1, Y0, Y3
+	VXORPS       X4, X4, X4
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      Y2, 96(AX)(SI*4)
+	VMOVUPS      Y3, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop157
+
+done156:
+done148:
+	JMP done146
+
+done147:
+	CMPQ SI, $+5
+	JGT  done159
+	CMPQ SI, $+4
+	JGT  done161
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done162
+
+loop163:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y2
+	VBROADCASTSS const_3f000000<>+0(SB), Y3
+	VMOVAPS      Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VMOVAPS      Y1, Y5
+	VFMADD213PS  Y3, Y2, Y5
+	VXORPS       X2, X2, X2
+	VMAXPS       Y4, Y2, Y3
+	VMAXPS       Y5, Y2, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop163
+
+done162:
+	JMP done160
+
+done161:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done164
+
+loop165:
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VXORPS       96(AX)(SI*4), Y4, Y0
+	VXORPS       128(AX)(SI*4), Y4, Y1
+	VXORPS       160(AX)(SI*4), Y4, Y2
+	VXORPS       192(AX)(SI*4), Y4, Y3
+	VBROADCASTSS const_42b17218<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y5, Y3, Y9
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y9, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
+	VFNMADD231PS Y12, Y0, Y5
+	VFNMADD231PS Y12, Y1, Y10
+	VFNMADD231PS Y12, Y2, Y11
+	VFNMADD231PS Y12, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y0
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
+	VMOVAPS      Y0, Y2
+	VFMADD213PS  Y1, Y5, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD213PS  Y1, Y10, Y3
+	VMOVAPS      Y0, Y12
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bd635bad<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bf317215<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VPSLLD       $0x17, Y6, Y1
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y2
+	VFMADD213PS  Y7, Y4, Y3
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y6, Y0
+	VMOVUPS      96(AX)(SI*4), Y1
+	VMOVUPS      128(AX)(SI*4), Y4
+	VMOVUPS      160(AX)(SI*4), Y5
+	VMOVUPS      192(AX)(SI*4), Y6
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y3, Y4, Y2
+	VDIVPS       Y12, Y5, Y3
+	VDIVPS       Y0, Y6, Y0
+	VMOVUPS      Y1, 96(AX)(SI*4)
+	VMOVUPS      Y2, 128(AX)(SI*4)
+	VMOVUPS      Y3, 160(AX)(SI*4)
+	VMOVUPS      Y0, 192(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop165
+
+done164:
+done160:
+	JMP done158
+
+done159:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done166
+
+loop167:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VORPS        Y3, Y0, Y4
+	VORPS        Y3, Y1, Y3
+	VBROADCASTSS const_42d41a61<>+0(SB), Y5
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VPSRLD       $0x01, Y7, Y9
+	VPSRLD       $0x01, Y8, Y10
+	VPSUBD       Y9, Y7, Y7
+	VPSUBD       Y10, Y8, Y8
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
+	VBROADCASTSS const_3c091d36<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3efffffe<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VPSLLD       $0x17, Y9, Y3
+	VPSLLD       $0x17, Y10, Y4
+	VMULPS       Y3, Y11, Y3
+	VMULPS       Y4, Y5, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x11, Y5, Y0, Y0
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBLENDVPS    Y1, Y4, Y2, Y1
+	VADDPS       Y3, Y2, Y3
+	VADDPS       Y4, Y2, Y2
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop167
+
+done166:
+done158:
+done146:
+	JMP done144
+
+done145:
+	CMPQ SI, $+9
+	JGT  done169
+	CMPQ SI, $+8
+	JGT  done171
+	CMPQ SI, $+7
+	JGT  done173
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done174
+
+loop175:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_411b43d5<>+0(SB), Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y0, Y4
+	VANDPS       Y3, Y1, Y3
+	VMINPS       Y4, Y2, Y4
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS const_4b40007e<>+0(SB), Y3
+	VBROADCASTSS const_4038aa3b<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y3, Y6, Y5
+	VSUBPS       Y3, Y7, Y3
+	VBROADCASTSS const_3eb17218<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y4
+	VFNMADD231PS Y8, Y3, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y7, Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VSUBPS       Y6, Y5, Y5
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y2, Y2, Y7
+	VBROADCASTSS const_bcb551bd<>+0(SB), Y8
+	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD213PS  Y9, Y6, Y10
+	VFMADD213PS  Y9, Y7, Y8
+	VBROADCASTSS const_3f800000<>+0(SB), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VFMADD213PS  Y9, Y7, Y8
+	VADDPS       Y4, Y10, Y6
+	VADDPS       Y2, Y8, Y7
+	VFMADD231PS  Y6, Y3, Y4
+	VFMADD231PS  Y7, Y5, Y2
+	VFMADD231PS  Y6, Y3, Y10
+	VFMADD231PS  Y7, Y5, Y8
+	VDIVPS       Y10, Y4, Y3
+	VDIVPS       Y8, Y2, Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VANDPS       Y4, Y0, Y0
+	VANDPS       Y4, Y1, Y1
+	VORPS        Y0, Y3, Y0
+	VORPS        Y1, Y2, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop175
+
+done174:
+	JMP done172
+
+done173:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done176
+
+loop177:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VMOVUPS      160(AX)(SI*4), Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS const_c0800000<>+0(SB), Y3
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VORPS        Y4, Y0, Y0
+	VORPS        Y4, Y1, Y1
+	VORPS        Y4, Y2, Y2
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_b712ae8f<>+0(SB), Y3
+	VBROADCASTSS const_b8ee9585<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y0, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_ba22ed41<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_bad86256<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_b91c0cd7<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_3c9ceeab<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_3dd27d52<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_bf22f97e<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS const_3e0375d4<>+0(SB), Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VFMADD213PS  Y4, Y1, Y6
+	VFMADD213PS  Y4, Y2, Y3
+	VFMADD231PS  Y5, Y0, Y0
+	VFMADD231PS  Y6, Y1, Y1
+	VFMADD231PS  Y3, Y2, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y0, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y4, Y2, Y7
+	VSUBPS       Y3, Y5, Y4
+	VSUBPS       Y3, Y6, Y8
+	VSUBPS       Y3, Y7, Y3
+	VBROADCASTSS const_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y3, Y2
+	VPSLLD       $0x17, Y5, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y6
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PS  Y7, Y0, Y8
+	VMOVAPS      Y6, Y9
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y7
+	VFMADD213PS  Y7, Y0, Y8
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y7
+	VFMADD213PS  Y7, Y0, Y8
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS const_3effffff<>+0(SB), Y7
+	VFMADD213PS  Y7, Y0, Y8
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y7, Y2, Y6
+	VMULPS       Y0, Y3, Y7
+	VMULPS       Y1, Y4, Y10
+	VMULPS       Y2, Y5, Y11
+	VBROADCASTSS const_3f800000<>+0(SB), Y12
+	VSUBPS       Y12, Y3, Y3
+	VSUBPS       Y12, Y4, Y4
+	VSUBPS       Y12, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y11, Y5, Y5
+	VMULPS       Y0, Y7, Y0
+	VMULPS       Y1, Y10, Y1
+	VMULPS       Y2, Y11, Y2
+	VFMADD231PS  Y8, Y0, Y3
+	VFMADD231PS  Y9, Y1, Y4
+	VFMADD231PS  Y6, Y2, Y5
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VMOVUPS      160(AX)(SI*4), Y2
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y0, Y7
+	VANDPS       Y6, Y1, Y8
+	VANDPS       Y6, Y2, Y6
+	VFNMADD231PS Y3, Y7, Y0
+	VFNMADD231PS Y4, Y8, Y1
+	VFNMADD231PS Y5, Y6, Y2
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	VMOVUPS      Y2, 160(AX)(SI*4)
+	LEAQ         24(SI), SI
+	CMPQ         SI, DI
+	JLT          loop177
+
+done176:
+done172:
+	JMP done170
+
+done171:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done178
+
+loop179:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VMOVUPS      160(AX)(SI*4), Y2
+	VMOVUPS      192(AX)(SI*4), Y3
+	VMULPS       Y0, Y0, Y4
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y2, Y2, Y6
+	VMULPS       Y3, Y3, Y7
+	VBROADCASTSS const_bd922279<>+0(SB), Y8
+	VBROADCASTSS const_bfcc422a<>+0(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD213PS  Y9, Y4, Y10
+	VMOVAPS      Y8, Y4
+	VFMADD213PS  Y9, Y5, Y4
+	VMOVAPS      Y8, Y5
+	VFMADD213PS  Y9, Y6, Y5
+	VFMADD213PS  Y9, Y7, Y8
+	VMULPS       Y0, Y10, Y0
+	VMULPS       Y1, Y4, Y1
+	VMULPS       Y2, Y5, Y2
+	VMULPS       Y3, Y8, Y3
+	VBROADCASTSS const_42b17218<>+0(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y0, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y1, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y5, Y3, Y9
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y10
+	VSUBPS       Y4, Y8, Y11
+	VSUBPS       Y4, Y9, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
+	VFNMADD231PS Y12, Y0, Y5
+	VFNMADD231PS Y12, Y1, Y10
+	VFNMADD231PS Y12, Y2, Y11
+	VFNMADD231PS Y12, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y0
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
+	VMOVAPS      Y0, Y2
+	VFMADD213PS  Y1, Y5, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD213PS  Y1, Y10, Y3
+	VMOVAPS      Y0, Y12
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bd635bad<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_bf317215<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y5, Y2
+	VFMADD213PS  Y1, Y10, Y3
+	VFMADD213PS  Y1, Y11, Y12
+	VFMADD213PS  Y1, Y4, Y0
+	VPSLLD       $0x17, Y6, Y1
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y1, Y2
+	VFMADD213PS  Y7, Y4, Y3
+	VFMADD213PS  Y7, Y5, Y12
+	VFMADD213PS  Y7, Y6, Y0
+	VMOVUPS      96(AX)(SI*4), Y1
+	VMOVUPS      128(AX)(SI*4), Y4
+	VMOVUPS      160(AX)(SI*4), Y5
+	VMOVUPS      192(AX)(SI*4), Y6
+	VDIVPS       Y2, Y1, Y1
+	VDIVPS       Y3, Y4, Y2
+	VDIVPS       Y12, Y5, Y3
+	VDIVPS       Y0, Y6, Y0
+	VMOVUPS      Y1, 96(AX)(SI*4)
+	VMOVUPS      Y2, 128(AX)(SI*4)
+	VMOVUPS      Y3, 160(AX)(SI*4)
+	VMOVUPS      Y0, 192(AX)(SI*4)
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
+	JLT          loop179
+
+done178:
+done170:
+	JMP done168
+
+done169:
+	CMPQ         SI, $+11
+	JGT          done181
+	CMPQ         SI, $+10
+	JGT          done183
+	VBROADCASTSS p+280(FP), Y0
+	MOVQ         $+0, SI
+	CMPQ         SI, DI
+	JGE          done184
+
+loop185:
+	VMOVUPS      96(AX)(SI*4), Y1
+	VMOVUPS      128(AX)(SI*4), Y2
+	VXORPS       X3, X3, X3
+	VCMPPS       $0x1e, Y3, Y1, Y4
+	VBROADCASTSS const_42b1cad1<>+0(SB), Y5
+	VCMPPS       $0x1e, Y3, Y2, Y3
+	VBROADCASTSS const_c195b844<>+0(SB), Y6
+	VMAXPS       Y1, Y6, Y7
+	VMAXPS       Y2, Y6, Y6
+	VMINPS       Y7, Y5, Y7
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS const_4b40007e<>+0(SB), Y6
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VMOVAPS      Y6, Y10
+	VFMADD231PS  Y8, Y5, Y10
+	VSUBPS       Y6, Y9, Y8
+	VSUBPS       Y6, Y10, Y6
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y7
+	VFNMADD231PS Y11, Y6, Y5
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y8, Y7
+	VFNMADD231PS Y11, Y6, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y8
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y9
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3effffff<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y5, Y9
+	VMULPS       Y7, Y6, Y10
+	VMULPS       Y5, Y8, Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VSUBPS       Y13, Y6, Y6
+	VSUBPS       Y13, Y8, Y8
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y12, Y8, Y8
+	VMULPS       Y7, Y10, Y7
+	VMULPS       Y5, Y12, Y5
+	VFMADD231PS  Y11, Y7, Y6
+	VFMADD231PS  Y9, Y5, Y8
+	VBROADCASTSS const_7fffffff<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y7
+	VANDPS       Y5, Y2, Y5
+	VBROADCASTSS const_21800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y7, Y7
+	VADDPS       Y6, Y6, Y6
+	VCMPPS       $0x11, Y9, Y5, Y5
+	VADDPS       Y8, Y8, Y8
+	VBLENDVPS    Y7, Y1, Y6, Y6
+	VBLENDVPS    Y5, Y2, Y8, Y5
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y0, Y5, Y5
+	VBLENDVPS    Y4, Y1, Y6, Y1
+	VBLENDVPS    Y3, Y2, Y5, Y2
+	VMOVUPS      Y1, 96(AX)(SI*4)
+	VMOVUPS      Y2, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop185
+
+done184:
+	JMP done182
+
+done183:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done186
+
+loop187:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VXORPS       Y4, Y2, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y2, Y4, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VFNMADD231PS Y8, Y3, Y5
+	VFNMADD231PS Y8, Y2, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
+	VMOVAPS      Y2, Y8
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y5, Y8
+	VFMADD213PS  Y3, Y4, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VMULPS       Y3, Y8, Y3
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VADDPS       Y4, Y2, Y4
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
+	VBROADCASTSS const_004afb0d<>+0(SB), Y7
+	VPADDD       Y7, Y5, Y8
+	VPADDD       Y7, Y4, Y7
+	VBROADCASTSS const_007fffff<>+0(SB), Y9
+	VANDPS       Y9, Y8, Y10
+	VANDPS       Y9, Y7, Y9
+	VPADDD       Y6, Y10, Y10
+	VPADDD       Y6, Y9, Y6
+	VPSRLD       $0x17, Y8, Y8
+	VPSRLD       $0x17, Y7, Y7
+	VBROADCASTSS const_4b000000<>+0(SB), Y9
+	VORPS        Y9, Y8, Y8
+	VORPS        Y9, Y7, Y7
+	VBROADCASTSS const_4b00007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
+	VSUBPS       Y9, Y7, Y7
+	VPSUBD       Y10, Y5, Y5
+	VPSUBD       Y6, Y4, Y4
+	VPSUBD       Y5, Y3, Y6
+	VPSUBD       Y4, Y2, Y9
+	VBROADCASTSS const_3f800000<>+0(SB), Y10
+	VPSUBD       Y5, Y10, Y5
+	VPSUBD       Y4, Y10, Y4
+	VXORPS       X10, X10, X10
+	VMAXPS       Y10, Y5, Y5
+	VMAXPS       Y10, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y10
+	VSUBPS       Y10, Y5, Y5
+	VSUBPS       Y10, Y4, Y4
+	VADDPS       Y5, Y6, Y5
+	VADDPS       Y4, Y9, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y8, Y9
+	VMULPS       Y6, Y7, Y6
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y4, Y4, Y11
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y12
+	VBROADCASTSS const_3e04245b<>+0(SB), Y13
+	VMOVAPS      Y12, Y14
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_be079bb1<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_be800213<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VBROADCASTSS const_befffffc<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD213PS  Y13, Y4, Y12
+	VFMADD231PS  Y14, Y10, Y9
+	VFMADD231PS  Y12, Y11, Y6
+	VADDPS       Y5, Y9, Y5
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y8, Y5
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS const_80000000<>+0(SB), Y6
+	VANDPS       Y6, Y3, Y3
+	VANDPS       Y6, Y2, Y2
+	VORPS        Y3, Y5, Y3
+	VORPS        Y2, Y4, Y2
+	VXORPS       X4, X4, X4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VADDPS       Y0, Y3, Y0
+	VADDPS       Y1, Y2, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop187
+
+done186:
+done182:
+	JMP done180
+
+done181:
+	MOVQ $+0, SI
+	CMPQ SI, DI
+	JGE  done188
+
+loop189:
+	VMOVUPS      96(AX)(SI*4), Y0
+	VMOVUPS      128(AX)(SI*4), Y1
+	VBROADCASTSS const_41a00000<>+0(SB), Y2
+	VMINPS       Y0, Y2, Y3
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS const_42d41a61<>+0(SB), Y4
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y2
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y4
+	VPSRLD       $0x01, Y6, Y8
+	VPSRLD       $0x01, Y7, Y9
+	VPSUBD       Y8, Y6, Y6
+	VPSUBD       Y9, Y7, Y7
+	VBROADCASTSS const_3f317200<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y3
+	VFNMADD231PS Y10, Y4, Y2
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y3
+	VFNMADD231PS Y10, Y4, Y2
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y4
+	VBROADCASTSS const_3c091d36<>+0(SB), Y5
+	VMOVAPS      Y4, Y10
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3efffffe<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y10
+	VFMADD213PS  Y5, Y2, Y4
+	VPSLLD       $0x17, Y8, Y2
+	VPSLLD       $0x17, Y9, Y3
+	VMULPS       Y2, Y10, Y2
+	VMULPS       Y3, Y4, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VBROADCASTSS const_40000000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y4, Y3, Y4
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS const_40000000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y4, Y3, Y4
+	VDIVPS       Y5, Y2, Y2
+	VDIVPS       Y4, Y3, Y3
+	VMULPS       Y0, Y2, Y0
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	VMOVUPS      Y1, 128(AX)(SI*4)
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLT          loop189
+
+done188:
+done180:
+done168:
+done144:
+done143:
+	MOVQ         dstStride+160(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         CX, R8
+	IMULQ        SI, R8
+	LEAQ         (R8)(DX*1), R8
+	LEAQ         (DI)(R8*1), DI
+	VBROADCASTSS gain+288(FP), Y0
+	VBROADCASTSS lo+292(FP), Y1
+	VBROADCASTSS hi+296(FP), Y2
+	MOVQ         cols+152(FP), R8
+	SUBQ         DX, R8
+	MOVQ         $+16, R9
+	CMPQ         R8, $+16
+	CMOVQLT      R8, R9
+	MOVQ         $+0, R8
+	LEAQ         -8(R9), R10
+	CMPQ         R8, R10
+	JGT          done190
+
+loop191:
+	MOVQ 64(AX), R11
+	LEAQ 96(AX)(R8*4), R12
+	LEAQ (DI)(R8*1), R13
+
+loop192:
+	VCVTPS2DQ    Y1, Y3
+	VMOVUPS      (R12), Y4
+	VMULPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSUBD       Y3, Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VPBROADCASTB least+300(FP), Y4
+	VPADDB       Y4, Y3, Y3
+	VMOVQ        X3, (R13)
+	LEAQ         (R12)(BX*4), R12
+	LEAQ         (R13)(SI*1), R13
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop192
+	LEAQ         8(R8), R8
+	CMPQ         R8, R10
+	JLE          loop191
+
+done190:
+	CMPQ R8, R9
+	JGE  done193
+	SUBQ R8, R9
+	MOVQ 64(AX), R10
+	LEAQ 96(AX)(R8*4), R11
+	LEAQ (DI)(R8*1), DI
+
+loop194:
+	VCVTPS2DQ    Y1, Y3
+	VMOVUPS      (R11), Y4
+	VMULPS       Y0, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMINPS       Y2, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSUBD       Y3, Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPACKSSDW    X4, X3, X3
+	VPACKUSWB    X3, X3, X3
+	VPBROADCASTB least+300(FP), Y4
+	VPADDB       Y4, Y3, Y3
+	MOVQ         DI, R8
+	TESTQ        $+4, R9
+	JEQ          done195
+	VMOVD        X3, (R8)
+	VPSRLDQ      $0x04, X3, X3
+	LEAQ         4(R8), R8
+
+done195:
+	TESTQ   $+2, R9
+	JEQ     done196
+	VPEXTRW $0x00, X3, (R8)
+	VPSRLDQ $0x02, X3, X3
+	LEAQ    2(R8), R8
+
+done196:
+	TESTQ   $+1, R9
+	JEQ     done197
+	VPEXTRB $0x00, X3, (R8)
+
+done197:
+	LEAQ (R11)(BX*4), R11
+	LEAQ (DI)(SI*1), DI
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop194
+
+done193:
+done5:
+	LEAQ 16(DX), DX
+	MOVQ cols+152(FP), BX
+	CMPQ DX, BX
+	JLT  loop4
+
+done3:
+	MOVQ 64(AX), DX
+	LEAQ (CX)(DX*1), CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func PairProductF32AVX2(dst []float32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·PairProductF32AVX2(SB), $608-301
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ $+0, CX
+	MOVQ starts_len+56(FP), DX
+	CMPQ CX, DX
+	JGE  done1
+
+loop2:
+	MOVQ    starts_len+56(FP), DX
+	SUBQ    CX, DX
+	LEAQ    1(DX), BX
+	SHRQ    $0x01, BX
+	MOVQ    $+6, SI
+	CMPQ    BX, $+6
+	CMOVQLT BX, SI
+	CMPQ    DX, $+6
+	CMOVQLE DX, SI
+	MOVQ    SI, 64(AX)
+	MOVQ    $+0, DX
+	MOVQ    cols+152(FP), BX
+	CMPQ    DX, BX
+	JGE     done3
+
+loop4:
+	MOVQ   cols+152(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+8
+	JGT    done7
+	VXORPS X0, X0, X0
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+
+done8:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    CX, 32(AX)
+	MOVQ    64(AX), CX
+	CMPQ    CX, $+5
+	JGT     done10
+	CMPQ    CX, $+4
+	JGT     done12
+	CMPQ    CX, $+3
+	JGT     done14
+	CMPQ    CX, $+2
+	JGT     done16
+	CMPQ    CX, $+1
+	JGT     done18
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    run+144(FP), BX
+	IMULQ   BX, CX
+	MOVQ    32(AX), BX
+	IMUL3Q  $+43, BX, BX
+	SHRQ    $0x08, BX
+	ANDQ    $+7, BX
+	MOVQ    next_base+120(FP), SI
+	MOVQ    next_len+128(FP), DI
+	IMULQ   DI, BX
+	MOVQ    DX, DI
+	IMULQ   CX, DI
+	LEAQ    (BX)(DI*1), BX
+	SHRQ    $0x03, BX
+	LEAQ    (SI)(BX*2), BX
+	MOVQ    b_base+96(FP), SI
+	MOVQ    DX, DI
+	IMULQ   CX, DI
+	LEAQ    (SI)(DI*2), CX
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done19
+	MOVQ    $+0, SI
+
+loop20:
+	LEAQ 1(SI), DI
+	MOVQ DI, (AX)
+	MOVQ taps_base+72(FP), DI
+	MOVQ (DI)(SI*8), SI
+	MOVQ starts_base+48(FP), DI
+	MOVQ 32(AX), R8
+	MOVQ (DI)(R8*8), DI
+	LEAQ (DI)(SI*1), SI
+	MOVQ a_base+24(FP), DI
+	LEAQ (DI)(SI*2), SI
+	MOVQ run+144(FP), DI
+	LEAQ -4(SI)(DI*2), DI
+	CMPQ SI, DI
+	JGE  done21
+
+loop22:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y0, Y0
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(SI), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y0, Y0
+	LEAQ         128(CX), CX
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop22
+
+done21:
+	LEAQ 4(DI), DI
+	CMPQ SI, DI
+	JGE  done23
+
+loop24:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y0, Y0
+	LEAQ         64(CX), CX
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop24
+
+done23:
+	MOVQ (AX), SI
+	MOVQ taps_len+80(FP), DI
+	CMPQ SI, DI
+	JLT  loop20
+
+done19:
+	JMP done17
+
+done18:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done25
+	MOVQ   $+0, DI
+
+loop26:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R9
+	MOVQ (R8)(R9*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done27
+
+loop28:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y1, Y1
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y1, Y1
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop28
+
+done27:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done29
+
+loop30:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y1, Y1
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop30
+
+done29:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop26
+
+done25:
+done17:
+	JMP done15
+
+done16:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done31
+	MOVQ   $+0, DI
+
+loop32:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R10
+	MOVQ (R8)(R10*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done33
+
+loop34:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y2, Y2
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop34
+
+done33:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done35
+
+loop36:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y2, Y2
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop36
+
+done35:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop32
+
+done31:
+done15:
+	JMP done13
+
+done14:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done37
+	MOVQ   $+0, DI
+
+loop38:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R11
+	MOVQ (R8)(R11*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done39
+
+loop40:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y3, Y3
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop40
+
+done39:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done41
+
+loop42:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y3, Y3
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop42
+
+done41:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop38
+
+done37:
+done13:
+	JMP done11
+
+done12:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done43
+	MOVQ   $+0, DI
+
+loop44:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R12
+	MOVQ (R8)(R12*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done45
+
+loop46:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y4, Y4
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop46
+
+done45:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done47
+
+loop48:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y4, Y4
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop48
+
+done47:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop44
+
+done43:
+done11:
+	JMP done9
+
+done10:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done49
+	MOVQ   $+0, DI
+
+loop50:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R13
+	MOVQ (R8)(R13*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done51
+
+loop52:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(R12*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 4(DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y5, Y5
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop52
+
+done51:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done53
+
+loop54:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*2), Y7
+	VPMADDWD     Y6, Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*2), Y7
+	VPMADDWD     Y6, Y7, Y6
+	VPADDD       Y6, Y5, Y5
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop54
+
+done53:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop50
+
+done49:
+done9:
+	MOVQ      32(AX), CX
+	MOVQ      scales_base+192(FP), BX
+	VMOVUPS   (BX)(DX*4), Y6
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y6, Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y6, Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y6, Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y6, Y3, Y3
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y6, Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y6, Y5, Y5
+	MOVQ      cols+152(FP), BX
+	SUBQ      DX, BX
+	CMPQ      BX, $+8
+	JLT       done55
+	MOVQ      bias_len+224(FP), BX
+	CMPQ      BX, $+0
+	JEQ       done56
+	MOVQ      bias_base+216(FP), BX
+	VMOVUPS   (BX)(DX*4), Y6
+	VADDPS    Y6, Y0, Y0
+	VADDPS    Y6, Y1, Y1
+	VADDPS    Y6, Y2, Y2
+	VADDPS    Y6, Y3, Y3
+	VADDPS    Y6, Y4, Y4
+	VADDPS    Y6, Y5, Y5
+
+done56:
+	MOVQ   residual_len+248(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done57
+	MOVQ   residualStride+264(FP), BX
+	MOVQ   residual_base+240(FP), SI
+	MOVQ   CX, DI
+	IMULQ  BX, DI
+	LEAQ   (DI)(DX*1), DI
+	LEAQ   (SI)(DI*4), SI
+	SHLQ   $0x02, BX
+	IMUL3Q $+3, BX, DI
+	IMUL3Q $+5, BX, R8
+	MOVQ   64(AX), R9
+	VADDPS (SI), Y0, Y0
+	CMPQ   R9, $+1
+	JEQ    done58
+	VADDPS (SI)(BX*1), Y1, Y1
+	CMPQ   R9, $+2
+	JEQ    done58
+	VADDPS (SI)(BX*2), Y2, Y2
+	CMPQ   R9, $+3
+	JEQ    done58
+	VADDPS (SI)(DI*1), Y3, Y3
+	CMPQ   R9, $+4
+	JEQ    done58
+	VADDPS (SI)(BX*4), Y4, Y4
+	CMPQ   R9, $+5
+	JEQ    done58
+	VADDPS (SI)(R8*1), Y5, Y5
+
+done58:
+done57:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done59
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done60
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done62
+	CMPQ         BX, $+1
+	JGT          done64
+	VBROADCASTSS p+280(FP), Y6
+	VBROADCASTSS q+284(FP), Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	JMP          done63
+
+done64:
+	VBROADCASTSS p+280(FP), Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y0, Y7
+	VMULPS       Y6, Y0, Y8
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y1, Y7
+	VMULPS       Y6, Y1, Y8
+	VBLENDVPS    Y7, Y8, Y1, Y1
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y2, Y7
+	VMULPS       Y6, Y2, Y8
+	VBLENDVPS    Y7, Y8, Y2, Y2
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y3, Y7
+	VMULPS       Y6, Y3, Y8
+	VBLENDVPS    Y7, Y8, Y3, Y3
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y4, Y7
+	VMULPS       Y6, Y4, Y8
+	VBLENDVPS    Y7, Y8, Y4, Y4
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VMULPS       Y6, Y5, Y6
+	VBLENDVPS    Y7, Y6, Y5, Y5
+
+done63:
+	JMP done61
+
+done62:
+	CMPQ         BX, $+3
+	JGT          done66
+	VBROADCASTSS p+280(FP), Y6
+	VBROADCASTSS q+284(FP), Y7
+	VFMADD213PS  Y7, Y6, Y0
+	VXORPS       X8, X8, X8
+	VMAXPS       Y0, Y8, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y0, Y8, Y0
+	VFMADD213PS  Y7, Y6, Y1
+	VXORPS       X8, X8, X8
+	VMAXPS       Y1, Y8, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y1, Y8, Y1
+	VFMADD213PS  Y7, Y6, Y2
+	VXORPS       X8, X8, X8
+	VMAXPS       Y2, Y8, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y2, Y8, Y2
+	VFMADD213PS  Y7, Y6, Y3
+	VXORPS       X8, X8, X8
+	VMAXPS       Y3, Y8, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y3, Y8, Y3
+	VFMADD213PS  Y7, Y6, Y4
+	VXORPS       X8, X8, X8
+	VMAXPS       Y4, Y8, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VFMADD213PS  Y7, Y6, Y5
+	VXORPS       X6, X6, X6
+	VMAXPS       Y5, Y6, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	JMP          done65
+
+done66:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y0, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y1, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y2, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y3, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMOVAPS      Y5, Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VXORPS       X6, X6, X6
+	VMAXPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMULPS       Y6, Y5, Y5
+
+done65:
+done61:
+done60:
+	MOVQ    dstStride+160(FP), BX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	LEAQ    (DI)(DX*1), DI
+	LEAQ    (SI)(DI*4), SI
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    64(AX), R9
+	VMOVUPS Y0, (SI)
+	CMPQ    R9, $+1
+	JEQ     done67
+	VMOVUPS Y1, (SI)(BX*1)
+	CMPQ    R9, $+2
+	JEQ     done67
+	VMOVUPS Y2, (SI)(BX*2)
+	CMPQ    R9, $+3
+	JEQ     done67
+	VMOVUPS Y3, (SI)(DI*1)
+	CMPQ    R9, $+4
+	JEQ     done67
+	VMOVUPS Y4, (SI)(BX*4)
+	CMPQ    R9, $+5
+	JEQ     done67
+	VMOVUPS Y5, (SI)(R8*1)
+
+done67:
+	JMP done5
+
+done59:
+done55:
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y2, 160(AX)
+	VMOVUPS Y3, 192(AX)
+	VMOVUPS Y4, 224(AX)
+	VMOVUPS Y5, 256(AX)
+	JMP     done6
+
+done7:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done68
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+	VPADDD 32(BX)(DX*4), Y1, Y1
+
+done68:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y1, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y1, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y1, Y11
+	MOVQ    CX, 32(AX)
+	MOVQ    64(AX), CX
+	CMPQ    CX, $+5
+	JGT     done70
+	CMPQ    CX, $+4
+	JGT     done72
+	CMPQ    CX, $+3
+	JGT     done74
+	CMPQ    CX, $+2
+	JGT     done76
+	CMPQ    CX, $+1
+	JGT     done78
+	MOVQ    taps_len+80(FP), CX
+	MOVQ    run+144(FP), BX
+	IMULQ   BX, CX
+	MOVQ    32(AX), BX
+	IMUL3Q  $+43, BX, BX
+	SHRQ    $0x08, BX
+	ANDQ    $+7, BX
+	MOVQ    next_base+120(FP), SI
+	MOVQ    next_len+128(FP), DI
+	IMULQ   DI, BX
+	MOVQ    DX, DI
+	IMULQ   CX, DI
+	LEAQ    (BX)(DI*1), BX
+	SHRQ    $0x03, BX
+	LEAQ    (SI)(BX*2), BX
+	MOVQ    b_base+96(FP), SI
+	MOVQ    DX, DI
+	IMULQ   CX, DI
+	LEAQ    (SI)(DI*2), CX
+	MOVQ    taps_len+80(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done79
+	MOVQ    $+0, SI
+
+loop80:
+	LEAQ 1(SI), DI
+	MOVQ DI, (AX)
+	MOVQ taps_base+72(FP), DI
+	MOVQ (DI)(SI*8), SI
+	MOVQ starts_base+48(FP), DI
+	MOVQ 32(AX), R8
+	MOVQ (DI)(R8*8), DI
+	LEAQ (DI)(SI*1), SI
+	MOVQ a_base+24(FP), DI
+	LEAQ (DI)(SI*2), SI
+	MOVQ run+144(FP), DI
+	LEAQ -4(SI)(DI*2), DI
+	CMPQ SI, DI
+	JGE  done81
+
+loop82:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y1, Y1
+	LEAQ         128(CX), CX
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLT          loop82
+
+done81:
+	LEAQ 4(DI), DI
+	CMPQ SI, DI
+	JGE  done83
+
+loop84:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y1, Y1
+	LEAQ         64(CX), CX
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLT          loop84
+
+done83:
+	MOVQ (AX), SI
+	MOVQ taps_len+80(FP), DI
+	CMPQ SI, DI
+	JLT  loop80
+
+done79:
+	JMP done77
+
+done78:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done85
+	MOVQ   $+0, DI
+
+loop86:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R9
+	MOVQ (R8)(R9*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done87
+
+loop88:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y3, Y3
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y3, Y3
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop88
+
+done87:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done89
+
+loop90:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y3, Y3
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop90
+
+done89:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop86
+
+done85:
+done77:
+	JMP done75
+
+done76:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done91
+	MOVQ   $+0, DI
+
+loop92:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R10
+	MOVQ (R8)(R10*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done93
+
+loop94:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y5, Y5
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y5, Y5
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop94
+
+done93:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done95
+
+loop96:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y5, Y5
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop96
+
+done95:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop92
+
+done91:
+done75:
+	JMP done73
+
+done74:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done97
+	MOVQ   $+0, DI
+
+loop98:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R11
+	MOVQ (R8)(R11*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done99
+
+loop100:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y7, Y7
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y7, Y7
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop100
+
+done99:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done101
+
+loop102:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y7, Y7
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop102
+
+done101:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop98
+
+done97:
+done73:
+	JMP done71
+
+done72:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done103
+	MOVQ   $+0, DI
+
+loop104:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R12
+	MOVQ (R8)(R12*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done105
+
+loop106:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y9, Y9
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y9, Y9
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop106
+
+done105:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done107
+
+loop108:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y9, Y9
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop108
+
+done107:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop104
+
+done103:
+done71:
+	JMP done69
+
+done70:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done109
+	MOVQ   $+0, DI
+
+loop110:
+	LEAQ 1(DI), R8
+	MOVQ R8, (AX)
+	MOVQ taps_base+72(FP), R8
+	MOVQ (R8)(DI*8), DI
+	MOVQ starts_base+48(FP), R8
+	MOVQ 32(AX), R13
+	MOVQ (R8)(R13*8), R8
+	LEAQ (R8)(DI*1), DI
+	MOVQ a_base+24(FP), R8
+	LEAQ (R8)(DI*2), DI
+	MOVQ run+144(FP), R8
+	LEAQ -4(DI)(R8*2), R8
+	CMPQ DI, R8
+	JGE  done111
+
+loop112:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(R12*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y11, Y11
+	LEAQ         128(CX), CX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLT          loop112
+
+done111:
+	LEAQ 4(R8), R8
+	CMPQ DI, R8
+	JGE  done113
+
+loop114:
+	PREFETCHT0   (BX)
+	LEAQ         8(BX), BX
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*2), Y14
+	VPMADDWD     Y12, Y14, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDWD     Y13, Y14, Y12
+	VPADDD       Y12, Y11, Y11
+	LEAQ         64(CX), CX
+	LEAQ         4(DI), DI
+	CMPQ         DI, R8
+	JLT          loop114
+
+done113:
+	MOVQ (AX), DI
+	MOVQ taps_len+80(FP), R8
+	CMPQ DI, R8
+	JLT  loop110
+
+done109:
+done69:
+	MOVQ      32(AX), CX
+	MOVQ      scales_base+192(FP), BX
+	VMOVUPS   (BX)(DX*4), Y12
+	VMOVUPS   32(BX)(DX*4), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y13, Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y13, Y3, Y3
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y13, Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y13, Y7, Y7
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y13, Y9, Y9
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y13, Y11, Y11
+	MOVQ      cols+152(FP), BX
+	SUBQ      DX, BX
+	CMPQ      BX, $+16
+	JLT       done115
+	MOVQ      bias_len+224(FP), BX
+	CMPQ      BX, $+0
+	JEQ       done116
+	MOVQ      bias_base+216(FP), BX
+	VMOVUPS   (BX)(DX*4), Y12
+	VADDPS    Y12, Y0, Y0
+	VADDPS    Y12, Y2, Y2
+	VADDPS    Y12, Y4, Y4
+	VADDPS    Y12, Y6, Y6
+	VADDPS    Y12, Y8, Y8
+	VADDPS    Y12, Y10, Y10
+	VMOVUPS   32(BX)(DX*4), Y12
+	VADDPS    Y12, Y1, Y1
+	VADDPS    Y12, Y3, Y3
+	VADDPS    Y12, Y5, Y5
+	VADDPS    Y12, Y7, Y7
+	VADDPS    Y12, Y9, Y9
+	VADDPS    Y12, Y11, Y11
+
+done116:
+	MOVQ   residual_len+248(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done117
+	MOVQ   residualStride+264(FP), BX
+	MOVQ   residual_base+240(FP), SI
+	MOVQ   CX, DI
+	IMULQ  BX, DI
+	LEAQ   (DI)(DX*1), DI
+	LEAQ   (SI)(DI*4), SI
+	SHLQ   $0x02, BX
+	IMUL3Q $+3, BX, DI
+	IMUL3Q $+5, BX, R8
+	MOVQ   64(AX), R9
+	VADDPS (SI), Y0, Y0
+	VADDPS 32(SI), Y1, Y1
+	CMPQ   R9, $+1
+	JEQ    done118
+	VADDPS (SI)(BX*1), Y2, Y2
+	VADDPS 32(SI)(BX*1), Y3, Y3
+	CMPQ   R9, $+2
+	JEQ    done118
+	VADDPS (SI)(BX*2), Y4, Y4
+	VADDPS 32(SI)(BX*2), Y5, Y5
+	CMPQ   R9, $+3
+	JEQ    done118
+	VADDPS (SI)(DI*1), Y6, Y6
+	VADDPS 32(SI)(DI*1), Y7, Y7
+	CMPQ   R9, $+4
+	JEQ    done118
+	VADDPS (SI)(BX*4), Y8, Y8
+	VADDPS 32(SI)(BX*4), Y9, Y9
+	CMPQ   R9, $+5
+	JEQ    done118
+	VADDPS (SI)(R8*1), Y10, Y10
+	VADDPS 32(SI)(R8*1), Y11, Y11
+
+done118:
+done117:
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+4
+	JGT          done119
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+0
+	JEQ          done120
+	MOVQ         activation+272(FP), BX
+	CMPQ         BX, $+2
+	JGT          done122
+	CMPQ         BX, $+1
+	JGT          done124
+	VBROADCASTSS p+280(FP), Y12
+	VBROADCASTSS q+284(FP), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	JMP          done123
+
+done124:
+	VBROADCASTSS p+280(FP), Y12
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y0, Y13
+	VMULPS       Y12, Y0, Y14
+	VBLENDVPS    Y13, Y14, Y0, Y0
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y1, Y13
+	VMULPS       Y12, Y1, Y14
+	VBLENDVPS    Y13, Y14, Y1, Y1
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y2, Y13
+	VMULPS       Y12, Y2, Y14
+	VBLENDVPS    Y13, Y14, Y2, Y2
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y3, Y13
+	VMULPS       Y12, Y3, Y14
+	VBLENDVPS    Y13, Y14, Y3, Y3
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y4, Y13
+	VMULPS       Y12, Y4, Y14
+	VBLENDVPS    Y13, Y14, Y4, Y4
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y5, Y13
+	VMULPS       Y12, Y5, Y14
+	VBLENDVPS    Y13, Y14, Y5, Y5
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y6, Y13
+	VMULPS       Y12, Y6, Y14
+	VBLENDVPS    Y13, Y14, Y6, Y6
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y7, Y13
+	VMULPS       Y12, Y7, Y14
+	VBLENDVPS    Y13, Y14, Y7, Y7
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y8, Y13
+	VMULPS       Y12, Y8, Y14
+	VBLENDVPS    Y13, Y14, Y8, Y8
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y9, Y13
+	VMULPS       Y12, Y9, Y14
+	VBLENDVPS    Y13, Y14, Y9, Y9
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y10, Y13
+	VMULPS       Y12, Y10, Y14
+	VBLENDVPS    Y13, Y14, Y10, Y10
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x11, Y13, Y11, Y13
+	VMULPS       Y12, Y11, Y12
+	VBLENDVPS    Y13, Y12, Y11, Y11
+
+done123:
+	JMP done121
+
+done122:
+	CMPQ         BX, $+3
+	JGT          done126
+	VBROADCASTSS p+280(FP), Y12
+	VBROADCASTSS q+284(FP), Y13
+	VFMADD213PS  Y13, Y12, Y0
+	VXORPS       X14, X14, X14
+	VMAXPS       Y0, Y14, Y0
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y0, Y14, Y0
+	VFMADD213PS  Y13, Y12, Y1
+	VXORPS       X14, X14, X14
+	VMAXPS       Y1, Y14, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y1, Y14, Y1
+	VFMADD213PS  Y13, Y12, Y2
+	VXORPS       X14, X14, X14
+	VMAXPS       Y2, Y14, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y2, Y14, Y2
+	VFMADD213PS  Y13, Y12, Y3
+	VXORPS       X14, X14, X14
+	VMAXPS       Y3, Y14, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y3, Y14, Y3
+	VFMADD213PS  Y13, Y12, Y4
+	VXORPS       X14, X14, X14
+	VMAXPS       Y4, Y14, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y4, Y14, Y4
+	VFMADD213PS  Y13, Y12, Y5
+	VXORPS       X14, X14, X14
+	VMAXPS       Y5, Y14, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y5, Y14, Y5
+	VFMADD213PS  Y13, Y12, Y6
+	VXORPS       X14, X14, X14
+	VMAXPS       Y6, Y14, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y6, Y14, Y6
+	VFMADD213PS  Y13, Y12, Y7
+	VXORPS       X14, X14, X14
+	VMAXPS       Y7, Y14, Y7
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y7, Y14, Y7
+	VFMADD213PS  Y13, Y12, Y8
+	VXORPS       X14, X14, X14
+	VMAXPS       Y8, Y14, Y8
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y8, Y14, Y8
+	VFMADD213PS  Y13, Y12, Y9
+	VXORPS       X14, X14, X14
+	VMAXPS       Y9, Y14, Y9
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y9, Y14, Y9
+	VFMADD213PS  Y13, Y12, Y10
+	VXORPS       X14, X14, X14
+	VMAXPS       Y10, Y14, Y10
+	VBROADCASTSS const_3f800000<>+0(SB), Y14
+	VMINPS       Y10, Y14, Y10
+	VFMADD213PS  Y13, Y12, Y11
+	VXORPS       X12, X12, X12
+	VMAXPS       Y11, Y12, Y11
+	VBROADCASTSS const_3f800000<>+0(SB), Y12
+	VMINPS       Y11, Y12, Y11
+	JMP          done125
+
+done126:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y0, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y1, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y1, Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y2, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y3, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y3, Y3
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y4, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y5, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y5, Y5
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y6, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y7, Y7
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y8, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y9, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y9, Y9
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y10, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
+	VBROADCASTSS const_3f000000<>+0(SB), Y13
+	VMOVAPS      Y11, Y14
+	VFMADD213PS  Y13, Y12, Y14
+	VXORPS       X12, X12, X12
+	VMAXPS       Y14, Y12, Y12
+	VBROADCASTSS const_3f800000<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VMULPS       Y12, Y11, Y11
+
+done125:
+done121:
+done120:
+	MOVQ    dstStride+160(FP), BX
+	MOVQ    dst_base+0(FP), SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	LEAQ    (DI)(DX*1), DI
+	LEAQ    (SI)(DI*4), SI
+	SHLQ    $0x02, BX
+	IMUL3Q  $+3, BX, DI
+	IMUL3Q  $+5, BX, R8
+	MOVQ    64(AX), R9
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R9, $+1
+	JEQ     done127
+	VMOVUPS Y2, (SI)(BX*1)
+	VMOVUPS Y3, 32(SI)(BX*1)
+	CMPQ    R9, $+2
+	JEQ     done127
+	VMOVUPS Y4, (SI)(BX*2)
+	VMOVUPS Y5, 32(SI)(BX*2)
+	CMPQ    R9, $+3
+	JEQ     done127
+	VMOVUPS Y6, (SI)(DI*1)
+	VMOVUPS Y7, 32(SI)(DI*1)
+	CMPQ    R9, $+4
+	JEQ     done127
+	VMOVUPS Y8, (SI)(BX*4)
+	VMOVUPS Y9, 32(SI)(BX*4)
+	CMPQ    R9, $+5
+	JEQ     done127
+	VMOVUPS Y10, (SI)(R8*1)
+	VMOVUPS Y11, 32(SI)(R8*1)
+
 done127:
 	JMP done5
 
-done118:
-done114:
+done119:
+done115:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -3497,3448 +6965,6 @@ done178:
 done166:
 done142:
 done141:
-	MOVQ         dstStride+160(FP), SI
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         CX, R8
-	IMULQ        SI, R8
-	LEAQ         (R8)(DX*1), R8
-	LEAQ         (DI)(R8*1), DI
-	VBROADCASTSS gain+288(FP), Y0
-	VBROADCASTSS lo+292(FP), Y1
-	VBROADCASTSS hi+296(FP), Y2
-	MOVQ         cols+152(FP), R8
-	SUBQ         DX, R8
-	MOVQ         $+16, R9
-	CMPQ         R8, $+16
-	CMOVQLT      R8, R9
-	MOVQ         $+0, R8
-	LEAQ         -8(R9), R10
-	CMPQ         R8, R10
-	JGT          done188
-
-loop189:
-	MOVQ 64(AX), R11
-	LEAQ 96(AX)(R8*4), R12
-	LEAQ (DI)(R8*1), R13
-
-loop190:
-	VCVTPS2DQ    Y1, Y3
-	VMOVUPS      (R12), Y4
-	VMULPS       Y0, Y4, Y4
-	VMAXPS       Y1, Y4, Y4
-	VMINPS       Y2, Y4, Y4
-	VCVTPS2DQ    Y4, Y4
-	VPSUBD       Y3, Y4, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VPBROADCASTB least+300(FP), Y4
-	VPADDB       Y4, Y3, Y3
-	VMOVQ        X3, (R13)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*1), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop190
-	LEAQ         8(R8), R8
-	CMPQ         R8, R10
-	JLE          loop189
-
-done188:
-	CMPQ R8, R9
-	JGE  done191
-	SUBQ R8, R9
-	MOVQ 64(AX), R10
-	LEAQ 96(AX)(R8*4), R11
-	LEAQ (DI)(R8*1), DI
-
-loop192:
-	VCVTPS2DQ    Y1, Y3
-	VMOVUPS      (R11), Y4
-	VMULPS       Y0, Y4, Y4
-	VMAXPS       Y1, Y4, Y4
-	VMINPS       Y2, Y4, Y4
-	VCVTPS2DQ    Y4, Y4
-	VPSUBD       Y3, Y4, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPACKSSDW    X4, X3, X3
-	VPACKUSWB    X3, X3, X3
-	VPBROADCASTB least+300(FP), Y4
-	VPADDB       Y4, Y3, Y3
-	MOVQ         DI, R8
-	TESTQ        $+4, R9
-	JEQ          done193
-	VMOVD        X3, (R8)
-	VPSRLDQ      $0x04, X3, X3
-	LEAQ         4(R8), R8
-
-done193:
-	TESTQ   $+2, R9
-	JEQ     done194
-	VPEXTRW $0x00, X3, (R8)
-	VPSRLDQ $0x02, X3, X3
-	LEAQ    2(R8), R8
-
-done194:
-	TESTQ   $+1, R9
-	JEQ     done195
-	VPEXTRB $0x00, X3, (R8)
-
-done195:
-	LEAQ (R11)(BX*4), R11
-	LEAQ (DI)(SI*1), DI
-	LEAQ -1(R10), R10
-	CMPQ R10, $+0
-	JNE  loop192
-
-done191:
-done5:
-	LEAQ 16(DX), DX
-	MOVQ cols+152(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*1), CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JLT  loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func PairProductF32AVX2(dst []float32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·PairProductF32AVX2(SB), $608-301
-	NO_LOCAL_POINTERS
-	LEAQ 31(SP), AX
-	ANDQ $-32, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
-
-loop2:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, 64(AX)
-	MOVQ    $+0, DX
-	MOVQ    cols+152(FP), BX
-	CMPQ    DX, BX
-	JGE     done3
-
-loop4:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+8
-	JGT     done7
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Y0
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    CX, 32(AX)
-	MOVQ    64(AX), CX
-	CMPQ    CX, $+5
-	JGT     done9
-	CMPQ    CX, $+4
-	JGT     done11
-	CMPQ    CX, $+3
-	JGT     done13
-	CMPQ    CX, $+2
-	JGT     done15
-	CMPQ    CX, $+1
-	JGT     done17
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    32(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done18
-	MOVQ    $+0, SI
-
-loop19:
-	LEAQ 1(SI), DI
-	MOVQ DI, (AX)
-	MOVQ taps_base+72(FP), DI
-	MOVQ (DI)(SI*8), SI
-	MOVQ starts_base+48(FP), DI
-	MOVQ 32(AX), R8
-	MOVQ (DI)(R8*8), DI
-	LEAQ (DI)(SI*1), SI
-	MOVQ a_base+24(FP), DI
-	LEAQ (DI)(SI*2), SI
-	MOVQ run+144(FP), DI
-	LEAQ -4(SI)(DI*2), DI
-	CMPQ SI, DI
-	JGE  done20
-
-loop21:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (SI), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y0, Y0
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS 4(SI), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y0, Y0
-	LEAQ         128(CX), CX
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLT          loop21
-
-done20:
-	LEAQ 4(DI), DI
-	CMPQ SI, DI
-	JGE  done22
-
-loop23:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (SI), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y0, Y0
-	LEAQ         64(CX), CX
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLT          loop23
-
-done22:
-	MOVQ (AX), SI
-	MOVQ taps_len+80(FP), DI
-	CMPQ SI, DI
-	JLT  loop19
-
-done18:
-	JMP done16
-
-done17:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), SI
-	SUBQ   R8, SI
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done24
-	MOVQ   $+0, DI
-
-loop25:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done26
-
-loop27:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y1, Y1
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS 4(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 4(DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y1, Y1
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop27
-
-done26:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done28
-
-loop29:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y1, Y1
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop29
-
-done28:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop25
-
-done24:
-done16:
-	JMP done14
-
-done15:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done30
-	MOVQ   $+0, DI
-
-loop31:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R10
-	MOVQ (R8)(R10*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done32
-
-loop33:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y2, Y2
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS 4(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y2, Y2
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop33
-
-done32:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done34
-
-loop35:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y2, Y2
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop35
-
-done34:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop31
-
-done30:
-done14:
-	JMP done12
-
-done13:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done36
-	MOVQ   $+0, DI
-
-loop37:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R11
-	MOVQ (R8)(R11*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done38
-
-loop39:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y3, Y3
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS 4(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y3, Y3
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop39
-
-done38:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done40
-
-loop41:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y3, Y3
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop41
-
-done40:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop37
-
-done36:
-done12:
-	JMP done10
-
-done11:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done42
-	MOVQ   $+0, DI
-
-loop43:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R12
-	MOVQ (R8)(R12*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done44
-
-loop45:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (DI)(R11*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y4, Y4
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS 4(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y4, Y4
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop45
-
-done44:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done46
-
-loop47:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (DI)(R11*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y4, Y4
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop47
-
-done46:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop43
-
-done42:
-done10:
-	JMP done8
-
-done9:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), R12
-	MOVQ   40(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R12
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done48
-	MOVQ   $+0, DI
-
-loop49:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R13
-	MOVQ (R8)(R13*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done50
-
-loop51:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (DI)(R11*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS (DI)(R12*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS 4(DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS 4(DI)(R12*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop51
-
-done50:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done52
-
-loop53:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (DI)(R9*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (DI)(R11*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS (DI)(R12*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS (DI)(SI*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop53
-
-done52:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop49
-
-done48:
-done8:
-	MOVQ      32(AX), CX
-	MOVQ      scales_base+192(FP), BX
-	VMOVUPS   (BX)(DX*4), Y6
-	VCVTDQ2PS Y0, Y0
-	VMULPS    Y6, Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VMULPS    Y6, Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VMULPS    Y6, Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	VMULPS    Y6, Y3, Y3
-	VCVTDQ2PS Y4, Y4
-	VMULPS    Y6, Y4, Y4
-	VCVTDQ2PS Y5, Y5
-	VMULPS    Y6, Y5, Y5
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	CMPQ      BX, $+8
-	JLT       done54
-	MOVQ      bias_len+224(FP), BX
-	CMPQ      BX, $+0
-	JEQ       done55
-	MOVQ      bias_base+216(FP), BX
-	VMOVUPS   (BX)(DX*4), Y6
-	VADDPS    Y6, Y0, Y0
-	VADDPS    Y6, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y6, Y3, Y3
-	VADDPS    Y6, Y4, Y4
-	VADDPS    Y6, Y5, Y5
-
-done55:
-	MOVQ   residual_len+248(FP), BX
-	CMPQ   BX, $+0
-	JEQ    done56
-	MOVQ   residualStride+264(FP), BX
-	MOVQ   residual_base+240(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, DI
-	IMUL3Q $+5, BX, R8
-	MOVQ   64(AX), R9
-	VADDPS (SI), Y0, Y0
-	CMPQ   R9, $+1
-	JEQ    done57
-	VADDPS (SI)(BX*1), Y1, Y1
-	CMPQ   R9, $+2
-	JEQ    done57
-	VADDPS (SI)(BX*2), Y2, Y2
-	CMPQ   R9, $+3
-	JEQ    done57
-	VADDPS (SI)(DI*1), Y3, Y3
-	CMPQ   R9, $+4
-	JEQ    done57
-	VADDPS (SI)(BX*4), Y4, Y4
-	CMPQ   R9, $+5
-	JEQ    done57
-	VADDPS (SI)(R8*1), Y5, Y5
-
-done57:
-done56:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done58
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done59
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done61
-	CMPQ         BX, $+1
-	JGT          done63
-	VBROADCASTSS p+280(FP), Y6
-	VBROADCASTSS q+284(FP), Y7
-	VMAXPS       Y0, Y6, Y0
-	VMINPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMINPS       Y4, Y7, Y4
-	VMAXPS       Y5, Y6, Y5
-	VMINPS       Y5, Y7, Y5
-	JMP          done62
-
-done63:
-	VBROADCASTSS p+280(FP), Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y0, Y7
-	VMULPS       Y6, Y0, Y8
-	VBLENDVPS    Y7, Y8, Y0, Y0
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y1, Y7
-	VMULPS       Y6, Y1, Y8
-	VBLENDVPS    Y7, Y8, Y1, Y1
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y2, Y7
-	VMULPS       Y6, Y2, Y8
-	VBLENDVPS    Y7, Y8, Y2, Y2
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y3, Y7
-	VMULPS       Y6, Y3, Y8
-	VBLENDVPS    Y7, Y8, Y3, Y3
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VMULPS       Y6, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VMULPS       Y6, Y5, Y6
-	VBLENDVPS    Y7, Y6, Y5, Y5
-
-done62:
-	JMP done60
-
-done61:
-	CMPQ         BX, $+3
-	JGT          done65
-	VBROADCASTSS p+280(FP), Y6
-	VBROADCASTSS q+284(FP), Y7
-	VFMADD213PS  Y7, Y6, Y0
-	VXORPS       X8, X8, X8
-	VMAXPS       Y0, Y8, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y0, Y8, Y0
-	VFMADD213PS  Y7, Y6, Y1
-	VXORPS       X8, X8, X8
-	VMAXPS       Y1, Y8, Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y1, Y8, Y1
-	VFMADD213PS  Y7, Y6, Y2
-	VXORPS       X8, X8, X8
-	VMAXPS       Y2, Y8, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y2, Y8, Y2
-	VFMADD213PS  Y7, Y6, Y3
-	VXORPS       X8, X8, X8
-	VMAXPS       Y3, Y8, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y3, Y8, Y3
-	VFMADD213PS  Y7, Y6, Y4
-	VXORPS       X8, X8, X8
-	VMAXPS       Y4, Y8, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VMINPS       Y4, Y8, Y4
-	VFMADD213PS  Y7, Y6, Y5
-	VXORPS       X6, X6, X6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VMINPS       Y5, Y6, Y5
-	JMP          done64
-
-done65:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y0, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y0, Y0
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y1, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y3, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y4, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y4, Y4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y6
-	VBROADCASTSS const_3f000000<>+0(SB), Y7
-	VMOVAPS      Y5, Y8
-	VFMADD213PS  Y7, Y6, Y8
-	VXORPS       X6, X6, X6
-	VMAXPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
-	VMULPS       Y6, Y5, Y5
-
-done64:
-done60:
-done59:
-	MOVQ    dstStride+160(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    64(AX), R9
-	VMOVUPS Y0, (SI)
-	CMPQ    R9, $+1
-	JEQ     done66
-	VMOVUPS Y1, (SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done66
-	VMOVUPS Y2, (SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done66
-	VMOVUPS Y3, (SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done66
-	VMOVUPS Y4, (SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done66
-	VMOVUPS Y5, (SI)(R8*1)
-
-done66:
-	JMP done5
-
-done58:
-done54:
-	VMOVUPS Y0, 96(AX)
-	VMOVUPS Y1, 128(AX)
-	VMOVUPS Y2, 160(AX)
-	VMOVUPS Y3, 192(AX)
-	VMOVUPS Y4, 224(AX)
-	VMOVUPS Y5, 256(AX)
-	JMP     done6
-
-done7:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Y0
-	VMOVUPS 32(BX)(DX*4), Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y1, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y1, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y1, Y7
-	VMOVAPS Y0, Y8
-	VMOVAPS Y1, Y9
-	VMOVAPS Y0, Y10
-	VMOVAPS Y1, Y11
-	MOVQ    CX, 32(AX)
-	MOVQ    64(AX), CX
-	CMPQ    CX, $+5
-	JGT     done68
-	CMPQ    CX, $+4
-	JGT     done70
-	CMPQ    CX, $+3
-	JGT     done72
-	CMPQ    CX, $+2
-	JGT     done74
-	CMPQ    CX, $+1
-	JGT     done76
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    32(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done77
-	MOVQ    $+0, SI
-
-loop78:
-	LEAQ 1(SI), DI
-	MOVQ DI, (AX)
-	MOVQ taps_base+72(FP), DI
-	MOVQ (DI)(SI*8), SI
-	MOVQ starts_base+48(FP), DI
-	MOVQ 32(AX), R8
-	MOVQ (DI)(R8*8), DI
-	LEAQ (DI)(SI*1), SI
-	MOVQ a_base+24(FP), DI
-	LEAQ (DI)(SI*2), SI
-	MOVQ run+144(FP), DI
-	LEAQ -4(SI)(DI*2), DI
-	CMPQ SI, DI
-	JGE  done79
-
-loop80:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y0, Y0
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y0, Y0
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	LEAQ         128(CX), CX
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLT          loop80
-
-done79:
-	LEAQ 4(DI), DI
-	CMPQ SI, DI
-	JGE  done81
-
-loop82:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y0, Y0
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y1, Y1
-	LEAQ         64(CX), CX
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLT          loop82
-
-done81:
-	MOVQ (AX), SI
-	MOVQ taps_len+80(FP), DI
-	CMPQ SI, DI
-	JLT  loop78
-
-done77:
-	JMP done75
-
-done76:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), SI
-	SUBQ   R8, SI
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done83
-	MOVQ   $+0, DI
-
-loop84:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done85
-
-loop86:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y2, Y2
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y2, Y2
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop86
-
-done85:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done87
-
-loop88:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y2, Y2
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y3, Y3
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop88
-
-done87:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop84
-
-done83:
-done75:
-	JMP done73
-
-done74:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done89
-	MOVQ   $+0, DI
-
-loop90:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R10
-	MOVQ (R8)(R10*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done91
-
-loop92:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y4, Y4
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y4, Y4
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop92
-
-done91:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done93
-
-loop94:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y4, Y4
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y5, Y5
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop94
-
-done93:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop90
-
-done89:
-done73:
-	JMP done71
-
-done72:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done95
-	MOVQ   $+0, DI
-
-loop96:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R11
-	MOVQ (R8)(R11*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done97
-
-loop98:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y6, Y6
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 4(DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y6, Y6
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop98
-
-done97:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done99
-
-loop100:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y6, Y6
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y7, Y7
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop100
-
-done99:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop96
-
-done95:
-done71:
-	JMP done69
-
-done70:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done101
-	MOVQ   $+0, DI
-
-loop102:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R12
-	MOVQ (R8)(R12*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done103
-
-loop104:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (DI)(R11*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y8, Y8
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 4(DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y8, Y8
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop104
-
-done103:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done105
-
-loop106:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (DI)(R11*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y8, Y8
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y9, Y9
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop106
-
-done105:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop102
-
-done101:
-done69:
-	JMP done67
-
-done68:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   32(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   32(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), R12
-	MOVQ   40(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R12
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done107
-	MOVQ   $+0, DI
-
-loop108:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 32(AX), R13
-	MOVQ (R8)(R13*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ -4(DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done109
-
-loop110:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (DI)(R11*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (DI)(R12*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 4(DI)(R12*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS 4(DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	LEAQ         128(CX), CX
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLT          loop110
-
-done109:
-	LEAQ 4(R8), R8
-	CMPQ DI, R8
-	JGE  done111
-
-loop112:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R9*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (DI)(R10*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (DI)(R11*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (DI)(R12*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS (DI)(SI*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop112
-
-done111:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop108
-
-done107:
-done67:
-	MOVQ      32(AX), CX
-	MOVQ      scales_base+192(FP), BX
-	VMOVUPS   (BX)(DX*4), Y12
-	VMOVUPS   32(BX)(DX*4), Y13
-	VCVTDQ2PS Y0, Y0
-	VMULPS    Y12, Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VMULPS    Y13, Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VMULPS    Y12, Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	VMULPS    Y13, Y3, Y3
-	VCVTDQ2PS Y4, Y4
-	VMULPS    Y12, Y4, Y4
-	VCVTDQ2PS Y5, Y5
-	VMULPS    Y13, Y5, Y5
-	VCVTDQ2PS Y6, Y6
-	VMULPS    Y12, Y6, Y6
-	VCVTDQ2PS Y7, Y7
-	VMULPS    Y13, Y7, Y7
-	VCVTDQ2PS Y8, Y8
-	VMULPS    Y12, Y8, Y8
-	VCVTDQ2PS Y9, Y9
-	VMULPS    Y13, Y9, Y9
-	VCVTDQ2PS Y10, Y10
-	VMULPS    Y12, Y10, Y10
-	VCVTDQ2PS Y11, Y11
-	VMULPS    Y13, Y11, Y11
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	CMPQ      BX, $+16
-	JLT       done113
-	MOVQ      bias_len+224(FP), BX
-	CMPQ      BX, $+0
-	JEQ       done114
-	MOVQ      bias_base+216(FP), BX
-	VMOVUPS   (BX)(DX*4), Y12
-	VADDPS    Y12, Y0, Y0
-	VADDPS    Y12, Y2, Y2
-	VADDPS    Y12, Y4, Y4
-	VADDPS    Y12, Y6, Y6
-	VADDPS    Y12, Y8, Y8
-	VADDPS    Y12, Y10, Y10
-	VMOVUPS   32(BX)(DX*4), Y12
-	VADDPS    Y12, Y1, Y1
-	VADDPS    Y12, Y3, Y3
-	VADDPS    Y12, Y5, Y5
-	VADDPS    Y12, Y7, Y7
-	VADDPS    Y12, Y9, Y9
-	VADDPS    Y12, Y11, Y11
-
-done114:
-	MOVQ   residual_len+248(FP), BX
-	CMPQ   BX, $+0
-	JEQ    done115
-	MOVQ   residualStride+264(FP), BX
-	MOVQ   residual_base+240(FP), SI
-	MOVQ   CX, DI
-	IMULQ  BX, DI
-	LEAQ   (DI)(DX*1), DI
-	LEAQ   (SI)(DI*4), SI
-	SHLQ   $0x02, BX
-	IMUL3Q $+3, BX, DI
-	IMUL3Q $+5, BX, R8
-	MOVQ   64(AX), R9
-	VADDPS (SI), Y0, Y0
-	VADDPS 32(SI), Y1, Y1
-	CMPQ   R9, $+1
-	JEQ    done116
-	VADDPS (SI)(BX*1), Y2, Y2
-	VADDPS 32(SI)(BX*1), Y3, Y3
-	CMPQ   R9, $+2
-	JEQ    done116
-	VADDPS (SI)(BX*2), Y4, Y4
-	VADDPS 32(SI)(BX*2), Y5, Y5
-	CMPQ   R9, $+3
-	JEQ    done116
-	VADDPS (SI)(DI*1), Y6, Y6
-	VADDPS 32(SI)(DI*1), Y7, Y7
-	CMPQ   R9, $+4
-	JEQ    done116
-	VADDPS (SI)(BX*4), Y8, Y8
-	VADDPS 32(SI)(BX*4), Y9, Y9
-	CMPQ   R9, $+5
-	JEQ    done116
-	VADDPS (SI)(R8*1), Y10, Y10
-	VADDPS 32(SI)(R8*1), Y11, Y11
-
-done116:
-done115:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done117
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done118
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done120
-	CMPQ         BX, $+1
-	JGT          done122
-	VBROADCASTSS p+280(FP), Y12
-	VBROADCASTSS q+284(FP), Y13
-	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
-	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
-	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
-	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
-	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
-	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
-	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
-	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
-	JMP          done121
-
-done122:
-	VBROADCASTSS p+280(FP), Y12
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y0, Y13
-	VMULPS       Y12, Y0, Y14
-	VBLENDVPS    Y13, Y14, Y0, Y0
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y1, Y13
-	VMULPS       Y12, Y1, Y14
-	VBLENDVPS    Y13, Y14, Y1, Y1
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y2, Y13
-	VMULPS       Y12, Y2, Y14
-	VBLENDVPS    Y13, Y14, Y2, Y2
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y3, Y13
-	VMULPS       Y12, Y3, Y14
-	VBLENDVPS    Y13, Y14, Y3, Y3
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y4, Y13
-	VMULPS       Y12, Y4, Y14
-	VBLENDVPS    Y13, Y14, Y4, Y4
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y5, Y13
-	VMULPS       Y12, Y5, Y14
-	VBLENDVPS    Y13, Y14, Y5, Y5
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y6, Y13
-	VMULPS       Y12, Y6, Y14
-	VBLENDVPS    Y13, Y14, Y6, Y6
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y7, Y13
-	VMULPS       Y12, Y7, Y14
-	VBLENDVPS    Y13, Y14, Y7, Y7
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y8, Y13
-	VMULPS       Y12, Y8, Y14
-	VBLENDVPS    Y13, Y14, Y8, Y8
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y9, Y13
-	VMULPS       Y12, Y9, Y14
-	VBLENDVPS    Y13, Y14, Y9, Y9
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y10, Y13
-	VMULPS       Y12, Y10, Y14
-	VBLENDVPS    Y13, Y14, Y10, Y10
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x11, Y13, Y11, Y13
-	VMULPS       Y12, Y11, Y12
-	VBLENDVPS    Y13, Y12, Y11, Y11
-
-done121:
-	JMP done119
-
-done120:
-	CMPQ         BX, $+3
-	JGT          done124
-	VBROADCASTSS p+280(FP), Y12
-	VBROADCASTSS q+284(FP), Y13
-	VFMADD213PS  Y13, Y12, Y0
-	VXORPS       X14, X14, X14
-	VMAXPS       Y0, Y14, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y0, Y14, Y0
-	VFMADD213PS  Y13, Y12, Y1
-	VXORPS       X14, X14, X14
-	VMAXPS       Y1, Y14, Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y1, Y14, Y1
-	VFMADD213PS  Y13, Y12, Y2
-	VXORPS       X14, X14, X14
-	VMAXPS       Y2, Y14, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y2, Y14, Y2
-	VFMADD213PS  Y13, Y12, Y3
-	VXORPS       X14, X14, X14
-	VMAXPS       Y3, Y14, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y3, Y14, Y3
-	VFMADD213PS  Y13, Y12, Y4
-	VXORPS       X14, X14, X14
-	VMAXPS       Y4, Y14, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y4, Y14, Y4
-	VFMADD213PS  Y13, Y12, Y5
-	VXORPS       X14, X14, X14
-	VMAXPS       Y5, Y14, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y5, Y14, Y5
-	VFMADD213PS  Y13, Y12, Y6
-	VXORPS       X14, X14, X14
-	VMAXPS       Y6, Y14, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y6, Y14, Y6
-	VFMADD213PS  Y13, Y12, Y7
-	VXORPS       X14, X14, X14
-	VMAXPS       Y7, Y14, Y7
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y7, Y14, Y7
-	VFMADD213PS  Y13, Y12, Y8
-	VXORPS       X14, X14, X14
-	VMAXPS       Y8, Y14, Y8
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y8, Y14, Y8
-	VFMADD213PS  Y13, Y12, Y9
-	VXORPS       X14, X14, X14
-	VMAXPS       Y9, Y14, Y9
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y9, Y14, Y9
-	VFMADD213PS  Y13, Y12, Y10
-	VXORPS       X14, X14, X14
-	VMAXPS       Y10, Y14, Y10
-	VBROADCASTSS const_3f800000<>+0(SB), Y14
-	VMINPS       Y10, Y14, Y10
-	VFMADD213PS  Y13, Y12, Y11
-	VXORPS       X12, X12, X12
-	VMAXPS       Y11, Y12, Y11
-	VBROADCASTSS const_3f800000<>+0(SB), Y12
-	VMINPS       Y11, Y12, Y11
-	JMP          done123
-
-done124:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y0, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y0, Y0
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y1, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y1, Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y2, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y2, Y2
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y3, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y3, Y3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y4, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y4, Y4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y5, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y5, Y5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y6, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y6, Y6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y7, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y7, Y7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y8, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y8, Y8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y9, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y9, Y9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y10, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y10, Y10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VMOVAPS      Y11, Y14
-	VFMADD213PS  Y13, Y12, Y14
-	VXORPS       X12, X12, X12
-	VMAXPS       Y14, Y12, Y12
-	VBROADCASTSS const_3f800000<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VMULPS       Y12, Y11, Y11
-
-done123:
-done119:
-done118:
-	MOVQ    dstStride+160(FP), BX
-	MOVQ    dst_base+0(FP), SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	LEAQ    (DI)(DX*1), DI
-	LEAQ    (SI)(DI*4), SI
-	SHLQ    $0x02, BX
-	IMUL3Q  $+3, BX, DI
-	IMUL3Q  $+5, BX, R8
-	MOVQ    64(AX), R9
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	CMPQ    R9, $+1
-	JEQ     done125
-	VMOVUPS Y2, (SI)(BX*1)
-	VMOVUPS Y3, 32(SI)(BX*1)
-	CMPQ    R9, $+2
-	JEQ     done125
-	VMOVUPS Y4, (SI)(BX*2)
-	VMOVUPS Y5, 32(SI)(BX*2)
-	CMPQ    R9, $+3
-	JEQ     done125
-	VMOVUPS Y6, (SI)(DI*1)
-	VMOVUPS Y7, 32(SI)(DI*1)
-	CMPQ    R9, $+4
-	JEQ     done125
-	VMOVUPS Y8, (SI)(BX*4)
-	VMOVUPS Y9, 32(SI)(BX*4)
-	CMPQ    R9, $+5
-	JEQ     done125
-	VMOVUPS Y10, (SI)(R8*1)
-	VMOVUPS Y11, 32(SI)(R8*1)
-
-done125:
-	JMP done5
-
-done117:
-done113:
-	VMOVUPS Y0, 96(AX)
-	VMOVUPS Y1, 128(AX)
-	VMOVUPS Y2, 160(AX)
-	VMOVUPS Y3, 192(AX)
-	VMOVUPS Y4, 224(AX)
-	VMOVUPS Y5, 256(AX)
-	VMOVUPS Y6, 288(AX)
-	VMOVUPS Y7, 320(AX)
-	VMOVUPS Y8, 352(AX)
-	VMOVUPS Y9, 384(AX)
-	VMOVUPS Y10, 416(AX)
-	VMOVUPS Y11, 448(AX)
-
-done6:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+16, SI
-	CMPQ    BX, $+16
-	CMOVQLT BX, SI
-	LEAQ    7(SI), BX
-	ANDQ    $-8, BX
-	MOVQ    cols+152(FP), SI
-	SUBQ    DX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	TESTQ   $+7, DI
-	JEQ     done126
-	MOVQ    bias_len+224(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done127
-	MOVQ    bias_base+216(FP), SI
-	MOVQ    cols+152(FP), DI
-	SUBQ    DX, DI
-	MOVQ    $+16, R8
-	CMPQ    DI, $+16
-	CMOVQLT DI, R8
-	MOVQ    $+0, DI
-	LEAQ    -8(R8), R9
-	CMPQ    DI, R9
-	JGT     done128
-
-loop129:
-	MOVQ 64(AX), R10
-	LEAQ 96(AX)(DI*4), R11
-	LEAQ (SI)(DX*4), R12
-	LEAQ (R12)(DI*4), R12
-
-loop130:
-	VMOVUPS (R11), Y0
-	VADDPS  (R12), Y0, Y0
-	VMOVUPS Y0, (R11)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    -1(R10), R10
-	CMPQ    R10, $+0
-	JNE     loop130
-	LEAQ    8(DI), DI
-	CMPQ    DI, R9
-	JLE     loop129
-
-done128:
-	CMPQ         DI, R8
-	JGE          done131
-	SUBQ         DI, R8
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	MOVQ         64(AX), R8
-	LEAQ         96(AX)(DI*4), R9
-	LEAQ         (SI)(DX*4), SI
-	LEAQ         (SI)(DI*4), SI
-
-loop132:
-	VMOVUPS    (R9), Y1
-	VMASKMOVPS (SI), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    Y1, (R9)
-	LEAQ       (R9)(BX*4), R9
-	LEAQ       -1(R8), R8
-	CMPQ       R8, $+0
-	JNE        loop132
-
-done131:
-done127:
-	MOVQ    residual_len+248(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done133
-	MOVQ    residualStride+264(FP), SI
-	MOVQ    residual_base+240(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+152(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+16, R9
-	CMPQ    R8, $+16
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -8(R9), R10
-	CMPQ    R8, R10
-	JGT     done134
-
-loop135:
-	MOVQ 64(AX), R11
-	LEAQ 96(AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop136:
-	VMOVUPS (R12), Y0
-	VADDPS  (R13), Y0, Y0
-	VMOVUPS Y0, (R12)
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    (R13)(SI*4), R13
-	LEAQ    -1(R11), R11
-	CMPQ    R11, $+0
-	JNE     loop136
-	LEAQ    8(R8), R8
-	CMPQ    R8, R10
-	JLE     loop135
-
-done134:
-	CMPQ         R8, R9
-	JGE          done137
-	SUBQ         R8, R9
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
-	MOVQ         64(AX), R9
-	LEAQ         96(AX)(R8*4), R10
-	LEAQ         (DI)(R8*4), DI
-
-loop138:
-	VMOVUPS    (R10), Y1
-	VMASKMOVPS (DI), Y0, Y2
-	VADDPS     Y2, Y1, Y1
-	VMOVUPS    Y1, (R10)
-	LEAQ       (R10)(BX*4), R10
-	LEAQ       (DI)(SI*4), DI
-	LEAQ       -1(R9), R9
-	CMPQ       R9, $+0
-	JNE        loop138
-
-done137:
-done133:
-done126:
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done139
-	MOVQ         64(AX), SI
-	MOVQ         BX, DI
-	IMULQ        SI, DI
-	VXORPS       X0, X0, X0
-	VMOVUPS      Y0, 96(AX)(DI*4)
-	VXORPS       X0, X0, X0
-	VMOVUPS      Y0, 128(AX)(DI*4)
-	VXORPS       X0, X0, X0
-	VMOVUPS      Y0, 160(AX)(DI*4)
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+6
-	JGT          done141
-	CMPQ         SI, $+3
-	JGT          done143
-	CMPQ         SI, $+2
-	JGT          done145
-	CMPQ         SI, $+1
-	JGT          done147
-	VBROADCASTSS p+280(FP), Y0
-	VBROADCASTSS q+284(FP), Y1
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done148
-
-loop149:
-	VMAXPS  96(AX)(SI*4), Y0, Y2
-	VMAXPS  128(AX)(SI*4), Y0, Y3
-	VMINPS  Y2, Y1, Y2
-	VMINPS  Y3, Y1, Y3
-	VMOVUPS Y2, 96(AX)(SI*4)
-	VMOVUPS Y3, 128(AX)(SI*4)
-	LEAQ    16(SI), SI
-	CMPQ    SI, DI
-	JLT     loop149
-
-done148:
-	JMP done146
-
-done147:
-	VBROADCASTSS p+280(FP), Y0
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done150
-
-loop151:
-	VMOVUPS   96(AX)(SI*4), Y1
-	VMOVUPS   128(AX)(SI*4), Y2
-	VXORPS    X3, X3, X3
-	VCMPPS    $0x11, Y3, Y1, Y4
-	VMULPS    Y0, Y1, Y5
-	VCMPPS    $0x11, Y3, Y2, Y3
-	VMULPS    Y0, Y2, Y6
-	VBLENDVPS Y4, Y5, Y1, Y1
-	VBLENDVPS Y3, Y6, Y2, Y2
-	VMOVUPS   Y1, 96(AX)(SI*4)
-	VMOVUPS   Y2, 128(AX)(SI*4)
-	LEAQ      16(SI), SI
-	CMPQ      SI, DI
-	JLT       loop151
-
-done150:
-done146:
-	JMP done144
-
-done145:
-	VBROADCASTSS p+280(FP), Y0
-	VBROADCASTSS q+284(FP), Y1
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done152
-
-loop153:
-	VMOVUPS      96(AX)(SI*4), Y2
-	VMOVUPS      128(AX)(SI*4), Y3
-	VFMADD213PS  Y1, Y0, Y2
-	VFMADD213PS  Y1, Y0, Y3
-	VXORPS       X4, X4, X4
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-	VMOVUPS      Y2, 96(AX)(SI*4)
-	VMOVUPS      Y3, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop153
-
-done152:
-done144:
-	JMP done142
-
-done143:
-	CMPQ SI, $+5
-	JGT  done155
-	CMPQ SI, $+4
-	JGT  done157
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done158
-
-loop159:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Y2
-	VBROADCASTSS const_3f000000<>+0(SB), Y3
-	VMOVAPS      Y0, Y4
-	VFMADD213PS  Y3, Y2, Y4
-	VMOVAPS      Y1, Y5
-	VFMADD213PS  Y3, Y2, Y5
-	VXORPS       X2, X2, X2
-	VMAXPS       Y4, Y2, Y3
-	VMAXPS       Y5, Y2, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y2
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop159
-
-done158:
-	JMP done156
-
-done157:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done160
-
-loop161:
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VXORPS       96(AX)(SI*4), Y4, Y0
-	VXORPS       128(AX)(SI*4), Y4, Y1
-	VXORPS       160(AX)(SI*4), Y4, Y2
-	VXORPS       192(AX)(SI*4), Y4, Y3
-	VBROADCASTSS const_42b17218<>+0(SB), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y0, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y1, Y7
-	VMOVAPS      Y4, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y5, Y3, Y9
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y10
-	VSUBPS       Y4, Y8, Y11
-	VSUBPS       Y4, Y9, Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
-	VFNMADD231PS Y12, Y0, Y5
-	VFNMADD231PS Y12, Y1, Y10
-	VFNMADD231PS Y12, Y2, Y11
-	VFNMADD231PS Y12, Y3, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
-	VMOVAPS      Y0, Y2
-	VFMADD213PS  Y1, Y5, Y2
-	VMOVAPS      Y0, Y3
-	VFMADD213PS  Y1, Y10, Y3
-	VMOVAPS      Y0, Y12
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bd635bad<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bf317215<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VPSLLD       $0x17, Y6, Y1
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VFMADD213PS  Y7, Y1, Y2
-	VFMADD213PS  Y7, Y4, Y3
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y6, Y0
-	VMOVUPS      96(AX)(SI*4), Y1
-	VMOVUPS      128(AX)(SI*4), Y4
-	VMOVUPS      160(AX)(SI*4), Y5
-	VMOVUPS      192(AX)(SI*4), Y6
-	VDIVPS       Y2, Y1, Y1
-	VDIVPS       Y3, Y4, Y2
-	VDIVPS       Y12, Y5, Y3
-	VDIVPS       Y0, Y6, Y0
-	VMOVUPS      Y1, 96(AX)(SI*4)
-	VMOVUPS      Y2, 128(AX)(SI*4)
-	VMOVUPS      Y3, 160(AX)(SI*4)
-	VMOVUPS      Y0, 192(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop161
-
-done160:
-done156:
-	JMP done154
-
-done155:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done162
-
-loop163:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y3
-	VORPS        Y3, Y0, Y4
-	VORPS        Y3, Y1, Y3
-	VBROADCASTSS const_42d41a61<>+0(SB), Y5
-	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y4, Y5, Y4
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y3, Y8
-	VSUBPS       Y5, Y7, Y6
-	VSUBPS       Y5, Y8, Y5
-	VPSRLD       $0x01, Y7, Y9
-	VPSRLD       $0x01, Y8, Y10
-	VPSUBD       Y9, Y7, Y7
-	VPSUBD       Y10, Y8, Y8
-	VBROADCASTSS const_3f317200<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
-	VFNMADD231PS Y11, Y6, Y4
-	VFNMADD231PS Y11, Y5, Y3
-	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
-	VBROADCASTSS const_3c091d36<>+0(SB), Y6
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3efffffe<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y11
-	VFMADD213PS  Y6, Y3, Y5
-	VPSLLD       $0x17, Y9, Y3
-	VPSLLD       $0x17, Y10, Y4
-	VMULPS       Y3, Y11, Y3
-	VMULPS       Y4, Y5, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y0, Y0
-	VBLENDVPS    Y0, Y3, Y2, Y0
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VADDPS       Y3, Y2, Y3
-	VADDPS       Y4, Y2, Y2
-	VDIVPS       Y3, Y0, Y0
-	VDIVPS       Y2, Y1, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop163
-
-done162:
-done154:
-done142:
-	JMP done140
-
-done141:
-	CMPQ SI, $+9
-	JGT  done165
-	CMPQ SI, $+8
-	JGT  done167
-	CMPQ SI, $+7
-	JGT  done169
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done170
-
-loop171:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_411b43d5<>+0(SB), Y2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y0, Y4
-	VANDPS       Y3, Y1, Y3
-	VMINPS       Y4, Y2, Y4
-	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS const_4b40007e<>+0(SB), Y3
-	VBROADCASTSS const_4038aa3b<>+0(SB), Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VSUBPS       Y3, Y6, Y5
-	VSUBPS       Y3, Y7, Y3
-	VBROADCASTSS const_3eb17218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y5, Y4
-	VFNMADD231PS Y8, Y3, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPSLLD       $0x17, Y7, Y5
-	VBROADCASTSS const_3f000000<>+0(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VSUBPS       Y6, Y5, Y5
-	VMULPS       Y4, Y4, Y6
-	VMULPS       Y2, Y2, Y7
-	VBROADCASTSS const_bcb551bd<>+0(SB), Y8
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD213PS  Y9, Y6, Y10
-	VFMADD213PS  Y9, Y7, Y8
-	VBROADCASTSS const_3f800000<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y10
-	VFMADD213PS  Y9, Y7, Y8
-	VADDPS       Y4, Y10, Y6
-	VADDPS       Y2, Y8, Y7
-	VFMADD231PS  Y6, Y3, Y4
-	VFMADD231PS  Y7, Y5, Y2
-	VFMADD231PS  Y6, Y3, Y10
-	VFMADD231PS  Y7, Y5, Y8
-	VDIVPS       Y10, Y4, Y3
-	VDIVPS       Y8, Y2, Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y0
-	VANDPS       Y4, Y1, Y1
-	VORPS        Y0, Y3, Y0
-	VORPS        Y1, Y2, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop171
-
-done170:
-	JMP done168
-
-done169:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done172
-
-loop173:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VMOVUPS      160(AX)(SI*4), Y2
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS const_c0800000<>+0(SB), Y3
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VORPS        Y4, Y0, Y0
-	VORPS        Y4, Y1, Y1
-	VORPS        Y4, Y2, Y2
-	VMAXPS       Y0, Y3, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS const_b712ae8f<>+0(SB), Y3
-	VBROADCASTSS const_b8ee9585<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD213PS  Y4, Y0, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_ba22ed41<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_bad86256<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_3dd27d52<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_bf22f97e<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS const_3e0375d4<>+0(SB), Y4
-	VFMADD213PS  Y4, Y0, Y5
-	VFMADD213PS  Y4, Y1, Y6
-	VFMADD213PS  Y4, Y2, Y3
-	VFMADD231PS  Y5, Y0, Y0
-	VFMADD231PS  Y6, Y1, Y1
-	VFMADD231PS  Y3, Y2, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y3
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
-	VMOVAPS      Y3, Y5
-	VFMADD231PS  Y4, Y0, Y5
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y4, Y1, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y4, Y2, Y7
-	VSUBPS       Y3, Y5, Y4
-	VSUBPS       Y3, Y6, Y8
-	VSUBPS       Y3, Y7, Y3
-	VBROADCASTSS const_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y0
-	VFNMADD231PS Y9, Y8, Y1
-	VFNMADD231PS Y9, Y3, Y2
-	VPSLLD       $0x17, Y5, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y6
-	VBROADCASTSS const_3c0912bc<>+0(SB), Y7
-	VMOVAPS      Y6, Y8
-	VFMADD213PS  Y7, Y0, Y8
-	VMOVAPS      Y6, Y9
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VBROADCASTSS const_3d2aab73<>+0(SB), Y7
-	VFMADD213PS  Y7, Y0, Y8
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y7
-	VFMADD213PS  Y7, Y0, Y8
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VBROADCASTSS const_3effffff<>+0(SB), Y7
-	VFMADD213PS  Y7, Y0, Y8
-	VFMADD213PS  Y7, Y1, Y9
-	VFMADD213PS  Y7, Y2, Y6
-	VMULPS       Y0, Y3, Y7
-	VMULPS       Y1, Y4, Y10
-	VMULPS       Y2, Y5, Y11
-	VBROADCASTSS const_3f800000<>+0(SB), Y12
-	VSUBPS       Y12, Y3, Y3
-	VSUBPS       Y12, Y4, Y4
-	VSUBPS       Y12, Y5, Y5
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	VMULPS       Y0, Y7, Y0
-	VMULPS       Y1, Y10, Y1
-	VMULPS       Y2, Y11, Y2
-	VFMADD231PS  Y8, Y0, Y3
-	VFMADD231PS  Y9, Y1, Y4
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VMOVUPS      160(AX)(SI*4), Y2
-	VBROADCASTSS const_3f000000<>+0(SB), Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS const_7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y0, Y7
-	VANDPS       Y6, Y1, Y8
-	VANDPS       Y6, Y2, Y6
-	VFNMADD231PS Y3, Y7, Y0
-	VFNMADD231PS Y4, Y8, Y1
-	VFNMADD231PS Y5, Y6, Y2
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	VMOVUPS      Y2, 160(AX)(SI*4)
-	LEAQ         24(SI), SI
-	CMPQ         SI, DI
-	JLT          loop173
-
-done172:
-done168:
-	JMP done166
-
-done167:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done174
-
-loop175:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VMOVUPS      160(AX)(SI*4), Y2
-	VMOVUPS      192(AX)(SI*4), Y3
-	VMULPS       Y0, Y0, Y4
-	VMULPS       Y1, Y1, Y5
-	VMULPS       Y2, Y2, Y6
-	VMULPS       Y3, Y3, Y7
-	VBROADCASTSS const_bd922279<>+0(SB), Y8
-	VBROADCASTSS const_bfcc422a<>+0(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD213PS  Y9, Y4, Y10
-	VMOVAPS      Y8, Y4
-	VFMADD213PS  Y9, Y5, Y4
-	VMOVAPS      Y8, Y5
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y9, Y7, Y8
-	VMULPS       Y0, Y10, Y0
-	VMULPS       Y1, Y4, Y1
-	VMULPS       Y2, Y5, Y2
-	VMULPS       Y3, Y8, Y3
-	VBROADCASTSS const_42b17218<>+0(SB), Y4
-	VMINPS       Y0, Y4, Y0
-	VMINPS       Y1, Y4, Y1
-	VMINPS       Y2, Y4, Y2
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y0, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y1, Y7
-	VMOVAPS      Y4, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y5, Y3, Y9
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y10
-	VSUBPS       Y4, Y8, Y11
-	VSUBPS       Y4, Y9, Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
-	VFNMADD231PS Y12, Y0, Y5
-	VFNMADD231PS Y12, Y1, Y10
-	VFNMADD231PS Y12, Y2, Y11
-	VFNMADD231PS Y12, Y3, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y1
-	VMOVAPS      Y0, Y2
-	VFMADD213PS  Y1, Y5, Y2
-	VMOVAPS      Y0, Y3
-	VFMADD213PS  Y1, Y10, Y3
-	VMOVAPS      Y0, Y12
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bd635bad<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_bf317215<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y5, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y12
-	VFMADD213PS  Y1, Y4, Y0
-	VPSLLD       $0x17, Y6, Y1
-	VPSLLD       $0x17, Y7, Y4
-	VPSLLD       $0x17, Y8, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y7
-	VFMADD213PS  Y7, Y1, Y2
-	VFMADD213PS  Y7, Y4, Y3
-	VFMADD213PS  Y7, Y5, Y12
-	VFMADD213PS  Y7, Y6, Y0
-	VMOVUPS      96(AX)(SI*4), Y1
-	VMOVUPS      128(AX)(SI*4), Y4
-	VMOVUPS      160(AX)(SI*4), Y5
-	VMOVUPS      192(AX)(SI*4), Y6
-	VDIVPS       Y2, Y1, Y1
-	VDIVPS       Y3, Y4, Y2
-	VDIVPS       Y12, Y5, Y3
-	VDIVPS       Y0, Y6, Y0
-	VMOVUPS      Y1, 96(AX)(SI*4)
-	VMOVUPS      Y2, 128(AX)(SI*4)
-	VMOVUPS      Y3, 160(AX)(SI*4)
-	VMOVUPS      Y0, 192(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop175
-
-done174:
-done166:
-	JMP done164
-
-done165:
-	CMPQ         SI, $+11
-	JGT          done177
-	CMPQ         SI, $+10
-	JGT          done179
-	VBROADCASTSS p+280(FP), Y0
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done180
-
-loop181:
-	VMOVUPS      96(AX)(SI*4), Y1
-	VMOVUPS      128(AX)(SI*4), Y2
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x1e, Y3, Y1, Y4
-	VBROADCASTSS const_42b1cad1<>+0(SB), Y5
-	VCMPPS       $0x1e, Y3, Y2, Y3
-	VBROADCASTSS const_c195b844<>+0(SB), Y6
-	VMAXPS       Y1, Y6, Y7
-	VMAXPS       Y2, Y6, Y6
-	VMINPS       Y7, Y5, Y7
-	VMINPS       Y6, Y5, Y5
-	VBROADCASTSS const_4b40007e<>+0(SB), Y6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VMOVAPS      Y6, Y10
-	VFMADD231PS  Y8, Y5, Y10
-	VSUBPS       Y6, Y9, Y8
-	VSUBPS       Y6, Y10, Y6
-	VBROADCASTSS const_3f317200<>+0(SB), Y11
-	VFNMADD231PS Y11, Y8, Y7
-	VFNMADD231PS Y11, Y6, Y5
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
-	VFNMADD231PS Y11, Y8, Y7
-	VFNMADD231PS Y11, Y6, Y5
-	VPSLLD       $0x17, Y9, Y6
-	VPSLLD       $0x17, Y10, Y8
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y9
-	VBROADCASTSS const_3c0912bc<>+0(SB), Y10
-	VMOVAPS      Y9, Y11
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3d2aab73<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS const_3effffff<>+0(SB), Y10
-	VFMADD213PS  Y10, Y7, Y11
-	VFMADD213PS  Y10, Y5, Y9
-	VMULPS       Y7, Y6, Y10
-	VMULPS       Y5, Y8, Y12
-	VBROADCASTSS const_3f000000<>+0(SB), Y13
-	VSUBPS       Y13, Y6, Y6
-	VSUBPS       Y13, Y8, Y8
-	VADDPS       Y10, Y6, Y6
-	VADDPS       Y12, Y8, Y8
-	VMULPS       Y7, Y10, Y7
-	VMULPS       Y5, Y12, Y5
-	VFMADD231PS  Y11, Y7, Y6
-	VFMADD231PS  Y9, Y5, Y8
-	VBROADCASTSS const_7fffffff<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y7
-	VANDPS       Y5, Y2, Y5
-	VBROADCASTSS const_21800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y7, Y7
-	VADDPS       Y6, Y6, Y6
-	VCMPPS       $0x11, Y9, Y5, Y5
-	VADDPS       Y8, Y8, Y8
-	VBLENDVPS    Y7, Y1, Y6, Y6
-	VBLENDVPS    Y5, Y2, Y8, Y5
-	VMULPS       Y0, Y6, Y6
-	VMULPS       Y0, Y5, Y5
-	VBLENDVPS    Y4, Y1, Y6, Y1
-	VBLENDVPS    Y3, Y2, Y5, Y2
-	VMOVUPS      Y1, 96(AX)(SI*4)
-	VMOVUPS      Y2, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop181
-
-done180:
-	JMP done178
-
-done179:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done182
-
-loop183:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y3
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS const_80000000<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
-	VXORPS       Y4, Y2, Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
-	VMAXPS       Y2, Y4, Y2
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
-	VFNMADD231PS Y8, Y3, Y5
-	VFNMADD231PS Y8, Y2, Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y2
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
-	VMOVAPS      Y2, Y8
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_bd635bad<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y5, Y8
-	VFMADD213PS  Y3, Y4, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VMULPS       Y3, Y8, Y3
-	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y3, Y5
-	VADDPS       Y4, Y2, Y4
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
-	VBROADCASTSS const_004afb0d<>+0(SB), Y7
-	VPADDD       Y7, Y5, Y8
-	VPADDD       Y7, Y4, Y7
-	VBROADCASTSS const_007fffff<>+0(SB), Y9
-	VANDPS       Y9, Y8, Y10
-	VANDPS       Y9, Y7, Y9
-	VPADDD       Y6, Y10, Y10
-	VPADDD       Y6, Y9, Y6
-	VPSRLD       $0x17, Y8, Y8
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS const_4b000000<>+0(SB), Y9
-	VORPS        Y9, Y8, Y8
-	VORPS        Y9, Y7, Y7
-	VBROADCASTSS const_4b00007f<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y8
-	VSUBPS       Y9, Y7, Y7
-	VPSUBD       Y10, Y5, Y5
-	VPSUBD       Y6, Y4, Y4
-	VPSUBD       Y5, Y3, Y6
-	VPSUBD       Y4, Y2, Y9
-	VBROADCASTSS const_3f800000<>+0(SB), Y10
-	VPSUBD       Y5, Y10, Y5
-	VPSUBD       Y4, Y10, Y4
-	VXORPS       X10, X10, X10
-	VMAXPS       Y10, Y5, Y5
-	VMAXPS       Y10, Y4, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y10
-	VSUBPS       Y10, Y5, Y5
-	VSUBPS       Y10, Y4, Y4
-	VADDPS       Y5, Y6, Y5
-	VADDPS       Y4, Y9, Y4
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
-	VMULPS       Y6, Y8, Y9
-	VMULPS       Y6, Y7, Y6
-	VMULPS       Y5, Y5, Y10
-	VMULPS       Y4, Y4, Y11
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y12
-	VBROADCASTSS const_3e04245b<>+0(SB), Y13
-	VMOVAPS      Y12, Y14
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_be079bb1<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_be800213<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VBROADCASTSS const_befffffc<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD213PS  Y13, Y4, Y12
-	VFMADD231PS  Y14, Y10, Y9
-	VFMADD231PS  Y12, Y11, Y6
-	VADDPS       Y5, Y9, Y5
-	VADDPS       Y4, Y6, Y4
-	VBROADCASTSS const_3f317200<>+0(SB), Y6
-	VFMADD231PS  Y6, Y8, Y5
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS const_80000000<>+0(SB), Y6
-	VANDPS       Y6, Y3, Y3
-	VANDPS       Y6, Y2, Y2
-	VORPS        Y3, Y5, Y3
-	VORPS        Y2, Y4, Y2
-	VXORPS       X4, X4, X4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VADDPS       Y0, Y3, Y0
-	VADDPS       Y1, Y2, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop183
-
-done182:
-done178:
-	JMP done176
-
-done177:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done184
-
-loop185:
-	VMOVUPS      96(AX)(SI*4), Y0
-	VMOVUPS      128(AX)(SI*4), Y1
-	VBROADCASTSS const_41a00000<>+0(SB), Y2
-	VMINPS       Y0, Y2, Y3
-	VMINPS       Y1, Y2, Y2
-	VBROADCASTSS const_42d41a61<>+0(SB), Y4
-	VBROADCASTSS const_c2d41a61<>+0(SB), Y5
-	VMAXPS       Y3, Y5, Y3
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y2
-	VBROADCASTSS const_4b4000fe<>+0(SB), Y4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VMOVAPS      Y4, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VSUBPS       Y4, Y6, Y5
-	VSUBPS       Y4, Y7, Y4
-	VPSRLD       $0x01, Y6, Y8
-	VPSRLD       $0x01, Y7, Y9
-	VPSUBD       Y8, Y6, Y6
-	VPSUBD       Y9, Y7, Y7
-	VBROADCASTSS const_3f317200<>+0(SB), Y10
-	VFNMADD231PS Y10, Y5, Y3
-	VFNMADD231PS Y10, Y4, Y2
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y10
-	VFNMADD231PS Y10, Y5, Y3
-	VFNMADD231PS Y10, Y4, Y2
-	VBROADCASTSS const_3ab511a9<>+0(SB), Y4
-	VBROADCASTSS const_3c091d36<>+0(SB), Y5
-	VMOVAPS      Y4, Y10
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3efffffe<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y10
-	VFMADD213PS  Y5, Y2, Y4
-	VPSLLD       $0x17, Y8, Y2
-	VPSLLD       $0x17, Y9, Y3
-	VMULPS       Y2, Y10, Y2
-	VMULPS       Y3, Y4, Y3
-	VPSLLD       $0x17, Y6, Y4
-	VPSLLD       $0x17, Y7, Y5
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS const_40000000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y5
-	VADDPS       Y4, Y3, Y4
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS const_40000000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y5
-	VADDPS       Y4, Y3, Y4
-	VDIVPS       Y5, Y2, Y2
-	VDIVPS       Y4, Y3, Y3
-	VMULPS       Y0, Y2, Y0
-	VMULPS       Y1, Y3, Y1
-	VMOVUPS      Y0, 96(AX)(SI*4)
-	VMOVUPS      Y1, 128(AX)(SI*4)
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLT          loop185
-
-done184:
-done176:
-done164:
-done140:
-done139:
 	MOVQ    dstStride+160(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -6953,62 +6979,62 @@ done139:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done186
+	JGT     done188
 
-loop187:
+loop189:
 	MOVQ 64(AX), R11
 	LEAQ 96(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop188:
+loop190:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop188
+	JNE     loop190
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop187
+	JLE     loop189
 
-done186:
+done188:
 	CMPQ R8, R9
-	JGE  done189
+	JGE  done191
 	SUBQ R8, R9
 	MOVQ 64(AX), R10
 	LEAQ 96(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
-loop190:
+loop192:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done191
+	JEQ          done193
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done191:
+done193:
 	TESTQ   $+2, R9
-	JEQ     done192
+	JEQ     done194
 	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R8), R8
 
-done192:
+done194:
 	TESTQ $+1, R9
-	JEQ   done193
+	JEQ   done195
 	VMOVD X0, (R8)
 
-done193:
+done195:
 	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop190
+	JNE  loop192
 
-done189:
+done191:
 done5:
 	LEAQ 16(DX), DX
 	MOVQ cols+152(FP), BX
@@ -7054,12 +7080,18 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+8
-	JGT     done7
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Y0
+	MOVQ   cols+152(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+8
+	JGT    done7
+	VXORPS X0, X0, X0
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done8
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+
+done8:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -7068,15 +7100,15 @@ loop4:
 	MOVQ    CX, 32(AX)
 	MOVQ    64(AX), CX
 	CMPQ    CX, $+5
-	JGT     done9
+	JGT     done10
 	CMPQ    CX, $+4
-	JGT     done11
+	JGT     done12
 	CMPQ    CX, $+3
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+2
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+1
-	JGT     done17
+	JGT     done18
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -7098,10 +7130,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done18
+	JEQ     done19
 	MOVQ    $+0, SI
 
-loop19:
+loop20:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -7115,9 +7147,9 @@ loop19:
 	MOVQ run+144(FP), DI
 	LEAQ -4(SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done20
+	JGE  done21
 
-loop21:
+loop22:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7131,14 +7163,14 @@ loop21:
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop21
+	JLT          loop22
 
-done20:
+done21:
 	LEAQ 4(DI), DI
 	CMPQ SI, DI
-	JGE  done22
+	JGE  done23
 
-loop23:
+loop24:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7148,18 +7180,18 @@ loop23:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop23
+	JLT          loop24
 
-done22:
+done23:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop19
+	JLT  loop20
+
+done19:
+	JMP done17
 
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7186,10 +7218,10 @@ done17:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done24
+	JEQ    done25
 	MOVQ   $+0, DI
 
-loop25:
+loop26:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7203,9 +7235,9 @@ loop25:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done26
+	JGE  done27
 
-loop27:
+loop28:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7225,14 +7257,14 @@ loop27:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop27
+	JLT          loop28
 
-done26:
+done27:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7245,19 +7277,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop25
+	JLT  loop26
 
-done24:
+done25:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7286,10 +7318,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7303,9 +7335,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7331,14 +7363,14 @@ loop33:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done34
+	JGE  done35
 
-loop35:
+loop36:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7354,19 +7386,19 @@ loop35:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop35
+	JLT          loop36
 
-done34:
+done35:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7397,10 +7429,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done36
+	JEQ    done37
 	MOVQ   $+0, DI
 
-loop37:
+loop38:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7414,9 +7446,9 @@ loop37:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done38
+	JGE  done39
 
-loop39:
+loop40:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7448,14 +7480,14 @@ loop39:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop39
+	JLT          loop40
 
-done38:
+done39:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7474,19 +7506,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop37
+	JLT  loop38
 
-done36:
+done37:
+done13:
+	JMP done11
+
 done12:
-	JMP done10
-
-done11:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7519,10 +7551,10 @@ done11:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7536,9 +7568,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7576,14 +7608,14 @@ loop45:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done46
+	JGE  done47
 
-loop47:
+loop48:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7605,19 +7637,19 @@ loop47:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop47
+	JLT          loop48
 
-done46:
+done47:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
+done43:
+done11:
+	JMP done9
+
 done10:
-	JMP done8
-
-done9:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7652,10 +7684,10 @@ done9:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done48
+	JEQ    done49
 	MOVQ   $+0, DI
 
-loop49:
+loop50:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7669,9 +7701,9 @@ loop49:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done50
+	JGE  done51
 
-loop51:
+loop52:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7715,14 +7747,14 @@ loop51:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop51
+	JLT          loop52
 
-done50:
+done51:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done52
+	JGE  done53
 
-loop53:
+loop54:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y6
@@ -7747,21 +7779,21 @@ loop53:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop53
+	JLT          loop54
 
-done52:
+done53:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop49
+	JLT  loop50
 
-done48:
-done8:
+done49:
+done9:
 	MOVQ    32(AX), CX
 	MOVQ    cols+152(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+8
-	JLT     done54
+	JLT     done55
 	MOVQ    dstStride+160(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -7774,25 +7806,25 @@ done8:
 	MOVQ    64(AX), R9
 	VMOVUPS Y0, (SI)
 	CMPQ    R9, $+1
-	JEQ     done55
+	JEQ     done56
 	VMOVUPS Y1, (SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done55
+	JEQ     done56
 	VMOVUPS Y2, (SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done55
+	JEQ     done56
 	VMOVUPS Y3, (SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done55
+	JEQ     done56
 	VMOVUPS Y4, (SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done55
+	JEQ     done56
 	VMOVUPS Y5, (SI)(R8*1)
 
-done55:
+done56:
 	JMP done5
 
-done54:
+done55:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -7802,9 +7834,16 @@ done54:
 	JMP     done6
 
 done7:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Y0
-	VMOVUPS 32(BX)(DX*4), Y1
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+176(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done57
+	MOVQ   offsets_base+168(FP), BX
+	VPADDD (BX)(DX*4), Y0, Y0
+	VPADDD 32(BX)(DX*4), Y1, Y1
+
+done57:
 	VMOVAPS Y0, Y2
 	VMOVAPS Y1, Y3
 	VMOVAPS Y0, Y4
@@ -7818,15 +7857,15 @@ done7:
 	MOVQ    CX, 32(AX)
 	MOVQ    64(AX), CX
 	CMPQ    CX, $+5
-	JGT     done57
-	CMPQ    CX, $+4
 	JGT     done59
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done61
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done63
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done65
+	CMPQ    CX, $+1
+	JGT     done67
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -7848,10 +7887,10 @@ done7:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done66
+	JEQ     done68
 	MOVQ    $+0, SI
 
-loop67:
+loop69:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -7865,9 +7904,9 @@ loop67:
 	MOVQ run+144(FP), DI
 	LEAQ -4(SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done68
+	JGE  done70
 
-loop69:
+loop71:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -7887,14 +7926,14 @@ loop69:
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
-	JLT          loop69
+	JLT          loop71
 
-done68:
+done70:
 	LEAQ 4(DI), DI
 	CMPQ SI, DI
-	JGE  done70
+	JGE  done72
 
-loop71:
+loop73:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -7907,18 +7946,18 @@ loop71:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop71
+	JLT          loop73
 
-done70:
+done72:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop67
+	JLT  loop69
 
-done66:
-	JMP done64
+done68:
+	JMP done66
 
-done65:
+done67:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7945,10 +7984,10 @@ done65:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done72
+	JEQ    done74
 	MOVQ   $+0, DI
 
-loop73:
+loop75:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7962,9 +8001,9 @@ loop73:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done74
+	JGE  done76
 
-loop75:
+loop77:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -7994,14 +8033,14 @@ loop75:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop75
+	JLT          loop77
 
-done74:
+done76:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done76
+	JGE  done78
 
-loop77:
+loop79:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8019,19 +8058,19 @@ loop77:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop77
+	JLT          loop79
 
-done76:
+done78:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop73
+	JLT  loop75
 
-done72:
-done64:
-	JMP done62
+done74:
+done66:
+	JMP done64
 
-done63:
+done65:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8060,10 +8099,10 @@ done63:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done78
+	JEQ    done80
 	MOVQ   $+0, DI
 
-loop79:
+loop81:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -8077,9 +8116,9 @@ loop79:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done80
+	JGE  done82
 
-loop81:
+loop83:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8119,14 +8158,14 @@ loop81:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop81
+	JLT          loop83
 
-done80:
+done82:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done82
+	JGE  done84
 
-loop83:
+loop85:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8149,19 +8188,19 @@ loop83:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop83
+	JLT          loop85
 
-done82:
+done84:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop79
+	JLT  loop81
 
-done78:
-done62:
-	JMP done60
+done80:
+done64:
+	JMP done62
 
-done61:
+done63:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8192,10 +8231,10 @@ done61:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done84
+	JEQ    done86
 	MOVQ   $+0, DI
 
-loop85:
+loop87:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -8209,9 +8248,9 @@ loop85:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done86
+	JGE  done88
 
-loop87:
+loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8261,14 +8300,14 @@ loop87:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop87
+	JLT          loop89
 
-done86:
+done88:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done88
+	JGE  done90
 
-loop89:
+loop91:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8296,19 +8335,19 @@ loop89:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop89
+	JLT          loop91
 
-done88:
+done90:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop85
+	JLT  loop87
 
-done84:
-done60:
-	JMP done58
+done86:
+done62:
+	JMP done60
 
-done59:
+done61:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8341,10 +8380,10 @@ done59:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done90
+	JEQ    done92
 	MOVQ   $+0, DI
 
-loop91:
+loop93:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -8358,9 +8397,9 @@ loop91:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done92
+	JGE  done94
 
-loop93:
+loop95:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8420,14 +8459,14 @@ loop93:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop93
+	JLT          loop95
 
-done92:
+done94:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done94
+	JGE  done96
 
-loop95:
+loop97:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8460,19 +8499,19 @@ loop95:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop95
+	JLT          loop97
 
-done94:
+done96:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop91
+	JLT  loop93
 
-done90:
-done58:
-	JMP done56
+done92:
+done60:
+	JMP done58
 
-done57:
+done59:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8507,10 +8546,10 @@ done57:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done96
+	JEQ    done98
 	MOVQ   $+0, DI
 
-loop97:
+loop99:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -8524,9 +8563,9 @@ loop97:
 	MOVQ run+144(FP), R8
 	LEAQ -4(DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done98
+	JGE  done100
 
-loop99:
+loop101:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8596,14 +8635,14 @@ loop99:
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
-	JLT          loop99
+	JLT          loop101
 
-done98:
+done100:
 	LEAQ 4(R8), R8
 	CMPQ DI, R8
-	JGE  done100
+	JGE  done102
 
-loop101:
+loop103:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Y12
@@ -8641,21 +8680,21 @@ loop101:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop101
+	JLT          loop103
 
-done100:
+done102:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop97
+	JLT  loop99
 
-done96:
-done56:
+done98:
+done58:
 	MOVQ    32(AX), CX
 	MOVQ    cols+152(FP), BX
 	SUBQ    DX, BX
 	CMPQ    BX, $+16
-	JLT     done102
+	JLT     done104
 	MOVQ    dstStride+160(FP), BX
 	MOVQ    dst_base+0(FP), SI
 	MOVQ    CX, DI
@@ -8669,30 +8708,30 @@ done56:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R9, $+1
-	JEQ     done103
+	JEQ     done105
 	VMOVUPS Y2, (SI)(BX*1)
 	VMOVUPS Y3, 32(SI)(BX*1)
 	CMPQ    R9, $+2
-	JEQ     done103
+	JEQ     done105
 	VMOVUPS Y4, (SI)(BX*2)
 	VMOVUPS Y5, 32(SI)(BX*2)
 	CMPQ    R9, $+3
-	JEQ     done103
+	JEQ     done105
 	VMOVUPS Y6, (SI)(DI*1)
 	VMOVUPS Y7, 32(SI)(DI*1)
 	CMPQ    R9, $+4
-	JEQ     done103
+	JEQ     done105
 	VMOVUPS Y8, (SI)(BX*4)
 	VMOVUPS Y9, 32(SI)(BX*4)
 	CMPQ    R9, $+5
-	JEQ     done103
+	JEQ     done105
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
 
-done103:
+done105:
 	JMP done5
 
-done102:
+done104:
 	VMOVUPS Y0, 96(AX)
 	VMOVUPS Y1, 128(AX)
 	VMOVUPS Y2, 160(AX)
@@ -8728,62 +8767,62 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -8(R9), R10
 	CMPQ    R8, R10
-	JGT     done104
+	JGT     done106
 
-loop105:
+loop107:
 	MOVQ 64(AX), R11
 	LEAQ 96(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop106:
+loop108:
 	VMOVUPS (R12), Y0
 	VMOVUPS Y0, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop106
+	JNE     loop108
 	LEAQ    8(R8), R8
 	CMPQ    R8, R10
-	JLE     loop105
+	JLE     loop107
 
-done104:
+done106:
 	CMPQ R8, R9
-	JGE  done107
+	JGE  done109
 	SUBQ R8, R9
 	MOVQ 64(AX), R10
 	LEAQ 96(AX)(R8*4), R11
 	LEAQ (DI)(R8*4), DI
 
-loop108:
+loop110:
 	VMOVUPS      (R11), Y0
 	MOVQ         DI, R8
 	TESTQ        $+4, R9
-	JEQ          done109
+	JEQ          done111
 	VMOVUPS      X0, (R8)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R8), R8
 
-done109:
+done111:
 	TESTQ   $+2, R9
-	JEQ     done110
+	JEQ     done112
 	VMOVQ   X0, (R8)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R8), R8
 
-done110:
+done112:
 	TESTQ $+1, R9
-	JEQ   done111
+	JEQ   done113
 	VMOVD X0, (R8)
 
-done111:
+done113:
 	LEAQ (R11)(BX*4), R11
 	LEAQ (DI)(SI*4), DI
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop108
+	JNE  loop110
 
-done107:
+done109:
 done5:
 	LEAQ 16(DX), DX
 	MOVQ cols+152(FP), BX

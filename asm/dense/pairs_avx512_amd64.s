@@ -43,8 +43,14 @@ loop4:
 	JGT     done9
 	CMPQ    BX, $+16
 	JGT     done11
+	VMOVAPS Z1, Z2
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
+	VPADDD  (BX)(DX*4), Z2, Z2
+
+done12:
 	VMOVAPS Z2, Z3
 	VMOVAPS Z2, Z4
 	VMOVAPS Z2, Z5
@@ -53,15 +59,15 @@ loop4:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+4
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+3
-	JGT     done17
+	JGT     done18
 	CMPQ    CX, $+2
-	JGT     done19
+	JGT     done20
 	CMPQ    CX, $+1
-	JGT     done21
+	JGT     done22
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -83,10 +89,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -100,9 +106,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -112,18 +118,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -150,10 +156,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -167,9 +173,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -182,19 +188,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -223,10 +229,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -240,9 +246,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -258,19 +264,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -301,10 +307,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -318,9 +324,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -339,19 +345,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -384,10 +390,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -401,9 +407,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -425,19 +431,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -472,10 +478,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -489,9 +495,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -516,16 +522,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z8
@@ -551,7 +557,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+216(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z8
 	VADDPS      Z8, Z2, Z2
@@ -561,10 +567,10 @@ done12:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-done46:
+done47:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -578,39 +584,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z8
 	VADDPS      Z8, Z2, Z2
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z8
 	VADDPS      Z8, Z3, Z3
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z8
 	VADDPS      Z8, Z4, Z4
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z8
 	VADDPS      Z8, Z5, Z5
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z8
 	VADDPS      Z8, Z6, Z6
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z8
 	VADDPS      Z8, Z7, Z7
 
+done49:
 done48:
-done47:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+280(FP), Z8
 	VBROADCASTSS q+284(FP), Z9
 	VMAXPS       Z2, Z8, Z2
@@ -625,9 +631,9 @@ done47:
 	VMINPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+280(FP), Z8
 	VCMPPS       $0x11, Z1, Z2, K1
 	VMULPS       Z8, Z2, Z9
@@ -648,12 +654,12 @@ done54:
 	VMULPS       Z8, Z7, Z8
 	VPBLENDMD    Z8, Z7, K1, Z7
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+280(FP), Z8
 	VBROADCASTSS q+284(FP), Z9
 	VFMADD213PS  Z9, Z8, Z2
@@ -674,9 +680,9 @@ done52:
 	VFMADD213PS  Z9, Z8, Z7
 	VMAXPS       Z7, Z1, Z7
 	VMINPS       Z7, Z0, Z7
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z8
 	VBROADCASTSS const_3f000000<>+0(SB), Z9
 	VMOVAPS      Z2, Z10
@@ -720,12 +726,12 @@ done56:
 	VMINPS       Z8, Z0, Z8
 	VMULPS       Z8, Z7, Z7
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done57
+	JEQ          done58
 	VBROADCASTSS gain+288(FP), Z8
 	VMULPS       Z2, Z8, Z2
 	VMULPS       Z3, Z8, Z3
@@ -734,7 +740,7 @@ done50:
 	VMULPS       Z6, Z8, Z6
 	VMULPS       Z7, Z8, Z7
 
-done57:
+done58:
 	VBROADCASTSS lo+292(FP), Z8
 	VBROADCASTSS hi+296(FP), Z9
 	VCVTPS2DQ    Z8, Z10
@@ -787,7 +793,7 @@ done57:
 	VPADDB       Z8, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z3, Z3, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -795,7 +801,7 @@ done57:
 	VPADDB       Z8, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z4, Z4, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -803,7 +809,7 @@ done57:
 	VPADDB       Z8, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z5, Z5, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -811,7 +817,7 @@ done57:
 	VPADDB       Z8, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z6, Z6, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -819,7 +825,7 @@ done57:
 	VPADDB       Z8, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z7, Z7, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -827,10 +833,10 @@ done57:
 	VPADDB       Z8, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(R8*1)
 
-done58:
+done59:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -840,9 +846,16 @@ done49:
 	JMP     done10
 
 done11:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done60
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
-	VMOVUPS 64(BX)(DX*4), Z3
+	VPADDD  (BX)(DX*4), Z2, Z2
+	VPADDD  64(BX)(DX*4), Z3, Z3
+
+done60:
 	VMOVAPS Z2, Z4
 	VMOVAPS Z3, Z5
 	VMOVAPS Z2, Z6
@@ -856,15 +869,15 @@ done11:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done60
-	CMPQ    CX, $+4
 	JGT     done62
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done64
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done66
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done68
+	CMPQ    CX, $+1
+	JGT     done70
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -887,10 +900,10 @@ done11:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done69
+	JEQ     done71
 	MOVQ    $+0, DI
 
-loop70:
+loop72:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -904,9 +917,9 @@ loop70:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -919,18 +932,18 @@ loop72:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop70
+	JLT  loop72
 
-done69:
-	JMP done67
+done71:
+	JMP done69
 
-done68:
+done70:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -958,10 +971,10 @@ done68:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done73
+	JEQ    done75
 	MOVQ   $+0, R8
 
-loop74:
+loop76:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -975,9 +988,9 @@ loop74:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done75
+	JGE  done77
 
-loop76:
+loop78:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -995,19 +1008,19 @@ loop76:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop76
+	JLT          loop78
 
-done75:
+done77:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop74
+	JLT  loop76
 
-done73:
-done67:
-	JMP done65
+done75:
+done69:
+	JMP done67
 
-done66:
+done68:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1037,10 +1050,10 @@ done66:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done77
+	JEQ    done79
 	MOVQ   $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1054,9 +1067,9 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1079,19 +1092,19 @@ loop80:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done65:
-	JMP done63
+done79:
+done67:
+	JMP done65
 
-done64:
+done66:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1123,10 +1136,10 @@ done64:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done81
+	JEQ    done83
 	MOVQ   $+0, R8
 
-loop82:
+loop84:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1140,9 +1153,9 @@ loop82:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done83
+	JGE  done85
 
-loop84:
+loop86:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1170,19 +1183,19 @@ loop84:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop84
+	JLT          loop86
 
-done83:
+done85:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop82
+	JLT  loop84
 
-done81:
-done63:
-	JMP done61
+done83:
+done65:
+	JMP done63
 
-done62:
+done64:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1216,10 +1229,10 @@ done62:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done85
+	JEQ    done87
 	MOVQ   $+0, R8
 
-loop86:
+loop88:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1233,9 +1246,9 @@ loop86:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done87
+	JGE  done89
 
-loop88:
+loop90:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1268,19 +1281,19 @@ loop88:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop88
+	JLT          loop90
 
-done87:
+done89:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop86
+	JLT  loop88
 
-done85:
-done61:
-	JMP done59
+done87:
+done63:
+	JMP done61
 
-done60:
+done62:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1316,10 +1329,10 @@ done60:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done89
+	JEQ    done91
 	MOVQ   $+0, R8
 
-loop90:
+loop92:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1333,9 +1346,9 @@ loop90:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done91
+	JGE  done93
 
-loop92:
+loop94:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1373,16 +1386,16 @@ loop92:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop92
+	JLT          loop94
 
-done91:
+done93:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop90
+	JLT  loop92
 
-done89:
-done59:
+done91:
+done61:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z14
@@ -1422,7 +1435,7 @@ done59:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z14
 	VADDPS      Z14, Z2, Z2
@@ -1439,10 +1452,10 @@ done59:
 	VADDPS      Z14, Z11, Z11
 	VADDPS      Z14, Z13, Z13
 
-done93:
+done95:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done94
+	JEQ         done96
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -1457,44 +1470,44 @@ done93:
 	VMOVDQU32.Z 64(SI), K1, Z14
 	VADDPS      Z14, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*1), Z4, Z4
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z14
 	VADDPS      Z14, Z5, Z5
 	CMPQ        R9, $+2
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*2), Z6, Z6
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z14
 	VADDPS      Z14, Z7, Z7
 	CMPQ        R9, $+3
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(DI*1), Z8, Z8
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z14
 	VADDPS      Z14, Z9, Z9
 	CMPQ        R9, $+4
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*4), Z10, Z10
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z14
 	VADDPS      Z14, Z11, Z11
 	CMPQ        R9, $+5
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(R8*1), Z12, Z12
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z14
 	VADDPS      Z14, Z13, Z13
 
-done95:
-done94:
+done97:
+done96:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done96
+	JGT          done98
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done97
+	JEQ          done99
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done99
-	CMPQ         BX, $+1
 	JGT          done101
+	CMPQ         BX, $+1
+	JGT          done103
 	VBROADCASTSS p+280(FP), Z14
 	VBROADCASTSS q+284(FP), Z15
 	VMAXPS       Z2, Z14, Z2
@@ -1521,9 +1534,9 @@ done94:
 	VMINPS       Z12, Z15, Z12
 	VMAXPS       Z13, Z14, Z13
 	VMINPS       Z13, Z15, Z13
-	JMP          done100
+	JMP          done102
 
-done101:
+done103:
 	VBROADCASTSS p+280(FP), Z14
 	VCMPPS       $0x11, Z1, Z2, K1
 	VMULPS       Z14, Z2, Z15
@@ -1562,12 +1575,12 @@ done101:
 	VMULPS       Z14, Z13, Z14
 	VPBLENDMD    Z14, Z13, K1, Z13
 
-done100:
-	JMP done98
+done102:
+	JMP done100
 
-done99:
+done101:
 	CMPQ         BX, $+3
-	JGT          done103
+	JGT          done105
 	VBROADCASTSS p+280(FP), Z14
 	VBROADCASTSS q+284(FP), Z15
 	VFMADD213PS  Z15, Z14, Z2
@@ -1606,9 +1619,9 @@ done99:
 	VFMADD213PS  Z15, Z14, Z13
 	VMAXPS       Z13, Z1, Z13
 	VMINPS       Z13, Z0, Z13
-	JMP          done102
+	JMP          done104
 
-done103:
+done105:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z14
 	VBROADCASTSS const_3f000000<>+0(SB), Z15
 	VMOVAPS      Z2, Z16
@@ -1694,12 +1707,12 @@ done103:
 	VMINPS       Z14, Z0, Z14
 	VMULPS       Z14, Z13, Z13
 
-done102:
-done98:
-done97:
+done104:
+done100:
+done99:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done104
+	JEQ          done106
 	VBROADCASTSS gain+288(FP), Z14
 	VMULPS       Z2, Z14, Z2
 	VMULPS       Z3, Z14, Z3
@@ -1714,7 +1727,7 @@ done97:
 	VMULPS       Z12, Z14, Z12
 	VMULPS       Z13, Z14, Z13
 
-done104:
+done106:
 	VBROADCASTSS lo+292(FP), Z14
 	VBROADCASTSS hi+296(FP), Z15
 	VCVTPS2DQ    Z14, Z16
@@ -1791,7 +1804,7 @@ done104:
 	VPADDB       Z14, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z5, Z4, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -1799,7 +1812,7 @@ done104:
 	VPADDB       Z14, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z7, Z6, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -1807,7 +1820,7 @@ done104:
 	VPADDB       Z14, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z9, Z8, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -1815,7 +1828,7 @@ done104:
 	VPADDB       Z14, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z11, Z10, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -1823,7 +1836,7 @@ done104:
 	VPADDB       Z14, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z13, Z12, Z2
 	VPACKUSWB    Z2, Z2, Z2
 	VMOVUPS      table_64d6276750<>+0(SB), Z3
@@ -1831,10 +1844,10 @@ done104:
 	VPADDB       Z14, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(R8*1)
 
-done105:
+done107:
 	JMP done5
 
-done96:
+done98:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -1852,10 +1865,18 @@ done10:
 	JMP done8
 
 done9:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done108
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
-	VMOVUPS 64(BX)(DX*4), Z3
-	VMOVUPS 128(BX)(DX*4), Z4
+	VPADDD  (BX)(DX*4), Z2, Z2
+	VPADDD  64(BX)(DX*4), Z3, Z3
+	VPADDD  128(BX)(DX*4), Z4, Z4
+
+done108:
 	VMOVAPS Z2, Z5
 	VMOVAPS Z3, Z6
 	VMOVAPS Z4, Z7
@@ -1874,15 +1895,15 @@ done9:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done107
+	JGT     done110
 	CMPQ    CX, $+4
-	JGT     done109
+	JGT     done112
 	CMPQ    CX, $+3
-	JGT     done111
+	JGT     done114
 	CMPQ    CX, $+2
-	JGT     done113
+	JGT     done116
 	CMPQ    CX, $+1
-	JGT     done115
+	JGT     done118
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -1905,10 +1926,10 @@ done9:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done116
+	JEQ     done119
 	MOVQ    $+0, DI
 
-loop117:
+loop120:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -1922,9 +1943,9 @@ loop117:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done118
+	JGE  done121
 
-loop119:
+loop122:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -1940,18 +1961,18 @@ loop119:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop119
+	JLT          loop122
 
-done118:
+done121:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop117
+	JLT  loop120
 
-done116:
-	JMP done114
+done119:
+	JMP done117
 
-done115:
+done118:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -1979,10 +2000,10 @@ done115:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done120
+	JEQ    done123
 	MOVQ   $+0, R8
 
-loop121:
+loop124:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1996,9 +2017,9 @@ loop121:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done122
+	JGE  done125
 
-loop123:
+loop126:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2021,19 +2042,19 @@ loop123:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop123
+	JLT          loop126
 
-done122:
+done125:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop121
+	JLT  loop124
 
-done120:
-done114:
-	JMP done112
+done123:
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -2063,10 +2084,10 @@ done113:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done124
+	JEQ    done127
 	MOVQ   $+0, R8
 
-loop125:
+loop128:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2080,9 +2101,9 @@ loop125:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done126
+	JGE  done129
 
-loop127:
+loop130:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2112,19 +2133,19 @@ loop127:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop127
+	JLT          loop130
 
-done126:
+done129:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop125
+	JLT  loop128
 
-done124:
-done112:
-	JMP done110
+done127:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -2156,10 +2177,10 @@ done111:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done128
+	JEQ    done131
 	MOVQ   $+0, R8
 
-loop129:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2173,9 +2194,9 @@ loop129:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done130
+	JGE  done133
 
-loop131:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2212,19 +2233,19 @@ loop131:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop131
+	JLT          loop134
 
-done130:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop129
+	JLT  loop132
 
-done128:
-done110:
-	JMP done108
+done131:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -2258,10 +2279,10 @@ done109:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done132
+	JEQ    done135
 	MOVQ   $+0, R8
 
-loop133:
+loop136:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2275,9 +2296,9 @@ loop133:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done134
+	JGE  done137
 
-loop135:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2321,19 +2342,19 @@ loop135:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop135
+	JLT          loop138
 
-done134:
+done137:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop133
+	JLT  loop136
 
-done132:
-done108:
-	JMP done106
+done135:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -2369,10 +2390,10 @@ done107:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done136
+	JEQ    done139
 	MOVQ   $+0, R8
 
-loop137:
+loop140:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2386,9 +2407,9 @@ loop137:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done138
+	JGE  done141
 
-loop139:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2439,16 +2460,16 @@ loop139:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop139
+	JLT          loop142
 
-done138:
+done141:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop137
+	JLT  loop140
 
-done136:
-done106:
+done139:
+done109:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z20
@@ -2501,7 +2522,7 @@ done106:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done140
+	JEQ         done143
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z20
 	VADDPS      Z20, Z2, Z2
@@ -2525,10 +2546,10 @@ done106:
 	VADDPS      Z20, Z16, Z16
 	VADDPS      Z20, Z19, Z19
 
-done140:
+done143:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done141
+	JEQ         done144
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -2544,49 +2565,49 @@ done140:
 	VMOVDQU32.Z 128(SI), K1, Z20
 	VADDPS      Z20, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VADDPS      64(SI)(BX*1), Z6, Z6
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z20
 	VADDPS      Z20, Z7, Z7
 	CMPQ        R9, $+2
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*2), Z8, Z8
 	VADDPS      64(SI)(BX*2), Z9, Z9
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z20
 	VADDPS      Z20, Z10, Z10
 	CMPQ        R9, $+3
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(DI*1), Z11, Z11
 	VADDPS      64(SI)(DI*1), Z12, Z12
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z20
 	VADDPS      Z20, Z13, Z13
 	CMPQ        R9, $+4
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*4), Z14, Z14
 	VADDPS      64(SI)(BX*4), Z15, Z15
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z20
 	VADDPS      Z20, Z16, Z16
 	CMPQ        R9, $+5
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(R8*1), Z17, Z17
 	VADDPS      64(SI)(R8*1), Z18, Z18
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z20
 	VADDPS      Z20, Z19, Z19
 
-done142:
-done141:
+done145:
+done144:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done143
+	JGT          done146
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done144
+	JEQ          done147
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done146
+	JGT          done149
 	CMPQ         BX, $+1
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+280(FP), Z20
 	VBROADCASTSS q+284(FP), Z21
 	VMAXPS       Z2, Z20, Z2
@@ -2625,9 +2646,9 @@ done141:
 	VMINPS       Z18, Z21, Z18
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS p+280(FP), Z20
 	VCMPPS       $0x11, Z1, Z2, K1
 	VMULPS       Z20, Z2, Z21
@@ -2684,12 +2705,12 @@ done148:
 	VMULPS       Z20, Z19, Z20
 	VPBLENDMD    Z20, Z19, K1, Z19
 
-done147:
-	JMP done145
+done150:
+	JMP done148
 
-done146:
+done149:
 	CMPQ         BX, $+3
-	JGT          done150
+	JGT          done153
 	VBROADCASTSS p+280(FP), Z20
 	VBROADCASTSS q+284(FP), Z21
 	VFMADD213PS  Z21, Z20, Z2
@@ -2746,9 +2767,9 @@ done146:
 	VFMADD213PS  Z21, Z20, Z19
 	VMAXPS       Z19, Z1, Z19
 	VMINPS       Z19, Z0, Z19
-	JMP          done149
+	JMP          done152
 
-done150:
+done153:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z20
 	VBROADCASTSS const_3f000000<>+0(SB), Z21
 	VMOVAPS      Z2, Z22
@@ -2876,12 +2897,12 @@ done150:
 	VMINPS       Z20, Z0, Z20
 	VMULPS       Z20, Z19, Z19
 
-done149:
-done145:
-done144:
+done152:
+done148:
+done147:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done151
+	JEQ          done154
 	VBROADCASTSS gain+288(FP), Z20
 	VMULPS       Z2, Z20, Z2
 	VMULPS       Z3, Z20, Z3
@@ -2902,7 +2923,7 @@ done144:
 	VMULPS       Z18, Z20, Z18
 	VMULPS       Z19, Z20, Z19
 
-done151:
+done154:
 	VBROADCASTSS lo+292(FP), Z20
 	VBROADCASTSS hi+296(FP), Z21
 	VCVTPS2DQ    Z20, Z22
@@ -3004,7 +3025,7 @@ done151:
 	VPADDB       Z20, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z6, Z5, Z2
 	VPACKSSDW    Z7, Z7, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -3013,7 +3034,7 @@ done151:
 	VPADDB       Z20, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z9, Z8, Z2
 	VPACKSSDW    Z10, Z10, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -3022,7 +3043,7 @@ done151:
 	VPADDB       Z20, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z12, Z11, Z2
 	VPACKSSDW    Z13, Z13, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -3031,7 +3052,7 @@ done151:
 	VPADDB       Z20, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z15, Z14, Z2
 	VPACKSSDW    Z16, Z16, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -3040,7 +3061,7 @@ done151:
 	VPADDB       Z20, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z18, Z17, Z2
 	VPACKSSDW    Z19, Z19, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -3049,10 +3070,10 @@ done151:
 	VPADDB       Z20, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(R8*1)
 
-done152:
+done155:
 	JMP done5
 
-done143:
+done146:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -3076,11 +3097,20 @@ done8:
 	JMP done6
 
 done7:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done156
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
-	VMOVUPS 64(BX)(DX*4), Z3
-	VMOVUPS 128(BX)(DX*4), Z4
-	VMOVUPS 192(BX)(DX*4), Z5
+	VPADDD  (BX)(DX*4), Z2, Z2
+	VPADDD  64(BX)(DX*4), Z3, Z3
+	VPADDD  128(BX)(DX*4), Z4, Z4
+	VPADDD  192(BX)(DX*4), Z5, Z5
+
+done156:
 	VMOVAPS Z2, Z6
 	VMOVAPS Z3, Z7
 	VMOVAPS Z4, Z8
@@ -3104,15 +3134,15 @@ done7:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done154
-	CMPQ    CX, $+4
-	JGT     done156
-	CMPQ    CX, $+3
 	JGT     done158
-	CMPQ    CX, $+2
+	CMPQ    CX, $+4
 	JGT     done160
-	CMPQ    CX, $+1
+	CMPQ    CX, $+3
 	JGT     done162
+	CMPQ    CX, $+2
+	JGT     done164
+	CMPQ    CX, $+1
+	JGT     done166
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -3136,10 +3166,10 @@ done7:
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
-	JEQ     done163
+	JEQ     done167
 	MOVQ    $+0, R8
 
-loop164:
+loop168:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -3153,9 +3183,9 @@ loop164:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done165
+	JGE  done169
 
-loop166:
+loop170:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3174,18 +3204,18 @@ loop166:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop166
+	JLT          loop170
 
-done165:
+done169:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop164
+	JLT  loop168
 
-done163:
-	JMP done161
+done167:
+	JMP done165
 
-done162:
+done166:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -3214,10 +3244,10 @@ done162:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done167
+	JEQ    done171
 	MOVQ   $+0, R9
 
-loop168:
+loop172:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3231,9 +3261,9 @@ loop168:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done169
+	JGE  done173
 
-loop170:
+loop174:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3261,19 +3291,19 @@ loop170:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop170
+	JLT          loop174
 
-done169:
+done173:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop168
+	JLT  loop172
 
-done167:
-done161:
-	JMP done159
+done171:
+done165:
+	JMP done163
 
-done160:
+done164:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -3304,10 +3334,10 @@ done160:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done171
+	JEQ    done175
 	MOVQ   $+0, R9
 
-loop172:
+loop176:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3321,9 +3351,9 @@ loop172:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done173
+	JGE  done177
 
-loop174:
+loop178:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3360,19 +3390,19 @@ loop174:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop174
+	JLT          loop178
 
-done173:
+done177:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop172
+	JLT  loop176
 
-done171:
-done159:
-	JMP done157
+done175:
+done163:
+	JMP done161
 
-done158:
+done162:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -3405,10 +3435,10 @@ done158:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done175
+	JEQ    done179
 	MOVQ   $+0, R9
 
-loop176:
+loop180:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3422,9 +3452,9 @@ loop176:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done177
+	JGE  done181
 
-loop178:
+loop182:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3470,19 +3500,19 @@ loop178:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop178
+	JLT          loop182
 
-done177:
+done181:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop176
+	JLT  loop180
 
-done175:
-done157:
-	JMP done155
+done179:
+done161:
+	JMP done159
 
-done156:
+done160:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -3517,10 +3547,10 @@ done156:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done179
+	JEQ    done183
 	MOVQ   $+0, R9
 
-loop180:
+loop184:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3534,9 +3564,9 @@ loop180:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done181
+	JGE  done185
 
-loop182:
+loop186:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3591,19 +3621,19 @@ loop182:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop182
+	JLT          loop186
 
-done181:
+done185:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop180
+	JLT  loop184
 
-done179:
-done155:
-	JMP done153
+done183:
+done159:
+	JMP done157
 
-done154:
+done158:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -3640,10 +3670,10 @@ done154:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done183
+	JEQ    done187
 	MOVQ   $+0, R9
 
-loop184:
+loop188:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3657,9 +3687,9 @@ loop184:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done185
+	JGE  done189
 
-loop186:
+loop190:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3723,16 +3753,16 @@ loop186:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop186
+	JLT          loop190
 
-done185:
+done189:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop184
+	JLT  loop188
 
-done183:
-done153:
+done187:
+done157:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z26
@@ -3798,7 +3828,7 @@ done153:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done187
+	JEQ         done191
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z26
 	VADDPS      Z26, Z2, Z2
@@ -3829,10 +3859,10 @@ done153:
 	VADDPS      Z26, Z21, Z21
 	VADDPS      Z26, Z25, Z25
 
-done187:
+done191:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done188
+	JEQ         done192
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -3849,54 +3879,54 @@ done187:
 	VMOVDQU32.Z 192(SI), K1, Z26
 	VADDPS      Z26, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VADDPS      64(SI)(BX*1), Z7, Z7
 	VADDPS      128(SI)(BX*1), Z8, Z8
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z26
 	VADDPS      Z26, Z9, Z9
 	CMPQ        R9, $+2
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*2), Z10, Z10
 	VADDPS      64(SI)(BX*2), Z11, Z11
 	VADDPS      128(SI)(BX*2), Z12, Z12
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z26
 	VADDPS      Z26, Z13, Z13
 	CMPQ        R9, $+3
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(DI*1), Z14, Z14
 	VADDPS      64(SI)(DI*1), Z15, Z15
 	VADDPS      128(SI)(DI*1), Z16, Z16
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z26
 	VADDPS      Z26, Z17, Z17
 	CMPQ        R9, $+4
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*4), Z18, Z18
 	VADDPS      64(SI)(BX*4), Z19, Z19
 	VADDPS      128(SI)(BX*4), Z20, Z20
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z26
 	VADDPS      Z26, Z21, Z21
 	CMPQ        R9, $+5
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(R8*1), Z22, Z22
 	VADDPS      64(SI)(R8*1), Z23, Z23
 	VADDPS      128(SI)(R8*1), Z24, Z24
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z26
 	VADDPS      Z26, Z25, Z25
 
-done189:
-done188:
+done193:
+done192:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done190
+	JGT          done194
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done191
+	JEQ          done195
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done193
+	JGT          done197
 	CMPQ         BX, $+1
-	JGT          done195
+	JGT          done199
 	VBROADCASTSS p+280(FP), Z26
 	VBROADCASTSS q+284(FP), Z27
 	VMAXPS       Z2, Z26, Z2
@@ -3947,9 +3977,9 @@ done188:
 	VMINPS       Z24, Z27, Z24
 	VMAXPS       Z25, Z26, Z25
 	VMINPS       Z25, Z27, Z25
-	JMP          done194
+	JMP          done198
 
-done195:
+done199:
 	VBROADCASTSS p+280(FP), Z26
 	VCMPPS       $0x11, Z1, Z2, K1
 	VMULPS       Z26, Z2, Z27
@@ -4024,12 +4054,12 @@ done195:
 	VMULPS       Z26, Z25, Z26
 	VPBLENDMD    Z26, Z25, K1, Z25
 
-done194:
-	JMP done192
+done198:
+	JMP done196
 
-done193:
+done197:
 	CMPQ         BX, $+3
-	JGT          done197
+	JGT          done201
 	VBROADCASTSS p+280(FP), Z26
 	VBROADCASTSS q+284(FP), Z27
 	VFMADD213PS  Z27, Z26, Z2
@@ -4104,9 +4134,9 @@ done193:
 	VFMADD213PS  Z27, Z26, Z25
 	VMAXPS       Z25, Z1, Z25
 	VMINPS       Z25, Z0, Z25
-	JMP          done196
+	JMP          done200
 
-done197:
+done201:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z26
 	VBROADCASTSS const_3f000000<>+0(SB), Z27
 	VMOVAPS      Z2, Z28
@@ -4276,12 +4306,12 @@ done197:
 	VMINPS       Z26, Z0, Z26
 	VMULPS       Z26, Z25, Z25
 
+done200:
 done196:
-done192:
-done191:
+done195:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done198
+	JEQ          done202
 	VBROADCASTSS gain+288(FP), Z26
 	VMULPS       Z2, Z26, Z2
 	VMULPS       Z3, Z26, Z3
@@ -4308,7 +4338,7 @@ done191:
 	VMULPS       Z24, Z26, Z24
 	VMULPS       Z25, Z26, Z25
 
-done198:
+done202:
 	VBROADCASTSS lo+292(FP), Z26
 	VBROADCASTSS hi+296(FP), Z27
 	VCVTPS2DQ    Z26, Z28
@@ -4434,7 +4464,7 @@ done198:
 	VPADDB       Z26, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z7, Z6, Z2
 	VPACKSSDW    Z9, Z8, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -4443,7 +4473,7 @@ done198:
 	VPADDB       Z26, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z11, Z10, Z2
 	VPACKSSDW    Z13, Z12, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -4452,7 +4482,7 @@ done198:
 	VPADDB       Z26, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z15, Z14, Z2
 	VPACKSSDW    Z17, Z16, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -4461,7 +4491,7 @@ done198:
 	VPADDB       Z26, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z19, Z18, Z2
 	VPACKSSDW    Z21, Z20, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -4470,7 +4500,7 @@ done198:
 	VPADDB       Z26, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z23, Z22, Z2
 	VPACKSSDW    Z25, Z24, Z3
 	VPACKUSWB    Z3, Z2, Z2
@@ -4479,10 +4509,10 @@ done198:
 	VPADDB       Z26, Z2, Z2
 	VMOVDQU8     Z2, K1, (SI)(R8*1)
 
-done199:
+done203:
 	JMP done5
 
-done190:
+done194:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -4518,7 +4548,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done200
+	JEQ          done204
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -4527,20 +4557,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
-	JGT          done202
-	CMPQ         SI, $+3
-	JGT          done204
-	CMPQ         SI, $+2
 	JGT          done206
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done208
+	CMPQ         SI, $+2
+	JGT          done210
+	CMPQ         SI, $+1
+	JGT          done212
 	VBROADCASTSS p+280(FP), Z2
 	VBROADCASTSS q+284(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMAXPS  192(AX)(SI*4), Z2, Z4
 	VMAXPS  256(AX)(SI*4), Z2, Z5
 	VMINPS  Z4, Z3, Z4
@@ -4549,18 +4579,18 @@ loop210:
 	VMOVUPS Z5, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop210
+	JLT     loop214
 
-done209:
-	JMP done207
+done213:
+	JMP done211
 
-done208:
+done212:
 	VBROADCASTSS p+280(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done211
+	JGE          done215
 
-loop212:
+loop216:
 	VMOVUPS   192(AX)(SI*4), Z3
 	VMOVUPS   256(AX)(SI*4), Z4
 	VCMPPS    $0x11, Z1, Z3, K1
@@ -4573,20 +4603,20 @@ loop212:
 	VMOVUPS   Z4, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop212
+	JLT       loop216
 
+done215:
 done211:
-done207:
-	JMP done205
+	JMP done209
 
-done206:
+done210:
 	VBROADCASTSS p+280(FP), Z2
 	VBROADCASTSS q+284(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done213
+	JGE          done217
 
-loop214:
+loop218:
 	VMOVUPS     192(AX)(SI*4), Z4
 	VMOVUPS     256(AX)(SI*4), Z5
 	VFMADD213PS Z3, Z2, Z4
@@ -4599,22 +4629,22 @@ loop214:
 	VMOVUPS     Z5, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop214
+	JLT         loop218
 
-done213:
-done205:
-	JMP done203
+done217:
+done209:
+	JMP done207
 
-done204:
+done208:
 	CMPQ SI, $+5
-	JGT  done216
+	JGT  done220
 	CMPQ SI, $+4
-	JGT  done218
+	JGT  done222
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z4
@@ -4633,17 +4663,17 @@ loop220:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-	JMP done217
+done223:
+	JMP done221
 
-done218:
+done222:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done221
+	JGE  done225
 
-loop222:
+loop226:
 	VBROADCASTSS const_80000000<>+0(SB), Z6
 	VXORPS       192(AX)(SI*4), Z6, Z2
 	VXORPS       256(AX)(SI*4), Z6, Z3
@@ -4728,18 +4758,18 @@ loop222:
 	VMOVUPS      Z2, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop222
+	JLT          loop226
 
+done225:
 done221:
-done217:
-	JMP done215
+	JMP done219
 
-done216:
+done220:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done223
+	JGE  done227
 
-loop224:
+loop228:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_80000000<>+0(SB), Z4
@@ -4807,25 +4837,25 @@ loop224:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop224
+	JLT          loop228
 
-done223:
-done215:
-done203:
-	JMP done201
+done227:
+done219:
+done207:
+	JMP done205
 
-done202:
+done206:
 	CMPQ SI, $+9
-	JGT  done226
-	CMPQ SI, $+8
-	JGT  done228
-	CMPQ SI, $+7
 	JGT  done230
+	CMPQ SI, $+8
+	JGT  done232
+	CMPQ SI, $+7
+	JGT  done234
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_411b43d5<>+0(SB), Z4
@@ -4876,17 +4906,17 @@ loop232:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-	JMP done229
+done235:
+	JMP done233
 
-done230:
+done234:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done233
+	JGE  done237
 
-loop234:
+loop238:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VMOVUPS      320(AX)(SI*4), Z4
@@ -5011,18 +5041,18 @@ loop234:
 	VMOVUPS      Z4, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop234
+	JLT          loop238
 
+done237:
 done233:
-done229:
-	JMP done227
+	JMP done231
 
-done228:
+done232:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done235
+	JGE  done239
 
-loop236:
+loop240:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VMOVUPS      320(AX)(SI*4), Z4
@@ -5123,23 +5153,23 @@ loop236:
 	VMOVUPS      Z2, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop236
+	JLT          loop240
 
-done235:
-done227:
-	JMP done225
+done239:
+done231:
+	JMP done229
 
-done226:
+done230:
 	CMPQ         SI, $+11
-	JGT          done238
+	JGT          done242
 	CMPQ         SI, $+10
-	JGT          done240
+	JGT          done244
 	VBROADCASTSS p+280(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done241
+	JGE          done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VCMPPS       $0x1e, Z1, Z3, K1
@@ -5209,17 +5239,17 @@ loop242:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-	JMP done239
+done245:
+	JMP done243
 
-done240:
+done244:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done243
+	JGE  done247
 
-loop244:
+loop248:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_7fffffff<>+0(SB), Z4
@@ -5344,18 +5374,18 @@ loop244:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop244
+	JLT          loop248
 
+done247:
 done243:
-done239:
-	JMP done237
+	JMP done241
 
-done238:
+done242:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done245
+	JGE  done249
 
-loop246:
+loop250:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_41a00000<>+0(SB), Z4
@@ -5427,13 +5457,13 @@ loop246:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop246
+	JLT          loop250
 
-done245:
-done237:
-done225:
-done201:
-done200:
+done249:
+done241:
+done229:
+done205:
+done204:
 	MOVQ         dstStride+160(FP), SI
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         CX, R8
@@ -5451,14 +5481,14 @@ done200:
 	MOVQ         $+0, R8
 	LEAQ         -16(R9), R10
 	CMPQ         R8, R10
-	JGT          done247
+	JGT          done251
 
-loop248:
+loop252:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*1), R13
 
-loop249:
+loop253:
 	VCVTPS2DQ    Z3, Z5
 	VMOVUPS      (R12), Z6
 	VMULPS       Z2, Z6, Z6
@@ -5474,14 +5504,14 @@ loop249:
 	LEAQ         (R13)(SI*1), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop249
+	JNE          loop253
 	LEAQ         16(R8), R8
 	CMPQ         R8, R10
-	JLE          loop248
+	JLE          loop252
 
-done247:
+done251:
 	CMPQ  R8, R9
-	JGE   done250
+	JGE   done254
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -5490,7 +5520,7 @@ done247:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*1), DI
 
-loop251:
+loop255:
 	VCVTPS2DQ    Z3, Z5
 	VMOVUPS      (R10), Z6
 	VMULPS       Z2, Z6, Z6
@@ -5506,9 +5536,9 @@ loop251:
 	LEAQ         (DI)(SI*1), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop251
+	JNE          loop255
 
-done250:
+done254:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX
@@ -5565,8 +5595,14 @@ loop4:
 	JGT     done9
 	CMPQ    BX, $+16
 	JGT     done11
+	VMOVAPS Z1, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
+	VPADDD  (BX)(DX*4), Z3, Z3
+
+done12:
 	VMOVAPS Z3, Z4
 	VMOVAPS Z3, Z5
 	VMOVAPS Z3, Z6
@@ -5575,15 +5611,15 @@ loop4:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+4
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+3
-	JGT     done17
+	JGT     done18
 	CMPQ    CX, $+2
-	JGT     done19
+	JGT     done20
 	CMPQ    CX, $+1
-	JGT     done21
+	JGT     done22
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -5605,10 +5641,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -5622,9 +5658,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -5633,18 +5669,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -5671,10 +5707,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -5688,9 +5724,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -5701,19 +5737,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -5742,10 +5778,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -5759,9 +5795,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -5774,19 +5810,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -5817,10 +5853,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -5834,9 +5870,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -5851,19 +5887,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -5896,10 +5932,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -5913,9 +5949,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -5932,19 +5968,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -5979,10 +6015,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -5996,9 +6032,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6017,16 +6053,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z9
@@ -6052,7 +6088,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+216(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z9
 	VADDPS      Z9, Z3, Z3
@@ -6062,10 +6098,10 @@ done12:
 	VADDPS      Z9, Z7, Z7
 	VADDPS      Z9, Z8, Z8
 
-done46:
+done47:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -6079,39 +6115,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z9
 	VADDPS      Z9, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z9
 	VADDPS      Z9, Z4, Z4
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z9
 	VADDPS      Z9, Z5, Z5
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z9
 	VADDPS      Z9, Z6, Z6
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z9
 	VADDPS      Z9, Z7, Z7
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z9
 	VADDPS      Z9, Z8, Z8
 
+done49:
 done48:
-done47:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+280(FP), Z9
 	VBROADCASTSS q+284(FP), Z10
 	VMAXPS       Z3, Z9, Z3
@@ -6126,9 +6162,9 @@ done47:
 	VMINPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+280(FP), Z9
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z9, Z3, Z10
@@ -6149,12 +6185,12 @@ done54:
 	VMULPS       Z9, Z8, Z9
 	VPBLENDMD    Z9, Z8, K1, Z8
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+280(FP), Z9
 	VBROADCASTSS q+284(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
@@ -6175,9 +6211,9 @@ done52:
 	VFMADD213PS  Z10, Z9, Z8
 	VMAXPS       Z8, Z1, Z8
 	VMINPS       Z8, Z0, Z8
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
 	VBROADCASTSS const_3f000000<>+0(SB), Z10
 	VMOVAPS      Z3, Z11
@@ -6221,12 +6257,12 @@ done56:
 	VMINPS       Z9, Z0, Z9
 	VMULPS       Z9, Z8, Z8
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done57
+	JEQ          done58
 	VBROADCASTSS gain+288(FP), Z9
 	VMULPS       Z3, Z9, Z3
 	VMULPS       Z4, Z9, Z4
@@ -6235,7 +6271,7 @@ done50:
 	VMULPS       Z7, Z9, Z7
 	VMULPS       Z8, Z9, Z8
 
-done57:
+done58:
 	VBROADCASTSS lo+292(FP), Z9
 	VBROADCASTSS hi+296(FP), Z10
 	VCVTPS2DQ    Z9, Z11
@@ -6288,7 +6324,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z4, Z4, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6296,7 +6332,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z5, Z5, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6304,7 +6340,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z6, Z6, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6312,7 +6348,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z7, Z7, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6320,7 +6356,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z8, Z8, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6328,10 +6364,10 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done58:
+done59:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -6341,9 +6377,16 @@ done49:
 	JMP     done10
 
 done11:
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done60
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
-	VMOVUPS 64(BX)(DX*4), Z4
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+
+done60:
 	VMOVAPS Z3, Z5
 	VMOVAPS Z4, Z6
 	VMOVAPS Z3, Z7
@@ -6357,15 +6400,15 @@ done11:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done60
-	CMPQ    CX, $+4
 	JGT     done62
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done64
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done66
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done68
+	CMPQ    CX, $+1
+	JGT     done70
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -6388,10 +6431,10 @@ done11:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done69
+	JEQ     done71
 	MOVQ    $+0, DI
 
-loop70:
+loop72:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6405,9 +6448,9 @@ loop70:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6418,18 +6461,18 @@ loop72:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop70
+	JLT  loop72
 
-done69:
-	JMP done67
+done71:
+	JMP done69
 
-done68:
+done70:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6457,10 +6500,10 @@ done68:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done73
+	JEQ    done75
 	MOVQ   $+0, R8
 
-loop74:
+loop76:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -6474,9 +6517,9 @@ loop74:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done75
+	JGE  done77
 
-loop76:
+loop78:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6490,19 +6533,19 @@ loop76:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop76
+	JLT          loop78
 
-done75:
+done77:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop74
+	JLT  loop76
 
-done73:
-done67:
-	JMP done65
+done75:
+done69:
+	JMP done67
 
-done66:
+done68:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6532,10 +6575,10 @@ done66:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done77
+	JEQ    done79
 	MOVQ   $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -6549,9 +6592,9 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6568,19 +6611,19 @@ loop80:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done65:
-	JMP done63
+done79:
+done67:
+	JMP done65
 
-done64:
+done66:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6612,10 +6655,10 @@ done64:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done81
+	JEQ    done83
 	MOVQ   $+0, R8
 
-loop82:
+loop84:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -6629,9 +6672,9 @@ loop82:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done83
+	JGE  done85
 
-loop84:
+loop86:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6651,19 +6694,19 @@ loop84:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop84
+	JLT          loop86
 
-done83:
+done85:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop82
+	JLT  loop84
 
-done81:
-done63:
-	JMP done61
+done83:
+done65:
+	JMP done63
 
-done62:
+done64:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6697,10 +6740,10 @@ done62:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done85
+	JEQ    done87
 	MOVQ   $+0, R8
 
-loop86:
+loop88:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -6714,9 +6757,9 @@ loop86:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done87
+	JGE  done89
 
-loop88:
+loop90:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6739,19 +6782,19 @@ loop88:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop88
+	JLT          loop90
 
-done87:
+done89:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop86
+	JLT  loop88
 
-done85:
-done61:
-	JMP done59
+done87:
+done63:
+	JMP done61
 
-done60:
+done62:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6787,10 +6830,10 @@ done60:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done89
+	JEQ    done91
 	MOVQ   $+0, R8
 
-loop90:
+loop92:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -6804,9 +6847,9 @@ loop90:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done91
+	JGE  done93
 
-loop92:
+loop94:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6832,16 +6875,16 @@ loop92:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop92
+	JLT          loop94
 
-done91:
+done93:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop90
+	JLT  loop92
 
-done89:
-done59:
+done91:
+done61:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
@@ -6881,7 +6924,7 @@ done59:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
 	VADDPS      Z15, Z3, Z3
@@ -6898,10 +6941,10 @@ done59:
 	VADDPS      Z15, Z12, Z12
 	VADDPS      Z15, Z14, Z14
 
-done93:
+done95:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done94
+	JEQ         done96
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -6916,44 +6959,44 @@ done93:
 	VMOVDQU32.Z 64(SI), K1, Z15
 	VADDPS      Z15, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z15
 	VADDPS      Z15, Z6, Z6
 	CMPQ        R9, $+2
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*2), Z7, Z7
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z15
 	VADDPS      Z15, Z8, Z8
 	CMPQ        R9, $+3
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(DI*1), Z9, Z9
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z15
 	VADDPS      Z15, Z10, Z10
 	CMPQ        R9, $+4
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*4), Z11, Z11
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z15
 	VADDPS      Z15, Z12, Z12
 	CMPQ        R9, $+5
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(R8*1), Z13, Z13
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z15
 	VADDPS      Z15, Z14, Z14
 
-done95:
-done94:
+done97:
+done96:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done96
+	JGT          done98
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done97
+	JEQ          done99
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done99
-	CMPQ         BX, $+1
 	JGT          done101
+	CMPQ         BX, $+1
+	JGT          done103
 	VBROADCASTSS p+280(FP), Z15
 	VBROADCASTSS q+284(FP), Z16
 	VMAXPS       Z3, Z15, Z3
@@ -6980,9 +7023,9 @@ done94:
 	VMINPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
-	JMP          done100
+	JMP          done102
 
-done101:
+done103:
 	VBROADCASTSS p+280(FP), Z15
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z15, Z3, Z16
@@ -7021,12 +7064,12 @@ done101:
 	VMULPS       Z15, Z14, Z15
 	VPBLENDMD    Z15, Z14, K1, Z14
 
-done100:
-	JMP done98
+done102:
+	JMP done100
 
-done99:
+done101:
 	CMPQ         BX, $+3
-	JGT          done103
+	JGT          done105
 	VBROADCASTSS p+280(FP), Z15
 	VBROADCASTSS q+284(FP), Z16
 	VFMADD213PS  Z16, Z15, Z3
@@ -7065,9 +7108,9 @@ done99:
 	VFMADD213PS  Z16, Z15, Z14
 	VMAXPS       Z14, Z1, Z14
 	VMINPS       Z14, Z0, Z14
-	JMP          done102
+	JMP          done104
 
-done103:
+done105:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
 	VBROADCASTSS const_3f000000<>+0(SB), Z16
 	VMOVAPS      Z3, Z17
@@ -7153,12 +7196,12 @@ done103:
 	VMINPS       Z15, Z0, Z15
 	VMULPS       Z15, Z14, Z14
 
-done102:
-done98:
-done97:
+done104:
+done100:
+done99:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done104
+	JEQ          done106
 	VBROADCASTSS gain+288(FP), Z15
 	VMULPS       Z3, Z15, Z3
 	VMULPS       Z4, Z15, Z4
@@ -7173,7 +7216,7 @@ done97:
 	VMULPS       Z13, Z15, Z13
 	VMULPS       Z14, Z15, Z14
 
-done104:
+done106:
 	VBROADCASTSS lo+292(FP), Z15
 	VBROADCASTSS hi+296(FP), Z16
 	VCVTPS2DQ    Z15, Z17
@@ -7250,7 +7293,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z6, Z5, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7258,7 +7301,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z8, Z7, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7266,7 +7309,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z10, Z9, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7274,7 +7317,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z12, Z11, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7282,7 +7325,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z14, Z13, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7290,10 +7333,10 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done105:
+done107:
 	JMP done5
 
-done96:
+done98:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -7311,10 +7354,18 @@ done10:
 	JMP done8
 
 done9:
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done108
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
-	VMOVUPS 64(BX)(DX*4), Z4
-	VMOVUPS 128(BX)(DX*4), Z5
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+
+done108:
 	VMOVAPS Z3, Z6
 	VMOVAPS Z4, Z7
 	VMOVAPS Z5, Z8
@@ -7333,15 +7384,15 @@ done9:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done107
+	JGT     done110
 	CMPQ    CX, $+4
-	JGT     done109
+	JGT     done112
 	CMPQ    CX, $+3
-	JGT     done111
+	JGT     done114
 	CMPQ    CX, $+2
-	JGT     done113
+	JGT     done116
 	CMPQ    CX, $+1
-	JGT     done115
+	JGT     done118
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -7364,10 +7415,10 @@ done9:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done116
+	JEQ     done119
 	MOVQ    $+0, DI
 
-loop117:
+loop120:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7381,9 +7432,9 @@ loop117:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done118
+	JGE  done121
 
-loop119:
+loop122:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7396,18 +7447,18 @@ loop119:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop119
+	JLT          loop122
 
-done118:
+done121:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop117
+	JLT  loop120
 
-done116:
-	JMP done114
+done119:
+	JMP done117
 
-done115:
+done118:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7435,10 +7486,10 @@ done115:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done120
+	JEQ    done123
 	MOVQ   $+0, R8
 
-loop121:
+loop124:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7452,9 +7503,9 @@ loop121:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done122
+	JGE  done125
 
-loop123:
+loop126:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7471,19 +7522,19 @@ loop123:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop123
+	JLT          loop126
 
-done122:
+done125:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop121
+	JLT  loop124
 
-done120:
-done114:
-	JMP done112
+done123:
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7513,10 +7564,10 @@ done113:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done124
+	JEQ    done127
 	MOVQ   $+0, R8
 
-loop125:
+loop128:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7530,9 +7581,9 @@ loop125:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done126
+	JGE  done129
 
-loop127:
+loop130:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7553,19 +7604,19 @@ loop127:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop127
+	JLT          loop130
 
-done126:
+done129:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop125
+	JLT  loop128
 
-done124:
-done112:
-	JMP done110
+done127:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7597,10 +7648,10 @@ done111:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done128
+	JEQ    done131
 	MOVQ   $+0, R8
 
-loop129:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7614,9 +7665,9 @@ loop129:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done130
+	JGE  done133
 
-loop131:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7641,19 +7692,19 @@ loop131:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop131
+	JLT          loop134
 
-done130:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop129
+	JLT  loop132
 
-done128:
-done110:
-	JMP done108
+done131:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7687,10 +7738,10 @@ done109:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done132
+	JEQ    done135
 	MOVQ   $+0, R8
 
-loop133:
+loop136:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7704,9 +7755,9 @@ loop133:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done134
+	JGE  done137
 
-loop135:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7735,19 +7786,19 @@ loop135:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop135
+	JLT          loop138
 
-done134:
+done137:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop133
+	JLT  loop136
 
-done132:
-done108:
-	JMP done106
+done135:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7783,10 +7834,10 @@ done107:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done136
+	JEQ    done139
 	MOVQ   $+0, R8
 
-loop137:
+loop140:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7800,9 +7851,9 @@ loop137:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done138
+	JGE  done141
 
-loop139:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7835,16 +7886,16 @@ loop139:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop139
+	JLT          loop142
 
-done138:
+done141:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop137
+	JLT  loop140
 
-done136:
-done106:
+done139:
+done109:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
@@ -7897,7 +7948,7 @@ done106:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done140
+	JEQ         done143
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
 	VADDPS      Z21, Z3, Z3
@@ -7921,10 +7972,10 @@ done106:
 	VADDPS      Z21, Z17, Z17
 	VADDPS      Z21, Z20, Z20
 
-done140:
+done143:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done141
+	JEQ         done144
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -7940,49 +7991,49 @@ done140:
 	VMOVDQU32.Z 128(SI), K1, Z21
 	VADDPS      Z21, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VADDPS      64(SI)(BX*1), Z7, Z7
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z21
 	VADDPS      Z21, Z8, Z8
 	CMPQ        R9, $+2
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*2), Z9, Z9
 	VADDPS      64(SI)(BX*2), Z10, Z10
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z21
 	VADDPS      Z21, Z11, Z11
 	CMPQ        R9, $+3
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(DI*1), Z12, Z12
 	VADDPS      64(SI)(DI*1), Z13, Z13
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z21
 	VADDPS      Z21, Z14, Z14
 	CMPQ        R9, $+4
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*4), Z15, Z15
 	VADDPS      64(SI)(BX*4), Z16, Z16
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z21
 	VADDPS      Z21, Z17, Z17
 	CMPQ        R9, $+5
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(R8*1), Z18, Z18
 	VADDPS      64(SI)(R8*1), Z19, Z19
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z21
 	VADDPS      Z21, Z20, Z20
 
-done142:
-done141:
+done145:
+done144:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done143
+	JGT          done146
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done144
+	JEQ          done147
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done146
+	JGT          done149
 	CMPQ         BX, $+1
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+280(FP), Z21
 	VBROADCASTSS q+284(FP), Z22
 	VMAXPS       Z3, Z21, Z3
@@ -8021,9 +8072,9 @@ done141:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS p+280(FP), Z21
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z21, Z3, Z22
@@ -8080,12 +8131,12 @@ done148:
 	VMULPS       Z21, Z20, Z21
 	VPBLENDMD    Z21, Z20, K1, Z20
 
-done147:
-	JMP done145
+done150:
+	JMP done148
 
-done146:
+done149:
 	CMPQ         BX, $+3
-	JGT          done150
+	JGT          done153
 	VBROADCASTSS p+280(FP), Z21
 	VBROADCASTSS q+284(FP), Z22
 	VFMADD213PS  Z22, Z21, Z3
@@ -8142,9 +8193,9 @@ done146:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z1, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done149
+	JMP          done152
 
-done150:
+done153:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VBROADCASTSS const_3f000000<>+0(SB), Z22
 	VMOVAPS      Z3, Z23
@@ -8272,12 +8323,12 @@ done150:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done149:
-done145:
-done144:
+done152:
+done148:
+done147:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done151
+	JEQ          done154
 	VBROADCASTSS gain+288(FP), Z21
 	VMULPS       Z3, Z21, Z3
 	VMULPS       Z4, Z21, Z4
@@ -8298,7 +8349,7 @@ done144:
 	VMULPS       Z19, Z21, Z19
 	VMULPS       Z20, Z21, Z20
 
-done151:
+done154:
 	VBROADCASTSS lo+292(FP), Z21
 	VBROADCASTSS hi+296(FP), Z22
 	VCVTPS2DQ    Z21, Z23
@@ -8400,7 +8451,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z7, Z6, Z3
 	VPACKSSDW    Z8, Z8, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8409,7 +8460,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z10, Z9, Z3
 	VPACKSSDW    Z11, Z11, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8418,7 +8469,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z13, Z12, Z3
 	VPACKSSDW    Z14, Z14, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8427,7 +8478,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z16, Z15, Z3
 	VPACKSSDW    Z17, Z17, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8436,7 +8487,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z19, Z18, Z3
 	VPACKSSDW    Z20, Z20, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8445,10 +8496,10 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done152:
+done155:
 	JMP done5
 
-done143:
+done146:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -8472,11 +8523,20 @@ done8:
 	JMP done6
 
 done7:
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done156
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
-	VMOVUPS 64(BX)(DX*4), Z4
-	VMOVUPS 128(BX)(DX*4), Z5
-	VMOVUPS 192(BX)(DX*4), Z6
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+	VPADDD  192(BX)(DX*4), Z6, Z6
+
+done156:
 	VMOVAPS Z3, Z7
 	VMOVAPS Z4, Z8
 	VMOVAPS Z5, Z9
@@ -8500,15 +8560,15 @@ done7:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done154
-	CMPQ    CX, $+4
-	JGT     done156
-	CMPQ    CX, $+3
 	JGT     done158
-	CMPQ    CX, $+2
+	CMPQ    CX, $+4
 	JGT     done160
-	CMPQ    CX, $+1
+	CMPQ    CX, $+3
 	JGT     done162
+	CMPQ    CX, $+2
+	JGT     done164
+	CMPQ    CX, $+1
+	JGT     done166
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -8532,10 +8592,10 @@ done7:
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
-	JEQ     done163
+	JEQ     done167
 	MOVQ    $+0, R8
 
-loop164:
+loop168:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -8549,9 +8609,9 @@ loop164:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done165
+	JGE  done169
 
-loop166:
+loop170:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -8566,18 +8626,18 @@ loop166:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop166
+	JLT          loop170
 
-done165:
+done169:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop164
+	JLT  loop168
 
-done163:
-	JMP done161
+done167:
+	JMP done165
 
-done162:
+done166:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8606,10 +8666,10 @@ done162:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done167
+	JEQ    done171
 	MOVQ   $+0, R9
 
-loop168:
+loop172:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -8623,9 +8683,9 @@ loop168:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done169
+	JGE  done173
 
-loop170:
+loop174:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -8645,19 +8705,19 @@ loop170:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop170
+	JLT          loop174
 
-done169:
+done173:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop168
+	JLT  loop172
 
-done167:
-done161:
-	JMP done159
+done171:
+done165:
+	JMP done163
 
-done160:
+done164:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8688,10 +8748,10 @@ done160:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done171
+	JEQ    done175
 	MOVQ   $+0, R9
 
-loop172:
+loop176:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -8705,9 +8765,9 @@ loop172:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done173
+	JGE  done177
 
-loop174:
+loop178:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -8732,19 +8792,19 @@ loop174:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop174
+	JLT          loop178
 
-done173:
+done177:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop172
+	JLT  loop176
 
-done171:
-done159:
-	JMP done157
+done175:
+done163:
+	JMP done161
 
-done158:
+done162:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8777,10 +8837,10 @@ done158:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done175
+	JEQ    done179
 	MOVQ   $+0, R9
 
-loop176:
+loop180:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -8794,9 +8854,9 @@ loop176:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done177
+	JGE  done181
 
-loop178:
+loop182:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -8826,19 +8886,19 @@ loop178:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop178
+	JLT          loop182
 
-done177:
+done181:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop176
+	JLT  loop180
 
-done175:
-done157:
-	JMP done155
+done179:
+done161:
+	JMP done159
 
-done156:
+done160:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8873,10 +8933,10 @@ done156:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done179
+	JEQ    done183
 	MOVQ   $+0, R9
 
-loop180:
+loop184:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -8890,9 +8950,9 @@ loop180:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done181
+	JGE  done185
 
-loop182:
+loop186:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -8927,19 +8987,19 @@ loop182:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop182
+	JLT          loop186
 
-done181:
+done185:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop180
+	JLT  loop184
 
-done179:
-done155:
-	JMP done153
+done183:
+done159:
+	JMP done157
 
-done154:
+done158:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8976,10 +9036,10 @@ done154:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done183
+	JEQ    done187
 	MOVQ   $+0, R9
 
-loop184:
+loop188:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -8993,9 +9053,9 @@ loop184:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done185
+	JGE  done189
 
-loop186:
+loop190:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9035,16 +9095,16 @@ loop186:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop186
+	JLT          loop190
 
-done185:
+done189:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop184
+	JLT  loop188
 
-done183:
-done153:
+done187:
+done157:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
@@ -9110,7 +9170,7 @@ done153:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done187
+	JEQ         done191
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
 	VADDPS      Z27, Z3, Z3
@@ -9141,10 +9201,10 @@ done153:
 	VADDPS      Z27, Z22, Z22
 	VADDPS      Z27, Z26, Z26
 
-done187:
+done191:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done188
+	JEQ         done192
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -9161,54 +9221,54 @@ done187:
 	VMOVDQU32.Z 192(SI), K1, Z27
 	VADDPS      Z27, Z6, Z6
 	CMPQ        R9, $+1
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*1), Z7, Z7
 	VADDPS      64(SI)(BX*1), Z8, Z8
 	VADDPS      128(SI)(BX*1), Z9, Z9
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z27
 	VADDPS      Z27, Z10, Z10
 	CMPQ        R9, $+2
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*2), Z11, Z11
 	VADDPS      64(SI)(BX*2), Z12, Z12
 	VADDPS      128(SI)(BX*2), Z13, Z13
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z27
 	VADDPS      Z27, Z14, Z14
 	CMPQ        R9, $+3
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(DI*1), Z15, Z15
 	VADDPS      64(SI)(DI*1), Z16, Z16
 	VADDPS      128(SI)(DI*1), Z17, Z17
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z27
 	VADDPS      Z27, Z18, Z18
 	CMPQ        R9, $+4
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*4), Z19, Z19
 	VADDPS      64(SI)(BX*4), Z20, Z20
 	VADDPS      128(SI)(BX*4), Z21, Z21
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z27
 	VADDPS      Z27, Z22, Z22
 	CMPQ        R9, $+5
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(R8*1), Z23, Z23
 	VADDPS      64(SI)(R8*1), Z24, Z24
 	VADDPS      128(SI)(R8*1), Z25, Z25
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z27
 	VADDPS      Z27, Z26, Z26
 
-done189:
-done188:
+done193:
+done192:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done190
+	JGT          done194
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done191
+	JEQ          done195
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done193
+	JGT          done197
 	CMPQ         BX, $+1
-	JGT          done195
+	JGT          done199
 	VBROADCASTSS p+280(FP), Z27
 	VBROADCASTSS q+284(FP), Z28
 	VMAXPS       Z3, Z27, Z3
@@ -9259,9 +9319,9 @@ done188:
 	VMINPS       Z25, Z28, Z25
 	VMAXPS       Z26, Z27, Z26
 	VMINPS       Z26, Z28, Z26
-	JMP          done194
+	JMP          done198
 
-done195:
+done199:
 	VBROADCASTSS p+280(FP), Z27
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z27, Z3, Z28
@@ -9336,12 +9396,12 @@ done195:
 	VMULPS       Z27, Z26, Z27
 	VPBLENDMD    Z27, Z26, K1, Z26
 
-done194:
-	JMP done192
+done198:
+	JMP done196
 
-done193:
+done197:
 	CMPQ         BX, $+3
-	JGT          done197
+	JGT          done201
 	VBROADCASTSS p+280(FP), Z27
 	VBROADCASTSS q+284(FP), Z28
 	VFMADD213PS  Z28, Z27, Z3
@@ -9416,9 +9476,9 @@ done193:
 	VFMADD213PS  Z28, Z27, Z26
 	VMAXPS       Z26, Z1, Z26
 	VMINPS       Z26, Z0, Z26
-	JMP          done196
+	JMP          done200
 
-done197:
+done201:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
 	VBROADCASTSS const_3f000000<>+0(SB), Z28
 	VMOVAPS      Z3, Z29
@@ -9588,12 +9648,12 @@ done197:
 	VMINPS       Z27, Z0, Z27
 	VMULPS       Z27, Z26, Z26
 
+done200:
 done196:
-done192:
-done191:
+done195:
 	MOVLQZX      gain+288(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done198
+	JEQ          done202
 	VBROADCASTSS gain+288(FP), Z27
 	VMULPS       Z3, Z27, Z3
 	VMULPS       Z4, Z27, Z4
@@ -9620,7 +9680,7 @@ done191:
 	VMULPS       Z25, Z27, Z25
 	VMULPS       Z26, Z27, Z26
 
-done198:
+done202:
 	VBROADCASTSS lo+292(FP), Z27
 	VBROADCASTSS hi+296(FP), Z28
 	VCVTPS2DQ    Z27, Z29
@@ -9746,7 +9806,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z8, Z7, Z3
 	VPACKSSDW    Z10, Z9, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -9755,7 +9815,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z12, Z11, Z3
 	VPACKSSDW    Z14, Z13, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -9764,7 +9824,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z16, Z15, Z3
 	VPACKSSDW    Z18, Z17, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -9773,7 +9833,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z20, Z19, Z3
 	VPACKSSDW    Z22, Z21, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -9782,7 +9842,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z24, Z23, Z3
 	VPACKSSDW    Z26, Z25, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -9791,10 +9851,10 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done199:
+done203:
 	JMP done5
 
-done190:
+done194:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -9830,7 +9890,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done200
+	JEQ          done204
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -9839,20 +9899,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
-	JGT          done202
-	CMPQ         SI, $+3
-	JGT          done204
-	CMPQ         SI, $+2
 	JGT          done206
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done208
+	CMPQ         SI, $+2
+	JGT          done210
+	CMPQ         SI, $+1
+	JGT          done212
 	VBROADCASTSS p+280(FP), Z3
 	VBROADCASTSS q+284(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMAXPS  192(AX)(SI*4), Z3, Z5
 	VMAXPS  256(AX)(SI*4), Z3, Z6
 	VMINPS  Z5, Z4, Z5
@@ -9861,18 +9921,18 @@ loop210:
 	VMOVUPS Z6, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop210
+	JLT     loop214
 
-done209:
-	JMP done207
+done213:
+	JMP done211
 
-done208:
+done212:
 	VBROADCASTSS p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done211
+	JGE          done215
 
-loop212:
+loop216:
 	VMOVUPS   192(AX)(SI*4), Z4
 	VMOVUPS   256(AX)(SI*4), Z5
 	VCMPPS    $0x11, Z1, Z4, K1
@@ -9885,20 +9945,20 @@ loop212:
 	VMOVUPS   Z5, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop212
+	JLT       loop216
 
+done215:
 done211:
-done207:
-	JMP done205
+	JMP done209
 
-done206:
+done210:
 	VBROADCASTSS p+280(FP), Z3
 	VBROADCASTSS q+284(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done213
+	JGE          done217
 
-loop214:
+loop218:
 	VMOVUPS     192(AX)(SI*4), Z5
 	VMOVUPS     256(AX)(SI*4), Z6
 	VFMADD213PS Z4, Z3, Z5
@@ -9911,22 +9971,22 @@ loop214:
 	VMOVUPS     Z6, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop214
+	JLT         loop218
 
-done213:
-done205:
-	JMP done203
+done217:
+done209:
+	JMP done207
 
-done204:
+done208:
 	CMPQ SI, $+5
-	JGT  done216
+	JGT  done220
 	CMPQ SI, $+4
-	JGT  done218
+	JGT  done222
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
@@ -9945,17 +10005,17 @@ loop220:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-	JMP done217
+done223:
+	JMP done221
 
-done218:
+done222:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done221
+	JGE  done225
 
-loop222:
+loop226:
 	VBROADCASTSS const_80000000<>+0(SB), Z7
 	VXORPS       192(AX)(SI*4), Z7, Z3
 	VXORPS       256(AX)(SI*4), Z7, Z4
@@ -10038,18 +10098,18 @@ loop222:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop222
+	JLT          loop226
 
+done225:
 done221:
-done217:
-	JMP done215
+	JMP done219
 
-done216:
+done220:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done223
+	JGE  done227
 
-loop224:
+loop228:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
@@ -10116,25 +10176,25 @@ loop224:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop224
+	JLT          loop228
 
-done223:
-done215:
-done203:
-	JMP done201
+done227:
+done219:
+done207:
+	JMP done205
 
-done202:
+done206:
 	CMPQ SI, $+9
-	JGT  done226
-	CMPQ SI, $+8
-	JGT  done228
-	CMPQ SI, $+7
 	JGT  done230
+	CMPQ SI, $+8
+	JGT  done232
+	CMPQ SI, $+7
+	JGT  done234
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_411b43d5<>+0(SB), Z5
@@ -10185,17 +10245,17 @@ loop232:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-	JMP done229
+done235:
+	JMP done233
 
-done230:
+done234:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done233
+	JGE  done237
 
-loop234:
+loop238:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -10319,18 +10379,18 @@ loop234:
 	VMOVUPS      Z5, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop234
+	JLT          loop238
 
+done237:
 done233:
-done229:
-	JMP done227
+	JMP done231
 
-done228:
+done232:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done235
+	JGE  done239
 
-loop236:
+loop240:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -10429,23 +10489,23 @@ loop236:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop236
+	JLT          loop240
 
-done235:
-done227:
-	JMP done225
+done239:
+done231:
+	JMP done229
 
-done226:
+done230:
 	CMPQ         SI, $+11
-	JGT          done238
+	JGT          done242
 	CMPQ         SI, $+10
-	JGT          done240
+	JGT          done244
 	VBROADCASTSS p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done241
+	JGE          done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z4
 	VMOVUPS      256(AX)(SI*4), Z5
 	VCMPPS       $0x1e, Z1, Z4, K1
@@ -10514,17 +10574,17 @@ loop242:
 	VMOVUPS      Z5, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-	JMP done239
+done245:
+	JMP done243
 
-done240:
+done244:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done243
+	JGE  done247
 
-loop244:
+loop248:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_7fffffff<>+0(SB), Z5
@@ -10647,18 +10707,18 @@ loop244:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop244
+	JLT          loop248
 
+done247:
 done243:
-done239:
-	JMP done237
+	JMP done241
 
-done238:
+done242:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done245
+	JGE  done249
 
-loop246:
+loop250:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_41a00000<>+0(SB), Z5
@@ -10729,13 +10789,13 @@ loop246:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop246
+	JLT          loop250
 
-done245:
-done237:
-done225:
-done201:
-done200:
+done249:
+done241:
+done229:
+done205:
+done204:
 	MOVQ         dstStride+160(FP), SI
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         CX, R8
@@ -10753,14 +10813,14 @@ done200:
 	MOVQ         $+0, R8
 	LEAQ         -16(R9), R10
 	CMPQ         R8, R10
-	JGT          done247
+	JGT          done251
 
-loop248:
+loop252:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*1), R13
 
-loop249:
+loop253:
 	VCVTPS2DQ    Z4, Z6
 	VMOVUPS      (R12), Z7
 	VMULPS       Z3, Z7, Z7
@@ -10776,14 +10836,14 @@ loop249:
 	LEAQ         (R13)(SI*1), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop249
+	JNE          loop253
 	LEAQ         16(R8), R8
 	CMPQ         R8, R10
-	JLE          loop248
+	JLE          loop252
 
-done247:
+done251:
 	CMPQ  R8, R9
-	JGE   done250
+	JGE   done254
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -10792,7 +10852,7 @@ done247:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*1), DI
 
-loop251:
+loop255:
 	VCVTPS2DQ    Z4, Z6
 	VMOVUPS      (R10), Z7
 	VMULPS       Z3, Z7, Z7
@@ -10808,9 +10868,9 @@ loop251:
 	LEAQ         (DI)(SI*1), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop251
+	JNE          loop255
 
-done250:
+done254:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX
@@ -10866,8 +10926,14 @@ loop4:
 	JGT     done9
 	CMPQ    BX, $+16
 	JGT     done11
+	VMOVAPS Z1, Z2
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
+	VPADDD  (BX)(DX*4), Z2, Z2
+
+done12:
 	VMOVAPS Z2, Z3
 	VMOVAPS Z2, Z4
 	VMOVAPS Z2, Z5
@@ -10876,15 +10942,15 @@ loop4:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+4
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+3
-	JGT     done17
+	JGT     done18
 	CMPQ    CX, $+2
-	JGT     done19
+	JGT     done20
 	CMPQ    CX, $+1
-	JGT     done21
+	JGT     done22
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -10906,10 +10972,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -10923,9 +10989,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -10935,18 +11001,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -10973,10 +11039,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -10990,9 +11056,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11005,19 +11071,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11046,10 +11112,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11063,9 +11129,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11081,19 +11147,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11124,10 +11190,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11141,9 +11207,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11162,19 +11228,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11207,10 +11273,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11224,9 +11290,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11248,19 +11314,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11295,10 +11361,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11312,9 +11378,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11339,16 +11405,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z8
@@ -11374,7 +11440,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+216(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z8
 	VADDPS      Z8, Z2, Z2
@@ -11384,10 +11450,10 @@ done12:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-done46:
+done47:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -11401,39 +11467,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z8
 	VADDPS      Z8, Z2, Z2
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z8
 	VADDPS      Z8, Z3, Z3
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z8
 	VADDPS      Z8, Z4, Z4
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z8
 	VADDPS      Z8, Z5, Z5
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z8
 	VADDPS      Z8, Z6, Z6
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z8
 	VADDPS      Z8, Z7, Z7
 
+done49:
 done48:
-done47:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+280(FP), Z8
 	VBROADCASTSS q+284(FP), Z9
 	VMAXPS       Z2, Z8, Z2
@@ -11448,9 +11514,9 @@ done47:
 	VMINPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+280(FP), Z8
 	VCMPPS       $0x11, Z1, Z2, K2
 	VMULPS       Z8, Z2, Z9
@@ -11471,12 +11537,12 @@ done54:
 	VMULPS       Z8, Z7, Z8
 	VPBLENDMD    Z8, Z7, K2, Z7
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+280(FP), Z8
 	VBROADCASTSS q+284(FP), Z9
 	VFMADD213PS  Z9, Z8, Z2
@@ -11497,9 +11563,9 @@ done52:
 	VFMADD213PS  Z9, Z8, Z7
 	VMAXPS       Z7, Z1, Z7
 	VMINPS       Z7, Z0, Z7
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z8
 	VBROADCASTSS const_3f000000<>+0(SB), Z9
 	VMOVAPS      Z2, Z10
@@ -11543,9 +11609,9 @@ done56:
 	VMINPS       Z8, Z0, Z8
 	VMULPS       Z8, Z7, Z7
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -11558,25 +11624,25 @@ done50:
 	MOVQ      128(AX), R9
 	VMOVDQU32 Z2, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z3, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z4, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z5, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z6, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z7, K1, (SI)(R8*1)
 
-done57:
+done58:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -11586,9 +11652,16 @@ done49:
 	JMP     done10
 
 done11:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done59
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
-	VMOVUPS 64(BX)(DX*4), Z3
+	VPADDD  (BX)(DX*4), Z2, Z2
+	VPADDD  64(BX)(DX*4), Z3, Z3
+
+done59:
 	VMOVAPS Z2, Z4
 	VMOVAPS Z3, Z5
 	VMOVAPS Z2, Z6
@@ -11602,15 +11675,15 @@ done11:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done59
-	CMPQ    CX, $+4
 	JGT     done61
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done63
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done65
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done67
+	CMPQ    CX, $+1
+	JGT     done69
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -11633,10 +11706,10 @@ done11:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done68
+	JEQ     done70
 	MOVQ    $+0, DI
 
-loop69:
+loop71:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11650,9 +11723,9 @@ loop69:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done70
+	JGE  done72
 
-loop71:
+loop73:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -11665,18 +11738,18 @@ loop71:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop71
+	JLT          loop73
 
-done70:
+done72:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop69
+	JLT  loop71
 
-done68:
-	JMP done66
+done70:
+	JMP done68
 
-done67:
+done69:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11704,10 +11777,10 @@ done67:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done72
+	JEQ    done74
 	MOVQ   $+0, R8
 
-loop73:
+loop75:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -11721,9 +11794,9 @@ loop73:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done74
+	JGE  done76
 
-loop75:
+loop77:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -11741,19 +11814,19 @@ loop75:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop75
+	JLT          loop77
 
-done74:
+done76:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop73
+	JLT  loop75
 
-done72:
-done66:
-	JMP done64
+done74:
+done68:
+	JMP done66
 
-done65:
+done67:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11783,10 +11856,10 @@ done65:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done76
+	JEQ    done78
 	MOVQ   $+0, R8
 
-loop77:
+loop79:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -11800,9 +11873,9 @@ loop77:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done78
+	JGE  done80
 
-loop79:
+loop81:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -11825,19 +11898,19 @@ loop79:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop79
+	JLT          loop81
 
-done78:
+done80:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop77
+	JLT  loop79
 
-done76:
-done64:
-	JMP done62
+done78:
+done66:
+	JMP done64
 
-done63:
+done65:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11869,10 +11942,10 @@ done63:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done80
+	JEQ    done82
 	MOVQ   $+0, R8
 
-loop81:
+loop83:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -11886,9 +11959,9 @@ loop81:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done82
+	JGE  done84
 
-loop83:
+loop85:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -11916,19 +11989,19 @@ loop83:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop83
+	JLT          loop85
 
-done82:
+done84:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop81
+	JLT  loop83
 
-done80:
-done62:
-	JMP done60
+done82:
+done64:
+	JMP done62
 
-done61:
+done63:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -11962,10 +12035,10 @@ done61:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done84
+	JEQ    done86
 	MOVQ   $+0, R8
 
-loop85:
+loop87:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -11979,9 +12052,9 @@ loop85:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done86
+	JGE  done88
 
-loop87:
+loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12014,19 +12087,19 @@ loop87:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop87
+	JLT          loop89
 
-done86:
+done88:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop85
+	JLT  loop87
 
-done84:
-done60:
-	JMP done58
+done86:
+done62:
+	JMP done60
 
-done59:
+done61:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -12062,10 +12135,10 @@ done59:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done88
+	JEQ    done90
 	MOVQ   $+0, R8
 
-loop89:
+loop91:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12079,9 +12152,9 @@ loop89:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done90
+	JGE  done92
 
-loop91:
+loop93:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12119,16 +12192,16 @@ loop91:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop91
+	JLT          loop93
 
-done90:
+done92:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop89
+	JLT  loop91
 
-done88:
-done58:
+done90:
+done60:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z14
@@ -12168,7 +12241,7 @@ done58:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done92
+	JEQ         done94
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z14
 	VADDPS      Z14, Z2, Z2
@@ -12185,10 +12258,10 @@ done58:
 	VADDPS      Z14, Z11, Z11
 	VADDPS      Z14, Z13, Z13
 
-done92:
+done94:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -12203,44 +12276,44 @@ done92:
 	VMOVDQU32.Z 64(SI), K1, Z14
 	VADDPS      Z14, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*1), Z4, Z4
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z14
 	VADDPS      Z14, Z5, Z5
 	CMPQ        R9, $+2
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*2), Z6, Z6
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z14
 	VADDPS      Z14, Z7, Z7
 	CMPQ        R9, $+3
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(DI*1), Z8, Z8
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z14
 	VADDPS      Z14, Z9, Z9
 	CMPQ        R9, $+4
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*4), Z10, Z10
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z14
 	VADDPS      Z14, Z11, Z11
 	CMPQ        R9, $+5
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(R8*1), Z12, Z12
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z14
 	VADDPS      Z14, Z13, Z13
 
-done94:
-done93:
+done96:
+done95:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done95
+	JGT          done97
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done96
+	JEQ          done98
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done98
-	CMPQ         BX, $+1
 	JGT          done100
+	CMPQ         BX, $+1
+	JGT          done102
 	VBROADCASTSS p+280(FP), Z14
 	VBROADCASTSS q+284(FP), Z15
 	VMAXPS       Z2, Z14, Z2
@@ -12267,9 +12340,9 @@ done93:
 	VMINPS       Z12, Z15, Z12
 	VMAXPS       Z13, Z14, Z13
 	VMINPS       Z13, Z15, Z13
-	JMP          done99
+	JMP          done101
 
-done100:
+done102:
 	VBROADCASTSS p+280(FP), Z14
 	VCMPPS       $0x11, Z1, Z2, K2
 	VMULPS       Z14, Z2, Z15
@@ -12308,12 +12381,12 @@ done100:
 	VMULPS       Z14, Z13, Z14
 	VPBLENDMD    Z14, Z13, K2, Z13
 
-done99:
-	JMP done97
+done101:
+	JMP done99
 
-done98:
+done100:
 	CMPQ         BX, $+3
-	JGT          done102
+	JGT          done104
 	VBROADCASTSS p+280(FP), Z14
 	VBROADCASTSS q+284(FP), Z15
 	VFMADD213PS  Z15, Z14, Z2
@@ -12352,9 +12425,9 @@ done98:
 	VFMADD213PS  Z15, Z14, Z13
 	VMAXPS       Z13, Z1, Z13
 	VMINPS       Z13, Z0, Z13
-	JMP          done101
+	JMP          done103
 
-done102:
+done104:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z14
 	VBROADCASTSS const_3f000000<>+0(SB), Z15
 	VMOVAPS      Z2, Z16
@@ -12440,9 +12513,9 @@ done102:
 	VMINPS       Z14, Z0, Z14
 	VMULPS       Z14, Z13, Z13
 
-done101:
-done97:
-done96:
+done103:
+done99:
+done98:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -12456,30 +12529,30 @@ done96:
 	VMOVUPS   Z2, (SI)
 	VMOVDQU32 Z3, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z4, (SI)(BX*1)
 	VMOVDQU32 Z5, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z6, (SI)(BX*2)
 	VMOVDQU32 Z7, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z8, (SI)(DI*1)
 	VMOVDQU32 Z9, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z10, (SI)(BX*4)
 	VMOVDQU32 Z11, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z12, (SI)(R8*1)
 	VMOVDQU32 Z13, K1, 64(SI)(R8*1)
 
-done103:
+done105:
 	JMP done5
 
-done95:
+done97:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -12497,10 +12570,18 @@ done10:
 	JMP done8
 
 done9:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done106
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
-	VMOVUPS 64(BX)(DX*4), Z3
-	VMOVUPS 128(BX)(DX*4), Z4
+	VPADDD  (BX)(DX*4), Z2, Z2
+	VPADDD  64(BX)(DX*4), Z3, Z3
+	VPADDD  128(BX)(DX*4), Z4, Z4
+
+done106:
 	VMOVAPS Z2, Z5
 	VMOVAPS Z3, Z6
 	VMOVAPS Z4, Z7
@@ -12519,15 +12600,15 @@ done9:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done105
+	JGT     done108
 	CMPQ    CX, $+4
-	JGT     done107
+	JGT     done110
 	CMPQ    CX, $+3
-	JGT     done109
+	JGT     done112
 	CMPQ    CX, $+2
-	JGT     done111
+	JGT     done114
 	CMPQ    CX, $+1
-	JGT     done113
+	JGT     done116
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -12550,10 +12631,10 @@ done9:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done114
+	JEQ     done117
 	MOVQ    $+0, DI
 
-loop115:
+loop118:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -12567,9 +12648,9 @@ loop115:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done116
+	JGE  done119
 
-loop117:
+loop120:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -12585,18 +12666,18 @@ loop117:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop117
+	JLT          loop120
 
-done116:
+done119:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop115
+	JLT  loop118
 
-done114:
-	JMP done112
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -12624,10 +12705,10 @@ done113:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done118
+	JEQ    done121
 	MOVQ   $+0, R8
 
-loop119:
+loop122:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12641,9 +12722,9 @@ loop119:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done120
+	JGE  done123
 
-loop121:
+loop124:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -12666,19 +12747,19 @@ loop121:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop121
+	JLT          loop124
 
-done120:
+done123:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop119
+	JLT  loop122
 
-done118:
-done112:
-	JMP done110
+done121:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -12708,10 +12789,10 @@ done111:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done122
+	JEQ    done125
 	MOVQ   $+0, R8
 
-loop123:
+loop126:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12725,9 +12806,9 @@ loop123:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done124
+	JGE  done127
 
-loop125:
+loop128:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -12757,19 +12838,19 @@ loop125:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop125
+	JLT          loop128
 
-done124:
+done127:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop123
+	JLT  loop126
 
-done122:
-done110:
-	JMP done108
+done125:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -12801,10 +12882,10 @@ done109:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done126
+	JEQ    done129
 	MOVQ   $+0, R8
 
-loop127:
+loop130:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12818,9 +12899,9 @@ loop127:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done128
+	JGE  done131
 
-loop129:
+loop132:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -12857,19 +12938,19 @@ loop129:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop129
+	JLT          loop132
 
-done128:
+done131:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop127
+	JLT  loop130
 
-done126:
-done108:
-	JMP done106
+done129:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -12903,10 +12984,10 @@ done107:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done130
+	JEQ    done133
 	MOVQ   $+0, R8
 
-loop131:
+loop134:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12920,9 +13001,9 @@ loop131:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done132
+	JGE  done135
 
-loop133:
+loop136:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -12966,19 +13047,19 @@ loop133:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop133
+	JLT          loop136
 
-done132:
+done135:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop131
+	JLT  loop134
 
-done130:
-done106:
-	JMP done104
+done133:
+done109:
+	JMP done107
 
-done105:
+done108:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -13014,10 +13095,10 @@ done105:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done134
+	JEQ    done137
 	MOVQ   $+0, R8
 
-loop135:
+loop138:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13031,9 +13112,9 @@ loop135:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done136
+	JGE  done139
 
-loop137:
+loop140:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13084,16 +13165,16 @@ loop137:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop137
+	JLT          loop140
 
-done136:
+done139:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop135
+	JLT  loop138
 
-done134:
-done104:
+done137:
+done107:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z20
@@ -13146,7 +13227,7 @@ done104:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done138
+	JEQ         done141
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z20
 	VADDPS      Z20, Z2, Z2
@@ -13170,10 +13251,10 @@ done104:
 	VADDPS      Z20, Z16, Z16
 	VADDPS      Z20, Z19, Z19
 
-done138:
+done141:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done139
+	JEQ         done142
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -13189,49 +13270,49 @@ done138:
 	VMOVDQU32.Z 128(SI), K1, Z20
 	VADDPS      Z20, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VADDPS      64(SI)(BX*1), Z6, Z6
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z20
 	VADDPS      Z20, Z7, Z7
 	CMPQ        R9, $+2
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*2), Z8, Z8
 	VADDPS      64(SI)(BX*2), Z9, Z9
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z20
 	VADDPS      Z20, Z10, Z10
 	CMPQ        R9, $+3
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(DI*1), Z11, Z11
 	VADDPS      64(SI)(DI*1), Z12, Z12
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z20
 	VADDPS      Z20, Z13, Z13
 	CMPQ        R9, $+4
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*4), Z14, Z14
 	VADDPS      64(SI)(BX*4), Z15, Z15
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z20
 	VADDPS      Z20, Z16, Z16
 	CMPQ        R9, $+5
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(R8*1), Z17, Z17
 	VADDPS      64(SI)(R8*1), Z18, Z18
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z20
 	VADDPS      Z20, Z19, Z19
 
-done140:
-done139:
+done143:
+done142:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done141
+	JGT          done144
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done142
+	JEQ          done145
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done144
+	JGT          done147
 	CMPQ         BX, $+1
-	JGT          done146
+	JGT          done149
 	VBROADCASTSS p+280(FP), Z20
 	VBROADCASTSS q+284(FP), Z21
 	VMAXPS       Z2, Z20, Z2
@@ -13270,9 +13351,9 @@ done139:
 	VMINPS       Z18, Z21, Z18
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
-	JMP          done145
+	JMP          done148
 
-done146:
+done149:
 	VBROADCASTSS p+280(FP), Z20
 	VCMPPS       $0x11, Z1, Z2, K2
 	VMULPS       Z20, Z2, Z21
@@ -13329,12 +13410,12 @@ done146:
 	VMULPS       Z20, Z19, Z20
 	VPBLENDMD    Z20, Z19, K2, Z19
 
-done145:
-	JMP done143
+done148:
+	JMP done146
 
-done144:
+done147:
 	CMPQ         BX, $+3
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+280(FP), Z20
 	VBROADCASTSS q+284(FP), Z21
 	VFMADD213PS  Z21, Z20, Z2
@@ -13391,9 +13472,9 @@ done144:
 	VFMADD213PS  Z21, Z20, Z19
 	VMAXPS       Z19, Z1, Z19
 	VMINPS       Z19, Z0, Z19
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z20
 	VBROADCASTSS const_3f000000<>+0(SB), Z21
 	VMOVAPS      Z2, Z22
@@ -13521,9 +13602,9 @@ done148:
 	VMINPS       Z20, Z0, Z20
 	VMULPS       Z20, Z19, Z19
 
-done147:
-done143:
-done142:
+done150:
+done146:
+done145:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -13538,35 +13619,35 @@ done142:
 	VMOVUPS   Z3, 64(SI)
 	VMOVDQU32 Z4, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z5, (SI)(BX*1)
 	VMOVUPS   Z6, 64(SI)(BX*1)
 	VMOVDQU32 Z7, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z8, (SI)(BX*2)
 	VMOVUPS   Z9, 64(SI)(BX*2)
 	VMOVDQU32 Z10, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z11, (SI)(DI*1)
 	VMOVUPS   Z12, 64(SI)(DI*1)
 	VMOVDQU32 Z13, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z14, (SI)(BX*4)
 	VMOVUPS   Z15, 64(SI)(BX*4)
 	VMOVDQU32 Z16, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z17, (SI)(R8*1)
 	VMOVUPS   Z18, 64(SI)(R8*1)
 	VMOVDQU32 Z19, K1, 128(SI)(R8*1)
 
-done149:
+done152:
 	JMP done5
 
-done141:
+done144:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -13590,11 +13671,20 @@ done8:
 	JMP done6
 
 done7:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done153
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z2
-	VMOVUPS 64(BX)(DX*4), Z3
-	VMOVUPS 128(BX)(DX*4), Z4
-	VMOVUPS 192(BX)(DX*4), Z5
+	VPADDD  (BX)(DX*4), Z2, Z2
+	VPADDD  64(BX)(DX*4), Z3, Z3
+	VPADDD  128(BX)(DX*4), Z4, Z4
+	VPADDD  192(BX)(DX*4), Z5, Z5
+
+done153:
 	VMOVAPS Z2, Z6
 	VMOVAPS Z3, Z7
 	VMOVAPS Z4, Z8
@@ -13618,15 +13708,15 @@ done7:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done151
-	CMPQ    CX, $+4
-	JGT     done153
-	CMPQ    CX, $+3
 	JGT     done155
-	CMPQ    CX, $+2
+	CMPQ    CX, $+4
 	JGT     done157
-	CMPQ    CX, $+1
+	CMPQ    CX, $+3
 	JGT     done159
+	CMPQ    CX, $+2
+	JGT     done161
+	CMPQ    CX, $+1
+	JGT     done163
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -13650,10 +13740,10 @@ done7:
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
-	JEQ     done160
+	JEQ     done164
 	MOVQ    $+0, R8
 
-loop161:
+loop165:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13667,9 +13757,9 @@ loop161:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done162
+	JGE  done166
 
-loop163:
+loop167:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -13688,18 +13778,18 @@ loop163:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop163
+	JLT          loop167
 
-done162:
+done166:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop161
+	JLT  loop165
 
-done160:
-	JMP done158
+done164:
+	JMP done162
 
-done159:
+done163:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -13728,10 +13818,10 @@ done159:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done164
+	JEQ    done168
 	MOVQ   $+0, R9
 
-loop165:
+loop169:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -13745,9 +13835,9 @@ loop165:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done166
+	JGE  done170
 
-loop167:
+loop171:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -13775,19 +13865,19 @@ loop167:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop167
+	JLT          loop171
 
-done166:
+done170:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop165
+	JLT  loop169
 
-done164:
-done158:
-	JMP done156
+done168:
+done162:
+	JMP done160
 
-done157:
+done161:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -13818,10 +13908,10 @@ done157:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done168
+	JEQ    done172
 	MOVQ   $+0, R9
 
-loop169:
+loop173:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -13835,9 +13925,9 @@ loop169:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done170
+	JGE  done174
 
-loop171:
+loop175:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -13874,19 +13964,19 @@ loop171:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop171
+	JLT          loop175
 
-done170:
+done174:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop169
+	JLT  loop173
 
-done168:
-done156:
-	JMP done154
+done172:
+done160:
+	JMP done158
 
-done155:
+done159:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -13919,10 +14009,10 @@ done155:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done172
+	JEQ    done176
 	MOVQ   $+0, R9
 
-loop173:
+loop177:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -13936,9 +14026,9 @@ loop173:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done174
+	JGE  done178
 
-loop175:
+loop179:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -13984,19 +14074,19 @@ loop175:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop175
+	JLT          loop179
 
-done174:
+done178:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop173
+	JLT  loop177
 
-done172:
-done154:
-	JMP done152
+done176:
+done158:
+	JMP done156
 
-done153:
+done157:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -14031,10 +14121,10 @@ done153:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done176
+	JEQ    done180
 	MOVQ   $+0, R9
 
-loop177:
+loop181:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -14048,9 +14138,9 @@ loop177:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done178
+	JGE  done182
 
-loop179:
+loop183:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14105,19 +14195,19 @@ loop179:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop179
+	JLT          loop183
 
-done178:
+done182:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop177
+	JLT  loop181
 
-done176:
-done152:
-	JMP done150
+done180:
+done156:
+	JMP done154
 
-done151:
+done155:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -14154,10 +14244,10 @@ done151:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done180
+	JEQ    done184
 	MOVQ   $+0, R9
 
-loop181:
+loop185:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -14171,9 +14261,9 @@ loop181:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done182
+	JGE  done186
 
-loop183:
+loop187:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14237,16 +14327,16 @@ loop183:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop183
+	JLT          loop187
 
-done182:
+done186:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop181
+	JLT  loop185
 
-done180:
-done150:
+done184:
+done154:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z26
@@ -14312,7 +14402,7 @@ done150:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done184
+	JEQ         done188
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z26
 	VADDPS      Z26, Z2, Z2
@@ -14343,10 +14433,10 @@ done150:
 	VADDPS      Z26, Z21, Z21
 	VADDPS      Z26, Z25, Z25
 
-done184:
+done188:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done185
+	JEQ         done189
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -14363,54 +14453,54 @@ done184:
 	VMOVDQU32.Z 192(SI), K1, Z26
 	VADDPS      Z26, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VADDPS      64(SI)(BX*1), Z7, Z7
 	VADDPS      128(SI)(BX*1), Z8, Z8
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z26
 	VADDPS      Z26, Z9, Z9
 	CMPQ        R9, $+2
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*2), Z10, Z10
 	VADDPS      64(SI)(BX*2), Z11, Z11
 	VADDPS      128(SI)(BX*2), Z12, Z12
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z26
 	VADDPS      Z26, Z13, Z13
 	CMPQ        R9, $+3
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(DI*1), Z14, Z14
 	VADDPS      64(SI)(DI*1), Z15, Z15
 	VADDPS      128(SI)(DI*1), Z16, Z16
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z26
 	VADDPS      Z26, Z17, Z17
 	CMPQ        R9, $+4
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*4), Z18, Z18
 	VADDPS      64(SI)(BX*4), Z19, Z19
 	VADDPS      128(SI)(BX*4), Z20, Z20
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z26
 	VADDPS      Z26, Z21, Z21
 	CMPQ        R9, $+5
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(R8*1), Z22, Z22
 	VADDPS      64(SI)(R8*1), Z23, Z23
 	VADDPS      128(SI)(R8*1), Z24, Z24
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z26
 	VADDPS      Z26, Z25, Z25
 
-done186:
-done185:
+done190:
+done189:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done187
+	JGT          done191
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done188
+	JEQ          done192
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done190
+	JGT          done194
 	CMPQ         BX, $+1
-	JGT          done192
+	JGT          done196
 	VBROADCASTSS p+280(FP), Z26
 	VBROADCASTSS q+284(FP), Z27
 	VMAXPS       Z2, Z26, Z2
@@ -14461,9 +14551,9 @@ done185:
 	VMINPS       Z24, Z27, Z24
 	VMAXPS       Z25, Z26, Z25
 	VMINPS       Z25, Z27, Z25
-	JMP          done191
+	JMP          done195
 
-done192:
+done196:
 	VBROADCASTSS p+280(FP), Z26
 	VCMPPS       $0x11, Z1, Z2, K2
 	VMULPS       Z26, Z2, Z27
@@ -14538,12 +14628,12 @@ done192:
 	VMULPS       Z26, Z25, Z26
 	VPBLENDMD    Z26, Z25, K2, Z25
 
-done191:
-	JMP done189
+done195:
+	JMP done193
 
-done190:
+done194:
 	CMPQ         BX, $+3
-	JGT          done194
+	JGT          done198
 	VBROADCASTSS p+280(FP), Z26
 	VBROADCASTSS q+284(FP), Z27
 	VFMADD213PS  Z27, Z26, Z2
@@ -14618,9 +14708,9 @@ done190:
 	VFMADD213PS  Z27, Z26, Z25
 	VMAXPS       Z25, Z1, Z25
 	VMINPS       Z25, Z0, Z25
-	JMP          done193
+	JMP          done197
 
-done194:
+done198:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z26
 	VBROADCASTSS const_3f000000<>+0(SB), Z27
 	VMOVAPS      Z2, Z28
@@ -14790,9 +14880,9 @@ done194:
 	VMINPS       Z26, Z0, Z26
 	VMULPS       Z26, Z25, Z25
 
+done197:
 done193:
-done189:
-done188:
+done192:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -14808,40 +14898,40 @@ done188:
 	VMOVUPS   Z4, 128(SI)
 	VMOVDQU32 Z5, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z6, (SI)(BX*1)
 	VMOVUPS   Z7, 64(SI)(BX*1)
 	VMOVUPS   Z8, 128(SI)(BX*1)
 	VMOVDQU32 Z9, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z10, (SI)(BX*2)
 	VMOVUPS   Z11, 64(SI)(BX*2)
 	VMOVUPS   Z12, 128(SI)(BX*2)
 	VMOVDQU32 Z13, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z14, (SI)(DI*1)
 	VMOVUPS   Z15, 64(SI)(DI*1)
 	VMOVUPS   Z16, 128(SI)(DI*1)
 	VMOVDQU32 Z17, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z18, (SI)(BX*4)
 	VMOVUPS   Z19, 64(SI)(BX*4)
 	VMOVUPS   Z20, 128(SI)(BX*4)
 	VMOVDQU32 Z21, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z22, (SI)(R8*1)
 	VMOVUPS   Z23, 64(SI)(R8*1)
 	VMOVUPS   Z24, 128(SI)(R8*1)
 	VMOVDQU32 Z25, K1, 192(SI)(R8*1)
 
-done195:
+done199:
 	JMP done5
 
-done187:
+done191:
 	VMOVUPS Z2, 192(AX)
 	VMOVUPS Z3, 256(AX)
 	VMOVUPS Z4, 320(AX)
@@ -14877,7 +14967,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done196
+	JEQ          done200
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -14886,20 +14976,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
-	JGT          done198
-	CMPQ         SI, $+3
-	JGT          done200
-	CMPQ         SI, $+2
 	JGT          done202
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done204
+	CMPQ         SI, $+2
+	JGT          done206
+	CMPQ         SI, $+1
+	JGT          done208
 	VBROADCASTSS p+280(FP), Z2
 	VBROADCASTSS q+284(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done205
+	JGE          done209
 
-loop206:
+loop210:
 	VMAXPS  192(AX)(SI*4), Z2, Z4
 	VMAXPS  256(AX)(SI*4), Z2, Z5
 	VMINPS  Z4, Z3, Z4
@@ -14908,18 +14998,18 @@ loop206:
 	VMOVUPS Z5, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop206
+	JLT     loop210
 
-done205:
-	JMP done203
+done209:
+	JMP done207
 
-done204:
+done208:
 	VBROADCASTSS p+280(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done207
+	JGE          done211
 
-loop208:
+loop212:
 	VMOVUPS   192(AX)(SI*4), Z3
 	VMOVUPS   256(AX)(SI*4), Z4
 	VCMPPS    $0x11, Z1, Z3, K1
@@ -14932,20 +15022,20 @@ loop208:
 	VMOVUPS   Z4, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop208
+	JLT       loop212
 
+done211:
 done207:
-done203:
-	JMP done201
+	JMP done205
 
-done202:
+done206:
 	VBROADCASTSS p+280(FP), Z2
 	VBROADCASTSS q+284(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMOVUPS     192(AX)(SI*4), Z4
 	VMOVUPS     256(AX)(SI*4), Z5
 	VFMADD213PS Z3, Z2, Z4
@@ -14958,22 +15048,22 @@ loop210:
 	VMOVUPS     Z5, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop210
+	JLT         loop214
 
-done209:
-done201:
-	JMP done199
+done213:
+done205:
+	JMP done203
 
-done200:
+done204:
 	CMPQ SI, $+5
-	JGT  done212
+	JGT  done216
 	CMPQ SI, $+4
-	JGT  done214
+	JGT  done218
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done215
+	JGE  done219
 
-loop216:
+loop220:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z4
@@ -14992,17 +15082,17 @@ loop216:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop216
+	JLT          loop220
 
-done215:
-	JMP done213
+done219:
+	JMP done217
 
-done214:
+done218:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done217
+	JGE  done221
 
-loop218:
+loop222:
 	VBROADCASTSS const_80000000<>+0(SB), Z6
 	VXORPS       192(AX)(SI*4), Z6, Z2
 	VXORPS       256(AX)(SI*4), Z6, Z3
@@ -15087,18 +15177,18 @@ loop218:
 	VMOVUPS      Z2, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop218
+	JLT          loop222
 
+done221:
 done217:
-done213:
-	JMP done211
+	JMP done215
 
-done212:
+done216:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_80000000<>+0(SB), Z4
@@ -15166,25 +15256,25 @@ loop220:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-done211:
-done199:
-	JMP done197
+done223:
+done215:
+done203:
+	JMP done201
 
-done198:
+done202:
 	CMPQ SI, $+9
-	JGT  done222
-	CMPQ SI, $+8
-	JGT  done224
-	CMPQ SI, $+7
 	JGT  done226
+	CMPQ SI, $+8
+	JGT  done228
+	CMPQ SI, $+7
+	JGT  done230
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done227
+	JGE  done231
 
-loop228:
+loop232:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_411b43d5<>+0(SB), Z4
@@ -15235,17 +15325,17 @@ loop228:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop228
+	JLT          loop232
 
-done227:
-	JMP done225
+done231:
+	JMP done229
 
-done226:
+done230:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done229
+	JGE  done233
 
-loop230:
+loop234:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VMOVUPS      320(AX)(SI*4), Z4
@@ -15370,18 +15460,18 @@ loop230:
 	VMOVUPS      Z4, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop230
+	JLT          loop234
 
+done233:
 done229:
-done225:
-	JMP done223
+	JMP done227
 
-done224:
+done228:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VMOVUPS      320(AX)(SI*4), Z4
@@ -15482,23 +15572,23 @@ loop232:
 	VMOVUPS      Z2, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-done223:
-	JMP done221
+done235:
+done227:
+	JMP done225
 
-done222:
+done226:
 	CMPQ         SI, $+11
-	JGT          done234
+	JGT          done238
 	CMPQ         SI, $+10
-	JGT          done236
+	JGT          done240
 	VBROADCASTSS p+280(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done237
+	JGE          done241
 
-loop238:
+loop242:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VCMPPS       $0x1e, Z1, Z3, K1
@@ -15568,17 +15658,17 @@ loop238:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop238
+	JLT          loop242
 
-done237:
-	JMP done235
+done241:
+	JMP done239
 
-done236:
+done240:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done239
+	JGE  done243
 
-loop240:
+loop244:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_7fffffff<>+0(SB), Z4
@@ -15703,18 +15793,18 @@ loop240:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop240
+	JLT          loop244
 
+done243:
 done239:
-done235:
-	JMP done233
+	JMP done237
 
-done234:
+done238:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done241
+	JGE  done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VBROADCASTSS const_41a00000<>+0(SB), Z4
@@ -15786,13 +15876,13 @@ loop242:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-done233:
-done221:
-done197:
-done196:
+done245:
+done237:
+done225:
+done201:
+done200:
 	MOVQ    dstStride+160(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -15807,28 +15897,28 @@ done196:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done243
+	JGT     done247
 
-loop244:
+loop248:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop245:
+loop249:
 	VMOVUPS (R12), Z2
 	VMOVUPS Z2, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop245
+	JNE     loop249
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop244
+	JLE     loop248
 
-done243:
+done247:
 	CMPQ  R8, R9
-	JGE   done246
+	JGE   done250
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -15837,16 +15927,16 @@ done243:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop247:
+loop251:
 	VMOVUPS   (R10), Z2
 	VMOVDQU32 Z2, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop247
+	JNE       loop251
 
-done246:
+done250:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX
@@ -15903,8 +15993,14 @@ loop4:
 	JGT     done9
 	CMPQ    BX, $+16
 	JGT     done11
+	VMOVAPS Z1, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
+	VPADDD  (BX)(DX*4), Z3, Z3
+
+done12:
 	VMOVAPS Z3, Z4
 	VMOVAPS Z3, Z5
 	VMOVAPS Z3, Z6
@@ -15913,15 +16009,15 @@ loop4:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+4
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+3
-	JGT     done17
+	JGT     done18
 	CMPQ    CX, $+2
-	JGT     done19
+	JGT     done20
 	CMPQ    CX, $+1
-	JGT     done21
+	JGT     done22
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -15943,10 +16039,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -15960,9 +16056,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -15971,18 +16067,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16009,10 +16105,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -16026,9 +16122,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -16039,19 +16135,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16080,10 +16176,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -16097,9 +16193,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -16112,19 +16208,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16155,10 +16251,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -16172,9 +16268,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -16189,19 +16285,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16234,10 +16330,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -16251,9 +16347,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -16270,19 +16366,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16317,10 +16413,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -16334,9 +16430,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -16355,16 +16451,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z9
@@ -16390,7 +16486,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+216(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z9
 	VADDPS      Z9, Z3, Z3
@@ -16400,10 +16496,10 @@ done12:
 	VADDPS      Z9, Z7, Z7
 	VADDPS      Z9, Z8, Z8
 
-done46:
+done47:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -16417,39 +16513,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z9
 	VADDPS      Z9, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z9
 	VADDPS      Z9, Z4, Z4
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z9
 	VADDPS      Z9, Z5, Z5
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z9
 	VADDPS      Z9, Z6, Z6
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z9
 	VADDPS      Z9, Z7, Z7
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z9
 	VADDPS      Z9, Z8, Z8
 
+done49:
 done48:
-done47:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+280(FP), Z9
 	VBROADCASTSS q+284(FP), Z10
 	VMAXPS       Z3, Z9, Z3
@@ -16464,9 +16560,9 @@ done47:
 	VMINPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+280(FP), Z9
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z9, Z3, Z10
@@ -16487,12 +16583,12 @@ done54:
 	VMULPS       Z9, Z8, Z9
 	VPBLENDMD    Z9, Z8, K2, Z8
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+280(FP), Z9
 	VBROADCASTSS q+284(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
@@ -16513,9 +16609,9 @@ done52:
 	VFMADD213PS  Z10, Z9, Z8
 	VMAXPS       Z8, Z1, Z8
 	VMINPS       Z8, Z0, Z8
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
 	VBROADCASTSS const_3f000000<>+0(SB), Z10
 	VMOVAPS      Z3, Z11
@@ -16559,9 +16655,9 @@ done56:
 	VMINPS       Z9, Z0, Z9
 	VMULPS       Z9, Z8, Z8
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -16574,25 +16670,25 @@ done50:
 	MOVQ      128(AX), R9
 	VMOVDQU32 Z3, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z4, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z5, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z6, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z7, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z8, K1, (SI)(R8*1)
 
-done57:
+done58:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -16602,9 +16698,16 @@ done49:
 	JMP     done10
 
 done11:
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done59
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
-	VMOVUPS 64(BX)(DX*4), Z4
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+
+done59:
 	VMOVAPS Z3, Z5
 	VMOVAPS Z4, Z6
 	VMOVAPS Z3, Z7
@@ -16618,15 +16721,15 @@ done11:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done59
-	CMPQ    CX, $+4
 	JGT     done61
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done63
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done65
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done67
+	CMPQ    CX, $+1
+	JGT     done69
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -16649,10 +16752,10 @@ done11:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done68
+	JEQ     done70
 	MOVQ    $+0, DI
 
-loop69:
+loop71:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -16666,9 +16769,9 @@ loop69:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done70
+	JGE  done72
 
-loop71:
+loop73:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -16679,18 +16782,18 @@ loop71:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop71
+	JLT          loop73
 
-done70:
+done72:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop69
+	JLT  loop71
 
-done68:
-	JMP done66
+done70:
+	JMP done68
 
-done67:
+done69:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16718,10 +16821,10 @@ done67:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done72
+	JEQ    done74
 	MOVQ   $+0, R8
 
-loop73:
+loop75:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -16735,9 +16838,9 @@ loop73:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done74
+	JGE  done76
 
-loop75:
+loop77:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -16751,19 +16854,19 @@ loop75:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop75
+	JLT          loop77
 
-done74:
+done76:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop73
+	JLT  loop75
 
-done72:
-done66:
-	JMP done64
+done74:
+done68:
+	JMP done66
 
-done65:
+done67:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16793,10 +16896,10 @@ done65:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done76
+	JEQ    done78
 	MOVQ   $+0, R8
 
-loop77:
+loop79:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -16810,9 +16913,9 @@ loop77:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done78
+	JGE  done80
 
-loop79:
+loop81:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -16829,19 +16932,19 @@ loop79:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop79
+	JLT          loop81
 
-done78:
+done80:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop77
+	JLT  loop79
 
-done76:
-done64:
-	JMP done62
+done78:
+done66:
+	JMP done64
 
-done63:
+done65:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16873,10 +16976,10 @@ done63:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done80
+	JEQ    done82
 	MOVQ   $+0, R8
 
-loop81:
+loop83:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -16890,9 +16993,9 @@ loop81:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done82
+	JGE  done84
 
-loop83:
+loop85:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -16912,19 +17015,19 @@ loop83:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop83
+	JLT          loop85
 
-done82:
+done84:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop81
+	JLT  loop83
 
-done80:
-done62:
-	JMP done60
+done82:
+done64:
+	JMP done62
 
-done61:
+done63:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -16958,10 +17061,10 @@ done61:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done84
+	JEQ    done86
 	MOVQ   $+0, R8
 
-loop85:
+loop87:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -16975,9 +17078,9 @@ loop85:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done86
+	JGE  done88
 
-loop87:
+loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -17000,19 +17103,19 @@ loop87:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop87
+	JLT          loop89
 
-done86:
+done88:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop85
+	JLT  loop87
 
-done84:
-done60:
-	JMP done58
+done86:
+done62:
+	JMP done60
 
-done59:
+done61:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17048,10 +17151,10 @@ done59:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done88
+	JEQ    done90
 	MOVQ   $+0, R8
 
-loop89:
+loop91:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17065,9 +17168,9 @@ loop89:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done90
+	JGE  done92
 
-loop91:
+loop93:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -17093,16 +17196,16 @@ loop91:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop91
+	JLT          loop93
 
-done90:
+done92:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop89
+	JLT  loop91
 
-done88:
-done58:
+done90:
+done60:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
@@ -17142,7 +17245,7 @@ done58:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done92
+	JEQ         done94
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
 	VADDPS      Z15, Z3, Z3
@@ -17159,10 +17262,10 @@ done58:
 	VADDPS      Z15, Z12, Z12
 	VADDPS      Z15, Z14, Z14
 
-done92:
+done94:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -17177,44 +17280,44 @@ done92:
 	VMOVDQU32.Z 64(SI), K1, Z15
 	VADDPS      Z15, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z15
 	VADDPS      Z15, Z6, Z6
 	CMPQ        R9, $+2
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*2), Z7, Z7
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z15
 	VADDPS      Z15, Z8, Z8
 	CMPQ        R9, $+3
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(DI*1), Z9, Z9
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z15
 	VADDPS      Z15, Z10, Z10
 	CMPQ        R9, $+4
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*4), Z11, Z11
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z15
 	VADDPS      Z15, Z12, Z12
 	CMPQ        R9, $+5
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(R8*1), Z13, Z13
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z15
 	VADDPS      Z15, Z14, Z14
 
-done94:
-done93:
+done96:
+done95:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done95
+	JGT          done97
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done96
+	JEQ          done98
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done98
-	CMPQ         BX, $+1
 	JGT          done100
+	CMPQ         BX, $+1
+	JGT          done102
 	VBROADCASTSS p+280(FP), Z15
 	VBROADCASTSS q+284(FP), Z16
 	VMAXPS       Z3, Z15, Z3
@@ -17241,9 +17344,9 @@ done93:
 	VMINPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
-	JMP          done99
+	JMP          done101
 
-done100:
+done102:
 	VBROADCASTSS p+280(FP), Z15
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z15, Z3, Z16
@@ -17282,12 +17385,12 @@ done100:
 	VMULPS       Z15, Z14, Z15
 	VPBLENDMD    Z15, Z14, K2, Z14
 
-done99:
-	JMP done97
+done101:
+	JMP done99
 
-done98:
+done100:
 	CMPQ         BX, $+3
-	JGT          done102
+	JGT          done104
 	VBROADCASTSS p+280(FP), Z15
 	VBROADCASTSS q+284(FP), Z16
 	VFMADD213PS  Z16, Z15, Z3
@@ -17326,9 +17429,9 @@ done98:
 	VFMADD213PS  Z16, Z15, Z14
 	VMAXPS       Z14, Z1, Z14
 	VMINPS       Z14, Z0, Z14
-	JMP          done101
+	JMP          done103
 
-done102:
+done104:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
 	VBROADCASTSS const_3f000000<>+0(SB), Z16
 	VMOVAPS      Z3, Z17
@@ -17414,9 +17517,9 @@ done102:
 	VMINPS       Z15, Z0, Z15
 	VMULPS       Z15, Z14, Z14
 
-done101:
-done97:
-done96:
+done103:
+done99:
+done98:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -17430,30 +17533,30 @@ done96:
 	VMOVUPS   Z3, (SI)
 	VMOVDQU32 Z4, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z5, (SI)(BX*1)
 	VMOVDQU32 Z6, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z7, (SI)(BX*2)
 	VMOVDQU32 Z8, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z9, (SI)(DI*1)
 	VMOVDQU32 Z10, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z11, (SI)(BX*4)
 	VMOVDQU32 Z12, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z13, (SI)(R8*1)
 	VMOVDQU32 Z14, K1, 64(SI)(R8*1)
 
-done103:
+done105:
 	JMP done5
 
-done95:
+done97:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -17471,10 +17574,18 @@ done10:
 	JMP done8
 
 done9:
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done106
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
-	VMOVUPS 64(BX)(DX*4), Z4
-	VMOVUPS 128(BX)(DX*4), Z5
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+
+done106:
 	VMOVAPS Z3, Z6
 	VMOVAPS Z4, Z7
 	VMOVAPS Z5, Z8
@@ -17493,15 +17604,15 @@ done9:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done105
+	JGT     done108
 	CMPQ    CX, $+4
-	JGT     done107
+	JGT     done110
 	CMPQ    CX, $+3
-	JGT     done109
+	JGT     done112
 	CMPQ    CX, $+2
-	JGT     done111
+	JGT     done114
 	CMPQ    CX, $+1
-	JGT     done113
+	JGT     done116
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -17524,10 +17635,10 @@ done9:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done114
+	JEQ     done117
 	MOVQ    $+0, DI
 
-loop115:
+loop118:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17541,9 +17652,9 @@ loop115:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done116
+	JGE  done119
 
-loop117:
+loop120:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -17556,18 +17667,18 @@ loop117:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop117
+	JLT          loop120
 
-done116:
+done119:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop115
+	JLT  loop118
 
-done114:
-	JMP done112
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17595,10 +17706,10 @@ done113:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done118
+	JEQ    done121
 	MOVQ   $+0, R8
 
-loop119:
+loop122:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17612,9 +17723,9 @@ loop119:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done120
+	JGE  done123
 
-loop121:
+loop124:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -17631,19 +17742,19 @@ loop121:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop121
+	JLT          loop124
 
-done120:
+done123:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop119
+	JLT  loop122
 
-done118:
-done112:
-	JMP done110
+done121:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17673,10 +17784,10 @@ done111:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done122
+	JEQ    done125
 	MOVQ   $+0, R8
 
-loop123:
+loop126:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17690,9 +17801,9 @@ loop123:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done124
+	JGE  done127
 
-loop125:
+loop128:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -17713,19 +17824,19 @@ loop125:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop125
+	JLT          loop128
 
-done124:
+done127:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop123
+	JLT  loop126
 
-done122:
-done110:
-	JMP done108
+done125:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17757,10 +17868,10 @@ done109:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done126
+	JEQ    done129
 	MOVQ   $+0, R8
 
-loop127:
+loop130:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17774,9 +17885,9 @@ loop127:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done128
+	JGE  done131
 
-loop129:
+loop132:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -17801,19 +17912,19 @@ loop129:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop129
+	JLT          loop132
 
-done128:
+done131:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop127
+	JLT  loop130
 
-done126:
-done108:
-	JMP done106
+done129:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17847,10 +17958,10 @@ done107:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done130
+	JEQ    done133
 	MOVQ   $+0, R8
 
-loop131:
+loop134:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17864,9 +17975,9 @@ loop131:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done132
+	JGE  done135
 
-loop133:
+loop136:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -17895,19 +18006,19 @@ loop133:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop133
+	JLT          loop136
 
-done132:
+done135:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop131
+	JLT  loop134
 
-done130:
-done106:
-	JMP done104
+done133:
+done109:
+	JMP done107
 
-done105:
+done108:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17943,10 +18054,10 @@ done105:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done134
+	JEQ    done137
 	MOVQ   $+0, R8
 
-loop135:
+loop138:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17960,9 +18071,9 @@ loop135:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done136
+	JGE  done139
 
-loop137:
+loop140:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -17995,16 +18106,16 @@ loop137:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop137
+	JLT          loop140
 
-done136:
+done139:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop135
+	JLT  loop138
 
-done134:
-done104:
+done137:
+done107:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
@@ -18057,7 +18168,7 @@ done104:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done138
+	JEQ         done141
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
 	VADDPS      Z21, Z3, Z3
@@ -18081,10 +18192,10 @@ done104:
 	VADDPS      Z21, Z17, Z17
 	VADDPS      Z21, Z20, Z20
 
-done138:
+done141:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done139
+	JEQ         done142
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -18100,49 +18211,49 @@ done138:
 	VMOVDQU32.Z 128(SI), K1, Z21
 	VADDPS      Z21, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VADDPS      64(SI)(BX*1), Z7, Z7
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z21
 	VADDPS      Z21, Z8, Z8
 	CMPQ        R9, $+2
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*2), Z9, Z9
 	VADDPS      64(SI)(BX*2), Z10, Z10
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z21
 	VADDPS      Z21, Z11, Z11
 	CMPQ        R9, $+3
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(DI*1), Z12, Z12
 	VADDPS      64(SI)(DI*1), Z13, Z13
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z21
 	VADDPS      Z21, Z14, Z14
 	CMPQ        R9, $+4
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*4), Z15, Z15
 	VADDPS      64(SI)(BX*4), Z16, Z16
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z21
 	VADDPS      Z21, Z17, Z17
 	CMPQ        R9, $+5
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(R8*1), Z18, Z18
 	VADDPS      64(SI)(R8*1), Z19, Z19
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z21
 	VADDPS      Z21, Z20, Z20
 
-done140:
-done139:
+done143:
+done142:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done141
+	JGT          done144
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done142
+	JEQ          done145
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done144
+	JGT          done147
 	CMPQ         BX, $+1
-	JGT          done146
+	JGT          done149
 	VBROADCASTSS p+280(FP), Z21
 	VBROADCASTSS q+284(FP), Z22
 	VMAXPS       Z3, Z21, Z3
@@ -18181,9 +18292,9 @@ done139:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done145
+	JMP          done148
 
-done146:
+done149:
 	VBROADCASTSS p+280(FP), Z21
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z21, Z3, Z22
@@ -18240,12 +18351,12 @@ done146:
 	VMULPS       Z21, Z20, Z21
 	VPBLENDMD    Z21, Z20, K2, Z20
 
-done145:
-	JMP done143
+done148:
+	JMP done146
 
-done144:
+done147:
 	CMPQ         BX, $+3
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+280(FP), Z21
 	VBROADCASTSS q+284(FP), Z22
 	VFMADD213PS  Z22, Z21, Z3
@@ -18302,9 +18413,9 @@ done144:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z1, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VBROADCASTSS const_3f000000<>+0(SB), Z22
 	VMOVAPS      Z3, Z23
@@ -18432,9 +18543,9 @@ done148:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done147:
-done143:
-done142:
+done150:
+done146:
+done145:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -18449,35 +18560,35 @@ done142:
 	VMOVUPS   Z4, 64(SI)
 	VMOVDQU32 Z5, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z6, (SI)(BX*1)
 	VMOVUPS   Z7, 64(SI)(BX*1)
 	VMOVDQU32 Z8, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z9, (SI)(BX*2)
 	VMOVUPS   Z10, 64(SI)(BX*2)
 	VMOVDQU32 Z11, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z12, (SI)(DI*1)
 	VMOVUPS   Z13, 64(SI)(DI*1)
 	VMOVDQU32 Z14, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z15, (SI)(BX*4)
 	VMOVUPS   Z16, 64(SI)(BX*4)
 	VMOVDQU32 Z17, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z18, (SI)(R8*1)
 	VMOVUPS   Z19, 64(SI)(R8*1)
 	VMOVDQU32 Z20, K1, 128(SI)(R8*1)
 
-done149:
+done152:
 	JMP done5
 
-done141:
+done144:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -18501,11 +18612,20 @@ done8:
 	JMP done6
 
 done7:
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done153
 	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z3
-	VMOVUPS 64(BX)(DX*4), Z4
-	VMOVUPS 128(BX)(DX*4), Z5
-	VMOVUPS 192(BX)(DX*4), Z6
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+	VPADDD  192(BX)(DX*4), Z6, Z6
+
+done153:
 	VMOVAPS Z3, Z7
 	VMOVAPS Z4, Z8
 	VMOVAPS Z5, Z9
@@ -18529,15 +18649,15 @@ done7:
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done151
-	CMPQ    CX, $+4
-	JGT     done153
-	CMPQ    CX, $+3
 	JGT     done155
-	CMPQ    CX, $+2
+	CMPQ    CX, $+4
 	JGT     done157
-	CMPQ    CX, $+1
+	CMPQ    CX, $+3
 	JGT     done159
+	CMPQ    CX, $+2
+	JGT     done161
+	CMPQ    CX, $+1
+	JGT     done163
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -18561,10 +18681,10 @@ done7:
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
-	JEQ     done160
+	JEQ     done164
 	MOVQ    $+0, R8
 
-loop161:
+loop165:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18578,9 +18698,9 @@ loop161:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done162
+	JGE  done166
 
-loop163:
+loop167:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -18595,18 +18715,18 @@ loop163:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop163
+	JLT          loop167
 
-done162:
+done166:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop161
+	JLT  loop165
 
-done160:
-	JMP done158
+done164:
+	JMP done162
 
-done159:
+done163:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18635,10 +18755,10 @@ done159:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done164
+	JEQ    done168
 	MOVQ   $+0, R9
 
-loop165:
+loop169:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -18652,9 +18772,9 @@ loop165:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done166
+	JGE  done170
 
-loop167:
+loop171:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -18674,19 +18794,19 @@ loop167:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop167
+	JLT          loop171
 
-done166:
+done170:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop165
+	JLT  loop169
 
-done164:
-done158:
-	JMP done156
+done168:
+done162:
+	JMP done160
 
-done157:
+done161:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18717,10 +18837,10 @@ done157:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done168
+	JEQ    done172
 	MOVQ   $+0, R9
 
-loop169:
+loop173:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -18734,9 +18854,9 @@ loop169:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done170
+	JGE  done174
 
-loop171:
+loop175:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -18761,19 +18881,19 @@ loop171:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop171
+	JLT          loop175
 
-done170:
+done174:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop169
+	JLT  loop173
 
-done168:
-done156:
-	JMP done154
+done172:
+done160:
+	JMP done158
 
-done155:
+done159:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18806,10 +18926,10 @@ done155:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done172
+	JEQ    done176
 	MOVQ   $+0, R9
 
-loop173:
+loop177:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -18823,9 +18943,9 @@ loop173:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done174
+	JGE  done178
 
-loop175:
+loop179:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -18855,19 +18975,19 @@ loop175:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop175
+	JLT          loop179
 
-done174:
+done178:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop173
+	JLT  loop177
 
-done172:
-done154:
-	JMP done152
+done176:
+done158:
+	JMP done156
 
-done153:
+done157:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18902,10 +19022,10 @@ done153:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done176
+	JEQ    done180
 	MOVQ   $+0, R9
 
-loop177:
+loop181:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -18919,9 +19039,9 @@ loop177:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done178
+	JGE  done182
 
-loop179:
+loop183:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -18956,19 +19076,19 @@ loop179:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop179
+	JLT          loop183
 
-done178:
+done182:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop177
+	JLT  loop181
 
-done176:
-done152:
-	JMP done150
+done180:
+done156:
+	JMP done154
 
-done151:
+done155:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -19005,10 +19125,10 @@ done151:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done180
+	JEQ    done184
 	MOVQ   $+0, R9
 
-loop181:
+loop185:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -19022,9 +19142,9 @@ loop181:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done182
+	JGE  done186
 
-loop183:
+loop187:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -19064,16 +19184,16 @@ loop183:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop183
+	JLT          loop187
 
-done182:
+done186:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop181
+	JLT  loop185
 
-done180:
-done150:
+done184:
+done154:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+192(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
@@ -19139,7 +19259,7 @@ done150:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+224(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done184
+	JEQ         done188
 	MOVQ        bias_base+216(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
 	VADDPS      Z27, Z3, Z3
@@ -19170,10 +19290,10 @@ done150:
 	VADDPS      Z27, Z22, Z22
 	VADDPS      Z27, Z26, Z26
 
-done184:
+done188:
 	MOVQ        residual_len+248(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done185
+	JEQ         done189
 	MOVQ        residualStride+264(FP), BX
 	MOVQ        residual_base+240(FP), SI
 	MOVQ        CX, DI
@@ -19190,54 +19310,54 @@ done184:
 	VMOVDQU32.Z 192(SI), K1, Z27
 	VADDPS      Z27, Z6, Z6
 	CMPQ        R9, $+1
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*1), Z7, Z7
 	VADDPS      64(SI)(BX*1), Z8, Z8
 	VADDPS      128(SI)(BX*1), Z9, Z9
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z27
 	VADDPS      Z27, Z10, Z10
 	CMPQ        R9, $+2
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*2), Z11, Z11
 	VADDPS      64(SI)(BX*2), Z12, Z12
 	VADDPS      128(SI)(BX*2), Z13, Z13
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z27
 	VADDPS      Z27, Z14, Z14
 	CMPQ        R9, $+3
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(DI*1), Z15, Z15
 	VADDPS      64(SI)(DI*1), Z16, Z16
 	VADDPS      128(SI)(DI*1), Z17, Z17
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z27
 	VADDPS      Z27, Z18, Z18
 	CMPQ        R9, $+4
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*4), Z19, Z19
 	VADDPS      64(SI)(BX*4), Z20, Z20
 	VADDPS      128(SI)(BX*4), Z21, Z21
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z27
 	VADDPS      Z27, Z22, Z22
 	CMPQ        R9, $+5
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(R8*1), Z23, Z23
 	VADDPS      64(SI)(R8*1), Z24, Z24
 	VADDPS      128(SI)(R8*1), Z25, Z25
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z27
 	VADDPS      Z27, Z26, Z26
 
-done186:
-done185:
+done190:
+done189:
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+4
-	JGT          done187
+	JGT          done191
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done188
+	JEQ          done192
 	MOVQ         activation+272(FP), BX
 	CMPQ         BX, $+2
-	JGT          done190
+	JGT          done194
 	CMPQ         BX, $+1
-	JGT          done192
+	JGT          done196
 	VBROADCASTSS p+280(FP), Z27
 	VBROADCASTSS q+284(FP), Z28
 	VMAXPS       Z3, Z27, Z3
@@ -19288,9 +19408,9 @@ done185:
 	VMINPS       Z25, Z28, Z25
 	VMAXPS       Z26, Z27, Z26
 	VMINPS       Z26, Z28, Z26
-	JMP          done191
+	JMP          done195
 
-done192:
+done196:
 	VBROADCASTSS p+280(FP), Z27
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z27, Z3, Z28
@@ -19365,12 +19485,12 @@ done192:
 	VMULPS       Z27, Z26, Z27
 	VPBLENDMD    Z27, Z26, K2, Z26
 
-done191:
-	JMP done189
+done195:
+	JMP done193
 
-done190:
+done194:
 	CMPQ         BX, $+3
-	JGT          done194
+	JGT          done198
 	VBROADCASTSS p+280(FP), Z27
 	VBROADCASTSS q+284(FP), Z28
 	VFMADD213PS  Z28, Z27, Z3
@@ -19445,9 +19565,9 @@ done190:
 	VFMADD213PS  Z28, Z27, Z26
 	VMAXPS       Z26, Z1, Z26
 	VMINPS       Z26, Z0, Z26
-	JMP          done193
+	JMP          done197
 
-done194:
+done198:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
 	VBROADCASTSS const_3f000000<>+0(SB), Z28
 	VMOVAPS      Z3, Z29
@@ -19617,9 +19737,9 @@ done194:
 	VMINPS       Z27, Z0, Z27
 	VMULPS       Z27, Z26, Z26
 
+done197:
 done193:
-done189:
-done188:
+done192:
 	MOVQ      dstStride+160(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -19635,40 +19755,40 @@ done188:
 	VMOVUPS   Z5, 128(SI)
 	VMOVDQU32 Z6, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z7, (SI)(BX*1)
 	VMOVUPS   Z8, 64(SI)(BX*1)
 	VMOVUPS   Z9, 128(SI)(BX*1)
 	VMOVDQU32 Z10, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z11, (SI)(BX*2)
 	VMOVUPS   Z12, 64(SI)(BX*2)
 	VMOVUPS   Z13, 128(SI)(BX*2)
 	VMOVDQU32 Z14, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z15, (SI)(DI*1)
 	VMOVUPS   Z16, 64(SI)(DI*1)
 	VMOVUPS   Z17, 128(SI)(DI*1)
 	VMOVDQU32 Z18, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z19, (SI)(BX*4)
 	VMOVUPS   Z20, 64(SI)(BX*4)
 	VMOVUPS   Z21, 128(SI)(BX*4)
 	VMOVDQU32 Z22, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z23, (SI)(R8*1)
 	VMOVUPS   Z24, 64(SI)(R8*1)
 	VMOVUPS   Z25, 128(SI)(R8*1)
 	VMOVDQU32 Z26, K1, 192(SI)(R8*1)
 
-done195:
+done199:
 	JMP done5
 
-done187:
+done191:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -19704,7 +19824,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done196
+	JEQ          done200
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -19713,20 +19833,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+272(FP), SI
 	CMPQ         SI, $+6
-	JGT          done198
-	CMPQ         SI, $+3
-	JGT          done200
-	CMPQ         SI, $+2
 	JGT          done202
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done204
+	CMPQ         SI, $+2
+	JGT          done206
+	CMPQ         SI, $+1
+	JGT          done208
 	VBROADCASTSS p+280(FP), Z3
 	VBROADCASTSS q+284(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done205
+	JGE          done209
 
-loop206:
+loop210:
 	VMAXPS  192(AX)(SI*4), Z3, Z5
 	VMAXPS  256(AX)(SI*4), Z3, Z6
 	VMINPS  Z5, Z4, Z5
@@ -19735,18 +19855,18 @@ loop206:
 	VMOVUPS Z6, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop206
+	JLT     loop210
 
-done205:
-	JMP done203
+done209:
+	JMP done207
 
-done204:
+done208:
 	VBROADCASTSS p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done207
+	JGE          done211
 
-loop208:
+loop212:
 	VMOVUPS   192(AX)(SI*4), Z4
 	VMOVUPS   256(AX)(SI*4), Z5
 	VCMPPS    $0x11, Z1, Z4, K1
@@ -19759,20 +19879,20 @@ loop208:
 	VMOVUPS   Z5, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop208
+	JLT       loop212
 
+done211:
 done207:
-done203:
-	JMP done201
+	JMP done205
 
-done202:
+done206:
 	VBROADCASTSS p+280(FP), Z3
 	VBROADCASTSS q+284(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMOVUPS     192(AX)(SI*4), Z5
 	VMOVUPS     256(AX)(SI*4), Z6
 	VFMADD213PS Z4, Z3, Z5
@@ -19785,22 +19905,22 @@ loop210:
 	VMOVUPS     Z6, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop210
+	JLT         loop214
 
-done209:
-done201:
-	JMP done199
+done213:
+done205:
+	JMP done203
 
-done200:
+done204:
 	CMPQ SI, $+5
-	JGT  done212
+	JGT  done216
 	CMPQ SI, $+4
-	JGT  done214
+	JGT  done218
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done215
+	JGE  done219
 
-loop216:
+loop220:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
@@ -19819,17 +19939,17 @@ loop216:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop216
+	JLT          loop220
 
-done215:
-	JMP done213
+done219:
+	JMP done217
 
-done214:
+done218:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done217
+	JGE  done221
 
-loop218:
+loop222:
 	VBROADCASTSS const_80000000<>+0(SB), Z7
 	VXORPS       192(AX)(SI*4), Z7, Z3
 	VXORPS       256(AX)(SI*4), Z7, Z4
@@ -19912,18 +20032,18 @@ loop218:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop218
+	JLT          loop222
 
+done221:
 done217:
-done213:
-	JMP done211
+	JMP done215
 
-done212:
+done216:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
@@ -19990,25 +20110,25 @@ loop220:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-done211:
-done199:
-	JMP done197
+done223:
+done215:
+done203:
+	JMP done201
 
-done198:
+done202:
 	CMPQ SI, $+9
-	JGT  done222
-	CMPQ SI, $+8
-	JGT  done224
-	CMPQ SI, $+7
 	JGT  done226
+	CMPQ SI, $+8
+	JGT  done228
+	CMPQ SI, $+7
+	JGT  done230
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done227
+	JGE  done231
 
-loop228:
+loop232:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_411b43d5<>+0(SB), Z5
@@ -20059,17 +20179,17 @@ loop228:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop228
+	JLT          loop232
 
-done227:
-	JMP done225
+done231:
+	JMP done229
 
-done226:
+done230:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done229
+	JGE  done233
 
-loop230:
+loop234:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -20193,18 +20313,18 @@ loop230:
 	VMOVUPS      Z5, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop230
+	JLT          loop234
 
+done233:
 done229:
-done225:
-	JMP done223
+	JMP done227
 
-done224:
+done228:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -20303,23 +20423,23 @@ loop232:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-done223:
-	JMP done221
+done235:
+done227:
+	JMP done225
 
-done222:
+done226:
 	CMPQ         SI, $+11
-	JGT          done234
+	JGT          done238
 	CMPQ         SI, $+10
-	JGT          done236
+	JGT          done240
 	VBROADCASTSS p+280(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done237
+	JGE          done241
 
-loop238:
+loop242:
 	VMOVUPS      192(AX)(SI*4), Z4
 	VMOVUPS      256(AX)(SI*4), Z5
 	VCMPPS       $0x1e, Z1, Z4, K1
@@ -20388,17 +20508,17 @@ loop238:
 	VMOVUPS      Z5, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop238
+	JLT          loop242
 
-done237:
-	JMP done235
+done241:
+	JMP done239
 
-done236:
+done240:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done239
+	JGE  done243
 
-loop240:
+loop244:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_7fffffff<>+0(SB), Z5
@@ -20521,18 +20641,18 @@ loop240:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop240
+	JLT          loop244
 
+done243:
 done239:
-done235:
-	JMP done233
+	JMP done237
 
-done234:
+done238:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done241
+	JGE  done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_41a00000<>+0(SB), Z5
@@ -20603,13 +20723,13 @@ loop242:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-done233:
-done221:
-done197:
-done196:
+done245:
+done237:
+done225:
+done201:
+done200:
 	MOVQ    dstStride+160(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -20624,28 +20744,28 @@ done196:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done243
+	JGT     done247
 
-loop244:
+loop248:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop245:
+loop249:
 	VMOVUPS (R12), Z3
 	VMOVUPS Z3, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop245
+	JNE     loop249
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop244
+	JLE     loop248
 
-done243:
+done247:
 	CMPQ  R8, R9
-	JGE   done246
+	JGE   done250
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -20654,16 +20774,16 @@ done243:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop247:
+loop251:
 	VMOVUPS   (R10), Z3
 	VMOVDQU32 Z3, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop247
+	JNE       loop251
 
-done246:
+done250:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX
@@ -20685,12 +20805,13 @@ done1:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·PairProductI32AVX512(SB), $1984-301
 	NO_LOCAL_POINTERS
-	LEAQ 63(SP), AX
-	ANDQ $-64, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   $+0, CX
+	MOVQ   starts_len+56(FP), DX
+	CMPQ   CX, DX
+	JGE    done1
+	VXORPS X0, X0, X0
 
 loop2:
 	MOVQ    starts_len+56(FP), DX
@@ -20717,25 +20838,31 @@ loop4:
 	JGT     done9
 	CMPQ    BX, $+16
 	JGT     done11
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
 	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+
+done12:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+4
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+3
-	JGT     done17
+	JGT     done18
 	CMPQ    CX, $+2
-	JGT     done19
+	JGT     done20
 	CMPQ    CX, $+1
-	JGT     done21
+	JGT     done22
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -20757,10 +20884,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -20774,30 +20901,30 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (SI), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z0, Z0
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (SI), Z8
+	VPMADDWD     Z7, Z8, Z7
+	VPADDD       Z7, Z1, Z1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -20824,10 +20951,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -20841,34 +20968,34 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z1, Z1
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD     Z7, Z8, Z7
+	VPADDD       Z7, Z2, Z2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -20897,10 +21024,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -20914,37 +21041,37 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z2, Z2
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD     Z7, Z8, Z7
+	VPADDD       Z7, Z3, Z3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -20975,10 +21102,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -20992,40 +21119,40 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
-	VBROADCASTSS (DI)(R10*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z3, Z3
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS (DI)(R10*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD     Z7, Z8, Z7
+	VPADDD       Z7, Z4, Z4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -21058,10 +21185,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -21075,43 +21202,43 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
-	VBROADCASTSS (DI)(R10*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS (DI)(R11*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z3, Z3
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z4, Z4
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS (DI)(R10*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS (DI)(R11*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD     Z7, Z8, Z7
+	VPADDD       Z7, Z5, Z5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -21146,10 +21273,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -21163,43 +21290,43 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
-	VBROADCASTSS (DI)(R10*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS (DI)(R11*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z3, Z3
-	VBROADCASTSS (DI)(R12*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z4, Z4
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z5, Z5
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z1, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z2, Z2
+	VBROADCASTSS (DI)(R10*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z3, Z3
+	VBROADCASTSS (DI)(R11*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z4, Z4
+	VBROADCASTSS (DI)(R12*2), Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z5, Z5
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD     Z7, Z8, Z7
+	VPADDD       Z7, Z6, Z6
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -21219,59 +21346,66 @@ done12:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVDQU32 Z0, K1, (SI)
+	VMOVDQU32 Z1, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done46
-	VMOVDQU32 Z1, K1, (SI)(BX*1)
+	JEQ       done47
+	VMOVDQU32 Z2, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done46
-	VMOVDQU32 Z2, K1, (SI)(BX*2)
+	JEQ       done47
+	VMOVDQU32 Z3, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done46
-	VMOVDQU32 Z3, K1, (SI)(DI*1)
+	JEQ       done47
+	VMOVDQU32 Z4, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done46
-	VMOVDQU32 Z4, K1, (SI)(BX*4)
+	JEQ       done47
+	VMOVDQU32 Z5, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done46
-	VMOVDQU32 Z5, K1, (SI)(R8*1)
+	JEQ       done47
+	VMOVDQU32 Z6, K1, (SI)(R8*1)
 
-done46:
+done47:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
 	JMP     done10
 
 done11:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
-	VMOVUPS 64(BX)(DX*4), Z1
+	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done48
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+
+done48:
 	VMOVAPS Z1, Z3
-	VMOVAPS Z0, Z4
+	VMOVAPS Z2, Z4
 	VMOVAPS Z1, Z5
-	VMOVAPS Z0, Z6
+	VMOVAPS Z2, Z6
 	VMOVAPS Z1, Z7
-	VMOVAPS Z0, Z8
+	VMOVAPS Z2, Z8
 	VMOVAPS Z1, Z9
-	VMOVAPS Z0, Z10
+	VMOVAPS Z2, Z10
 	VMOVAPS Z1, Z11
+	VMOVAPS Z2, Z12
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done48
-	CMPQ    CX, $+4
 	JGT     done50
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done52
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done54
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done56
+	CMPQ    CX, $+1
+	JGT     done58
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -21294,10 +21428,10 @@ done11:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done57
+	JEQ     done59
 	MOVQ    $+0, DI
 
-loop58:
+loop60:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -21311,33 +21445,33 @@ loop58:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done59
+	JGE  done61
 
-loop60:
+loop62:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (DI), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z0, Z0
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z1, Z1
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (DI), Z15
+	VPMADDWD     Z13, Z15, Z13
+	VPADDD       Z13, Z1, Z1
+	VPMADDWD     Z14, Z15, Z13
+	VPADDD       Z13, Z2, Z2
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop60
+	JLT          loop62
 
-done59:
+done61:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop58
+	JLT  loop60
 
-done57:
-	JMP done55
+done59:
+	JMP done57
 
-done56:
+done58:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -21365,10 +21499,10 @@ done56:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done61
+	JEQ    done63
 	MOVQ   $+0, R8
 
-loop62:
+loop64:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -21382,39 +21516,39 @@ loop62:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done63
+	JGE  done65
 
-loop64:
+loop66:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z2, Z2
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z3, Z3
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z1, Z1
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z2, Z2
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPMADDWD     Z13, Z15, Z13
+	VPADDD       Z13, Z3, Z3
+	VPMADDWD     Z14, Z15, Z13
+	VPADDD       Z13, Z4, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop64
+	JLT          loop66
 
-done63:
+done65:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop62
+	JLT  loop64
 
-done61:
-done55:
-	JMP done53
+done63:
+done57:
+	JMP done55
 
-done54:
+done56:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -21444,10 +21578,10 @@ done54:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done65
+	JEQ    done67
 	MOVQ   $+0, R8
 
-loop66:
+loop68:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -21461,44 +21595,44 @@ loop66:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done67
+	JGE  done69
 
-loop68:
+loop70:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z1, Z1
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z4, Z4
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z5, Z5
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z3, Z3
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPMADDWD     Z13, Z15, Z13
+	VPADDD       Z13, Z5, Z5
+	VPMADDWD     Z14, Z15, Z13
+	VPADDD       Z13, Z6, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop68
+	JLT          loop70
 
-done67:
+done69:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop66
+	JLT  loop68
 
-done65:
-done53:
-	JMP done51
+done67:
+done55:
+	JMP done53
 
-done52:
+done54:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -21530,10 +21664,10 @@ done52:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done69
+	JEQ    done71
 	MOVQ   $+0, R8
 
-loop70:
+loop72:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -21547,45 +21681,143 @@ loop70:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z1, Z1
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
-	VBROADCASTSS (R8)(R11*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z3, Z3
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z4, Z4
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z5, Z5
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z6, Z6
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z7, Z7
+	VBROADCASTSS (R8)(R11*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z5, Z5
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z6, Z6
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPMADDWD     Z13, Z15, Z13
+	VPADDD       Z13, Z7, Z7
+	VPMADDWD     Z14, Z15, Z13
+	VPADDD       Z13, Z8, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop70
+	JLT  loop72
 
-done69:
+done71:
+done53:
+	JMP done51
+
+done52:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   64(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), SI
+	SHLQ   $0x05, CX
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), R11
+	MOVQ   24(DI)(R8*8), R12
+	MOVQ   32(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R12
+	SUBQ   R9, R11
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done75
+	MOVQ   $+0, R8
+
+loop76:
+	LEAQ 1(R8), R9
+	MOVQ R9, (AX)
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R8
+	MOVQ starts_base+48(FP), R9
+	MOVQ 64(AX), R13
+	MOVQ (R9)(R13*8), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ a_base+24(FP), R9
+	LEAQ (R9)(R8*2), R8
+	MOVQ run+144(FP), R9
+	LEAQ (R8)(R9*2), R9
+	CMPQ R8, R9
+	JGE  done77
+
+loop78:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z1, Z1
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z2, Z2
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z3, Z3
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z4, Z4
+	VBROADCASTSS (R8)(R11*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z5, Z5
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z6, Z6
+	VBROADCASTSS (R8)(R12*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z7, Z7
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z8, Z8
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPMADDWD     Z13, Z15, Z13
+	VPADDD       Z13, Z9, Z9
+	VPMADDWD     Z14, Z15, Z13
+	VPADDD       Z13, Z10, Z10
+	LEAQ         64(SI), SI
+	LEAQ         4(R8), R8
+	CMPQ         R8, R9
+	JLT          loop78
+
+done77:
+	MOVQ (AX), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop76
+
+done75:
 done51:
 	JMP done49
 
@@ -21616,104 +21848,6 @@ done50:
 	MOVQ   8(DI)(R8*8), R10
 	MOVQ   16(DI)(R8*8), R11
 	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done73
-	MOVQ   $+0, R8
-
-loop74:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done75
-
-loop76:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z2, Z2
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
-	VBROADCASTSS (R8)(R11*2), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z4, Z4
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z5, Z5
-	VBROADCASTSS (R8)(R12*2), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z6, Z6
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z7, Z7
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z8, Z8
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z9, Z9
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop76
-
-done75:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop74
-
-done73:
-done49:
-	JMP done47
-
-done48:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
 	MOVQ   32(DI)(R8*8), R13
 	MOVQ   40(DI)(R8*8), DI
 	SUBQ   R9, DI
@@ -21723,10 +21857,10 @@ done48:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done77
+	JEQ    done79
 	MOVQ   $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -21740,56 +21874,56 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z1, Z1
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
-	VBROADCASTSS (R8)(R11*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z3, Z3
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z4, Z4
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z5, Z5
-	VBROADCASTSS (R8)(R12*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VBROADCASTSS (R8)(R11*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z5, Z5
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z6, Z6
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z7, Z7
-	VBROADCASTSS (R8)(R13*2), Z14
-	VPMADDWD     Z12, Z14, Z15
+	VBROADCASTSS (R8)(R12*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z7, Z7
+	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z8, Z8
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z9, Z9
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z10, Z10
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z11, Z11
+	VBROADCASTSS (R8)(R13*2), Z15
+	VPMADDWD     Z13, Z15, Z16
+	VPADDD       Z16, Z9, Z9
+	VPMADDWD     Z14, Z15, Z15
+	VPADDD       Z15, Z10, Z10
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPMADDWD     Z13, Z15, Z13
+	VPADDD       Z13, Z11, Z11
+	VPMADDWD     Z14, Z15, Z13
+	VPADDD       Z13, Z12, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done47:
+done79:
+done49:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -21810,79 +21944,87 @@ done47:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVDQU32 Z1, K1, 64(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVDQU32 Z2, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done81
-	VMOVUPS   Z2, (SI)(BX*1)
-	VMOVDQU32 Z3, K1, 64(SI)(BX*1)
+	JEQ       done83
+	VMOVUPS   Z3, (SI)(BX*1)
+	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done81
-	VMOVUPS   Z4, (SI)(BX*2)
-	VMOVDQU32 Z5, K1, 64(SI)(BX*2)
+	JEQ       done83
+	VMOVUPS   Z5, (SI)(BX*2)
+	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done81
-	VMOVUPS   Z6, (SI)(DI*1)
-	VMOVDQU32 Z7, K1, 64(SI)(DI*1)
+	JEQ       done83
+	VMOVUPS   Z7, (SI)(DI*1)
+	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done81
-	VMOVUPS   Z8, (SI)(BX*4)
-	VMOVDQU32 Z9, K1, 64(SI)(BX*4)
+	JEQ       done83
+	VMOVUPS   Z9, (SI)(BX*4)
+	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done81
-	VMOVUPS   Z10, (SI)(R8*1)
-	VMOVDQU32 Z11, K1, 64(SI)(R8*1)
+	JEQ       done83
+	VMOVUPS   Z11, (SI)(R8*1)
+	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
 
-done81:
+done83:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
 
 done10:
 	JMP done8
 
 done9:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
-	VMOVUPS 64(BX)(DX*4), Z1
-	VMOVUPS 128(BX)(DX*4), Z2
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done84
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+
+done84:
 	VMOVAPS Z1, Z4
 	VMOVAPS Z2, Z5
-	VMOVAPS Z0, Z6
+	VMOVAPS Z3, Z6
 	VMOVAPS Z1, Z7
 	VMOVAPS Z2, Z8
-	VMOVAPS Z0, Z9
+	VMOVAPS Z3, Z9
 	VMOVAPS Z1, Z10
 	VMOVAPS Z2, Z11
-	VMOVAPS Z0, Z12
+	VMOVAPS Z3, Z12
 	VMOVAPS Z1, Z13
 	VMOVAPS Z2, Z14
-	VMOVAPS Z0, Z15
+	VMOVAPS Z3, Z15
 	VMOVAPS Z1, Z16
 	VMOVAPS Z2, Z17
+	VMOVAPS Z3, Z18
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done83
+	JGT     done86
 	CMPQ    CX, $+4
-	JGT     done85
+	JGT     done88
 	CMPQ    CX, $+3
-	JGT     done87
+	JGT     done90
 	CMPQ    CX, $+2
-	JGT     done89
+	JGT     done92
 	CMPQ    CX, $+1
-	JGT     done91
+	JGT     done94
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -21905,10 +22047,10 @@ done9:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done92
+	JEQ     done95
 	MOVQ    $+0, DI
 
-loop93:
+loop96:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -21922,36 +22064,36 @@ loop93:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done94
+	JGE  done97
 
-loop95:
+loop98:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (DI), Z21
-	VPMADDWD     Z18, Z21, Z18
-	VPADDD       Z18, Z0, Z0
-	VPMADDWD     Z19, Z21, Z18
-	VPADDD       Z18, Z1, Z1
-	VPMADDWD     Z20, Z21, Z18
-	VPADDD       Z18, Z2, Z2
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (DI), Z22
+	VPMADDWD     Z19, Z22, Z19
+	VPADDD       Z19, Z1, Z1
+	VPMADDWD     Z20, Z22, Z19
+	VPADDD       Z19, Z2, Z2
+	VPMADDWD     Z21, Z22, Z19
+	VPADDD       Z19, Z3, Z3
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop95
+	JLT          loop98
 
-done94:
+done97:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop93
+	JLT  loop96
 
-done92:
-	JMP done90
+done95:
+	JMP done93
 
-done91:
+done94:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -21979,10 +22121,10 @@ done91:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done96
+	JEQ    done99
 	MOVQ   $+0, R8
 
-loop97:
+loop100:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -21996,44 +22138,44 @@ loop97:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done98
+	JGE  done101
 
-loop99:
+loop102:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPMADDWD     Z18, Z21, Z22
-	VPADDD       Z22, Z0, Z0
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z1, Z1
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z2, Z2
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPMADDWD     Z18, Z21, Z18
-	VPADDD       Z18, Z3, Z3
-	VPMADDWD     Z19, Z21, Z18
-	VPADDD       Z18, Z4, Z4
-	VPMADDWD     Z20, Z21, Z18
-	VPADDD       Z18, Z5, Z5
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z1, Z1
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z2, Z2
+	VPMADDWD     Z21, Z22, Z22
+	VPADDD       Z22, Z3, Z3
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPMADDWD     Z19, Z22, Z19
+	VPADDD       Z19, Z4, Z4
+	VPMADDWD     Z20, Z22, Z19
+	VPADDD       Z19, Z5, Z5
+	VPMADDWD     Z21, Z22, Z19
+	VPADDD       Z19, Z6, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop99
+	JLT          loop102
 
-done98:
+done101:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop97
+	JLT  loop100
 
-done96:
-done90:
-	JMP done88
+done99:
+done93:
+	JMP done91
 
-done89:
+done92:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22063,10 +22205,10 @@ done89:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done100
+	JEQ    done103
 	MOVQ   $+0, R8
 
-loop101:
+loop104:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22080,51 +22222,51 @@ loop101:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done102
+	JGE  done105
 
-loop103:
+loop106:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPMADDWD     Z18, Z21, Z22
-	VPADDD       Z22, Z0, Z0
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z1, Z1
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z2, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z1, Z1
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z2, Z2
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z3, Z3
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z4, Z4
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z5, Z5
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPMADDWD     Z18, Z21, Z18
-	VPADDD       Z18, Z6, Z6
-	VPMADDWD     Z19, Z21, Z18
-	VPADDD       Z18, Z7, Z7
-	VPMADDWD     Z20, Z21, Z18
-	VPADDD       Z18, Z8, Z8
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z4, Z4
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z5, Z5
+	VPMADDWD     Z21, Z22, Z22
+	VPADDD       Z22, Z6, Z6
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPMADDWD     Z19, Z22, Z19
+	VPADDD       Z19, Z7, Z7
+	VPMADDWD     Z20, Z22, Z19
+	VPADDD       Z19, Z8, Z8
+	VPMADDWD     Z21, Z22, Z19
+	VPADDD       Z19, Z9, Z9
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop103
+	JLT          loop106
 
-done102:
+done105:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop101
+	JLT  loop104
 
-done100:
-done88:
-	JMP done86
+done103:
+done91:
+	JMP done89
 
-done87:
+done90:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22156,10 +22298,10 @@ done87:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done104
+	JEQ    done107
 	MOVQ   $+0, R8
 
-loop105:
+loop108:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22173,58 +22315,58 @@ loop105:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done106
+	JGE  done109
 
-loop107:
+loop110:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPMADDWD     Z18, Z21, Z22
-	VPADDD       Z22, Z0, Z0
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z1, Z1
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z2, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z1, Z1
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z2, Z2
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z3, Z3
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z4, Z4
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z5, Z5
-	VBROADCASTSS (R8)(R11*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z4, Z4
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z5, Z5
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z6, Z6
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z7, Z7
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z8, Z8
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPMADDWD     Z18, Z21, Z18
-	VPADDD       Z18, Z9, Z9
-	VPMADDWD     Z19, Z21, Z18
-	VPADDD       Z18, Z10, Z10
-	VPMADDWD     Z20, Z21, Z18
-	VPADDD       Z18, Z11, Z11
+	VBROADCASTSS (R8)(R11*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z7, Z7
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z8, Z8
+	VPMADDWD     Z21, Z22, Z22
+	VPADDD       Z22, Z9, Z9
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPMADDWD     Z19, Z22, Z19
+	VPADDD       Z19, Z10, Z10
+	VPMADDWD     Z20, Z22, Z19
+	VPADDD       Z19, Z11, Z11
+	VPMADDWD     Z21, Z22, Z19
+	VPADDD       Z19, Z12, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop107
+	JLT          loop110
 
-done106:
+done109:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop105
+	JLT  loop108
 
-done104:
-done86:
-	JMP done84
+done107:
+done89:
+	JMP done87
 
-done85:
+done88:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22258,10 +22400,10 @@ done85:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done108
+	JEQ    done111
 	MOVQ   $+0, R8
 
-loop109:
+loop112:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22275,65 +22417,65 @@ loop109:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done110
+	JGE  done113
 
-loop111:
+loop114:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPMADDWD     Z18, Z21, Z22
-	VPADDD       Z22, Z0, Z0
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z1, Z1
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z2, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z1, Z1
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z2, Z2
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z3, Z3
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z4, Z4
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z5, Z5
-	VBROADCASTSS (R8)(R11*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z4, Z4
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z5, Z5
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z6, Z6
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z7, Z7
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z8, Z8
-	VBROADCASTSS (R8)(R12*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VBROADCASTSS (R8)(R11*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z7, Z7
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z8, Z8
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z9, Z9
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z10, Z10
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z11, Z11
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPMADDWD     Z18, Z21, Z18
-	VPADDD       Z18, Z12, Z12
-	VPMADDWD     Z19, Z21, Z18
-	VPADDD       Z18, Z13, Z13
-	VPMADDWD     Z20, Z21, Z18
-	VPADDD       Z18, Z14, Z14
+	VBROADCASTSS (R8)(R12*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z10, Z10
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z11, Z11
+	VPMADDWD     Z21, Z22, Z22
+	VPADDD       Z22, Z12, Z12
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPMADDWD     Z19, Z22, Z19
+	VPADDD       Z19, Z13, Z13
+	VPMADDWD     Z20, Z22, Z19
+	VPADDD       Z19, Z14, Z14
+	VPMADDWD     Z21, Z22, Z19
+	VPADDD       Z19, Z15, Z15
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop111
+	JLT          loop114
 
-done110:
+done113:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop109
+	JLT  loop112
 
-done108:
-done84:
-	JMP done82
+done111:
+done87:
+	JMP done85
 
-done83:
+done86:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22369,10 +22511,10 @@ done83:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done112
+	JEQ    done115
 	MOVQ   $+0, R8
 
-loop113:
+loop116:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22386,69 +22528,69 @@ loop113:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done114
+	JGE  done117
 
-loop115:
+loop118:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPMADDWD     Z18, Z21, Z22
-	VPADDD       Z22, Z0, Z0
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z1, Z1
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z2, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z1, Z1
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z2, Z2
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z3, Z3
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z4, Z4
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z5, Z5
-	VBROADCASTSS (R8)(R11*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z4, Z4
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z5, Z5
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z6, Z6
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z7, Z7
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z8, Z8
-	VBROADCASTSS (R8)(R12*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VBROADCASTSS (R8)(R11*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z7, Z7
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z8, Z8
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z9, Z9
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z10, Z10
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z11, Z11
-	VBROADCASTSS (R8)(R13*2), Z21
-	VPMADDWD     Z18, Z21, Z22
+	VBROADCASTSS (R8)(R12*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z10, Z10
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z11, Z11
+	VPMADDWD     Z21, Z22, Z22
 	VPADDD       Z22, Z12, Z12
-	VPMADDWD     Z19, Z21, Z22
-	VPADDD       Z22, Z13, Z13
-	VPMADDWD     Z20, Z21, Z21
-	VPADDD       Z21, Z14, Z14
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPMADDWD     Z18, Z21, Z18
-	VPADDD       Z18, Z15, Z15
-	VPMADDWD     Z19, Z21, Z18
-	VPADDD       Z18, Z16, Z16
-	VPMADDWD     Z20, Z21, Z18
-	VPADDD       Z18, Z17, Z17
+	VBROADCASTSS (R8)(R13*2), Z22
+	VPMADDWD     Z19, Z22, Z23
+	VPADDD       Z23, Z13, Z13
+	VPMADDWD     Z20, Z22, Z23
+	VPADDD       Z23, Z14, Z14
+	VPMADDWD     Z21, Z22, Z22
+	VPADDD       Z22, Z15, Z15
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPMADDWD     Z19, Z22, Z19
+	VPADDD       Z19, Z16, Z16
+	VPMADDWD     Z20, Z22, Z19
+	VPADDD       Z19, Z17, Z17
+	VPMADDWD     Z21, Z22, Z19
+	VPADDD       Z19, Z18, Z18
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop115
+	JLT          loop118
 
-done114:
+done117:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop113
+	JLT  loop116
 
-done112:
-done82:
+done115:
+done85:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -22469,97 +22611,106 @@ done82:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVDQU32 Z2, K1, 128(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVDQU32 Z3, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done116
-	VMOVUPS   Z3, (SI)(BX*1)
-	VMOVUPS   Z4, 64(SI)(BX*1)
-	VMOVDQU32 Z5, K1, 128(SI)(BX*1)
+	JEQ       done119
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done116
-	VMOVUPS   Z6, (SI)(BX*2)
-	VMOVUPS   Z7, 64(SI)(BX*2)
-	VMOVDQU32 Z8, K1, 128(SI)(BX*2)
+	JEQ       done119
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVUPS   Z8, 64(SI)(BX*2)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done116
-	VMOVUPS   Z9, (SI)(DI*1)
-	VMOVUPS   Z10, 64(SI)(DI*1)
-	VMOVDQU32 Z11, K1, 128(SI)(DI*1)
+	JEQ       done119
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVUPS   Z11, 64(SI)(DI*1)
+	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done116
-	VMOVUPS   Z12, (SI)(BX*4)
-	VMOVUPS   Z13, 64(SI)(BX*4)
-	VMOVDQU32 Z14, K1, 128(SI)(BX*4)
+	JEQ       done119
+	VMOVUPS   Z13, (SI)(BX*4)
+	VMOVUPS   Z14, 64(SI)(BX*4)
+	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done116
-	VMOVUPS   Z15, (SI)(R8*1)
-	VMOVUPS   Z16, 64(SI)(R8*1)
-	VMOVDQU32 Z17, K1, 128(SI)(R8*1)
+	JEQ       done119
+	VMOVUPS   Z16, (SI)(R8*1)
+	VMOVUPS   Z17, 64(SI)(R8*1)
+	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
 
-done116:
+done119:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
 
 done8:
 	JMP done6
 
 done7:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
-	VMOVUPS 64(BX)(DX*4), Z1
-	VMOVUPS 128(BX)(DX*4), Z2
-	VMOVUPS 192(BX)(DX*4), Z3
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done120
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+	VPADDD  192(BX)(DX*4), Z4, Z4
+
+done120:
 	VMOVAPS Z1, Z5
 	VMOVAPS Z2, Z6
 	VMOVAPS Z3, Z7
-	VMOVAPS Z0, Z8
+	VMOVAPS Z4, Z8
 	VMOVAPS Z1, Z9
 	VMOVAPS Z2, Z10
 	VMOVAPS Z3, Z11
-	VMOVAPS Z0, Z12
+	VMOVAPS Z4, Z12
 	VMOVAPS Z1, Z13
 	VMOVAPS Z2, Z14
 	VMOVAPS Z3, Z15
-	VMOVAPS Z0, Z16
+	VMOVAPS Z4, Z16
 	VMOVAPS Z1, Z17
 	VMOVAPS Z2, Z18
 	VMOVAPS Z3, Z19
-	VMOVAPS Z0, Z20
+	VMOVAPS Z4, Z20
 	VMOVAPS Z1, Z21
 	VMOVAPS Z2, Z22
 	VMOVAPS Z3, Z23
+	VMOVAPS Z4, Z24
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done118
-	CMPQ    CX, $+4
-	JGT     done120
-	CMPQ    CX, $+3
 	JGT     done122
-	CMPQ    CX, $+2
+	CMPQ    CX, $+4
 	JGT     done124
-	CMPQ    CX, $+1
+	CMPQ    CX, $+3
 	JGT     done126
+	CMPQ    CX, $+2
+	JGT     done128
+	CMPQ    CX, $+1
+	JGT     done130
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -22583,10 +22734,10 @@ done7:
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
-	JEQ     done127
+	JEQ     done131
 	MOVQ    $+0, R8
 
-loop128:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22600,39 +22751,39 @@ loop128:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done129
+	JGE  done133
 
-loop130:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R8), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z0, Z0
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z1, Z1
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z2, Z2
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z3, Z3
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R8), Z29
+	VPMADDWD     Z25, Z29, Z25
+	VPADDD       Z25, Z1, Z1
+	VPMADDWD     Z26, Z29, Z25
+	VPADDD       Z25, Z2, Z2
+	VPMADDWD     Z27, Z29, Z25
+	VPADDD       Z25, Z3, Z3
+	VPMADDWD     Z28, Z29, Z25
+	VPADDD       Z25, Z4, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop130
+	JLT          loop134
 
-done129:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop128
+	JLT  loop132
 
-done127:
-	JMP done125
+done131:
+	JMP done129
 
-done126:
+done130:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22661,10 +22812,10 @@ done126:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done131
+	JEQ    done135
 	MOVQ   $+0, R9
 
-loop132:
+loop136:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -22678,49 +22829,49 @@ loop132:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done133
+	JGE  done137
 
-loop134:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z4, Z4
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z5, Z5
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z6, Z6
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z7, Z7
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z2, Z2
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z3, Z3
+	VPMADDWD     Z28, Z29, Z29
+	VPADDD       Z29, Z4, Z4
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPMADDWD     Z25, Z29, Z25
+	VPADDD       Z25, Z5, Z5
+	VPMADDWD     Z26, Z29, Z25
+	VPADDD       Z25, Z6, Z6
+	VPMADDWD     Z27, Z29, Z25
+	VPADDD       Z25, Z7, Z7
+	VPMADDWD     Z28, Z29, Z25
+	VPADDD       Z25, Z8, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop134
+	JLT          loop138
 
-done133:
+done137:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop132
+	JLT  loop136
 
-done131:
-done125:
-	JMP done123
+done135:
+done129:
+	JMP done127
 
-done124:
+done128:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22751,10 +22902,10 @@ done124:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done135
+	JEQ    done139
 	MOVQ   $+0, R9
 
-loop136:
+loop140:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -22768,58 +22919,58 @@ loop136:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done137
+	JGE  done141
 
-loop138:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z2, Z2
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z3, Z3
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z8, Z8
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z9, Z9
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z10, Z10
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z11, Z11
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z5, Z5
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z6, Z6
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z7, Z7
+	VPMADDWD     Z28, Z29, Z29
+	VPADDD       Z29, Z8, Z8
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPMADDWD     Z25, Z29, Z25
+	VPADDD       Z25, Z9, Z9
+	VPMADDWD     Z26, Z29, Z25
+	VPADDD       Z25, Z10, Z10
+	VPMADDWD     Z27, Z29, Z25
+	VPADDD       Z25, Z11, Z11
+	VPMADDWD     Z28, Z29, Z25
+	VPADDD       Z25, Z12, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop138
+	JLT          loop142
 
-done137:
+done141:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop136
+	JLT  loop140
 
-done135:
-done123:
-	JMP done121
+done139:
+done127:
+	JMP done125
 
-done122:
+done126:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22852,10 +23003,10 @@ done122:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done139
+	JEQ    done143
 	MOVQ   $+0, R9
 
-loop140:
+loop144:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -22869,67 +23020,67 @@ loop140:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done141
+	JGE  done145
 
-loop142:
+loop146:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z2, Z2
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z3, Z3
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
-	VBROADCASTSS (R9)(R12*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z5, Z5
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z6, Z6
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z7, Z7
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z12, Z12
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z13, Z13
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z14, Z14
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z15, Z15
+	VBROADCASTSS (R9)(R12*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z9, Z9
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z10, Z10
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z11, Z11
+	VPMADDWD     Z28, Z29, Z29
+	VPADDD       Z29, Z12, Z12
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPMADDWD     Z25, Z29, Z25
+	VPADDD       Z25, Z13, Z13
+	VPMADDWD     Z26, Z29, Z25
+	VPADDD       Z25, Z14, Z14
+	VPMADDWD     Z27, Z29, Z25
+	VPADDD       Z25, Z15, Z15
+	VPMADDWD     Z28, Z29, Z25
+	VPADDD       Z25, Z16, Z16
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop142
+	JLT          loop146
 
-done141:
+done145:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop140
+	JLT  loop144
 
-done139:
-done121:
-	JMP done119
+done143:
+done125:
+	JMP done123
 
-done120:
+done124:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -22964,10 +23115,10 @@ done120:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done143
+	JEQ    done147
 	MOVQ   $+0, R9
 
-loop144:
+loop148:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -22981,76 +23132,76 @@ loop144:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done145
+	JGE  done149
 
-loop146:
+loop150:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z2, Z2
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z3, Z3
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
-	VBROADCASTSS (R9)(R12*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z5, Z5
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z6, Z6
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z7, Z7
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
-	VBROADCASTSS (R9)(R13*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VBROADCASTSS (R9)(R12*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z9, Z9
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z10, Z10
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z11, Z11
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z12, Z12
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z16, Z16
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z17, Z17
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z18, Z18
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z19, Z19
+	VBROADCASTSS (R9)(R13*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z13, Z13
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z14, Z14
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z15, Z15
+	VPMADDWD     Z28, Z29, Z29
+	VPADDD       Z29, Z16, Z16
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPMADDWD     Z25, Z29, Z25
+	VPADDD       Z25, Z17, Z17
+	VPMADDWD     Z26, Z29, Z25
+	VPADDD       Z25, Z18, Z18
+	VPMADDWD     Z27, Z29, Z25
+	VPADDD       Z25, Z19, Z19
+	VPMADDWD     Z28, Z29, Z25
+	VPADDD       Z25, Z20, Z20
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop146
+	JLT          loop150
 
-done145:
+done149:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop144
+	JLT  loop148
 
-done143:
-done119:
-	JMP done117
+done147:
+done123:
+	JMP done121
 
-done118:
+done122:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -23087,10 +23238,10 @@ done118:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done147
+	JEQ    done151
 	MOVQ   $+0, R9
 
-loop148:
+loop152:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -23104,82 +23255,82 @@ loop148:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done149
+	JGE  done153
 
-loop150:
+loop154:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z2, Z2
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z3, Z3
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
-	VBROADCASTSS (R9)(R12*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z5, Z5
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z6, Z6
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z7, Z7
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
-	VBROADCASTSS (R9)(R13*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VBROADCASTSS (R9)(R12*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z9, Z9
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z10, Z10
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z11, Z11
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z12, Z12
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
-	VBROADCASTSS (R9)(R14*2), Z28
-	VPMADDWD     Z24, Z28, Z29
+	VBROADCASTSS (R9)(R13*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z13, Z13
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z14, Z14
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z15, Z15
+	VPMADDWD     Z28, Z29, Z29
 	VPADDD       Z29, Z16, Z16
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z17, Z17
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z18, Z18
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z19, Z19
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z20, Z20
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z21, Z21
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z22, Z22
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z23, Z23
+	VBROADCASTSS (R9)(R14*2), Z29
+	VPMADDWD     Z25, Z29, Z30
+	VPADDD       Z30, Z17, Z17
+	VPMADDWD     Z26, Z29, Z30
+	VPADDD       Z30, Z18, Z18
+	VPMADDWD     Z27, Z29, Z30
+	VPADDD       Z30, Z19, Z19
+	VPMADDWD     Z28, Z29, Z29
+	VPADDD       Z29, Z20, Z20
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPMADDWD     Z25, Z29, Z25
+	VPADDD       Z25, Z21, Z21
+	VPMADDWD     Z26, Z29, Z25
+	VPADDD       Z25, Z22, Z22
+	VPMADDWD     Z27, Z29, Z25
+	VPADDD       Z25, Z23, Z23
+	VPMADDWD     Z28, Z29, Z25
+	VPADDD       Z25, Z24, Z24
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop150
+	JLT          loop154
 
-done149:
+done153:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop148
+	JLT  loop152
 
-done147:
-done117:
+done151:
+done121:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -23200,67 +23351,67 @@ done117:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVDQU32 Z3, K1, 192(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVUPS   Z3, 128(SI)
+	VMOVDQU32 Z4, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done151
-	VMOVUPS   Z4, (SI)(BX*1)
-	VMOVUPS   Z5, 64(SI)(BX*1)
-	VMOVUPS   Z6, 128(SI)(BX*1)
-	VMOVDQU32 Z7, K1, 192(SI)(BX*1)
+	JEQ       done155
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVUPS   Z6, 64(SI)(BX*1)
+	VMOVUPS   Z7, 128(SI)(BX*1)
+	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done151
-	VMOVUPS   Z8, (SI)(BX*2)
-	VMOVUPS   Z9, 64(SI)(BX*2)
-	VMOVUPS   Z10, 128(SI)(BX*2)
-	VMOVDQU32 Z11, K1, 192(SI)(BX*2)
+	JEQ       done155
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVUPS   Z11, 128(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done151
-	VMOVUPS   Z12, (SI)(DI*1)
-	VMOVUPS   Z13, 64(SI)(DI*1)
-	VMOVUPS   Z14, 128(SI)(DI*1)
-	VMOVDQU32 Z15, K1, 192(SI)(DI*1)
+	JEQ       done155
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVUPS   Z15, 128(SI)(DI*1)
+	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done151
-	VMOVUPS   Z16, (SI)(BX*4)
-	VMOVUPS   Z17, 64(SI)(BX*4)
-	VMOVUPS   Z18, 128(SI)(BX*4)
-	VMOVDQU32 Z19, K1, 192(SI)(BX*4)
+	JEQ       done155
+	VMOVUPS   Z17, (SI)(BX*4)
+	VMOVUPS   Z18, 64(SI)(BX*4)
+	VMOVUPS   Z19, 128(SI)(BX*4)
+	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done151
-	VMOVUPS   Z20, (SI)(R8*1)
-	VMOVUPS   Z21, 64(SI)(R8*1)
-	VMOVUPS   Z22, 128(SI)(R8*1)
-	VMOVDQU32 Z23, K1, 192(SI)(R8*1)
+	JEQ       done155
+	VMOVUPS   Z21, (SI)(R8*1)
+	VMOVUPS   Z22, 64(SI)(R8*1)
+	VMOVUPS   Z23, 128(SI)(R8*1)
+	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
 
-done151:
+done155:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
-	VMOVUPS Z18, 1344(AX)
-	VMOVUPS Z19, 1408(AX)
-	VMOVUPS Z20, 1472(AX)
-	VMOVUPS Z21, 1536(AX)
-	VMOVUPS Z22, 1600(AX)
-	VMOVUPS Z23, 1664(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	VMOVUPS Z24, 1664(AX)
 
 done6:
 	MOVQ    cols+152(FP), BX
@@ -23284,28 +23435,28 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done152
+	JGT     done156
 
-loop153:
+loop157:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop154:
-	VMOVUPS (R12), Z0
-	VMOVUPS Z0, (R13)
+loop158:
+	VMOVUPS (R12), Z1
+	VMOVUPS Z1, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop154
+	JNE     loop158
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop153
+	JLE     loop157
 
-done152:
+done156:
 	CMPQ  R8, R9
-	JGE   done155
+	JGE   done159
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -23314,16 +23465,16 @@ done152:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop156:
-	VMOVUPS   (R10), Z0
-	VMOVDQU32 Z0, K1, (DI)
+loop160:
+	VMOVUPS   (R10), Z1
+	VMOVDQU32 Z1, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop156
+	JNE       loop160
 
-done155:
+done159:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX
@@ -23345,12 +23496,13 @@ done1:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, BMI2, CMOV, MMX+
 TEXT ·PairProductI32AVX512VNNI(SB), $1984-301
 	NO_LOCAL_POINTERS
-	LEAQ 63(SP), AX
-	ANDQ $-64, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   $+0, CX
+	MOVQ   starts_len+56(FP), DX
+	CMPQ   CX, DX
+	JGE    done1
+	VXORPS X0, X0, X0
 
 loop2:
 	MOVQ    starts_len+56(FP), DX
@@ -23377,25 +23529,31 @@ loop4:
 	JGT     done9
 	CMPQ    BX, $+16
 	JGT     done11
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
 	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+
+done12:
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done13
+	JGT     done14
 	CMPQ    CX, $+4
-	JGT     done15
+	JGT     done16
 	CMPQ    CX, $+3
-	JGT     done17
+	JGT     done18
 	CMPQ    CX, $+2
-	JGT     done19
+	JGT     done20
 	CMPQ    CX, $+1
-	JGT     done21
+	JGT     done22
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -23417,10 +23575,10 @@ loop4:
 	LEAQ    (SI)(DI*2), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
-	JEQ     done22
+	JEQ     done23
 	MOVQ    $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -23434,29 +23592,29 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*2), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (SI), Z7
-	VPDPWSSD     Z6, Z7, Z0
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (SI), Z8
+	VPDPWSSD     Z7, Z8, Z1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -23483,10 +23641,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23500,32 +23658,32 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPWSSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPDPWSSD     Z6, Z7, Z1
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD     Z7, Z8, Z2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -23554,10 +23712,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23571,34 +23729,34 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPWSSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPDPWSSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPDPWSSD     Z6, Z7, Z2
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPDPWSSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD     Z7, Z8, Z3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -23629,10 +23787,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23646,36 +23804,36 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPWSSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPDPWSSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(R10*2), Z7
-	VPDPWSSD     Z6, Z7, Z2
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPDPWSSD     Z6, Z7, Z3
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPDPWSSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(R10*2), Z8
+	VPDPWSSD     Z7, Z8, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD     Z7, Z8, Z4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -23708,10 +23866,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23725,38 +23883,38 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPWSSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPDPWSSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(R10*2), Z7
-	VPDPWSSD     Z6, Z7, Z2
-	VBROADCASTSS (DI)(R11*2), Z7
-	VPDPWSSD     Z6, Z7, Z3
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPDPWSSD     Z6, Z7, Z4
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPDPWSSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(R10*2), Z8
+	VPDPWSSD     Z7, Z8, Z3
+	VBROADCASTSS (DI)(R11*2), Z8
+	VPDPWSSD     Z7, Z8, Z4
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD     Z7, Z8, Z5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -23791,10 +23949,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23808,37 +23966,37 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPWSSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*2), Z7
-	VPDPWSSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(R10*2), Z7
-	VPDPWSSD     Z6, Z7, Z2
-	VBROADCASTSS (DI)(R11*2), Z7
-	VPDPWSSD     Z6, Z7, Z3
-	VBROADCASTSS (DI)(R12*2), Z7
-	VPDPWSSD     Z6, Z7, Z4
-	VBROADCASTSS (DI)(SI*2), Z7
-	VPDPWSSD     Z6, Z7, Z5
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*2), Z8
+	VPDPWSSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(R10*2), Z8
+	VPDPWSSD     Z7, Z8, Z3
+	VBROADCASTSS (DI)(R11*2), Z8
+	VPDPWSSD     Z7, Z8, Z4
+	VBROADCASTSS (DI)(R12*2), Z8
+	VPDPWSSD     Z7, Z8, Z5
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD     Z7, Z8, Z6
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -23858,59 +24016,66 @@ done12:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVDQU32 Z0, K1, (SI)
+	VMOVDQU32 Z1, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done46
-	VMOVDQU32 Z1, K1, (SI)(BX*1)
+	JEQ       done47
+	VMOVDQU32 Z2, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done46
-	VMOVDQU32 Z2, K1, (SI)(BX*2)
+	JEQ       done47
+	VMOVDQU32 Z3, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done46
-	VMOVDQU32 Z3, K1, (SI)(DI*1)
+	JEQ       done47
+	VMOVDQU32 Z4, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done46
-	VMOVDQU32 Z4, K1, (SI)(BX*4)
+	JEQ       done47
+	VMOVDQU32 Z5, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done46
-	VMOVDQU32 Z5, K1, (SI)(R8*1)
+	JEQ       done47
+	VMOVDQU32 Z6, K1, (SI)(R8*1)
 
-done46:
+done47:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
 	JMP     done10
 
 done11:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
-	VMOVUPS 64(BX)(DX*4), Z1
+	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done48
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+
+done48:
 	VMOVAPS Z1, Z3
-	VMOVAPS Z0, Z4
+	VMOVAPS Z2, Z4
 	VMOVAPS Z1, Z5
-	VMOVAPS Z0, Z6
+	VMOVAPS Z2, Z6
 	VMOVAPS Z1, Z7
-	VMOVAPS Z0, Z8
+	VMOVAPS Z2, Z8
 	VMOVAPS Z1, Z9
-	VMOVAPS Z0, Z10
+	VMOVAPS Z2, Z10
 	VMOVAPS Z1, Z11
+	VMOVAPS Z2, Z12
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done48
-	CMPQ    CX, $+4
 	JGT     done50
-	CMPQ    CX, $+3
+	CMPQ    CX, $+4
 	JGT     done52
-	CMPQ    CX, $+2
+	CMPQ    CX, $+3
 	JGT     done54
-	CMPQ    CX, $+1
+	CMPQ    CX, $+2
 	JGT     done56
+	CMPQ    CX, $+1
+	JGT     done58
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -23933,10 +24098,10 @@ done11:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done57
+	JEQ     done59
 	MOVQ    $+0, DI
 
-loop58:
+loop60:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23950,31 +24115,31 @@ loop58:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done59
+	JGE  done61
 
-loop60:
+loop62:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (DI), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (DI), Z15
+	VPDPWSSD     Z13, Z15, Z1
+	VPDPWSSD     Z14, Z15, Z2
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop60
+	JLT          loop62
 
-done59:
+done61:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop58
+	JLT  loop60
 
-done57:
-	JMP done55
+done59:
+	JMP done57
 
-done56:
+done58:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24002,10 +24167,10 @@ done56:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done61
+	JEQ    done63
 	MOVQ   $+0, R8
 
-loop62:
+loop64:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24019,35 +24184,35 @@ loop62:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done63
+	JGE  done65
 
-loop64:
+loop66:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPDPWSSD     Z12, Z14, Z2
-	VPDPWSSD     Z13, Z14, Z3
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPWSSD     Z13, Z15, Z1
+	VPDPWSSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPDPWSSD     Z13, Z15, Z3
+	VPDPWSSD     Z14, Z15, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop64
+	JLT          loop66
 
-done63:
+done65:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop62
+	JLT  loop64
 
-done61:
-done55:
-	JMP done53
+done63:
+done57:
+	JMP done55
 
-done54:
+done56:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24077,10 +24242,10 @@ done54:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done65
+	JEQ    done67
 	MOVQ   $+0, R8
 
-loop66:
+loop68:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24094,38 +24259,38 @@ loop66:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done67
+	JGE  done69
 
-loop68:
+loop70:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPDPWSSD     Z12, Z14, Z2
-	VPDPWSSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPDPWSSD     Z12, Z14, Z4
-	VPDPWSSD     Z13, Z14, Z5
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPWSSD     Z13, Z15, Z1
+	VPDPWSSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPDPWSSD     Z13, Z15, Z3
+	VPDPWSSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPDPWSSD     Z13, Z15, Z5
+	VPDPWSSD     Z14, Z15, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop68
+	JLT          loop70
 
-done67:
+done69:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop66
+	JLT  loop68
 
-done65:
-done53:
-	JMP done51
+done67:
+done55:
+	JMP done53
 
-done52:
+done54:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24157,10 +24322,10 @@ done52:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done69
+	JEQ    done71
 	MOVQ   $+0, R8
 
-loop70:
+loop72:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24174,37 +24339,125 @@ loop70:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPDPWSSD     Z12, Z14, Z2
-	VPDPWSSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(R11*2), Z14
-	VPDPWSSD     Z12, Z14, Z4
-	VPDPWSSD     Z13, Z14, Z5
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPDPWSSD     Z12, Z14, Z6
-	VPDPWSSD     Z13, Z14, Z7
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPWSSD     Z13, Z15, Z1
+	VPDPWSSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPDPWSSD     Z13, Z15, Z3
+	VPDPWSSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(R11*2), Z15
+	VPDPWSSD     Z13, Z15, Z5
+	VPDPWSSD     Z14, Z15, Z6
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPDPWSSD     Z13, Z15, Z7
+	VPDPWSSD     Z14, Z15, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop70
+	JLT  loop72
 
-done69:
+done71:
+done53:
+	JMP done51
+
+done52:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   64(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*2), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*2), SI
+	SHLQ   $0x05, CX
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), R11
+	MOVQ   24(DI)(R8*8), R12
+	MOVQ   32(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R12
+	SUBQ   R9, R11
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done75
+	MOVQ   $+0, R8
+
+loop76:
+	LEAQ 1(R8), R9
+	MOVQ R9, (AX)
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R8
+	MOVQ starts_base+48(FP), R9
+	MOVQ 64(AX), R13
+	MOVQ (R9)(R13*8), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ a_base+24(FP), R9
+	LEAQ (R9)(R8*2), R8
+	MOVQ run+144(FP), R9
+	LEAQ (R8)(R9*2), R9
+	CMPQ R8, R9
+	JGE  done77
+
+loop78:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPWSSD     Z13, Z15, Z1
+	VPDPWSSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPDPWSSD     Z13, Z15, Z3
+	VPDPWSSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(R11*2), Z15
+	VPDPWSSD     Z13, Z15, Z5
+	VPDPWSSD     Z14, Z15, Z6
+	VBROADCASTSS (R8)(R12*2), Z15
+	VPDPWSSD     Z13, Z15, Z7
+	VPDPWSSD     Z14, Z15, Z8
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPDPWSSD     Z13, Z15, Z9
+	VPDPWSSD     Z14, Z15, Z10
+	LEAQ         64(SI), SI
+	LEAQ         4(R8), R8
+	CMPQ         R8, R9
+	JLT          loop78
+
+done77:
+	MOVQ (AX), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop76
+
+done75:
 done51:
 	JMP done49
 
@@ -24235,94 +24488,6 @@ done50:
 	MOVQ   8(DI)(R8*8), R10
 	MOVQ   16(DI)(R8*8), R11
 	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done73
-	MOVQ   $+0, R8
-
-loop74:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done75
-
-loop76:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPDPWSSD     Z12, Z14, Z2
-	VPDPWSSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(R11*2), Z14
-	VPDPWSSD     Z12, Z14, Z4
-	VPDPWSSD     Z13, Z14, Z5
-	VBROADCASTSS (R8)(R12*2), Z14
-	VPDPWSSD     Z12, Z14, Z6
-	VPDPWSSD     Z13, Z14, Z7
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPDPWSSD     Z12, Z14, Z8
-	VPDPWSSD     Z13, Z14, Z9
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop76
-
-done75:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop74
-
-done73:
-done49:
-	JMP done47
-
-done48:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
 	MOVQ   32(DI)(R8*8), R13
 	MOVQ   40(DI)(R8*8), DI
 	SUBQ   R9, DI
@@ -24332,10 +24497,10 @@ done48:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done77
+	JEQ    done79
 	MOVQ   $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24349,44 +24514,44 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*2), Z14
-	VPDPWSSD     Z12, Z14, Z2
-	VPDPWSSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(R11*2), Z14
-	VPDPWSSD     Z12, Z14, Z4
-	VPDPWSSD     Z13, Z14, Z5
-	VBROADCASTSS (R8)(R12*2), Z14
-	VPDPWSSD     Z12, Z14, Z6
-	VPDPWSSD     Z13, Z14, Z7
-	VBROADCASTSS (R8)(R13*2), Z14
-	VPDPWSSD     Z12, Z14, Z8
-	VPDPWSSD     Z13, Z14, Z9
-	VBROADCASTSS (R8)(DI*2), Z14
-	VPDPWSSD     Z12, Z14, Z10
-	VPDPWSSD     Z13, Z14, Z11
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPWSSD     Z13, Z15, Z1
+	VPDPWSSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*2), Z15
+	VPDPWSSD     Z13, Z15, Z3
+	VPDPWSSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(R11*2), Z15
+	VPDPWSSD     Z13, Z15, Z5
+	VPDPWSSD     Z14, Z15, Z6
+	VBROADCASTSS (R8)(R12*2), Z15
+	VPDPWSSD     Z13, Z15, Z7
+	VPDPWSSD     Z14, Z15, Z8
+	VBROADCASTSS (R8)(R13*2), Z15
+	VPDPWSSD     Z13, Z15, Z9
+	VPDPWSSD     Z14, Z15, Z10
+	VBROADCASTSS (R8)(DI*2), Z15
+	VPDPWSSD     Z13, Z15, Z11
+	VPDPWSSD     Z14, Z15, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done47:
+done79:
+done49:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -24407,79 +24572,87 @@ done47:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVDQU32 Z1, K1, 64(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVDQU32 Z2, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done81
-	VMOVUPS   Z2, (SI)(BX*1)
-	VMOVDQU32 Z3, K1, 64(SI)(BX*1)
+	JEQ       done83
+	VMOVUPS   Z3, (SI)(BX*1)
+	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done81
-	VMOVUPS   Z4, (SI)(BX*2)
-	VMOVDQU32 Z5, K1, 64(SI)(BX*2)
+	JEQ       done83
+	VMOVUPS   Z5, (SI)(BX*2)
+	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done81
-	VMOVUPS   Z6, (SI)(DI*1)
-	VMOVDQU32 Z7, K1, 64(SI)(DI*1)
+	JEQ       done83
+	VMOVUPS   Z7, (SI)(DI*1)
+	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done81
-	VMOVUPS   Z8, (SI)(BX*4)
-	VMOVDQU32 Z9, K1, 64(SI)(BX*4)
+	JEQ       done83
+	VMOVUPS   Z9, (SI)(BX*4)
+	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done81
-	VMOVUPS   Z10, (SI)(R8*1)
-	VMOVDQU32 Z11, K1, 64(SI)(R8*1)
+	JEQ       done83
+	VMOVUPS   Z11, (SI)(R8*1)
+	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
 
-done81:
+done83:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
 
 done10:
 	JMP done8
 
 done9:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
-	VMOVUPS 64(BX)(DX*4), Z1
-	VMOVUPS 128(BX)(DX*4), Z2
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done84
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+
+done84:
 	VMOVAPS Z1, Z4
 	VMOVAPS Z2, Z5
-	VMOVAPS Z0, Z6
+	VMOVAPS Z3, Z6
 	VMOVAPS Z1, Z7
 	VMOVAPS Z2, Z8
-	VMOVAPS Z0, Z9
+	VMOVAPS Z3, Z9
 	VMOVAPS Z1, Z10
 	VMOVAPS Z2, Z11
-	VMOVAPS Z0, Z12
+	VMOVAPS Z3, Z12
 	VMOVAPS Z1, Z13
 	VMOVAPS Z2, Z14
-	VMOVAPS Z0, Z15
+	VMOVAPS Z3, Z15
 	VMOVAPS Z1, Z16
 	VMOVAPS Z2, Z17
+	VMOVAPS Z3, Z18
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done83
+	JGT     done86
 	CMPQ    CX, $+4
-	JGT     done85
+	JGT     done88
 	CMPQ    CX, $+3
-	JGT     done87
+	JGT     done90
 	CMPQ    CX, $+2
-	JGT     done89
+	JGT     done92
 	CMPQ    CX, $+1
-	JGT     done91
+	JGT     done94
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -24502,10 +24675,10 @@ done9:
 	SHLQ    $0x05, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
-	JEQ     done92
+	JEQ     done95
 	MOVQ    $+0, DI
 
-loop93:
+loop96:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -24519,33 +24692,33 @@ loop93:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*2), R8
 	CMPQ DI, R8
-	JGE  done94
+	JGE  done97
 
-loop95:
+loop98:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (DI), Z21
-	VPDPWSSD     Z18, Z21, Z0
-	VPDPWSSD     Z19, Z21, Z1
-	VPDPWSSD     Z20, Z21, Z2
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (DI), Z22
+	VPDPWSSD     Z19, Z22, Z1
+	VPDPWSSD     Z20, Z22, Z2
+	VPDPWSSD     Z21, Z22, Z3
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop95
+	JLT          loop98
 
-done94:
+done97:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop93
+	JLT  loop96
 
-done92:
-	JMP done90
+done95:
+	JMP done93
 
-done91:
+done94:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24573,10 +24746,10 @@ done91:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done96
+	JEQ    done99
 	MOVQ   $+0, R8
 
-loop97:
+loop100:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24590,38 +24763,38 @@ loop97:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done98
+	JGE  done101
 
-loop99:
+loop102:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPWSSD     Z18, Z21, Z0
-	VPDPWSSD     Z19, Z21, Z1
-	VPDPWSSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPDPWSSD     Z18, Z21, Z3
-	VPDPWSSD     Z19, Z21, Z4
-	VPDPWSSD     Z20, Z21, Z5
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPWSSD     Z19, Z22, Z1
+	VPDPWSSD     Z20, Z22, Z2
+	VPDPWSSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPDPWSSD     Z19, Z22, Z4
+	VPDPWSSD     Z20, Z22, Z5
+	VPDPWSSD     Z21, Z22, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop99
+	JLT          loop102
 
-done98:
+done101:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop97
+	JLT  loop100
 
-done96:
-done90:
-	JMP done88
+done99:
+done93:
+	JMP done91
 
-done89:
+done92:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24651,10 +24824,10 @@ done89:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done100
+	JEQ    done103
 	MOVQ   $+0, R8
 
-loop101:
+loop104:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24668,42 +24841,42 @@ loop101:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done102
+	JGE  done105
 
-loop103:
+loop106:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPWSSD     Z18, Z21, Z0
-	VPDPWSSD     Z19, Z21, Z1
-	VPDPWSSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPDPWSSD     Z18, Z21, Z3
-	VPDPWSSD     Z19, Z21, Z4
-	VPDPWSSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPDPWSSD     Z18, Z21, Z6
-	VPDPWSSD     Z19, Z21, Z7
-	VPDPWSSD     Z20, Z21, Z8
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPWSSD     Z19, Z22, Z1
+	VPDPWSSD     Z20, Z22, Z2
+	VPDPWSSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPDPWSSD     Z19, Z22, Z4
+	VPDPWSSD     Z20, Z22, Z5
+	VPDPWSSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPDPWSSD     Z19, Z22, Z7
+	VPDPWSSD     Z20, Z22, Z8
+	VPDPWSSD     Z21, Z22, Z9
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop103
+	JLT          loop106
 
-done102:
+done105:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop101
+	JLT  loop104
 
-done100:
-done88:
-	JMP done86
+done103:
+done91:
+	JMP done89
 
-done87:
+done90:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24735,10 +24908,10 @@ done87:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done104
+	JEQ    done107
 	MOVQ   $+0, R8
 
-loop105:
+loop108:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24752,46 +24925,46 @@ loop105:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done106
+	JGE  done109
 
-loop107:
+loop110:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPWSSD     Z18, Z21, Z0
-	VPDPWSSD     Z19, Z21, Z1
-	VPDPWSSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPDPWSSD     Z18, Z21, Z3
-	VPDPWSSD     Z19, Z21, Z4
-	VPDPWSSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(R11*2), Z21
-	VPDPWSSD     Z18, Z21, Z6
-	VPDPWSSD     Z19, Z21, Z7
-	VPDPWSSD     Z20, Z21, Z8
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPDPWSSD     Z18, Z21, Z9
-	VPDPWSSD     Z19, Z21, Z10
-	VPDPWSSD     Z20, Z21, Z11
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPWSSD     Z19, Z22, Z1
+	VPDPWSSD     Z20, Z22, Z2
+	VPDPWSSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPDPWSSD     Z19, Z22, Z4
+	VPDPWSSD     Z20, Z22, Z5
+	VPDPWSSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(R11*2), Z22
+	VPDPWSSD     Z19, Z22, Z7
+	VPDPWSSD     Z20, Z22, Z8
+	VPDPWSSD     Z21, Z22, Z9
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPDPWSSD     Z19, Z22, Z10
+	VPDPWSSD     Z20, Z22, Z11
+	VPDPWSSD     Z21, Z22, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop107
+	JLT          loop110
 
-done106:
+done109:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop105
+	JLT  loop108
 
-done104:
-done86:
-	JMP done84
+done107:
+done89:
+	JMP done87
 
-done85:
+done88:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24825,10 +24998,10 @@ done85:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done108
+	JEQ    done111
 	MOVQ   $+0, R8
 
-loop109:
+loop112:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24842,50 +25015,50 @@ loop109:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done110
+	JGE  done113
 
-loop111:
+loop114:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPWSSD     Z18, Z21, Z0
-	VPDPWSSD     Z19, Z21, Z1
-	VPDPWSSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPDPWSSD     Z18, Z21, Z3
-	VPDPWSSD     Z19, Z21, Z4
-	VPDPWSSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(R11*2), Z21
-	VPDPWSSD     Z18, Z21, Z6
-	VPDPWSSD     Z19, Z21, Z7
-	VPDPWSSD     Z20, Z21, Z8
-	VBROADCASTSS (R8)(R12*2), Z21
-	VPDPWSSD     Z18, Z21, Z9
-	VPDPWSSD     Z19, Z21, Z10
-	VPDPWSSD     Z20, Z21, Z11
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPDPWSSD     Z18, Z21, Z12
-	VPDPWSSD     Z19, Z21, Z13
-	VPDPWSSD     Z20, Z21, Z14
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPWSSD     Z19, Z22, Z1
+	VPDPWSSD     Z20, Z22, Z2
+	VPDPWSSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPDPWSSD     Z19, Z22, Z4
+	VPDPWSSD     Z20, Z22, Z5
+	VPDPWSSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(R11*2), Z22
+	VPDPWSSD     Z19, Z22, Z7
+	VPDPWSSD     Z20, Z22, Z8
+	VPDPWSSD     Z21, Z22, Z9
+	VBROADCASTSS (R8)(R12*2), Z22
+	VPDPWSSD     Z19, Z22, Z10
+	VPDPWSSD     Z20, Z22, Z11
+	VPDPWSSD     Z21, Z22, Z12
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPDPWSSD     Z19, Z22, Z13
+	VPDPWSSD     Z20, Z22, Z14
+	VPDPWSSD     Z21, Z22, Z15
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop111
+	JLT          loop114
 
-done110:
+done113:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop109
+	JLT  loop112
 
-done108:
-done84:
-	JMP done82
+done111:
+done87:
+	JMP done85
 
-done83:
+done86:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24921,10 +25094,10 @@ done83:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done112
+	JEQ    done115
 	MOVQ   $+0, R8
 
-loop113:
+loop116:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -24938,51 +25111,51 @@ loop113:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done114
+	JGE  done117
 
-loop115:
+loop118:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPWSSD     Z18, Z21, Z0
-	VPDPWSSD     Z19, Z21, Z1
-	VPDPWSSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*2), Z21
-	VPDPWSSD     Z18, Z21, Z3
-	VPDPWSSD     Z19, Z21, Z4
-	VPDPWSSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(R11*2), Z21
-	VPDPWSSD     Z18, Z21, Z6
-	VPDPWSSD     Z19, Z21, Z7
-	VPDPWSSD     Z20, Z21, Z8
-	VBROADCASTSS (R8)(R12*2), Z21
-	VPDPWSSD     Z18, Z21, Z9
-	VPDPWSSD     Z19, Z21, Z10
-	VPDPWSSD     Z20, Z21, Z11
-	VBROADCASTSS (R8)(R13*2), Z21
-	VPDPWSSD     Z18, Z21, Z12
-	VPDPWSSD     Z19, Z21, Z13
-	VPDPWSSD     Z20, Z21, Z14
-	VBROADCASTSS (R8)(DI*2), Z21
-	VPDPWSSD     Z18, Z21, Z15
-	VPDPWSSD     Z19, Z21, Z16
-	VPDPWSSD     Z20, Z21, Z17
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPWSSD     Z19, Z22, Z1
+	VPDPWSSD     Z20, Z22, Z2
+	VPDPWSSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*2), Z22
+	VPDPWSSD     Z19, Z22, Z4
+	VPDPWSSD     Z20, Z22, Z5
+	VPDPWSSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(R11*2), Z22
+	VPDPWSSD     Z19, Z22, Z7
+	VPDPWSSD     Z20, Z22, Z8
+	VPDPWSSD     Z21, Z22, Z9
+	VBROADCASTSS (R8)(R12*2), Z22
+	VPDPWSSD     Z19, Z22, Z10
+	VPDPWSSD     Z20, Z22, Z11
+	VPDPWSSD     Z21, Z22, Z12
+	VBROADCASTSS (R8)(R13*2), Z22
+	VPDPWSSD     Z19, Z22, Z13
+	VPDPWSSD     Z20, Z22, Z14
+	VPDPWSSD     Z21, Z22, Z15
+	VBROADCASTSS (R8)(DI*2), Z22
+	VPDPWSSD     Z19, Z22, Z16
+	VPDPWSSD     Z20, Z22, Z17
+	VPDPWSSD     Z21, Z22, Z18
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop115
+	JLT          loop118
 
-done114:
+done117:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop113
+	JLT  loop116
 
-done112:
-done82:
+done115:
+done85:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -25003,97 +25176,106 @@ done82:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVDQU32 Z2, K1, 128(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVDQU32 Z3, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done116
-	VMOVUPS   Z3, (SI)(BX*1)
-	VMOVUPS   Z4, 64(SI)(BX*1)
-	VMOVDQU32 Z5, K1, 128(SI)(BX*1)
+	JEQ       done119
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done116
-	VMOVUPS   Z6, (SI)(BX*2)
-	VMOVUPS   Z7, 64(SI)(BX*2)
-	VMOVDQU32 Z8, K1, 128(SI)(BX*2)
+	JEQ       done119
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVUPS   Z8, 64(SI)(BX*2)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done116
-	VMOVUPS   Z9, (SI)(DI*1)
-	VMOVUPS   Z10, 64(SI)(DI*1)
-	VMOVDQU32 Z11, K1, 128(SI)(DI*1)
+	JEQ       done119
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVUPS   Z11, 64(SI)(DI*1)
+	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done116
-	VMOVUPS   Z12, (SI)(BX*4)
-	VMOVUPS   Z13, 64(SI)(BX*4)
-	VMOVDQU32 Z14, K1, 128(SI)(BX*4)
+	JEQ       done119
+	VMOVUPS   Z13, (SI)(BX*4)
+	VMOVUPS   Z14, 64(SI)(BX*4)
+	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done116
-	VMOVUPS   Z15, (SI)(R8*1)
-	VMOVUPS   Z16, 64(SI)(R8*1)
-	VMOVDQU32 Z17, K1, 128(SI)(R8*1)
+	JEQ       done119
+	VMOVUPS   Z16, (SI)(R8*1)
+	VMOVUPS   Z17, 64(SI)(R8*1)
+	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
 
-done116:
+done119:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
 
 done8:
 	JMP done6
 
 done7:
-	MOVQ    offsets_base+168(FP), BX
-	VMOVUPS (BX)(DX*4), Z0
-	VMOVUPS 64(BX)(DX*4), Z1
-	VMOVUPS 128(BX)(DX*4), Z2
-	VMOVUPS 192(BX)(DX*4), Z3
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	MOVQ    offsets_len+176(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done120
+	MOVQ    offsets_base+168(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+	VPADDD  192(BX)(DX*4), Z4, Z4
+
+done120:
 	VMOVAPS Z1, Z5
 	VMOVAPS Z2, Z6
 	VMOVAPS Z3, Z7
-	VMOVAPS Z0, Z8
+	VMOVAPS Z4, Z8
 	VMOVAPS Z1, Z9
 	VMOVAPS Z2, Z10
 	VMOVAPS Z3, Z11
-	VMOVAPS Z0, Z12
+	VMOVAPS Z4, Z12
 	VMOVAPS Z1, Z13
 	VMOVAPS Z2, Z14
 	VMOVAPS Z3, Z15
-	VMOVAPS Z0, Z16
+	VMOVAPS Z4, Z16
 	VMOVAPS Z1, Z17
 	VMOVAPS Z2, Z18
 	VMOVAPS Z3, Z19
-	VMOVAPS Z0, Z20
+	VMOVAPS Z4, Z20
 	VMOVAPS Z1, Z21
 	VMOVAPS Z2, Z22
 	VMOVAPS Z3, Z23
+	VMOVAPS Z4, Z24
 	MOVQ    CX, 64(AX)
 	MOVQ    128(AX), CX
 	CMPQ    CX, $+5
-	JGT     done118
-	CMPQ    CX, $+4
-	JGT     done120
-	CMPQ    CX, $+3
 	JGT     done122
-	CMPQ    CX, $+2
+	CMPQ    CX, $+4
 	JGT     done124
-	CMPQ    CX, $+1
+	CMPQ    CX, $+3
 	JGT     done126
+	CMPQ    CX, $+2
+	JGT     done128
+	CMPQ    CX, $+1
+	JGT     done130
 	MOVQ    taps_len+80(FP), CX
 	MOVQ    run+144(FP), BX
 	IMULQ   BX, CX
@@ -25117,10 +25299,10 @@ done7:
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
-	JEQ     done127
+	JEQ     done131
 	MOVQ    $+0, R8
 
-loop128:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -25134,35 +25316,35 @@ loop128:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*2), R9
 	CMPQ R8, R9
-	JGE  done129
+	JGE  done133
 
-loop130:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R8), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R8), Z29
+	VPDPWSSD     Z25, Z29, Z1
+	VPDPWSSD     Z26, Z29, Z2
+	VPDPWSSD     Z27, Z29, Z3
+	VPDPWSSD     Z28, Z29, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop130
+	JLT          loop134
 
-done129:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop128
+	JLT  loop132
 
-done127:
-	JMP done125
+done131:
+	JMP done129
 
-done126:
+done130:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25191,10 +25373,10 @@ done126:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done131
+	JEQ    done135
 	MOVQ   $+0, R9
 
-loop132:
+loop136:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -25208,41 +25390,41 @@ loop132:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done133
+	JGE  done137
 
-loop134:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPWSSD     Z25, Z29, Z1
+	VPDPWSSD     Z26, Z29, Z2
+	VPDPWSSD     Z27, Z29, Z3
+	VPDPWSSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPDPWSSD     Z25, Z29, Z5
+	VPDPWSSD     Z26, Z29, Z6
+	VPDPWSSD     Z27, Z29, Z7
+	VPDPWSSD     Z28, Z29, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop134
+	JLT          loop138
 
-done133:
+done137:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop132
+	JLT  loop136
 
-done131:
-done125:
-	JMP done123
+done135:
+done129:
+	JMP done127
 
-done124:
+done128:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25273,10 +25455,10 @@ done124:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done135
+	JEQ    done139
 	MOVQ   $+0, R9
 
-loop136:
+loop140:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -25290,46 +25472,46 @@ loop136:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done137
+	JGE  done141
 
-loop138:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPDPWSSD     Z24, Z28, Z8
-	VPDPWSSD     Z25, Z28, Z9
-	VPDPWSSD     Z26, Z28, Z10
-	VPDPWSSD     Z27, Z28, Z11
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPWSSD     Z25, Z29, Z1
+	VPDPWSSD     Z26, Z29, Z2
+	VPDPWSSD     Z27, Z29, Z3
+	VPDPWSSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPDPWSSD     Z25, Z29, Z5
+	VPDPWSSD     Z26, Z29, Z6
+	VPDPWSSD     Z27, Z29, Z7
+	VPDPWSSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPDPWSSD     Z25, Z29, Z9
+	VPDPWSSD     Z26, Z29, Z10
+	VPDPWSSD     Z27, Z29, Z11
+	VPDPWSSD     Z28, Z29, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop138
+	JLT          loop142
 
-done137:
+done141:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop136
+	JLT  loop140
 
-done135:
-done123:
-	JMP done121
+done139:
+done127:
+	JMP done125
 
-done122:
+done126:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25362,10 +25544,10 @@ done122:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done139
+	JEQ    done143
 	MOVQ   $+0, R9
 
-loop140:
+loop144:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -25379,51 +25561,51 @@ loop140:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done141
+	JGE  done145
 
-loop142:
+loop146:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R12*2), Z28
-	VPDPWSSD     Z24, Z28, Z8
-	VPDPWSSD     Z25, Z28, Z9
-	VPDPWSSD     Z26, Z28, Z10
-	VPDPWSSD     Z27, Z28, Z11
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPDPWSSD     Z24, Z28, Z12
-	VPDPWSSD     Z25, Z28, Z13
-	VPDPWSSD     Z26, Z28, Z14
-	VPDPWSSD     Z27, Z28, Z15
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPWSSD     Z25, Z29, Z1
+	VPDPWSSD     Z26, Z29, Z2
+	VPDPWSSD     Z27, Z29, Z3
+	VPDPWSSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPDPWSSD     Z25, Z29, Z5
+	VPDPWSSD     Z26, Z29, Z6
+	VPDPWSSD     Z27, Z29, Z7
+	VPDPWSSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R12*2), Z29
+	VPDPWSSD     Z25, Z29, Z9
+	VPDPWSSD     Z26, Z29, Z10
+	VPDPWSSD     Z27, Z29, Z11
+	VPDPWSSD     Z28, Z29, Z12
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPDPWSSD     Z25, Z29, Z13
+	VPDPWSSD     Z26, Z29, Z14
+	VPDPWSSD     Z27, Z29, Z15
+	VPDPWSSD     Z28, Z29, Z16
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop142
+	JLT          loop146
 
-done141:
+done145:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop140
+	JLT  loop144
 
-done139:
-done121:
-	JMP done119
+done143:
+done125:
+	JMP done123
 
-done120:
+done124:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25458,10 +25640,10 @@ done120:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done143
+	JEQ    done147
 	MOVQ   $+0, R9
 
-loop144:
+loop148:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -25475,56 +25657,56 @@ loop144:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done145
+	JGE  done149
 
-loop146:
+loop150:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R12*2), Z28
-	VPDPWSSD     Z24, Z28, Z8
-	VPDPWSSD     Z25, Z28, Z9
-	VPDPWSSD     Z26, Z28, Z10
-	VPDPWSSD     Z27, Z28, Z11
-	VBROADCASTSS (R9)(R13*2), Z28
-	VPDPWSSD     Z24, Z28, Z12
-	VPDPWSSD     Z25, Z28, Z13
-	VPDPWSSD     Z26, Z28, Z14
-	VPDPWSSD     Z27, Z28, Z15
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPDPWSSD     Z24, Z28, Z16
-	VPDPWSSD     Z25, Z28, Z17
-	VPDPWSSD     Z26, Z28, Z18
-	VPDPWSSD     Z27, Z28, Z19
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPWSSD     Z25, Z29, Z1
+	VPDPWSSD     Z26, Z29, Z2
+	VPDPWSSD     Z27, Z29, Z3
+	VPDPWSSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPDPWSSD     Z25, Z29, Z5
+	VPDPWSSD     Z26, Z29, Z6
+	VPDPWSSD     Z27, Z29, Z7
+	VPDPWSSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R12*2), Z29
+	VPDPWSSD     Z25, Z29, Z9
+	VPDPWSSD     Z26, Z29, Z10
+	VPDPWSSD     Z27, Z29, Z11
+	VPDPWSSD     Z28, Z29, Z12
+	VBROADCASTSS (R9)(R13*2), Z29
+	VPDPWSSD     Z25, Z29, Z13
+	VPDPWSSD     Z26, Z29, Z14
+	VPDPWSSD     Z27, Z29, Z15
+	VPDPWSSD     Z28, Z29, Z16
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPDPWSSD     Z25, Z29, Z17
+	VPDPWSSD     Z26, Z29, Z18
+	VPDPWSSD     Z27, Z29, Z19
+	VPDPWSSD     Z28, Z29, Z20
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop146
+	JLT          loop150
 
-done145:
+done149:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop144
+	JLT  loop148
 
-done143:
-done119:
-	JMP done117
+done147:
+done123:
+	JMP done121
 
-done118:
+done122:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25561,10 +25743,10 @@ done118:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done147
+	JEQ    done151
 	MOVQ   $+0, R9
 
-loop148:
+loop152:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -25578,58 +25760,58 @@ loop148:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*2), R10
 	CMPQ R9, R10
-	JGE  done149
+	JGE  done153
 
-loop150:
+loop154:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*2), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R12*2), Z28
-	VPDPWSSD     Z24, Z28, Z8
-	VPDPWSSD     Z25, Z28, Z9
-	VPDPWSSD     Z26, Z28, Z10
-	VPDPWSSD     Z27, Z28, Z11
-	VBROADCASTSS (R9)(R13*2), Z28
-	VPDPWSSD     Z24, Z28, Z12
-	VPDPWSSD     Z25, Z28, Z13
-	VPDPWSSD     Z26, Z28, Z14
-	VPDPWSSD     Z27, Z28, Z15
-	VBROADCASTSS (R9)(R14*2), Z28
-	VPDPWSSD     Z24, Z28, Z16
-	VPDPWSSD     Z25, Z28, Z17
-	VPDPWSSD     Z26, Z28, Z18
-	VPDPWSSD     Z27, Z28, Z19
-	VBROADCASTSS (R9)(R8*2), Z28
-	VPDPWSSD     Z24, Z28, Z20
-	VPDPWSSD     Z25, Z28, Z21
-	VPDPWSSD     Z26, Z28, Z22
-	VPDPWSSD     Z27, Z28, Z23
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPWSSD     Z25, Z29, Z1
+	VPDPWSSD     Z26, Z29, Z2
+	VPDPWSSD     Z27, Z29, Z3
+	VPDPWSSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*2), Z29
+	VPDPWSSD     Z25, Z29, Z5
+	VPDPWSSD     Z26, Z29, Z6
+	VPDPWSSD     Z27, Z29, Z7
+	VPDPWSSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R12*2), Z29
+	VPDPWSSD     Z25, Z29, Z9
+	VPDPWSSD     Z26, Z29, Z10
+	VPDPWSSD     Z27, Z29, Z11
+	VPDPWSSD     Z28, Z29, Z12
+	VBROADCASTSS (R9)(R13*2), Z29
+	VPDPWSSD     Z25, Z29, Z13
+	VPDPWSSD     Z26, Z29, Z14
+	VPDPWSSD     Z27, Z29, Z15
+	VPDPWSSD     Z28, Z29, Z16
+	VBROADCASTSS (R9)(R14*2), Z29
+	VPDPWSSD     Z25, Z29, Z17
+	VPDPWSSD     Z26, Z29, Z18
+	VPDPWSSD     Z27, Z29, Z19
+	VPDPWSSD     Z28, Z29, Z20
+	VBROADCASTSS (R9)(R8*2), Z29
+	VPDPWSSD     Z25, Z29, Z21
+	VPDPWSSD     Z26, Z29, Z22
+	VPDPWSSD     Z27, Z29, Z23
+	VPDPWSSD     Z28, Z29, Z24
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop150
+	JLT          loop154
 
-done149:
+done153:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop148
+	JLT  loop152
 
-done147:
-done117:
+done151:
+done121:
 	MOVQ      64(AX), CX
 	MOVQ      cols+152(FP), BX
 	SUBQ      DX, BX
@@ -25650,67 +25832,67 @@ done117:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVDQU32 Z3, K1, 192(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVUPS   Z3, 128(SI)
+	VMOVDQU32 Z4, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done151
-	VMOVUPS   Z4, (SI)(BX*1)
-	VMOVUPS   Z5, 64(SI)(BX*1)
-	VMOVUPS   Z6, 128(SI)(BX*1)
-	VMOVDQU32 Z7, K1, 192(SI)(BX*1)
+	JEQ       done155
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVUPS   Z6, 64(SI)(BX*1)
+	VMOVUPS   Z7, 128(SI)(BX*1)
+	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done151
-	VMOVUPS   Z8, (SI)(BX*2)
-	VMOVUPS   Z9, 64(SI)(BX*2)
-	VMOVUPS   Z10, 128(SI)(BX*2)
-	VMOVDQU32 Z11, K1, 192(SI)(BX*2)
+	JEQ       done155
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVUPS   Z11, 128(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done151
-	VMOVUPS   Z12, (SI)(DI*1)
-	VMOVUPS   Z13, 64(SI)(DI*1)
-	VMOVUPS   Z14, 128(SI)(DI*1)
-	VMOVDQU32 Z15, K1, 192(SI)(DI*1)
+	JEQ       done155
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVUPS   Z15, 128(SI)(DI*1)
+	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done151
-	VMOVUPS   Z16, (SI)(BX*4)
-	VMOVUPS   Z17, 64(SI)(BX*4)
-	VMOVUPS   Z18, 128(SI)(BX*4)
-	VMOVDQU32 Z19, K1, 192(SI)(BX*4)
+	JEQ       done155
+	VMOVUPS   Z17, (SI)(BX*4)
+	VMOVUPS   Z18, 64(SI)(BX*4)
+	VMOVUPS   Z19, 128(SI)(BX*4)
+	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done151
-	VMOVUPS   Z20, (SI)(R8*1)
-	VMOVUPS   Z21, 64(SI)(R8*1)
-	VMOVUPS   Z22, 128(SI)(R8*1)
-	VMOVDQU32 Z23, K1, 192(SI)(R8*1)
+	JEQ       done155
+	VMOVUPS   Z21, (SI)(R8*1)
+	VMOVUPS   Z22, 64(SI)(R8*1)
+	VMOVUPS   Z23, 128(SI)(R8*1)
+	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
 
-done151:
+done155:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
-	VMOVUPS Z18, 1344(AX)
-	VMOVUPS Z19, 1408(AX)
-	VMOVUPS Z20, 1472(AX)
-	VMOVUPS Z21, 1536(AX)
-	VMOVUPS Z22, 1600(AX)
-	VMOVUPS Z23, 1664(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	VMOVUPS Z24, 1664(AX)
 
 done6:
 	MOVQ    cols+152(FP), BX
@@ -25734,28 +25916,28 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done152
+	JGT     done156
 
-loop153:
+loop157:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop154:
-	VMOVUPS (R12), Z0
-	VMOVUPS Z0, (R13)
+loop158:
+	VMOVUPS (R12), Z1
+	VMOVUPS Z1, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop154
+	JNE     loop158
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop153
+	JLE     loop157
 
-done152:
+done156:
 	CMPQ  R8, R9
-	JGE   done155
+	JGE   done159
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -25764,16 +25946,16 @@ done152:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop156:
-	VMOVUPS   (R10), Z0
-	VMOVDQU32 Z0, K1, (DI)
+loop160:
+	VMOVUPS   (R10), Z1
+	VMOVDQU32 Z1, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop156
+	JNE       loop160
 
-done155:
+done159:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+152(FP), BX

@@ -42,9 +42,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOVI $0, V1.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
+	FMOVQ 0(R3), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+
+done12:
 	VMOV  V1.B16, V2.B16
 	VMOV  V1.B16, V3.B16
 	VMOV  V1.B16, V4.B16
@@ -53,15 +60,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -82,10 +89,10 @@ loop4:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -101,9 +108,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -115,18 +122,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -153,10 +160,10 @@ done21:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -172,9 +179,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -192,20 +199,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -234,10 +241,10 @@ done19:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -253,9 +260,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -279,20 +286,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -323,10 +330,10 @@ done17:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -342,9 +349,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -374,20 +381,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -420,10 +427,10 @@ done15:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -439,9 +446,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -477,20 +484,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -525,10 +532,10 @@ done13:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -544,9 +551,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -588,17 +595,17 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -618,10 +625,10 @@ done12:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done48
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F7
@@ -632,10 +639,10 @@ done12:
 	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-done47:
+done48:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done49
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -650,45 +657,45 @@ done47:
 	FMOVQ 0(R4), F7
 	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F7
 	WORD  $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F7
 	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F7
 	WORD  $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F7
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-done49:
+done50:
 
-done48:
+done49:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done51
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done52
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done54
 	CMP   $1, R3
-	BGT   done55
+	BGT   done56
 	MOVWU p+280(FP), R3
 	VDUP  R3, V7.S4
 	MOVWU q+284(FP), R3
@@ -705,9 +712,9 @@ done48:
 	WORD  $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
 	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
 	WORD  $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	JMP   done54
+	JMP   done55
 
-done55:
+done56:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V7.S4
 	VMOVI $0, V8.B16
@@ -741,12 +748,12 @@ done55:
 	WORD  $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
 	VMOV  V8.B16, V6.B16
 
-done54:
-	JMP   done52
+done55:
+	JMP   done53
 
-done53:
+done54:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done58
 	MOVWU p+280(FP), R3
 	VDUP  R3, V7.S4
 	MOVWU q+284(FP), R3
@@ -780,9 +787,9 @@ done53:
 	VMOVI $0, V6.B16
 	WORD  $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
 	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
-	JMP   done56
+	JMP   done57
 
-done57:
+done58:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F7
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -838,14 +845,14 @@ done57:
 	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
 	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 
-done56:
+done57:
+
+done53:
 
 done52:
-
-done51:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done58
+	BEQ   done59
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V7.S4
 	WORD  $0x6e21dce1 // fmul v1.4s, v7.4s, v1.4s
@@ -855,7 +862,7 @@ done51:
 	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
 	WORD  $0x6e26dce6 // fmul v6.4s, v7.4s, v6.4s
 
-done58:
+done59:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V7.S4
 	MOVWU hi+296(FP), R3
@@ -908,47 +915,47 @@ done58:
 	WORD  $0x4e278421 // add v1.16b, v1.16b, v7.16b
 	FMOVS F1, 0(R4)
 	CMP   $1, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e421841 // uzp1 v1.8h, v2.8h, v2.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e278421 // add v1.16b, v1.16b, v7.16b
 	ADD   R3<<0, R4, R8
 	FMOVS F1, 0(R8)
 	CMP   $2, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e431861 // uzp1 v1.8h, v3.8h, v3.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e278421 // add v1.16b, v1.16b, v7.16b
 	ADD   R3<<1, R4, R8
 	FMOVS F1, 0(R8)
 	CMP   $3, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e441881 // uzp1 v1.8h, v4.8h, v4.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e278421 // add v1.16b, v1.16b, v7.16b
 	ADD   R5<<0, R4, R5
 	FMOVS F1, 0(R5)
 	CMP   $4, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e4518a1 // uzp1 v1.8h, v5.8h, v5.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e278421 // add v1.16b, v1.16b, v7.16b
 	ADD   R3<<2, R4, R3
 	FMOVS F1, 0(R3)
 	CMP   $5, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e4618c1 // uzp1 v1.8h, v6.8h, v6.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e278421 // add v1.16b, v1.16b, v7.16b
 	ADD   R6<<0, R4, R3
 	FMOVS F1, 0(R3)
 
-done59:
+done60:
 	JMP   done5
 
-done50:
+done51:
 
-done46:
+done47:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -958,10 +965,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done61
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+
+done61:
 	VMOV  V1.B16, V3.B16
 	VMOV  V2.B16, V4.B16
 	VMOV  V1.B16, V5.B16
@@ -975,15 +991,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done61
-	CMP   $4, R1
 	BGT   done63
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done65
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done67
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done69
+	CMP   $1, R1
+	BGT   done71
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1004,10 +1020,10 @@ done11:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done70
+	BEQ   done72
 	MOVD  $0, R4
 
-loop71:
+loop73:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -1023,9 +1039,9 @@ loop71:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done72
+	BGE   done74
 
-loop73:
+loop75:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1042,18 +1058,18 @@ loop73:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop73
+	BLT   loop75
 
-done72:
+done74:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop71
+	BLT   loop73
 
-done70:
-	JMP   done68
+done72:
+	JMP   done70
 
-done69:
+done71:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1080,10 +1096,10 @@ done69:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done74
+	BEQ   done76
 	MOVD  $0, R5
 
-loop75:
+loop77:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -1099,9 +1115,9 @@ loop75:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done76
+	BGE   done78
 
-loop77:
+loop79:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1128,20 +1144,20 @@ loop77:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop77
+	BLT   loop79
 
-done76:
+done78:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop75
+	BLT   loop77
 
-done74:
+done76:
 
-done68:
-	JMP   done66
+done70:
+	JMP   done68
 
-done67:
+done69:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1170,10 +1186,10 @@ done67:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done78
+	BEQ   done80
 	MOVD  $0, R6
 
-loop79:
+loop81:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -1189,9 +1205,9 @@ loop79:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done80
+	BGE   done82
 
-loop81:
+loop83:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1228,20 +1244,20 @@ loop81:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop81
+	BLT   loop83
 
-done80:
+done82:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop79
+	BLT   loop81
 
-done78:
+done80:
 
-done66:
-	JMP   done64
+done68:
+	JMP   done66
 
-done65:
+done67:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1272,10 +1288,10 @@ done65:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done82
+	BEQ   done84
 	MOVD  $0, R6
 
-loop83:
+loop85:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -1291,9 +1307,9 @@ loop83:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done84
+	BGE   done86
 
-loop85:
+loop87:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1340,20 +1356,20 @@ loop85:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop85
+	BLT   loop87
 
-done84:
+done86:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop83
+	BLT   loop85
 
-done82:
+done84:
 
-done64:
-	JMP   done62
+done66:
+	JMP   done64
 
-done63:
+done65:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1386,10 +1402,10 @@ done63:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done86
+	BEQ   done88
 	MOVD  $0, R6
 
-loop87:
+loop89:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -1405,9 +1421,9 @@ loop87:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done88
+	BGE   done90
 
-loop89:
+loop91:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1464,20 +1480,20 @@ loop89:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop89
+	BLT   loop91
 
-done88:
+done90:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop87
+	BLT   loop89
 
-done86:
+done88:
 
-done62:
-	JMP   done60
+done64:
+	JMP   done62
 
-done61:
+done63:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1512,10 +1528,10 @@ done61:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done90
+	BEQ   done92
 	MOVD  $0, R6
 
-loop91:
+loop93:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -1531,9 +1547,9 @@ loop91:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done92
+	BGE   done94
 
-loop93:
+loop95:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1600,17 +1616,17 @@ loop93:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop93
+	BLT   loop95
 
-done92:
+done94:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop91
+	BLT   loop93
 
-done90:
+done92:
 
-done60:
+done62:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -1643,10 +1659,10 @@ done60:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done94
+	BLT   done96
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done95
+	BEQ   done97
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F13
@@ -1664,10 +1680,10 @@ done60:
 	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 
-done95:
+done97:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done96
+	BEQ   done98
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -1684,55 +1700,55 @@ done95:
 	FMOVQ 16(R4), F13
 	WORD  $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
 	CMP   $1, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F13
 	WORD  $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
 	FMOVQ 16(R8), F13
 	WORD  $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
 	CMP   $2, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F13
 	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	FMOVQ 16(R8), F13
 	WORD  $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
 	CMP   $3, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F13
 	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
 	FMOVQ 16(R5), F13
 	WORD  $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
 	CMP   $4, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
 	FMOVQ 16(R3), F13
 	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	CMP   $5, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F13
 	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
 	FMOVQ 16(R3), F13
 	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 
-done97:
+done99:
 
-done96:
+done98:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done98
+	BGT   done100
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done99
+	BEQ   done101
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done101
-	CMP   $1, R3
 	BGT   done103
+	CMP   $1, R3
+	BGT   done105
 	MOVWU p+280(FP), R3
 	VDUP  R3, V13.S4
 	MOVWU q+284(FP), R3
@@ -1761,9 +1777,9 @@ done96:
 	WORD  $0x4eabf5cb // fmin v11.4s, v14.4s, v11.4s
 	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
 	WORD  $0x4eacf5cc // fmin v12.4s, v14.4s, v12.4s
-	JMP   done102
+	JMP   done104
 
-done103:
+done105:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V13.S4
 	VMOVI $0, V14.B16
@@ -1827,12 +1843,12 @@ done103:
 	WORD  $0x6e6c1dae // bsl v14.16b, v13.16b, v12.16b
 	VMOV  V14.B16, V12.B16
 
-done102:
-	JMP   done100
+done104:
+	JMP   done102
 
-done101:
+done103:
 	CMP   $3, R3
-	BGT   done105
+	BGT   done107
 	MOVWU p+280(FP), R3
 	VDUP  R3, V13.S4
 	MOVWU q+284(FP), R3
@@ -1896,9 +1912,9 @@ done101:
 	VMOVI $0, V12.B16
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
-	JMP   done104
+	JMP   done106
 
-done105:
+done107:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F13
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -2008,14 +2024,14 @@ done105:
 	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 
-done104:
+done106:
 
-done100:
+done102:
 
-done99:
+done101:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done106
+	BEQ   done108
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V13.S4
 	WORD  $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
@@ -2031,7 +2047,7 @@ done99:
 	WORD  $0x6e2bddab // fmul v11.4s, v13.4s, v11.4s
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
 
-done106:
+done108:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V13.S4
 	MOVWU hi+296(FP), R3
@@ -2114,47 +2130,47 @@ done106:
 	WORD  $0x4e2d8421 // add v1.16b, v1.16b, v13.16b
 	FMOVD F1, 0(R4)
 	CMP   $1, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e441861 // uzp1 v1.8h, v3.8h, v4.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e2d8421 // add v1.16b, v1.16b, v13.16b
 	ADD   R3<<0, R4, R8
 	FMOVD F1, 0(R8)
 	CMP   $2, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4618a1 // uzp1 v1.8h, v5.8h, v6.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e2d8421 // add v1.16b, v1.16b, v13.16b
 	ADD   R3<<1, R4, R8
 	FMOVD F1, 0(R8)
 	CMP   $3, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4818e1 // uzp1 v1.8h, v7.8h, v8.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e2d8421 // add v1.16b, v1.16b, v13.16b
 	ADD   R5<<0, R4, R5
 	FMOVD F1, 0(R5)
 	CMP   $4, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4a1921 // uzp1 v1.8h, v9.8h, v10.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e2d8421 // add v1.16b, v1.16b, v13.16b
 	ADD   R3<<2, R4, R3
 	FMOVD F1, 0(R3)
 	CMP   $5, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4c1961 // uzp1 v1.8h, v11.8h, v12.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e2d8421 // add v1.16b, v1.16b, v13.16b
 	ADD   R6<<0, R4, R3
 	FMOVD F1, 0(R3)
 
-done107:
+done109:
 	JMP   done5
 
-done98:
+done100:
 
-done94:
+done96:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -2172,11 +2188,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done110
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	FMOVQ 32(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	WORD  $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+
+done110:
 	VMOV  V1.B16, V4.B16
 	VMOV  V2.B16, V5.B16
 	VMOV  V3.B16, V6.B16
@@ -2195,15 +2222,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done109
+	BGT   done112
 	CMP   $4, R1
-	BGT   done111
+	BGT   done114
 	CMP   $3, R1
-	BGT   done113
+	BGT   done116
 	CMP   $2, R1
-	BGT   done115
+	BGT   done118
 	CMP   $1, R1
-	BGT   done117
+	BGT   done120
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2224,10 +2251,10 @@ done9:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done118
+	BEQ   done121
 	MOVD  $0, R4
 
-loop119:
+loop122:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -2243,9 +2270,9 @@ loop119:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done120
+	BGE   done123
 
-loop121:
+loop124:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2267,18 +2294,18 @@ loop121:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop121
+	BLT   loop124
 
-done120:
+done123:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop119
+	BLT   loop122
 
-done118:
-	JMP   done116
+done121:
+	JMP   done119
 
-done117:
+done120:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2305,10 +2332,10 @@ done117:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done122
+	BEQ   done125
 	MOVD  $0, R5
 
-loop123:
+loop126:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -2324,9 +2351,9 @@ loop123:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done124
+	BGE   done127
 
-loop125:
+loop128:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2362,20 +2389,20 @@ loop125:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop125
+	BLT   loop128
 
-done124:
+done127:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop123
+	BLT   loop126
 
-done122:
+done125:
 
-done116:
-	JMP   done114
+done119:
+	JMP   done117
 
-done115:
+done118:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2404,10 +2431,10 @@ done115:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done126
+	BEQ   done129
 	MOVD  $0, R6
 
-loop127:
+loop130:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -2423,9 +2450,9 @@ loop127:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done128
+	BGE   done131
 
-loop129:
+loop132:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2475,20 +2502,20 @@ loop129:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop129
+	BLT   loop132
 
-done128:
+done131:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop127
+	BLT   loop130
 
-done126:
+done129:
 
-done114:
-	JMP   done112
+done117:
+	JMP   done115
 
-done113:
+done116:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2519,10 +2546,10 @@ done113:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done130
+	BEQ   done133
 	MOVD  $0, R6
 
-loop131:
+loop134:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -2538,9 +2565,9 @@ loop131:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done132
+	BGE   done135
 
-loop133:
+loop136:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2604,20 +2631,20 @@ loop133:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop133
+	BLT   loop136
 
-done132:
+done135:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop131
+	BLT   loop134
 
-done130:
+done133:
 
-done112:
-	JMP   done110
+done115:
+	JMP   done113
 
-done111:
+done114:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2650,10 +2677,10 @@ done111:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done134
+	BEQ   done137
 	MOVD  $0, R6
 
-loop135:
+loop138:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -2669,9 +2696,9 @@ loop135:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done136
+	BGE   done139
 
-loop137:
+loop140:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2749,20 +2776,20 @@ loop137:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop137
+	BLT   loop140
 
-done136:
+done139:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop135
+	BLT   loop138
 
-done134:
+done137:
 
-done110:
-	JMP   done108
+done113:
+	JMP   done111
 
-done109:
+done112:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2797,10 +2824,10 @@ done109:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done138
+	BEQ   done141
 	MOVD  $0, R6
 
-loop139:
+loop142:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -2816,9 +2843,9 @@ loop139:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done140
+	BGE   done143
 
-loop141:
+loop144:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2910,17 +2937,17 @@ loop141:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop141
+	BLT   loop144
 
-done140:
+done143:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop139
+	BLT   loop142
 
-done138:
+done141:
 
-done108:
+done111:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -2966,10 +2993,10 @@ done108:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done142
+	BLT   done145
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done143
+	BEQ   done146
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F19
@@ -2994,10 +3021,10 @@ done108:
 	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 
-done143:
+done146:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done144
+	BEQ   done147
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -3016,7 +3043,7 @@ done143:
 	FMOVQ 32(R4), F19
 	WORD  $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 	CMP   $1, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F19
 	WORD  $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
@@ -3025,7 +3052,7 @@ done143:
 	FMOVQ 32(R8), F19
 	WORD  $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
 	CMP   $2, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F19
 	WORD  $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
@@ -3034,7 +3061,7 @@ done143:
 	FMOVQ 32(R8), F19
 	WORD  $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
 	CMP   $3, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F19
 	WORD  $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
@@ -3043,7 +3070,7 @@ done143:
 	FMOVQ 32(R5), F19
 	WORD  $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
 	CMP   $4, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
@@ -3052,7 +3079,7 @@ done143:
 	FMOVQ 32(R3), F19
 	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	CMP   $5, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F19
 	WORD  $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
@@ -3061,20 +3088,20 @@ done143:
 	FMOVQ 32(R3), F19
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 
-done145:
+done148:
 
-done144:
+done147:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done146
+	BGT   done149
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done147
+	BEQ   done150
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done149
+	BGT   done152
 	CMP   $1, R3
-	BGT   done151
+	BGT   done154
 	MOVWU p+280(FP), R3
 	VDUP  R3, V19.S4
 	MOVWU q+284(FP), R3
@@ -3115,9 +3142,9 @@ done144:
 	WORD  $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
 	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
 	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
-	JMP   done150
+	JMP   done153
 
-done151:
+done154:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V19.S4
 	VMOVI $0, V20.B16
@@ -3211,12 +3238,12 @@ done151:
 	WORD  $0x6e721e74 // bsl v20.16b, v19.16b, v18.16b
 	VMOV  V20.B16, V18.B16
 
-done150:
-	JMP   done148
+done153:
+	JMP   done151
 
-done149:
+done152:
 	CMP   $3, R3
-	BGT   done153
+	BGT   done156
 	MOVWU p+280(FP), R3
 	VDUP  R3, V19.S4
 	MOVWU q+284(FP), R3
@@ -3310,9 +3337,9 @@ done149:
 	VMOVI $0, V18.B16
 	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
-	JMP   done152
+	JMP   done155
 
-done153:
+done156:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F19
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -3476,14 +3503,14 @@ done153:
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 
-done152:
+done155:
 
-done148:
+done151:
 
-done147:
+done150:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done154
+	BEQ   done157
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V19.S4
 	WORD  $0x6e21de61 // fmul v1.4s, v19.4s, v1.4s
@@ -3505,7 +3532,7 @@ done147:
 	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
 	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
 
-done154:
+done157:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V19.S4
 	MOVWU hi+296(FP), R3
@@ -3622,7 +3649,7 @@ done154:
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
 	FMOVS F1, 8(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e451881 // uzp1 v1.8h, v4.8h, v5.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
@@ -3633,7 +3660,7 @@ done154:
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
 	FMOVS F1, 8(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4818e1 // uzp1 v1.8h, v7.8h, v8.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
@@ -3644,7 +3671,7 @@ done154:
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
 	FMOVS F1, 8(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4b1941 // uzp1 v1.8h, v10.8h, v11.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
@@ -3655,7 +3682,7 @@ done154:
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
 	FMOVS F1, 8(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4e19a1 // uzp1 v1.8h, v13.8h, v14.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
@@ -3666,7 +3693,7 @@ done154:
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
 	FMOVS F1, 8(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e511a01 // uzp1 v1.8h, v16.8h, v17.8h
 	WORD  $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
@@ -3677,12 +3704,12 @@ done154:
 	WORD  $0x4e338421 // add v1.16b, v1.16b, v19.16b
 	FMOVS F1, 8(R3)
 
-done155:
+done158:
 	JMP   done5
 
-done146:
+done149:
 
-done142:
+done145:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -3706,12 +3733,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done159
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	FMOVQ 32(R3), F3
-	FMOVQ 48(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+
+done159:
 	VMOV  V1.B16, V5.B16
 	VMOV  V2.B16, V6.B16
 	VMOV  V3.B16, V7.B16
@@ -3735,15 +3775,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done157
-	CMP   $4, R1
-	BGT   done159
-	CMP   $3, R1
 	BGT   done161
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done163
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done165
+	CMP   $2, R1
+	BGT   done167
+	CMP   $1, R1
+	BGT   done169
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -3764,10 +3804,10 @@ done7:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done166
+	BEQ   done170
 	MOVD  $0, R4
 
-loop167:
+loop171:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -3783,9 +3823,9 @@ loop167:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done168
+	BGE   done172
 
-loop169:
+loop173:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -3812,18 +3852,18 @@ loop169:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop169
+	BLT   loop173
 
-done168:
+done172:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop167
+	BLT   loop171
 
-done166:
-	JMP   done164
+done170:
+	JMP   done168
 
-done165:
+done169:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -3850,10 +3890,10 @@ done165:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done170
+	BEQ   done174
 	MOVD  $0, R5
 
-loop171:
+loop175:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -3869,9 +3909,9 @@ loop171:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done172
+	BGE   done176
 
-loop173:
+loop177:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -3916,20 +3956,20 @@ loop173:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop173
+	BLT   loop177
 
-done172:
+done176:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop171
+	BLT   loop175
 
-done170:
+done174:
 
-done164:
-	JMP   done162
+done168:
+	JMP   done166
 
-done163:
+done167:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -3958,10 +3998,10 @@ done163:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done174
+	BEQ   done178
 	MOVD  $0, R6
 
-loop175:
+loop179:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -3977,9 +4017,9 @@ loop175:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done176
+	BGE   done180
 
-loop177:
+loop181:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4042,20 +4082,20 @@ loop177:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop177
+	BLT   loop181
 
-done176:
+done180:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop175
+	BLT   loop179
 
-done174:
+done178:
 
-done162:
-	JMP   done160
+done166:
+	JMP   done164
 
-done161:
+done165:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4086,10 +4126,10 @@ done161:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done178
+	BEQ   done182
 	MOVD  $0, R6
 
-loop179:
+loop183:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -4105,9 +4145,9 @@ loop179:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done180
+	BGE   done184
 
-loop181:
+loop185:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4188,20 +4228,20 @@ loop181:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop181
+	BLT   loop185
 
-done180:
+done184:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop179
+	BLT   loop183
 
-done178:
+done182:
 
-done160:
-	JMP   done158
+done164:
+	JMP   done162
 
-done159:
+done163:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4234,10 +4274,10 @@ done159:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done182
+	BEQ   done186
 	MOVD  $0, R6
 
-loop183:
+loop187:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -4253,9 +4293,9 @@ loop183:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done184
+	BGE   done188
 
-loop185:
+loop189:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4354,20 +4394,20 @@ loop185:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop185
+	BLT   loop189
 
-done184:
+done188:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop183
+	BLT   loop187
 
-done182:
+done186:
 
-done158:
-	JMP   done156
+done162:
+	JMP   done160
 
-done157:
+done161:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4402,10 +4442,10 @@ done157:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done186
+	BEQ   done190
 	MOVD  $0, R6
 
-loop187:
+loop191:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -4421,9 +4461,9 @@ loop187:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done188
+	BGE   done192
 
-loop189:
+loop193:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4540,17 +4580,17 @@ loop189:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop189
+	BLT   loop193
 
-done188:
+done192:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop187
+	BLT   loop191
 
-done186:
+done190:
 
-done156:
+done160:
 	MOVD  16(R0), R1
 	MOVD  scales_base+192(FP), R3
 	ADD   R2<<2, R3, R3
@@ -4609,10 +4649,10 @@ done156:
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done190
+	BLT   done194
 	MOVD  bias_len+224(FP), R3
 	CMP   $0, R3
-	BEQ   done191
+	BEQ   done195
 	MOVD  bias_base+216(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F25
@@ -4644,10 +4684,10 @@ done156:
 	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
-done191:
+done195:
 	MOVD  residual_len+248(FP), R3
 	CMP   $0, R3
-	BEQ   done192
+	BEQ   done196
 	MOVD  residualStride+264(FP), R3
 	MOVD  residual_base+240(FP), R4
 	MUL   R3, R1, R5
@@ -4668,7 +4708,7 @@ done191:
 	FMOVQ 48(R4), F25
 	WORD  $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	CMP   $1, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F25
 	WORD  $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
@@ -4679,7 +4719,7 @@ done191:
 	FMOVQ 48(R8), F25
 	WORD  $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	CMP   $2, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F25
 	WORD  $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
@@ -4690,7 +4730,7 @@ done191:
 	FMOVQ 48(R8), F25
 	WORD  $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	CMP   $3, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F25
 	WORD  $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
@@ -4701,7 +4741,7 @@ done191:
 	FMOVQ 48(R5), F25
 	WORD  $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
 	CMP   $4, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
@@ -4712,7 +4752,7 @@ done191:
 	FMOVQ 48(R3), F25
 	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	CMP   $5, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F25
 	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
@@ -4723,20 +4763,20 @@ done191:
 	FMOVQ 48(R3), F25
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
-done193:
+done197:
 
-done192:
+done196:
 	MOVD  activation+272(FP), R3
 	CMP   $4, R3
-	BGT   done194
+	BGT   done198
 	MOVD  activation+272(FP), R3
 	CMP   $0, R3
-	BEQ   done195
+	BEQ   done199
 	MOVD  activation+272(FP), R3
 	CMP   $2, R3
-	BGT   done197
+	BGT   done201
 	CMP   $1, R3
-	BGT   done199
+	BGT   done203
 	MOVWU p+280(FP), R3
 	VDUP  R3, V25.S4
 	MOVWU q+284(FP), R3
@@ -4789,9 +4829,9 @@ done192:
 	WORD  $0x4eb7f757 // fmin v23.4s, v26.4s, v23.4s
 	WORD  $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
 	WORD  $0x4eb8f758 // fmin v24.4s, v26.4s, v24.4s
-	JMP   done198
+	JMP   done202
 
-done199:
+done203:
 	MOVWU p+280(FP), R3
 	VDUP  R3, V25.S4
 	VMOVI $0, V26.B16
@@ -4915,12 +4955,12 @@ done199:
 	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
 	VMOV  V26.B16, V24.B16
 
-done198:
-	JMP   done196
+done202:
+	JMP   done200
 
-done197:
+done201:
 	CMP   $3, R3
-	BGT   done201
+	BGT   done205
 	MOVWU p+280(FP), R3
 	VDUP  R3, V25.S4
 	MOVWU q+284(FP), R3
@@ -5044,9 +5084,9 @@ done197:
 	VMOVI $0, V24.B16
 	WORD  $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
 	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
-	JMP   done200
+	JMP   done204
 
-done201:
+done205:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F25
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -5264,14 +5304,14 @@ done201:
 	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 
+done204:
+
 done200:
 
-done196:
-
-done195:
+done199:
 	MOVWU gain+288(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done202
+	BEQ   done206
 	MOVWU gain+288(FP), R3
 	VDUP  R3, V25.S4
 	WORD  $0x6e21df21 // fmul v1.4s, v25.4s, v1.4s
@@ -5299,7 +5339,7 @@ done195:
 	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
 	WORD  $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
 
-done202:
+done206:
 	MOVWU lo+292(FP), R3
 	VDUP  R3, V25.S4
 	MOVWU hi+296(FP), R3
@@ -5443,7 +5483,7 @@ done202:
 	WORD  $0x4e398421 // add v1.16b, v1.16b, v25.16b
 	FMOVQ F1, 0(R4)
 	CMP   $1, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4618a1 // uzp1 v1.8h, v5.8h, v6.8h
 	WORD  $0x4e4818e2 // uzp1 v2.8h, v7.8h, v8.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
@@ -5451,7 +5491,7 @@ done202:
 	ADD   R3<<0, R4, R8
 	FMOVQ F1, 0(R8)
 	CMP   $2, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4a1921 // uzp1 v1.8h, v9.8h, v10.8h
 	WORD  $0x4e4c1962 // uzp1 v2.8h, v11.8h, v12.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
@@ -5459,7 +5499,7 @@ done202:
 	ADD   R3<<1, R4, R8
 	FMOVQ F1, 0(R8)
 	CMP   $3, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4e19a1 // uzp1 v1.8h, v13.8h, v14.8h
 	WORD  $0x4e5019e2 // uzp1 v2.8h, v15.8h, v16.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
@@ -5467,7 +5507,7 @@ done202:
 	ADD   R5<<0, R4, R5
 	FMOVQ F1, 0(R5)
 	CMP   $4, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e521a21 // uzp1 v1.8h, v17.8h, v18.8h
 	WORD  $0x4e541a62 // uzp1 v2.8h, v19.8h, v20.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
@@ -5475,7 +5515,7 @@ done202:
 	ADD   R3<<2, R4, R3
 	FMOVQ F1, 0(R3)
 	CMP   $5, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e561aa1 // uzp1 v1.8h, v21.8h, v22.8h
 	WORD  $0x4e581ae2 // uzp1 v2.8h, v23.8h, v24.8h
 	WORD  $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
@@ -5483,12 +5523,6538 @@ done202:
 	ADD   R6<<0, R4, R3
 	FMOVQ F1, 0(R3)
 
-done203:
+done207:
 	JMP   done5
+
+done198:
+
+done194:
+	FMOVQ F1, 48(R0)
+	FMOVQ F2, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F5, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F7, 144(R0)
+	FMOVQ F8, 160(R0)
+	FMOVQ F9, 176(R0)
+	FMOVQ F10, 192(R0)
+	FMOVQ F11, 208(R0)
+	FMOVQ F12, 224(R0)
+	FMOVQ F13, 240(R0)
+	FMOVQ F14, 256(R0)
+	FMOVQ F15, 272(R0)
+	FMOVQ F16, 288(R0)
+	FMOVQ F17, 304(R0)
+	FMOVQ F18, 320(R0)
+	FMOVQ F19, 336(R0)
+	FMOVQ F20, 352(R0)
+	FMOVQ F21, 368(R0)
+	FMOVQ F22, 384(R0)
+	FMOVQ F23, 400(R0)
+	FMOVQ F24, 416(R0)
+
+done6:
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	MOVD  $16, R4
+	CMP   $16, R3
+	CSEL  LT, R3, R4, R3
+	ADD   $3, R3, R3
+	AND   $-4, R3, R3
+	MOVD  cols+152(FP), R4
+	SUB   R2, R4, R4
+	MOVD  $16, R5
+	CMP   $16, R4
+	CSEL  LT, R4, R5, R4
+	TST   $3, R4
+	BEQ   done208
+	MOVD  bias_len+224(FP), R4
+	CMP   $0, R4
+	BEQ   done209
+	MOVD  bias_base+216(FP), R4
+	MOVD  cols+152(FP), R5
+	SUB   R2, R5, R5
+	MOVD  $16, R6
+	CMP   $16, R5
+	CSEL  LT, R5, R6, R5
+	MOVD  $0, R6
+	SUB   $4, R5, R7
+	CMP   R7, R6
+	BGT   done210
+
+loop211:
+	MOVD  32(R0), R8
+	ADD   R6<<2, R0, R9
+	ADD   $48, R9, R9
+	ADD   R2<<2, R4, R10
+	ADD   R6<<2, R10, R10
+
+loop212:
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R10), F2
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	ADD   R3<<2, R9, R9
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop212
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop211
+
+done210:
+	CMP   R5, R6
+	BGE   done213
+	SUB   R6, R5, R5
+	MOVD  32(R0), R7
+	ADD   R6<<2, R0, R8
+	ADD   $48, R8, R8
+	ADD   R2<<2, R4, R4
+	ADD   R6<<2, R4, R4
+
+loop214:
+	FMOVQ 0(R8), F1
+	VMOVI $0, V2.B16
+	TST   $1, R5
+	BEQ   done215
+	AND   $-2, R5, R6
+	ADD   R6<<2, R4, R6
+	FMOVS 0(R6), F2
+
+done215:
+	TST   $2, R5
+	BEQ   done216
+	AND   $-4, R5, R6
+	ADD   R6<<2, R4, R6
+	FMOVD 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done216:
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R8)
+	ADD   R3<<2, R8, R8
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop214
+
+done213:
+
+done209:
+	MOVD  residual_len+248(FP), R4
+	CMP   $0, R4
+	BEQ   done217
+	MOVD  residualStride+264(FP), R4
+	MOVD  residual_base+240(FP), R5
+	MUL   R4, R1, R6
+	ADD   R2, R6, R6
+	ADD   R6<<2, R5, R5
+	MOVD  cols+152(FP), R6
+	SUB   R2, R6, R6
+	MOVD  $16, R7
+	CMP   $16, R6
+	CSEL  LT, R6, R7, R6
+	MOVD  $0, R7
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done218
+
+loop219:
+	MOVD  32(R0), R9
+	ADD   R7<<2, R0, R10
+	ADD   $48, R10, R10
+	ADD   R7<<2, R5, R11
+
+loop220:
+	FMOVQ 0(R10), F1
+	FMOVQ 0(R11), F2
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R10)
+	ADD   R3<<2, R10, R10
+	ADD   R4<<2, R11, R11
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop220
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop219
+
+done218:
+	CMP   R6, R7
+	BGE   done221
+	SUB   R7, R6, R6
+	MOVD  32(R0), R8
+	ADD   R7<<2, R0, R9
+	ADD   $48, R9, R9
+	ADD   R7<<2, R5, R5
+
+loop222:
+	FMOVQ 0(R9), F1
+	VMOVI $0, V2.B16
+	TST   $1, R6
+	BEQ   done223
+	AND   $-2, R6, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F2
+
+done223:
+	TST   $2, R6
+	BEQ   done224
+	AND   $-4, R6, R7
+	ADD   R7<<2, R5, R7
+	FMOVD 0(R7), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done224:
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop222
+
+done221:
+
+done217:
+
+done208:
+	MOVD  activation+272(FP), R4
+	CMP   $0, R4
+	BEQ   done225
+	MOVD  32(R0), R4
+	MUL   R4, R3, R4
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R0, R5
+	FMOVQ F1, 48(R5)
+	VMOVI $0, V1.B16
+	FMOVQ F1, 64(R5)
+	VMOVI $0, V1.B16
+	FMOVQ F1, 80(R5)
+	MOVD  activation+272(FP), R5
+	CMP   $6, R5
+	BGT   done227
+	CMP   $3, R5
+	BGT   done229
+	CMP   $2, R5
+	BGT   done231
+	CMP   $1, R5
+	BGT   done233
+	MOVWU p+280(FP), R5
+	VDUP  R5, V1.S4
+	MOVWU q+284(FP), R5
+	VDUP  R5, V2.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done234
+
+loop235:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	WORD  $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
+	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD  $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop235
+
+done234:
+	JMP   done232
+
+done233:
+	MOVWU p+280(FP), R5
+	VDUP  R5, V1.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done236
+
+loop237:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F2
+	FMOVQ 64(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
+	WORD  $0x6e21dc46 // fmul v6.4s, v2.4s, v1.4s
+	WORD  $0x6ea3e484 // fcmgt v4.4s, v4.4s, v3.4s
+	WORD  $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
+	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
+	WORD  $0x6e631ce4 // bsl v4.16b, v7.16b, v3.16b
+	FMOVQ F5, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop237
+
+done236:
+
+done232:
+	JMP   done230
+
+done231:
+	MOVWU p+280(FP), R5
+	VDUP  R5, V1.S4
+	MOVWU q+284(FP), R5
+	VDUP  R5, V2.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done238
+
+loop239:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e25f485 // fmax v5.4s, v4.4s, v5.4s
+	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	FMOVQ F4, 48(R6)
+	FMOVQ F3, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop239
+
+done238:
+
+done230:
+	JMP   done228
+
+done229:
+	CMP   $5, R5
+	BGT   done241
+	CMP   $4, R5
+	BGT   done243
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done244
+
+loop245:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	MOVD  $table_4786241ef8<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
+	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e25f465 // fmax v5.4s, v3.4s, v5.4s
+	WORD  $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop245
+
+done244:
+	JMP   done242
+
+done243:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done246
+
+loop247:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	FMOVQ 80(R6), F3
+	FMOVQ 96(R6), F4
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x6e251c21 // eor v1.16b, v1.16b, v5.16b
+	WORD  $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD  $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
+	WORD  $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
+	MOVD  $table_b6b7c7b389<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	VMOV  V5.B16, V9.B16
+	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
+	VMOV  V5.B16, V10.B16
+	WORD  $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d50b // fsub v11.4s, v8.4s, v5.4s
+	WORD  $0x4ea5d52c // fsub v12.4s, v9.4s, v5.4s
+	WORD  $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcc26 // fmls v6.4s, v1.4s, v13.4s
+	WORD  $0x4eadcc4b // fmls v11.4s, v2.4s, v13.4s
+	WORD  $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
+	WORD  $0x4eadcc85 // fmls v5.4s, v4.4s, v13.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e26cc23 // fmla v3.4s, v1.4s, v6.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2bcc24 // fmla v4.4s, v1.4s, v11.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e2ccc2d // fmla v13.4s, v1.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2bcc6e // fmla v14.4s, v3.4s, v11.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e2ccc83 // fmla v3.4s, v4.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e26cda4 // fmla v4.4s, v13.4s, v6.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e2ccc6e // fmla v14.4s, v3.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
+	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e21cc49 // fmla v9.4s, v2.4s, v1.4s
+	VMOV  V0.B16, V1.B16
+	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	FMOVQ 80(R6), F6
+	FMOVQ 96(R6), F7
+	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
+	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
+	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
+	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
+	FMOVQ F4, 48(R6)
+	FMOVQ F1, 64(R6)
+	FMOVQ F2, 80(R6)
+	FMOVQ F3, 96(R6)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop247
+
+done246:
+
+done242:
+	JMP   done240
+
+done241:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done248
+
+loop249:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4ea31c24 // orr v4.16b, v1.16b, v3.16b
+	WORD  $0x4ea31c43 // orr v3.16b, v2.16b, v3.16b
+	MOVD  $table_3a82da0cc4<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_0adfaaf033<>(SB), R7
+	FMOVQ (R7), F6
+	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	MOVD  $table_77f116e469<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
+	WORD  $0x6f3f04e9 // ushr v9.4s, v7.4s, #1
+	WORD  $0x6f3f050a // ushr v10.4s, v8.4s, #1
+	WORD  $0x6ea984e7 // sub v7.4s, v7.4s, v9.4s
+	WORD  $0x6eaa8508 // sub v8.4s, v8.4s, v10.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
+	MOVD  $table_6c067f9878<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_57fe6d802d<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	MOVD  $table_3374b2222d<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	MOVD  $table_f48be424de<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
+	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
+	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
+	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	VMOVI $0, V5.B16
+	WORD  $0x6ea1e4a1 // fcmgt v1.4s, v5.4s, v1.4s
+	WORD  $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
+	WORD  $0x6ea2e4a2 // fcmgt v2.4s, v5.4s, v2.4s
+	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD  $0x4e23d403 // fadd v3.4s, v0.4s, v3.4s
+	WORD  $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
+	WORD  $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD  $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop249
+
+done248:
+
+done240:
+
+done228:
+	JMP   done226
+
+done227:
+	CMP   $9, R5
+	BGT   done251
+	CMP   $8, R5
+	BGT   done253
+	CMP   $7, R5
+	BGT   done255
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done256
+
+loop257:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	MOVD  $table_27c8a5aabc<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F4
+	WORD  $0x4e241c25 // and v5.16b, v1.16b, v4.16b
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	WORD  $0x4ea5f465 // fmin v5.4s, v3.4s, v5.4s
+	WORD  $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	MOVD  $table_668e2f643a<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_b777df2ddf<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
+	WORD  $0x4ea4d4e6 // fsub v6.4s, v7.4s, v4.4s
+	WORD  $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
+	MOVD  $table_35e2542cb0<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4ea9ccc5 // fmls v5.4s, v6.4s, v9.4s
+	WORD  $0x4ea9cc83 // fmls v3.4s, v4.4s, v9.4s
+	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
+	WORD  $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	WORD  $0x6e23dc68 // fmul v8.4s, v3.4s, v3.4s
+	MOVD  $table_f8c25ab9be<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_a1d5c00970<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
+	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e27cd69 // fmla v9.4s, v11.4s, v7.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
+	WORD  $0x4e25d528 // fadd v8.4s, v9.4s, v5.4s
+	WORD  $0x4e23d4ea // fadd v10.4s, v7.4s, v3.4s
+	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
+	WORD  $0x4e2accc3 // fmla v3.4s, v6.4s, v10.4s
+	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD  $0x4e2accc7 // fmla v7.4s, v6.4s, v10.4s
+	WORD  $0x6e29fca4 // fdiv v4.4s, v5.4s, v9.4s
+	WORD  $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD  $0x4e251c42 // and v2.16b, v2.16b, v5.16b
+	WORD  $0x4ea11c81 // orr v1.16b, v4.16b, v1.16b
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop257
+
+done256:
+	JMP   done254
+
+done255:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done258
+
+loop259:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	FMOVQ 80(R6), F3
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F4
+	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	MOVD  $table_2b11a2cee0<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
+	WORD  $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	MOVD  $table_cb6074ecc5<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_6955e71966<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e22cc87 // fmla v7.4s, v4.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	MOVD  $table_99b4ff03ca<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	MOVD  $table_6e5d275dce<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	MOVD  $table_164083751b<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e22cd07 // fmla v7.4s, v8.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	MOVD  $table_36912df0ba<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	MOVD  $table_bdf98fad32<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	MOVD  $table_b188945ec8<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e22cd07 // fmla v7.4s, v8.4s, v2.4s
+	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	MOVD  $table_fb69e030b5<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD  $0x4e28cc21 // fmla v1.4s, v1.4s, v8.4s
+	WORD  $0x4e26cc42 // fmla v2.4s, v2.4s, v6.4s
+	WORD  $0x4e24cc63 // fmla v3.4s, v3.4s, v4.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V4.B16, V6.B16
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
+	WORD  $0x4ea4d4c5 // fsub v5.4s, v6.4s, v4.4s
+	WORD  $0x4ea4d4e9 // fsub v9.4s, v7.4s, v4.4s
+	WORD  $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4eaacca1 // fmls v1.4s, v5.4s, v10.4s
+	WORD  $0x4eaacd22 // fmls v2.4s, v9.4s, v10.4s
+	WORD  $0x4eaacc83 // fmls v3.4s, v4.4s, v10.4s
+	WORD  $0x4f3754c4 // shl v4.4s, v6.4s, #23
+	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_67232aa685<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e21cce9 // fmla v9.4s, v7.4s, v1.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	MOVD  $table_f2ed1511aa<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e21cd2b // fmla v11.4s, v9.4s, v1.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
+	MOVD  $table_f44d9a20bd<>(SB), R7
+	FMOVQ (R7), F8
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e22cd2b // fmla v11.4s, v9.4s, v2.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	MOVD  $table_f27847fbc6<>(SB), R7
+	FMOVQ (R7), F7
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
+	WORD  $0x6e21dc88 // fmul v8.4s, v4.4s, v1.4s
+	WORD  $0x6e22dcab // fmul v11.4s, v5.4s, v2.4s
+	WORD  $0x6e23dccc // fmul v12.4s, v6.4s, v3.4s
+	WORD  $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD  $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD  $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD  $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD  $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	WORD  $0x6e22dd62 // fmul v2.4s, v11.4s, v2.4s
+	WORD  $0x6e23dd83 // fmul v3.4s, v12.4s, v3.4s
+	WORD  $0x4e29cc24 // fmla v4.4s, v1.4s, v9.4s
+	WORD  $0x4e2acc45 // fmla v5.4s, v2.4s, v10.4s
+	WORD  $0x4e27cc66 // fmla v6.4s, v3.4s, v7.4s
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	FMOVQ 80(R6), F3
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e271c28 // and v8.16b, v1.16b, v7.16b
+	WORD  $0x4e271c49 // and v9.16b, v2.16b, v7.16b
+	WORD  $0x4e271c67 // and v7.16b, v3.16b, v7.16b
+	WORD  $0x4ea4cd01 // fmls v1.4s, v8.4s, v4.4s
+	WORD  $0x4ea5cd22 // fmls v2.4s, v9.4s, v5.4s
+	WORD  $0x4ea6cce3 // fmls v3.4s, v7.4s, v6.4s
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	FMOVQ F3, 80(R6)
+	ADD   $12, R5, R5
+	CMP   R4, R5
+	BLT   loop259
+
+done258:
+
+done254:
+	JMP   done252
+
+done253:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done260
+
+loop261:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	FMOVQ 80(R6), F3
+	FMOVQ 96(R6), F4
+	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	WORD  $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
+	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
+	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	MOVD  $table_5b67cf44b2<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_87fad35653<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V11.B16
+	WORD  $0x4e25cd2b // fmla v11.4s, v9.4s, v5.4s
+	VMOV  V10.B16, V5.B16
+	WORD  $0x4e26cd25 // fmla v5.4s, v9.4s, v6.4s
+	VMOV  V10.B16, V6.B16
+	WORD  $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD  $0x6e21dd61 // fmul v1.4s, v11.4s, v1.4s
+	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	WORD  $0x6e24dd44 // fmul v4.4s, v10.4s, v4.4s
+	MOVD  $table_b6b7c7b389<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	VMOV  V5.B16, V9.B16
+	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
+	VMOV  V5.B16, V10.B16
+	WORD  $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d50b // fsub v11.4s, v8.4s, v5.4s
+	WORD  $0x4ea5d52c // fsub v12.4s, v9.4s, v5.4s
+	WORD  $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F13
+	WORD  $0x4eadcc26 // fmls v6.4s, v1.4s, v13.4s
+	WORD  $0x4eadcc4b // fmls v11.4s, v2.4s, v13.4s
+	WORD  $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
+	WORD  $0x4eadcc85 // fmls v5.4s, v4.4s, v13.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e26cc23 // fmla v3.4s, v1.4s, v6.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2bcc24 // fmla v4.4s, v1.4s, v11.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e2ccc2d // fmla v13.4s, v1.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F2
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2bcc6e // fmla v14.4s, v3.4s, v11.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e2ccc83 // fmla v3.4s, v4.4s, v12.4s
+	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F1
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e26cda4 // fmla v4.4s, v13.4s, v6.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e2ccc6e // fmla v14.4s, v3.4s, v12.4s
+	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
+	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e21cc49 // fmla v9.4s, v2.4s, v1.4s
+	VMOV  V0.B16, V1.B16
+	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VMOV  V0.B16, V2.B16
+	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
+	FMOVQ 48(R6), F4
+	FMOVQ 64(R6), F5
+	FMOVQ 80(R6), F6
+	FMOVQ 96(R6), F7
+	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
+	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
+	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
+	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
+	FMOVQ F4, 48(R6)
+	FMOVQ F1, 64(R6)
+	FMOVQ F2, 80(R6)
+	FMOVQ F3, 96(R6)
+	ADD   $16, R5, R5
+	CMP   R4, R5
+	BLT   loop261
+
+done260:
+
+done252:
+	JMP   done250
+
+done251:
+	CMP   $11, R5
+	BGT   done263
+	CMP   $10, R5
+	BGT   done265
+	MOVWU p+280(FP), R5
+	VDUP  R5, V1.S4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done266
+
+loop267:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F2
+	FMOVQ 64(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	MOVD  $table_6b6be67316<>(SB), R7
+	FMOVQ (R7), F6
+	WORD  $0x6ea4e464 // fcmgt v4.4s, v3.4s, v4.4s
+	MOVD  $table_4f97207949<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e22f4e8 // fmax v8.4s, v7.4s, v2.4s
+	WORD  $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
+	WORD  $0x4ea8f4c8 // fmin v8.4s, v6.4s, v8.4s
+	WORD  $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
+	MOVD  $table_668e2f643a<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F9
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
+	WORD  $0x4ea7d549 // fsub v9.4s, v10.4s, v7.4s
+	WORD  $0x4ea7d567 // fsub v7.4s, v11.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x4eaccd28 // fmls v8.4s, v9.4s, v12.4s
+	WORD  $0x4eaccce6 // fmls v6.4s, v7.4s, v12.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F12
+	WORD  $0x4eaccd28 // fmls v8.4s, v9.4s, v12.4s
+	WORD  $0x4eaccce6 // fmls v6.4s, v7.4s, v12.4s
+	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	MOVD  $table_2772800831<>(SB), R7
+	FMOVQ (R7), F10
+	MOVD  $table_67232aa685<>(SB), R7
+	FMOVQ (R7), F11
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e28cd4c // fmla v12.4s, v10.4s, v8.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	MOVD  $table_f2ed1511aa<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
+	MOVD  $table_f44d9a20bd<>(SB), R7
+	FMOVQ (R7), F11
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
+	MOVD  $table_f27847fbc6<>(SB), R7
+	FMOVQ (R7), F10
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
+	WORD  $0x6e28dceb // fmul v11.4s, v7.4s, v8.4s
+	WORD  $0x6e26dd2c // fmul v12.4s, v9.4s, v6.4s
+	MOVD  $table_1dc5c8e021<>(SB), R7
+	FMOVQ (R7), F14
+	WORD  $0x4eaed4e7 // fsub v7.4s, v7.4s, v14.4s
+	WORD  $0x4eaed529 // fsub v9.4s, v9.4s, v14.4s
+	WORD  $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD  $0x6e28dd68 // fmul v8.4s, v11.4s, v8.4s
+	WORD  $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	WORD  $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
+	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F6
+	WORD  $0x4e261c48 // and v8.16b, v2.16b, v6.16b
+	WORD  $0x4e261c66 // and v6.16b, v3.16b, v6.16b
+	MOVD  $table_f151ade596<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x6ea8e548 // fcmgt v8.4s, v10.4s, v8.4s
+	WORD  $0x4e27d4e7 // fadd v7.4s, v7.4s, v7.4s
+	WORD  $0x6ea6e546 // fcmgt v6.4s, v10.4s, v6.4s
+	WORD  $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
+	WORD  $0x6e671c48 // bsl v8.16b, v2.16b, v7.16b
+	WORD  $0x6e691c66 // bsl v6.16b, v3.16b, v9.16b
+	WORD  $0x6e21dd07 // fmul v7.4s, v8.4s, v1.4s
+	WORD  $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD  $0x6e671c45 // bsl v5.16b, v2.16b, v7.16b
+	WORD  $0x6e661c64 // bsl v4.16b, v3.16b, v6.16b
+	FMOVQ F5, 48(R6)
+	FMOVQ F4, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop267
+
+done266:
+	JMP   done264
+
+done265:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done268
+
+loop269:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	MOVD  $table_c66856d362<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4e231c24 // and v4.16b, v1.16b, v3.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
+	WORD  $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F9
+	WORD  $0x4ea9cc86 // fmls v6.4s, v4.4s, v9.4s
+	WORD  $0x4ea9cc65 // fmls v5.4s, v3.4s, v9.4s
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
+	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V3.B16, V10.B16
+	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
+	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F3
+	VMOV  V3.B16, V10.B16
+	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
+	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e26cd44 // fmla v4.4s, v10.4s, v6.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
+	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
+	WORD  $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
+	WORD  $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
+	WORD  $0x4e20d465 // fadd v5.4s, v3.4s, v0.4s
+	WORD  $0x4e20d486 // fadd v6.4s, v4.4s, v0.4s
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_e4982c16bb<>(SB), R7
+	FMOVQ (R7), F8
+	WORD  $0x4ea884a9 // add v9.4s, v5.4s, v8.4s
+	WORD  $0x4ea884c8 // add v8.4s, v6.4s, v8.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
+	WORD  $0x4e2a1d0a // and v10.16b, v8.16b, v10.16b
+	WORD  $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	WORD  $0x4ea78547 // add v7.4s, v10.4s, v7.4s
+	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
+	WORD  $0x6f290508 // ushr v8.4s, v8.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD  $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	MOVD  $table_f392e1881c<>(SB), R7
+	FMOVQ (R7), F10
+	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
+	WORD  $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
+	WORD  $0x6eab84a5 // sub v5.4s, v5.4s, v11.4s
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	WORD  $0x6ea58467 // sub v7.4s, v3.4s, v5.4s
+	WORD  $0x6ea6848a // sub v10.4s, v4.4s, v6.4s
+	WORD  $0x6ea58405 // sub v5.4s, v0.4s, v5.4s
+	WORD  $0x6ea68406 // sub v6.4s, v0.4s, v6.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
+	WORD  $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
+	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD  $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
+	WORD  $0x4e26d546 // fadd v6.4s, v10.4s, v6.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x6e27dd2a // fmul v10.4s, v9.4s, v7.4s
+	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
+	WORD  $0x6e25dcab // fmul v11.4s, v5.4s, v5.4s
+	WORD  $0x6e26dccc // fmul v12.4s, v6.4s, v6.4s
+	MOVD  $table_a6c446a552<>(SB), R7
+	FMOVQ (R7), F13
+	MOVD  $table_280c1b80bb<>(SB), R7
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e25cdaf // fmla v15.4s, v13.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	MOVD  $table_88fb017f70<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
+	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F13
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	WORD  $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
+	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
+	WORD  $0x4e25d545 // fadd v5.4s, v10.4s, v5.4s
+	WORD  $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	MOVD  $table_df14177347<>(SB), R7
+	FMOVQ (R7), F7
+	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD  $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD  $0x4ea31ca3 // orr v3.16b, v5.16b, v3.16b
+	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
+	VMOVI $0, V5.B16
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
+	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop269
+
+done268:
+
+done264:
+	JMP   done262
+
+done263:
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done270
+
+loop271:
+	ADD   R5<<2, R0, R6
+	FMOVQ 48(R6), F1
+	FMOVQ 64(R6), F2
+	MOVD  $table_529ed9e457<>(SB), R7
+	FMOVQ (R7), F3
+	WORD  $0x4ea1f464 // fmin v4.4s, v3.4s, v1.4s
+	WORD  $0x4ea2f463 // fmin v3.4s, v3.4s, v2.4s
+	MOVD  $table_3a82da0cc4<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_0adfaaf033<>(SB), R7
+	FMOVQ (R7), F6
+	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	MOVD  $table_77f116e469<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
+	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
+	WORD  $0x6f3f04e9 // ushr v9.4s, v7.4s, #1
+	WORD  $0x6f3f050a // ushr v10.4s, v8.4s, #1
+	WORD  $0x6ea984e7 // sub v7.4s, v7.4s, v9.4s
+	WORD  $0x6eaa8508 // sub v8.4s, v8.4s, v10.4s
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F11
+	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
+	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
+	MOVD  $table_6c067f9878<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_57fe6d802d<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	MOVD  $table_3374b2222d<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	MOVD  $table_f48be424de<>(SB), R7
+	FMOVQ (R7), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R7
+	FMOVQ (R7), F5
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
+	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
+	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
+	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
+	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
+	WORD  $0x4e25d485 // fadd v5.4s, v4.4s, v5.4s
+	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R7
+	FMOVQ (R7), F5
+	WORD  $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
+	WORD  $0x4e25d485 // fadd v5.4s, v4.4s, v5.4s
+	WORD  $0x6e26fc63 // fdiv v3.4s, v3.4s, v6.4s
+	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	WORD  $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
+	FMOVQ F1, 48(R6)
+	FMOVQ F2, 64(R6)
+	ADD   $8, R5, R5
+	CMP   R4, R5
+	BLT   loop271
+
+done270:
+
+done262:
+
+done250:
+
+done226:
+
+done225:
+	MOVD  dstStride+160(FP), R4
+	MOVD  dst_base+0(FP), R5
+	MUL   R4, R1, R6
+	ADD   R2, R6, R6
+	ADD   R6<<0, R5, R5
+	MOVWU gain+288(FP), R6
+	VDUP  R6, V1.S4
+	MOVWU lo+292(FP), R6
+	VDUP  R6, V2.S4
+	MOVWU hi+296(FP), R6
+	VDUP  R6, V3.S4
+	MOVD  cols+152(FP), R6
+	SUB   R2, R6, R6
+	MOVD  $16, R7
+	CMP   $16, R6
+	CSEL  LT, R6, R7, R6
+	MOVD  $0, R7
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done272
+
+loop273:
+	MOVD  32(R0), R9
+	ADD   R7<<2, R0, R10
+	ADD   $48, R10, R10
+	ADD   R7<<0, R5, R11
+
+loop274:
+	WORD  $0x4e21a844 // fcvtns v4.4s, v2.4s
+	FMOVQ 0(R10), F5
+	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD  $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
+	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD  $0x4ea3f4c5 // fmin v5.4s, v6.4s, v3.4s
+	WORD  $0x4e21a8a5 // fcvtns v5.4s, v5.4s
+	WORD  $0x6ea484a4 // sub v4.4s, v5.4s, v4.4s
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	MOVBU least+300(FP), R12
+	VDUP  R12, V5.B16
+	WORD  $0x4e258484 // add v4.16b, v4.16b, v5.16b
+	FMOVS F4, 0(R11)
+	ADD   R3<<2, R10, R10
+	ADD   R4<<0, R11, R11
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop274
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop273
+
+done272:
+	CMP   R6, R7
+	BGE   done275
+	SUB   R7, R6, R6
+	MOVD  32(R0), R8
+	ADD   R7<<2, R0, R9
+	ADD   $48, R9, R9
+	ADD   R7<<0, R5, R5
+
+loop276:
+	WORD  $0x4e21a844 // fcvtns v4.4s, v2.4s
+	FMOVQ 0(R9), F5
+	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD  $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
+	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD  $0x4ea3f4c5 // fmin v5.4s, v6.4s, v3.4s
+	WORD  $0x4e21a8a5 // fcvtns v5.4s, v5.4s
+	WORD  $0x6ea484a4 // sub v4.4s, v5.4s, v4.4s
+	WORD  $0x0e612884 // xtn v4.4h, v4.4s
+	WORD  $0x0e212884 // xtn v4.8b, v4.8h
+	MOVBU least+300(FP), R7
+	VDUP  R7, V5.B16
+	WORD  $0x4e258484 // add v4.16b, v4.16b, v5.16b
+	MOVD  R5, R7
+	TST   $2, R6
+	BEQ   done277
+	VST1  V4.H[0], (R7)
+	VMOVI $0, V5.B16
+	WORD  $0x6e051084 // ext v4.16b, v4.16b, v5.16b, #2
+	ADD   $2, R7, R7
+
+done277:
+	TST   $1, R6
+	BEQ   done278
+	VST1  V4.B[0], (R7)
+
+done278:
+	ADD   R3<<2, R9, R9
+	ADD   R4<<0, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop276
+
+done275:
+
+done5:
+	ADD   $16, R2, R2
+	MOVD  cols+152(FP), R3
+	CMP   R3, R2
+	BLT   loop4
+
+done3:
+	MOVD  32(R0), R2
+	ADD   R2, R1, R1
+	MOVD  starts_len+56(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
+	RET
+
+// func PairProductF32NEON(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+TEXT ·PairProductF32NEON(SB), $496-301
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  $0, R1
+	MOVD  starts_len+56(FP), R2
+	CMP   R2, R1
+	BGE   done1
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F0
+
+loop2:
+	MOVD  starts_len+56(FP), R2
+	SUB   R1, R2, R2
+	ADD   $1, R2, R3
+	LSR   $1, R3, R3
+	MOVD  $6, R4
+	CMP   $6, R3
+	CSEL  LT, R3, R4, R3
+	CMP   $6, R2
+	CSEL  LE, R2, R3, R2
+	MOVD  R2, 32(R0)
+	MOVD  $0, R2
+	MOVD  cols+152(FP), R3
+	CMP   R3, R2
+	BGE   done3
+
+loop4:
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $12, R3
+	BGT   done7
+	CMP   $8, R3
+	BGT   done9
+	CMP   $4, R3
+	BGT   done11
+	VMOVI $0, V1.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done12
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+
+done12:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V1.B16, V6.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done14
+	CMP   $4, R1
+	BGT   done16
+	CMP   $3, R1
+	BGT   done18
+	CMP   $2, R1
+	BGT   done20
+	CMP   $1, R1
+	BGT   done22
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done23
+	MOVD  $0, R4
+
+loop24:
+	ADD   $1, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  0(R4), R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R4, R5, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<1, R5, R4
+	MOVD  run+144(FP), R5
+	ADD   R5<<1, R4, R5
+	CMP   R5, R4
+	BGE   done25
+
+loop26:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F7
+	VLD1R (R4), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
+	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea78421 // add v1.4s, v1.4s, v7.4s
+	ADD   $64, R1, R1
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLT   loop26
+
+done25:
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop24
+
+done23:
+	JMP   done21
+
+done22:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
+	SUB   R5, R4, R4
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done27
+	MOVD  $0, R5
+
+loop28:
+	ADD   $1, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  0(R5), R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R5, R6, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<1, R6, R5
+	MOVD  run+144(FP), R6
+	ADD   R6<<1, R5, R6
+	CMP   R6, R5
+	BGE   done29
+
+loop30:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F7
+	VLD1R (R5), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	ADD   R4<<1, R5, R7
+	VLD1R (R7), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
+	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea78442 // add v2.4s, v2.4s, v7.4s
+	ADD   $64, R1, R1
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLT   loop30
+
+done29:
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop28
+
+done27:
+
+done21:
+	JMP   done19
+
+done20:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done31
+	MOVD  $0, R6
+
+loop32:
+	ADD   $1, R6, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R6<<3, R7, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R6, R7, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<1, R7, R6
+	MOVD  run+144(FP), R7
+	ADD   R7<<1, R6, R7
+	CMP   R7, R6
+	BGE   done33
+
+loop34:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F7
+	VLD1R (R6), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	ADD   R5<<1, R6, R8
+	VLD1R (R8), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	ADD   R4<<1, R6, R8
+	VLD1R (R8), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
+	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLT   loop34
+
+done33:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R6
+	BLT   loop32
+
+done31:
+
+done19:
+	JMP   done17
+
+done18:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done35
+	MOVD  $0, R6
+
+loop36:
+	ADD   $1, R6, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R6<<3, R8, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R6, R8, R6
+	MOVD  a_base+24(FP), R8
+	ADD   R6<<1, R8, R6
+	MOVD  run+144(FP), R8
+	ADD   R8<<1, R6, R8
+	CMP   R8, R6
+	BGE   done37
+
+loop38:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F7
+	VLD1R (R6), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	ADD   R5<<1, R6, R9
+	VLD1R (R9), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	ADD   R7<<1, R6, R9
+	VLD1R (R9), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	ADD   R4<<1, R6, R9
+	VLD1R (R9), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
+	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R8, R6
+	BLT   loop38
+
+done37:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R6
+	BLT   loop36
+
+done35:
+
+done17:
+	JMP   done15
+
+done16:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done39
+	MOVD  $0, R6
+
+loop40:
+	ADD   $1, R6, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R6<<3, R9, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R6, R9, R6
+	MOVD  a_base+24(FP), R9
+	ADD   R6<<1, R9, R6
+	MOVD  run+144(FP), R9
+	ADD   R9<<1, R6, R9
+	CMP   R9, R6
+	BGE   done41
+
+loop42:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F7
+	VLD1R (R6), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	ADD   R5<<1, R6, R10
+	VLD1R (R10), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	ADD   R7<<1, R6, R10
+	VLD1R (R10), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	ADD   R8<<1, R6, R10
+	VLD1R (R10), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	ADD   R4<<1, R6, R10
+	VLD1R (R10), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
+	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R9, R6
+	BLT   loop42
+
+done41:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R6
+	BLT   loop40
+
+done39:
+
+done15:
+	JMP   done13
+
+done14:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R9, R9
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done43
+	MOVD  $0, R6
+
+loop44:
+	ADD   $1, R6, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R6<<3, R10, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R10
+	MOVD  16(R0), R11
+	ADD   R11<<3, R10, R10
+	MOVD  0(R10), R10
+	ADD   R6, R10, R6
+	MOVD  a_base+24(FP), R10
+	ADD   R6<<1, R10, R6
+	MOVD  run+144(FP), R10
+	ADD   R10<<1, R6, R10
+	CMP   R10, R6
+	BGE   done45
+
+loop46:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F7
+	VLD1R (R6), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	ADD   R5<<1, R6, R11
+	VLD1R (R11), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	ADD   R7<<1, R6, R11
+	VLD1R (R11), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	ADD   R8<<1, R6, R11
+	VLD1R (R11), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	ADD   R9<<1, R6, R11
+	VLD1R (R11), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
+	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	ADD   R4<<1, R6, R11
+	VLD1R (R11), [V8.S4]
+	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
+	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
+	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R10, R6
+	BLT   loop46
+
+done45:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R6
+	BLT   loop44
+
+done43:
+
+done13:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $4, R3
+	BLT   done47
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done48
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD  $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD  $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+
+done48:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done49
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F7
+	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	CMP   $1, R7
+	BEQ   done50
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F7
+	WORD  $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	CMP   $2, R7
+	BEQ   done50
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F7
+	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	CMP   $3, R7
+	BEQ   done50
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F7
+	WORD  $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	CMP   $4, R7
+	BEQ   done50
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F7
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	CMP   $5, R7
+	BEQ   done50
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F7
+	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+
+done50:
+
+done49:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done51
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done52
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done54
+	CMP   $1, R3
+	BGT   done56
+	MOVWU p+280(FP), R3
+	VDUP  R3, V7.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V8.S4
+	WORD  $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD  $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD  $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD  $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD  $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD  $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD  $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	WORD  $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+	JMP   done55
+
+done56:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V7.S4
+	VMOVI $0, V8.B16
+	WORD  $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
+	WORD  $0x6e27dc29 // fmul v9.4s, v1.4s, v7.4s
+	WORD  $0x6e611d28 // bsl v8.16b, v9.16b, v1.16b
+	VMOV  V8.B16, V1.B16
+	VMOVI $0, V8.B16
+	WORD  $0x6ea2e508 // fcmgt v8.4s, v8.4s, v2.4s
+	WORD  $0x6e27dc49 // fmul v9.4s, v2.4s, v7.4s
+	WORD  $0x6e621d28 // bsl v8.16b, v9.16b, v2.16b
+	VMOV  V8.B16, V2.B16
+	VMOVI $0, V8.B16
+	WORD  $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
+	WORD  $0x6e27dc69 // fmul v9.4s, v3.4s, v7.4s
+	WORD  $0x6e631d28 // bsl v8.16b, v9.16b, v3.16b
+	VMOV  V8.B16, V3.B16
+	VMOVI $0, V8.B16
+	WORD  $0x6ea4e508 // fcmgt v8.4s, v8.4s, v4.4s
+	WORD  $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
+	WORD  $0x6e641d28 // bsl v8.16b, v9.16b, v4.16b
+	VMOV  V8.B16, V4.B16
+	VMOVI $0, V8.B16
+	WORD  $0x6ea5e508 // fcmgt v8.4s, v8.4s, v5.4s
+	WORD  $0x6e27dca9 // fmul v9.4s, v5.4s, v7.4s
+	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
+	VMOV  V8.B16, V5.B16
+	VMOVI $0, V8.B16
+	WORD  $0x6ea6e508 // fcmgt v8.4s, v8.4s, v6.4s
+	WORD  $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
+	WORD  $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
+	VMOV  V8.B16, V6.B16
+
+done55:
+	JMP   done53
+
+done54:
+	CMP   $3, R3
+	BGT   done58
+	MOVWU p+280(FP), R3
+	VDUP  R3, V7.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V8.S4
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e27cc49 // fmla v9.4s, v2.4s, v7.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e27cca9 // fmla v9.4s, v5.4s, v7.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
+	JMP   done57
+
+done58:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F8
+	WORD  $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F8
+	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F8
+	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F8
+	WORD  $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F8
+	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F8
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+
+done57:
+
+done53:
+
+done52:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F1, 0(R4)
+	CMP   $1, R7
+	BEQ   done59
+	ADD   R3<<0, R4, R8
+	FMOVQ F2, 0(R8)
+	CMP   $2, R7
+	BEQ   done59
+	ADD   R3<<1, R4, R8
+	FMOVQ F3, 0(R8)
+	CMP   $3, R7
+	BEQ   done59
+	ADD   R5<<0, R4, R5
+	FMOVQ F4, 0(R5)
+	CMP   $4, R7
+	BEQ   done59
+	ADD   R3<<2, R4, R3
+	FMOVQ F5, 0(R3)
+	CMP   $5, R7
+	BEQ   done59
+	ADD   R6<<0, R4, R3
+	FMOVQ F6, 0(R3)
+
+done59:
+	JMP   done5
+
+done51:
+
+done47:
+	FMOVQ F1, 48(R0)
+	FMOVQ F2, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F5, 112(R0)
+	FMOVQ F6, 128(R0)
+	JMP   done10
+
+done11:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done60
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+
+done60:
+	VMOV  V1.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	VMOV  V2.B16, V6.B16
+	VMOV  V1.B16, V7.B16
+	VMOV  V2.B16, V8.B16
+	VMOV  V1.B16, V9.B16
+	VMOV  V2.B16, V10.B16
+	VMOV  V1.B16, V11.B16
+	VMOV  V2.B16, V12.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done62
+	CMP   $4, R1
+	BGT   done64
+	CMP   $3, R1
+	BGT   done66
+	CMP   $2, R1
+	BGT   done68
+	CMP   $1, R1
+	BGT   done70
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done71
+	MOVD  $0, R4
+
+loop72:
+	ADD   $1, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  0(R4), R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R4, R5, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<1, R5, R4
+	MOVD  run+144(FP), R5
+	ADD   R5<<1, R4, R5
+	CMP   R5, R4
+	BGE   done73
+
+loop74:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F13
+	FMOVQ 16(R1), F14
+	VLD1R (R4), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
+	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
+	WORD  $0x4ead8421 // add v1.4s, v1.4s, v13.4s
+	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
+	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead8442 // add v2.4s, v2.4s, v13.4s
+	ADD   $64, R1, R1
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLT   loop74
+
+done73:
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop72
+
+done71:
+	JMP   done69
+
+done70:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
+	SUB   R5, R4, R4
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done75
+	MOVD  $0, R5
+
+loop76:
+	ADD   $1, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  0(R5), R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R5, R6, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<1, R6, R5
+	MOVD  run+144(FP), R6
+	ADD   R6<<1, R5, R6
+	CMP   R6, R5
+	BGE   done77
+
+loop78:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F13
+	FMOVQ 16(R1), F14
+	VLD1R (R5), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
+	ADD   R4<<1, R5, R7
+	VLD1R (R7), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
+	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
+	WORD  $0x4ead8463 // add v3.4s, v3.4s, v13.4s
+	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
+	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
+	ADD   $64, R1, R1
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLT   loop78
+
+done77:
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop76
+
+done75:
+
+done69:
+	JMP   done67
+
+done68:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done79
+	MOVD  $0, R6
+
+loop80:
+	ADD   $1, R6, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R6<<3, R7, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R6, R7, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<1, R7, R6
+	MOVD  run+144(FP), R7
+	ADD   R7<<1, R6, R7
+	CMP   R7, R6
+	BGE   done81
+
+loop82:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F13
+	FMOVQ 16(R1), F14
+	VLD1R (R6), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
+	ADD   R5<<1, R6, R8
+	VLD1R (R8), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
+	ADD   R4<<1, R6, R8
+	VLD1R (R8), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
+	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
+	WORD  $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
+	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLT   loop82
+
+done81:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R6
+	BLT   loop80
+
+done79:
+
+done67:
+	JMP   done65
+
+done66:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done83
+	MOVD  $0, R6
+
+loop84:
+	ADD   $1, R6, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R6<<3, R8, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R6, R8, R6
+	MOVD  a_base+24(FP), R8
+	ADD   R6<<1, R8, R6
+	MOVD  run+144(FP), R8
+	ADD   R8<<1, R6, R8
+	CMP   R8, R6
+	BGE   done85
+
+loop86:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F13
+	FMOVQ 16(R1), F14
+	VLD1R (R6), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
+	ADD   R5<<1, R6, R9
+	VLD1R (R9), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
+	ADD   R7<<1, R6, R9
+	VLD1R (R9), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
+	ADD   R4<<1, R6, R9
+	VLD1R (R9), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
+	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
+	WORD  $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
+	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
+	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead8508 // add v8.4s, v8.4s, v13.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R8, R6
+	BLT   loop86
+
+done85:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R6
+	BLT   loop84
+
+done83:
+
+done65:
+	JMP   done63
+
+done64:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done87
+	MOVD  $0, R6
+
+loop88:
+	ADD   $1, R6, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R6<<3, R9, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R6, R9, R6
+	MOVD  a_base+24(FP), R9
+	ADD   R6<<1, R9, R6
+	MOVD  run+144(FP), R9
+	ADD   R9<<1, R6, R9
+	CMP   R9, R6
+	BGE   done89
+
+loop90:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F13
+	FMOVQ 16(R1), F14
+	VLD1R (R6), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
+	ADD   R5<<1, R6, R10
+	VLD1R (R10), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
+	ADD   R7<<1, R6, R10
+	VLD1R (R10), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
+	ADD   R8<<1, R6, R10
+	VLD1R (R10), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8508 // add v8.4s, v8.4s, v15.4s
+	ADD   R4<<1, R6, R10
+	VLD1R (R10), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
+	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
+	WORD  $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
+	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead854a // add v10.4s, v10.4s, v13.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R9, R6
+	BLT   loop90
+
+done89:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R6
+	BLT   loop88
+
+done87:
+
+done63:
+	JMP   done61
+
+done62:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R9, R9
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done91
+	MOVD  $0, R6
+
+loop92:
+	ADD   $1, R6, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R6<<3, R10, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R10
+	MOVD  16(R0), R11
+	ADD   R11<<3, R10, R10
+	MOVD  0(R10), R10
+	ADD   R6, R10, R6
+	MOVD  a_base+24(FP), R10
+	ADD   R6<<1, R10, R6
+	MOVD  run+144(FP), R10
+	ADD   R10<<1, R6, R10
+	CMP   R10, R6
+	BGE   done93
+
+loop94:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F13
+	FMOVQ 16(R1), F14
+	VLD1R (R6), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
+	ADD   R5<<1, R6, R11
+	VLD1R (R11), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
+	ADD   R7<<1, R6, R11
+	VLD1R (R11), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
+	ADD   R8<<1, R6, R11
+	VLD1R (R11), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf8508 // add v8.4s, v8.4s, v15.4s
+	ADD   R9<<1, R6, R11
+	VLD1R (R11), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
+	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
+	WORD  $0x4eb08529 // add v9.4s, v9.4s, v16.4s
+	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
+	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
+	WORD  $0x4eaf854a // add v10.4s, v10.4s, v15.4s
+	ADD   R4<<1, R6, R11
+	VLD1R (R11), [V15.S4]
+	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
+	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
+	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
+	WORD  $0x4ead856b // add v11.4s, v11.4s, v13.4s
+	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
+	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
+	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
+	WORD  $0x4ead858c // add v12.4s, v12.4s, v13.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R10, R6
+	BLT   loop94
+
+done93:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R6
+	BLT   loop92
+
+done91:
+
+done61:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F13
+	FMOVQ 16(R3), F14
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
+	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e2ddc63 // fmul v3.4s, v3.4s, v13.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
+	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD  $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $8, R3
+	BLT   done95
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done96
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F13
+	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD  $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ 16(R3), F13
+	WORD  $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD  $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	WORD  $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	WORD  $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+
+done96:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done97
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F13
+	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	FMOVQ 16(R4), F13
+	WORD  $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	CMP   $1, R7
+	BEQ   done98
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F13
+	WORD  $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	FMOVQ 16(R8), F13
+	WORD  $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	CMP   $2, R7
+	BEQ   done98
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F13
+	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	FMOVQ 16(R8), F13
+	WORD  $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	CMP   $3, R7
+	BEQ   done98
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F13
+	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	FMOVQ 16(R5), F13
+	WORD  $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	CMP   $4, R7
+	BEQ   done98
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F13
+	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	FMOVQ 16(R3), F13
+	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	CMP   $5, R7
+	BEQ   done98
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F13
+	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ 16(R3), F13
+	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+
+done98:
+
+done97:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done99
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done100
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done102
+	CMP   $1, R3
+	BGT   done104
+	MOVWU p+280(FP), R3
+	VDUP  R3, V13.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V14.S4
+	WORD  $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
+	WORD  $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
+	WORD  $0x4e22f5a2 // fmax v2.4s, v13.4s, v2.4s
+	WORD  $0x4ea2f5c2 // fmin v2.4s, v14.4s, v2.4s
+	WORD  $0x4e23f5a3 // fmax v3.4s, v13.4s, v3.4s
+	WORD  $0x4ea3f5c3 // fmin v3.4s, v14.4s, v3.4s
+	WORD  $0x4e24f5a4 // fmax v4.4s, v13.4s, v4.4s
+	WORD  $0x4ea4f5c4 // fmin v4.4s, v14.4s, v4.4s
+	WORD  $0x4e25f5a5 // fmax v5.4s, v13.4s, v5.4s
+	WORD  $0x4ea5f5c5 // fmin v5.4s, v14.4s, v5.4s
+	WORD  $0x4e26f5a6 // fmax v6.4s, v13.4s, v6.4s
+	WORD  $0x4ea6f5c6 // fmin v6.4s, v14.4s, v6.4s
+	WORD  $0x4e27f5a7 // fmax v7.4s, v13.4s, v7.4s
+	WORD  $0x4ea7f5c7 // fmin v7.4s, v14.4s, v7.4s
+	WORD  $0x4e28f5a8 // fmax v8.4s, v13.4s, v8.4s
+	WORD  $0x4ea8f5c8 // fmin v8.4s, v14.4s, v8.4s
+	WORD  $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
+	WORD  $0x4ea9f5c9 // fmin v9.4s, v14.4s, v9.4s
+	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
+	WORD  $0x4eaaf5ca // fmin v10.4s, v14.4s, v10.4s
+	WORD  $0x4e2bf5ab // fmax v11.4s, v13.4s, v11.4s
+	WORD  $0x4eabf5cb // fmin v11.4s, v14.4s, v11.4s
+	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
+	WORD  $0x4eacf5cc // fmin v12.4s, v14.4s, v12.4s
+	JMP   done103
+
+done104:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V13.S4
+	VMOVI $0, V14.B16
+	WORD  $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
+	WORD  $0x6e2ddc2f // fmul v15.4s, v1.4s, v13.4s
+	WORD  $0x6e611dee // bsl v14.16b, v15.16b, v1.16b
+	VMOV  V14.B16, V1.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea2e5ce // fcmgt v14.4s, v14.4s, v2.4s
+	WORD  $0x6e2ddc4f // fmul v15.4s, v2.4s, v13.4s
+	WORD  $0x6e621dee // bsl v14.16b, v15.16b, v2.16b
+	VMOV  V14.B16, V2.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea3e5ce // fcmgt v14.4s, v14.4s, v3.4s
+	WORD  $0x6e2ddc6f // fmul v15.4s, v3.4s, v13.4s
+	WORD  $0x6e631dee // bsl v14.16b, v15.16b, v3.16b
+	VMOV  V14.B16, V3.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea4e5ce // fcmgt v14.4s, v14.4s, v4.4s
+	WORD  $0x6e2ddc8f // fmul v15.4s, v4.4s, v13.4s
+	WORD  $0x6e641dee // bsl v14.16b, v15.16b, v4.16b
+	VMOV  V14.B16, V4.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea5e5ce // fcmgt v14.4s, v14.4s, v5.4s
+	WORD  $0x6e2ddcaf // fmul v15.4s, v5.4s, v13.4s
+	WORD  $0x6e651dee // bsl v14.16b, v15.16b, v5.16b
+	VMOV  V14.B16, V5.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea6e5ce // fcmgt v14.4s, v14.4s, v6.4s
+	WORD  $0x6e2ddccf // fmul v15.4s, v6.4s, v13.4s
+	WORD  $0x6e661dee // bsl v14.16b, v15.16b, v6.16b
+	VMOV  V14.B16, V6.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea7e5ce // fcmgt v14.4s, v14.4s, v7.4s
+	WORD  $0x6e2ddcef // fmul v15.4s, v7.4s, v13.4s
+	WORD  $0x6e671dee // bsl v14.16b, v15.16b, v7.16b
+	VMOV  V14.B16, V7.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea8e5ce // fcmgt v14.4s, v14.4s, v8.4s
+	WORD  $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
+	WORD  $0x6e681dee // bsl v14.16b, v15.16b, v8.16b
+	VMOV  V14.B16, V8.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6ea9e5ce // fcmgt v14.4s, v14.4s, v9.4s
+	WORD  $0x6e2ddd2f // fmul v15.4s, v9.4s, v13.4s
+	WORD  $0x6e691dee // bsl v14.16b, v15.16b, v9.16b
+	VMOV  V14.B16, V9.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6eaae5ce // fcmgt v14.4s, v14.4s, v10.4s
+	WORD  $0x6e2ddd4f // fmul v15.4s, v10.4s, v13.4s
+	WORD  $0x6e6a1dee // bsl v14.16b, v15.16b, v10.16b
+	VMOV  V14.B16, V10.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6eabe5ce // fcmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2ddd6f // fmul v15.4s, v11.4s, v13.4s
+	WORD  $0x6e6b1dee // bsl v14.16b, v15.16b, v11.16b
+	VMOV  V14.B16, V11.B16
+	VMOVI $0, V14.B16
+	WORD  $0x6eace5ce // fcmgt v14.4s, v14.4s, v12.4s
+	WORD  $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
+	WORD  $0x6e6c1dae // bsl v14.16b, v13.16b, v12.16b
+	VMOV  V14.B16, V12.B16
+
+done103:
+	JMP   done101
+
+done102:
+	CMP   $3, R3
+	BGT   done106
+	MOVWU p+280(FP), R3
+	VDUP  R3, V13.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V14.S4
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcc2f // fmla v15.4s, v1.4s, v13.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e2ff421 // fmax v1.4s, v1.4s, v15.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcc4f // fmla v15.4s, v2.4s, v13.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e2ff442 // fmax v2.4s, v2.4s, v15.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcc6f // fmla v15.4s, v3.4s, v13.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e2ff463 // fmax v3.4s, v3.4s, v15.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcc8f // fmla v15.4s, v4.4s, v13.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e2ff484 // fmax v4.4s, v4.4s, v15.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e2ff4a5 // fmax v5.4s, v5.4s, v15.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e2ff4c6 // fmax v6.4s, v6.4s, v15.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dccef // fmla v15.4s, v7.4s, v13.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcd0f // fmla v15.4s, v8.4s, v13.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e2ff508 // fmax v8.4s, v8.4s, v15.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcd2f // fmla v15.4s, v9.4s, v13.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e2ff529 // fmax v9.4s, v9.4s, v15.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcd4f // fmla v15.4s, v10.4s, v13.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e2ff54a // fmax v10.4s, v10.4s, v15.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e2dcd6f // fmla v15.4s, v11.4s, v13.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
+	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
+	JMP   done105
+
+done106:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcc2e // fmla v14.4s, v1.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcc4e // fmla v14.4s, v2.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcc6e // fmla v14.4s, v3.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddc63 // fmul v3.4s, v3.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcc8e // fmla v14.4s, v4.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddc84 // fmul v4.4s, v4.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dccae // fmla v14.4s, v5.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddcc6 // fmul v6.4s, v6.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dccee // fmla v14.4s, v7.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcd0e // fmla v14.4s, v8.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcd2e // fmla v14.4s, v9.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcd4e // fmla v14.4s, v10.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+
+done105:
+
+done101:
+
+done100:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F1, 0(R4)
+	FMOVQ F2, 16(R4)
+	CMP   $1, R7
+	BEQ   done107
+	ADD   R3<<0, R4, R8
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	CMP   $2, R7
+	BEQ   done107
+	ADD   R3<<1, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	CMP   $3, R7
+	BEQ   done107
+	ADD   R5<<0, R4, R5
+	FMOVQ F7, 0(R5)
+	FMOVQ F8, 16(R5)
+	CMP   $4, R7
+	BEQ   done107
+	ADD   R3<<2, R4, R3
+	FMOVQ F9, 0(R3)
+	FMOVQ F10, 16(R3)
+	CMP   $5, R7
+	BEQ   done107
+	ADD   R6<<0, R4, R3
+	FMOVQ F11, 0(R3)
+	FMOVQ F12, 16(R3)
+
+done107:
+	JMP   done5
+
+done99:
+
+done95:
+	FMOVQ F1, 48(R0)
+	FMOVQ F2, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F5, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F7, 144(R0)
+	FMOVQ F8, 160(R0)
+	FMOVQ F9, 176(R0)
+	FMOVQ F10, 192(R0)
+	FMOVQ F11, 208(R0)
+	FMOVQ F12, 224(R0)
+
+done10:
+	JMP   done8
+
+done9:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done108
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	WORD  $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+
+done108:
+	VMOV  V1.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	VMOV  V3.B16, V6.B16
+	VMOV  V1.B16, V7.B16
+	VMOV  V2.B16, V8.B16
+	VMOV  V3.B16, V9.B16
+	VMOV  V1.B16, V10.B16
+	VMOV  V2.B16, V11.B16
+	VMOV  V3.B16, V12.B16
+	VMOV  V1.B16, V13.B16
+	VMOV  V2.B16, V14.B16
+	VMOV  V3.B16, V15.B16
+	VMOV  V1.B16, V16.B16
+	VMOV  V2.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done110
+	CMP   $4, R1
+	BGT   done112
+	CMP   $3, R1
+	BGT   done114
+	CMP   $2, R1
+	BGT   done116
+	CMP   $1, R1
+	BGT   done118
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done119
+	MOVD  $0, R4
+
+loop120:
+	ADD   $1, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  0(R4), R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R4, R5, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<1, R5, R4
+	MOVD  run+144(FP), R5
+	ADD   R5<<1, R4, R5
+	CMP   R5, R4
+	BGE   done121
+
+loop122:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F19
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F21
+	VLD1R (R4), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
+	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
+	WORD  $0x4eb38421 // add v1.4s, v1.4s, v19.4s
+	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb38442 // add v2.4s, v2.4s, v19.4s
+	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	ADD   $64, R1, R1
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLT   loop122
+
+done121:
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop120
+
+done119:
+	JMP   done117
+
+done118:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
+	SUB   R5, R4, R4
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done123
+	MOVD  $0, R5
+
+loop124:
+	ADD   $1, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  0(R5), R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R5, R6, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<1, R6, R5
+	MOVD  run+144(FP), R6
+	ADD   R6<<1, R5, R6
+	CMP   R6, R5
+	BGE   done125
+
+loop126:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F19
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F21
+	VLD1R (R5), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
+	ADD   R4<<1, R5, R7
+	VLD1R (R7), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
+	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
+	WORD  $0x4eb38484 // add v4.4s, v4.4s, v19.4s
+	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
+	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
+	ADD   $64, R1, R1
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLT   loop126
+
+done125:
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop124
+
+done123:
+
+done117:
+	JMP   done115
+
+done116:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done127
+	MOVD  $0, R6
+
+loop128:
+	ADD   $1, R6, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R6<<3, R7, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R6, R7, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<1, R7, R6
+	MOVD  run+144(FP), R7
+	ADD   R7<<1, R6, R7
+	CMP   R7, R6
+	BGE   done129
+
+loop130:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F19
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F21
+	VLD1R (R6), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
+	ADD   R5<<1, R6, R8
+	VLD1R (R8), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
+	ADD   R4<<1, R6, R8
+	VLD1R (R8), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
+	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
+	WORD  $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb38508 // add v8.4s, v8.4s, v19.4s
+	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb38529 // add v9.4s, v9.4s, v19.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLT   loop130
+
+done129:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R6
+	BLT   loop128
+
+done127:
+
+done115:
+	JMP   done113
+
+done114:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done131
+	MOVD  $0, R6
+
+loop132:
+	ADD   $1, R6, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R6<<3, R8, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R6, R8, R6
+	MOVD  a_base+24(FP), R8
+	ADD   R6<<1, R8, R6
+	MOVD  run+144(FP), R8
+	ADD   R8<<1, R6, R8
+	CMP   R8, R6
+	BGE   done133
+
+loop134:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F19
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F21
+	VLD1R (R6), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
+	ADD   R5<<1, R6, R9
+	VLD1R (R9), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
+	ADD   R7<<1, R6, R9
+	VLD1R (R9), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
+	ADD   R4<<1, R6, R9
+	VLD1R (R9), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
+	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
+	WORD  $0x4eb3854a // add v10.4s, v10.4s, v19.4s
+	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3856b // add v11.4s, v11.4s, v19.4s
+	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3858c // add v12.4s, v12.4s, v19.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R8, R6
+	BLT   loop134
+
+done133:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R6
+	BLT   loop132
+
+done131:
+
+done113:
+	JMP   done111
+
+done112:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done135
+	MOVD  $0, R6
+
+loop136:
+	ADD   $1, R6, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R6<<3, R9, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R6, R9, R6
+	MOVD  a_base+24(FP), R9
+	ADD   R6<<1, R9, R6
+	MOVD  run+144(FP), R9
+	ADD   R9<<1, R6, R9
+	CMP   R9, R6
+	BGE   done137
+
+loop138:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F19
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F21
+	VLD1R (R6), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
+	ADD   R5<<1, R6, R10
+	VLD1R (R10), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
+	ADD   R7<<1, R6, R10
+	VLD1R (R10), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
+	ADD   R8<<1, R6, R10
+	VLD1R (R10), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb6858c // add v12.4s, v12.4s, v22.4s
+	ADD   R4<<1, R6, R10
+	VLD1R (R10), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
+	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
+	WORD  $0x4eb385ad // add v13.4s, v13.4s, v19.4s
+	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb385ce // add v14.4s, v14.4s, v19.4s
+	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R9, R6
+	BLT   loop138
+
+done137:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R6
+	BLT   loop136
+
+done135:
+
+done111:
+	JMP   done109
+
+done110:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R9, R9
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done139
+	MOVD  $0, R6
+
+loop140:
+	ADD   $1, R6, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R6<<3, R10, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R10
+	MOVD  16(R0), R11
+	ADD   R11<<3, R10, R10
+	MOVD  0(R10), R10
+	ADD   R6, R10, R6
+	MOVD  a_base+24(FP), R10
+	ADD   R6<<1, R10, R6
+	MOVD  run+144(FP), R10
+	ADD   R10<<1, R6, R10
+	CMP   R10, R6
+	BGE   done141
+
+loop142:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F19
+	FMOVQ 16(R1), F20
+	FMOVQ 32(R1), F21
+	VLD1R (R6), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
+	ADD   R5<<1, R6, R11
+	VLD1R (R11), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
+	ADD   R7<<1, R6, R11
+	VLD1R (R11), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
+	ADD   R8<<1, R6, R11
+	VLD1R (R11), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb6858c // add v12.4s, v12.4s, v22.4s
+	ADD   R9<<1, R6, R11
+	VLD1R (R11), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb785ad // add v13.4s, v13.4s, v23.4s
+	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
+	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
+	WORD  $0x4eb785ce // add v14.4s, v14.4s, v23.4s
+	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
+	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
+	WORD  $0x4eb685ef // add v15.4s, v15.4s, v22.4s
+	ADD   R4<<1, R6, R11
+	VLD1R (R11), [V22.S4]
+	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
+	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
+	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
+	WORD  $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
+	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb38631 // add v17.4s, v17.4s, v19.4s
+	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
+	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
+	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R10, R6
+	BLT   loop142
+
+done141:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R6
+	BLT   loop140
+
+done139:
+
+done109:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F19
+	FMOVQ 16(R3), F20
+	FMOVQ 32(R3), F21
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e33dc21 // fmul v1.4s, v1.4s, v19.4s
+	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD  $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e33dc84 // fmul v4.4s, v4.4s, v19.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
+	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e33ddad // fmul v13.4s, v13.4s, v19.4s
+	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD  $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
+	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $12, R3
+	BLT   done143
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done144
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F19
+	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
+	WORD  $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
+	WORD  $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	WORD  $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
+	WORD  $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
+	WORD  $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	FMOVQ 16(R3), F19
+	WORD  $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
+	WORD  $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
+	WORD  $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	WORD  $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD  $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD  $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 32(R3), F19
+	WORD  $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	WORD  $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
+	WORD  $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
+	WORD  $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+
+done144:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done145
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F19
+	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
+	FMOVQ 16(R4), F19
+	WORD  $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
+	FMOVQ 32(R4), F19
+	WORD  $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	CMP   $1, R7
+	BEQ   done146
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
+	FMOVQ 16(R8), F19
+	WORD  $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
+	FMOVQ 32(R8), F19
+	WORD  $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
+	CMP   $2, R7
+	BEQ   done146
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	FMOVQ 16(R8), F19
+	WORD  $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	FMOVQ 32(R8), F19
+	WORD  $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
+	CMP   $3, R7
+	BEQ   done146
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F19
+	WORD  $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	FMOVQ 32(R5), F19
+	WORD  $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	CMP   $4, R7
+	BEQ   done146
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F19
+	WORD  $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
+	FMOVQ 16(R3), F19
+	WORD  $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	FMOVQ 32(R3), F19
+	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	CMP   $5, R7
+	BEQ   done146
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F19
+	WORD  $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	FMOVQ 16(R3), F19
+	WORD  $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 32(R3), F19
+	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+
+done146:
+
+done145:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done147
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done148
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done150
+	CMP   $1, R3
+	BGT   done152
+	MOVWU p+280(FP), R3
+	VDUP  R3, V19.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V20.S4
+	WORD  $0x4e21f661 // fmax v1.4s, v19.4s, v1.4s
+	WORD  $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
+	WORD  $0x4e22f662 // fmax v2.4s, v19.4s, v2.4s
+	WORD  $0x4ea2f682 // fmin v2.4s, v20.4s, v2.4s
+	WORD  $0x4e23f663 // fmax v3.4s, v19.4s, v3.4s
+	WORD  $0x4ea3f683 // fmin v3.4s, v20.4s, v3.4s
+	WORD  $0x4e24f664 // fmax v4.4s, v19.4s, v4.4s
+	WORD  $0x4ea4f684 // fmin v4.4s, v20.4s, v4.4s
+	WORD  $0x4e25f665 // fmax v5.4s, v19.4s, v5.4s
+	WORD  $0x4ea5f685 // fmin v5.4s, v20.4s, v5.4s
+	WORD  $0x4e26f666 // fmax v6.4s, v19.4s, v6.4s
+	WORD  $0x4ea6f686 // fmin v6.4s, v20.4s, v6.4s
+	WORD  $0x4e27f667 // fmax v7.4s, v19.4s, v7.4s
+	WORD  $0x4ea7f687 // fmin v7.4s, v20.4s, v7.4s
+	WORD  $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
+	WORD  $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
+	WORD  $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
+	WORD  $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
+	WORD  $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
+	WORD  $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
+	WORD  $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
+	WORD  $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
+	WORD  $0x4e2cf66c // fmax v12.4s, v19.4s, v12.4s
+	WORD  $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
+	WORD  $0x4e2df66d // fmax v13.4s, v19.4s, v13.4s
+	WORD  $0x4eadf68d // fmin v13.4s, v20.4s, v13.4s
+	WORD  $0x4e2ef66e // fmax v14.4s, v19.4s, v14.4s
+	WORD  $0x4eaef68e // fmin v14.4s, v20.4s, v14.4s
+	WORD  $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
+	WORD  $0x4eaff68f // fmin v15.4s, v20.4s, v15.4s
+	WORD  $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
+	WORD  $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
+	WORD  $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
+	WORD  $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
+	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
+	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
+	JMP   done151
+
+done152:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V19.S4
+	VMOVI $0, V20.B16
+	WORD  $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
+	WORD  $0x6e33dc35 // fmul v21.4s, v1.4s, v19.4s
+	WORD  $0x6e611eb4 // bsl v20.16b, v21.16b, v1.16b
+	VMOV  V20.B16, V1.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea2e694 // fcmgt v20.4s, v20.4s, v2.4s
+	WORD  $0x6e33dc55 // fmul v21.4s, v2.4s, v19.4s
+	WORD  $0x6e621eb4 // bsl v20.16b, v21.16b, v2.16b
+	VMOV  V20.B16, V2.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea3e694 // fcmgt v20.4s, v20.4s, v3.4s
+	WORD  $0x6e33dc75 // fmul v21.4s, v3.4s, v19.4s
+	WORD  $0x6e631eb4 // bsl v20.16b, v21.16b, v3.16b
+	VMOV  V20.B16, V3.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea4e694 // fcmgt v20.4s, v20.4s, v4.4s
+	WORD  $0x6e33dc95 // fmul v21.4s, v4.4s, v19.4s
+	WORD  $0x6e641eb4 // bsl v20.16b, v21.16b, v4.16b
+	VMOV  V20.B16, V4.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea5e694 // fcmgt v20.4s, v20.4s, v5.4s
+	WORD  $0x6e33dcb5 // fmul v21.4s, v5.4s, v19.4s
+	WORD  $0x6e651eb4 // bsl v20.16b, v21.16b, v5.16b
+	VMOV  V20.B16, V5.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea6e694 // fcmgt v20.4s, v20.4s, v6.4s
+	WORD  $0x6e33dcd5 // fmul v21.4s, v6.4s, v19.4s
+	WORD  $0x6e661eb4 // bsl v20.16b, v21.16b, v6.16b
+	VMOV  V20.B16, V6.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea7e694 // fcmgt v20.4s, v20.4s, v7.4s
+	WORD  $0x6e33dcf5 // fmul v21.4s, v7.4s, v19.4s
+	WORD  $0x6e671eb4 // bsl v20.16b, v21.16b, v7.16b
+	VMOV  V20.B16, V7.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea8e694 // fcmgt v20.4s, v20.4s, v8.4s
+	WORD  $0x6e33dd15 // fmul v21.4s, v8.4s, v19.4s
+	WORD  $0x6e681eb4 // bsl v20.16b, v21.16b, v8.16b
+	VMOV  V20.B16, V8.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6ea9e694 // fcmgt v20.4s, v20.4s, v9.4s
+	WORD  $0x6e33dd35 // fmul v21.4s, v9.4s, v19.4s
+	WORD  $0x6e691eb4 // bsl v20.16b, v21.16b, v9.16b
+	VMOV  V20.B16, V9.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eaae694 // fcmgt v20.4s, v20.4s, v10.4s
+	WORD  $0x6e33dd55 // fmul v21.4s, v10.4s, v19.4s
+	WORD  $0x6e6a1eb4 // bsl v20.16b, v21.16b, v10.16b
+	VMOV  V20.B16, V10.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eabe694 // fcmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
+	WORD  $0x6e6b1eb4 // bsl v20.16b, v21.16b, v11.16b
+	VMOV  V20.B16, V11.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eace694 // fcmgt v20.4s, v20.4s, v12.4s
+	WORD  $0x6e33dd95 // fmul v21.4s, v12.4s, v19.4s
+	WORD  $0x6e6c1eb4 // bsl v20.16b, v21.16b, v12.16b
+	VMOV  V20.B16, V12.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eade694 // fcmgt v20.4s, v20.4s, v13.4s
+	WORD  $0x6e33ddb5 // fmul v21.4s, v13.4s, v19.4s
+	WORD  $0x6e6d1eb4 // bsl v20.16b, v21.16b, v13.16b
+	VMOV  V20.B16, V13.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eaee694 // fcmgt v20.4s, v20.4s, v14.4s
+	WORD  $0x6e33ddd5 // fmul v21.4s, v14.4s, v19.4s
+	WORD  $0x6e6e1eb4 // bsl v20.16b, v21.16b, v14.16b
+	VMOV  V20.B16, V14.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
+	WORD  $0x6e33ddf5 // fmul v21.4s, v15.4s, v19.4s
+	WORD  $0x6e6f1eb4 // bsl v20.16b, v21.16b, v15.16b
+	VMOV  V20.B16, V15.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eb0e694 // fcmgt v20.4s, v20.4s, v16.4s
+	WORD  $0x6e33de15 // fmul v21.4s, v16.4s, v19.4s
+	WORD  $0x6e701eb4 // bsl v20.16b, v21.16b, v16.16b
+	VMOV  V20.B16, V16.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eb1e694 // fcmgt v20.4s, v20.4s, v17.4s
+	WORD  $0x6e33de35 // fmul v21.4s, v17.4s, v19.4s
+	WORD  $0x6e711eb4 // bsl v20.16b, v21.16b, v17.16b
+	VMOV  V20.B16, V17.B16
+	VMOVI $0, V20.B16
+	WORD  $0x6eb2e694 // fcmgt v20.4s, v20.4s, v18.4s
+	WORD  $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
+	WORD  $0x6e721e74 // bsl v20.16b, v19.16b, v18.16b
+	VMOV  V20.B16, V18.B16
+
+done151:
+	JMP   done149
+
+done150:
+	CMP   $3, R3
+	BGT   done154
+	MOVWU p+280(FP), R3
+	VDUP  R3, V19.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V20.S4
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cc35 // fmla v21.4s, v1.4s, v19.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e35f421 // fmax v1.4s, v1.4s, v21.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cc55 // fmla v21.4s, v2.4s, v19.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e35f442 // fmax v2.4s, v2.4s, v21.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cc75 // fmla v21.4s, v3.4s, v19.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e35f463 // fmax v3.4s, v3.4s, v21.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cc95 // fmla v21.4s, v4.4s, v19.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e35f484 // fmax v4.4s, v4.4s, v21.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33ccb5 // fmla v21.4s, v5.4s, v19.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e35f4a5 // fmax v5.4s, v5.4s, v21.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33ccd5 // fmla v21.4s, v6.4s, v19.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e35f4c6 // fmax v6.4s, v6.4s, v21.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33ccf5 // fmla v21.4s, v7.4s, v19.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e35f4e7 // fmax v7.4s, v7.4s, v21.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cd15 // fmla v21.4s, v8.4s, v19.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e35f508 // fmax v8.4s, v8.4s, v21.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cd35 // fmla v21.4s, v9.4s, v19.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e35f529 // fmax v9.4s, v9.4s, v21.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cd55 // fmla v21.4s, v10.4s, v19.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e35f54a // fmax v10.4s, v10.4s, v21.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cd75 // fmla v21.4s, v11.4s, v19.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e35f56b // fmax v11.4s, v11.4s, v21.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cd95 // fmla v21.4s, v12.4s, v19.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e35f58c // fmax v12.4s, v12.4s, v21.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cdb5 // fmla v21.4s, v13.4s, v19.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e35f5ad // fmax v13.4s, v13.4s, v21.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
+	VMOVI $0, V14.B16
+	WORD  $0x4e35f5ce // fmax v14.4s, v14.4s, v21.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	VMOVI $0, V15.B16
+	WORD  $0x4e35f5ef // fmax v15.4s, v15.4s, v21.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVI $0, V16.B16
+	WORD  $0x4e35f610 // fmax v16.4s, v16.4s, v21.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
+	VMOVI $0, V17.B16
+	WORD  $0x4e35f631 // fmax v17.4s, v17.4s, v21.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	VMOVI $0, V18.B16
+	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	JMP   done153
+
+done154:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cc34 // fmla v20.4s, v1.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dc21 // fmul v1.4s, v1.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cc54 // fmla v20.4s, v2.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dc42 // fmul v2.4s, v2.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cc74 // fmla v20.4s, v3.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dc63 // fmul v3.4s, v3.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cc94 // fmla v20.4s, v4.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dc84 // fmul v4.4s, v4.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33ccb4 // fmla v20.4s, v5.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dca5 // fmul v5.4s, v5.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33ccd4 // fmla v20.4s, v6.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dcc6 // fmul v6.4s, v6.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33ccf4 // fmla v20.4s, v7.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cd14 // fmla v20.4s, v8.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dd08 // fmul v8.4s, v8.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cd34 // fmla v20.4s, v9.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dd29 // fmul v9.4s, v9.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cd54 // fmla v20.4s, v10.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cd74 // fmla v20.4s, v11.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cd94 // fmla v20.4s, v12.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cdb4 // fmla v20.4s, v13.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33ddad // fmul v13.4s, v13.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+
+done153:
+
+done149:
+
+done148:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F1, 0(R4)
+	FMOVQ F2, 16(R4)
+	FMOVQ F3, 32(R4)
+	CMP   $1, R7
+	BEQ   done155
+	ADD   R3<<0, R4, R8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	CMP   $2, R7
+	BEQ   done155
+	ADD   R3<<1, R4, R8
+	FMOVQ F7, 0(R8)
+	FMOVQ F8, 16(R8)
+	FMOVQ F9, 32(R8)
+	CMP   $3, R7
+	BEQ   done155
+	ADD   R5<<0, R4, R5
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 16(R5)
+	FMOVQ F12, 32(R5)
+	CMP   $4, R7
+	BEQ   done155
+	ADD   R3<<2, R4, R3
+	FMOVQ F13, 0(R3)
+	FMOVQ F14, 16(R3)
+	FMOVQ F15, 32(R3)
+	CMP   $5, R7
+	BEQ   done155
+	ADD   R6<<0, R4, R3
+	FMOVQ F16, 0(R3)
+	FMOVQ F17, 16(R3)
+	FMOVQ F18, 32(R3)
+
+done155:
+	JMP   done5
+
+done147:
+
+done143:
+	FMOVQ F1, 48(R0)
+	FMOVQ F2, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F4, 96(R0)
+	FMOVQ F5, 112(R0)
+	FMOVQ F6, 128(R0)
+	FMOVQ F7, 144(R0)
+	FMOVQ F8, 160(R0)
+	FMOVQ F9, 176(R0)
+	FMOVQ F10, 192(R0)
+	FMOVQ F11, 208(R0)
+	FMOVQ F12, 224(R0)
+	FMOVQ F13, 240(R0)
+	FMOVQ F14, 256(R0)
+	FMOVQ F15, 272(R0)
+	FMOVQ F16, 288(R0)
+	FMOVQ F17, 304(R0)
+	FMOVQ F18, 320(R0)
+
+done8:
+	JMP   done6
+
+done7:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done156
+	MOVD  offsets_base+168(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+
+done156:
+	VMOV  V1.B16, V5.B16
+	VMOV  V2.B16, V6.B16
+	VMOV  V3.B16, V7.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V1.B16, V9.B16
+	VMOV  V2.B16, V10.B16
+	VMOV  V3.B16, V11.B16
+	VMOV  V4.B16, V12.B16
+	VMOV  V1.B16, V13.B16
+	VMOV  V2.B16, V14.B16
+	VMOV  V3.B16, V15.B16
+	VMOV  V4.B16, V16.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V2.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V4.B16, V20.B16
+	VMOV  V1.B16, V21.B16
+	VMOV  V2.B16, V22.B16
+	VMOV  V3.B16, V23.B16
+	VMOV  V4.B16, V24.B16
+	MOVD  R1, 16(R0)
+	MOVD  32(R0), R1
+	CMP   $5, R1
+	BGT   done158
+	CMP   $4, R1
+	BGT   done160
+	CMP   $3, R1
+	BGT   done162
+	CMP   $2, R1
+	BGT   done164
+	CMP   $1, R1
+	BGT   done166
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  taps_len+80(FP), R4
+	CMP   $0, R4
+	BEQ   done167
+	MOVD  $0, R4
+
+loop168:
+	ADD   $1, R4, R5
+	MOVD  R5, 0(R0)
+	MOVD  taps_base+72(FP), R5
+	ADD   R4<<3, R5, R4
+	MOVD  0(R4), R4
+	MOVD  starts_base+48(FP), R5
+	MOVD  16(R0), R6
+	ADD   R6<<3, R5, R5
+	MOVD  0(R5), R5
+	ADD   R4, R5, R4
+	MOVD  a_base+24(FP), R5
+	ADD   R4<<1, R5, R4
+	MOVD  run+144(FP), R5
+	ADD   R5<<1, R4, R5
+	CMP   R5, R4
+	BGE   done169
+
+loop170:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F26
+	FMOVQ 32(R1), F27
+	FMOVQ 48(R1), F28
+	VLD1R (R4), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
+	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
+	WORD  $0x4eb98421 // add v1.4s, v1.4s, v25.4s
+	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98442 // add v2.4s, v2.4s, v25.4s
+	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98463 // add v3.4s, v3.4s, v25.4s
+	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98484 // add v4.4s, v4.4s, v25.4s
+	ADD   $64, R1, R1
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLT   loop170
+
+done169:
+	MOVD  0(R0), R4
+	MOVD  taps_len+80(FP), R5
+	CMP   R5, R4
+	BLT   loop168
+
+done167:
+	JMP   done165
+
+done166:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R4
+	SUB   R5, R4, R4
+	MOVD  taps_len+80(FP), R5
+	CMP   $0, R5
+	BEQ   done171
+	MOVD  $0, R5
+
+loop172:
+	ADD   $1, R5, R6
+	MOVD  R6, 0(R0)
+	MOVD  taps_base+72(FP), R6
+	ADD   R5<<3, R6, R5
+	MOVD  0(R5), R5
+	MOVD  starts_base+48(FP), R6
+	MOVD  16(R0), R7
+	ADD   R7<<3, R6, R6
+	MOVD  0(R6), R6
+	ADD   R5, R6, R5
+	MOVD  a_base+24(FP), R6
+	ADD   R5<<1, R6, R5
+	MOVD  run+144(FP), R6
+	ADD   R6<<1, R5, R6
+	CMP   R6, R5
+	BGE   done173
+
+loop174:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F26
+	FMOVQ 32(R1), F27
+	FMOVQ 48(R1), F28
+	VLD1R (R5), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   R4<<1, R5, R7
+	VLD1R (R7), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
+	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
+	WORD  $0x4eb984a5 // add v5.4s, v5.4s, v25.4s
+	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb984c6 // add v6.4s, v6.4s, v25.4s
+	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb984e7 // add v7.4s, v7.4s, v25.4s
+	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98508 // add v8.4s, v8.4s, v25.4s
+	ADD   $64, R1, R1
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLT   loop174
+
+done173:
+	MOVD  0(R0), R5
+	MOVD  taps_len+80(FP), R6
+	CMP   R6, R5
+	BLT   loop172
+
+done171:
+
+done165:
+	JMP   done163
+
+done164:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done175
+	MOVD  $0, R6
+
+loop176:
+	ADD   $1, R6, R7
+	MOVD  R7, 0(R0)
+	MOVD  taps_base+72(FP), R7
+	ADD   R6<<3, R7, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R7
+	MOVD  16(R0), R8
+	ADD   R8<<3, R7, R7
+	MOVD  0(R7), R7
+	ADD   R6, R7, R6
+	MOVD  a_base+24(FP), R7
+	ADD   R6<<1, R7, R6
+	MOVD  run+144(FP), R7
+	ADD   R7<<1, R6, R7
+	CMP   R7, R6
+	BGE   done177
+
+loop178:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F26
+	FMOVQ 32(R1), F27
+	FMOVQ 48(R1), F28
+	VLD1R (R6), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   R5<<1, R6, R8
+	VLD1R (R8), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   R4<<1, R6, R8
+	VLD1R (R8), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
+	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
+	WORD  $0x4eb98529 // add v9.4s, v9.4s, v25.4s
+	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9854a // add v10.4s, v10.4s, v25.4s
+	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9856b // add v11.4s, v11.4s, v25.4s
+	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9858c // add v12.4s, v12.4s, v25.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLT   loop178
+
+done177:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R7
+	CMP   R7, R6
+	BLT   loop176
+
+done175:
+
+done163:
+	JMP   done161
+
+done162:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done179
+	MOVD  $0, R6
+
+loop180:
+	ADD   $1, R6, R8
+	MOVD  R8, 0(R0)
+	MOVD  taps_base+72(FP), R8
+	ADD   R6<<3, R8, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R8
+	MOVD  16(R0), R9
+	ADD   R9<<3, R8, R8
+	MOVD  0(R8), R8
+	ADD   R6, R8, R6
+	MOVD  a_base+24(FP), R8
+	ADD   R6<<1, R8, R6
+	MOVD  run+144(FP), R8
+	ADD   R8<<1, R6, R8
+	CMP   R8, R6
+	BGE   done181
+
+loop182:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F26
+	FMOVQ 32(R1), F27
+	FMOVQ 48(R1), F28
+	VLD1R (R6), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   R5<<1, R6, R9
+	VLD1R (R9), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   R7<<1, R6, R9
+	VLD1R (R9), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8529 // add v9.4s, v9.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe854a // add v10.4s, v10.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe856b // add v11.4s, v11.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
+	ADD   R4<<1, R6, R9
+	VLD1R (R9), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
+	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
+	WORD  $0x4eb985ad // add v13.4s, v13.4s, v25.4s
+	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb985ce // add v14.4s, v14.4s, v25.4s
+	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb985ef // add v15.4s, v15.4s, v25.4s
+	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98610 // add v16.4s, v16.4s, v25.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R8, R6
+	BLT   loop182
+
+done181:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R8
+	CMP   R8, R6
+	BLT   loop180
+
+done179:
+
+done161:
+	JMP   done159
+
+done160:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done183
+	MOVD  $0, R6
+
+loop184:
+	ADD   $1, R6, R9
+	MOVD  R9, 0(R0)
+	MOVD  taps_base+72(FP), R9
+	ADD   R6<<3, R9, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R9
+	MOVD  16(R0), R10
+	ADD   R10<<3, R9, R9
+	MOVD  0(R9), R9
+	ADD   R6, R9, R6
+	MOVD  a_base+24(FP), R9
+	ADD   R6<<1, R9, R6
+	MOVD  run+144(FP), R9
+	ADD   R9<<1, R6, R9
+	CMP   R9, R6
+	BGE   done185
+
+loop186:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F26
+	FMOVQ 32(R1), F27
+	FMOVQ 48(R1), F28
+	VLD1R (R6), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   R5<<1, R6, R10
+	VLD1R (R10), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   R7<<1, R6, R10
+	VLD1R (R10), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8529 // add v9.4s, v9.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe854a // add v10.4s, v10.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe856b // add v11.4s, v11.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
+	ADD   R8<<1, R6, R10
+	VLD1R (R10), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe85ad // add v13.4s, v13.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe85ce // add v14.4s, v14.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe85ef // add v15.4s, v15.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
+	ADD   R4<<1, R6, R10
+	VLD1R (R10), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
+	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
+	WORD  $0x4eb98631 // add v17.4s, v17.4s, v25.4s
+	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98652 // add v18.4s, v18.4s, v25.4s
+	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98673 // add v19.4s, v19.4s, v25.4s
+	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98694 // add v20.4s, v20.4s, v25.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R9, R6
+	BLT   loop186
+
+done185:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R9
+	CMP   R9, R6
+	BLT   loop184
+
+done183:
+
+done159:
+	JMP   done157
+
+done158:
+	MOVD  taps_len+80(FP), R1
+	MOVD  run+144(FP), R3
+	MUL   R3, R1, R1
+	MOVD  16(R0), R3
+	MOVD  $43, R4
+	MUL   R4, R3, R3
+	LSR   $8, R3, R3
+	AND   $7, R3, R3
+	MOVD  next_base+120(FP), R4
+	MOVD  next_len+128(FP), R5
+	MUL   R5, R3, R3
+	MUL   R1, R2, R5
+	ADD   R5, R3, R3
+	LSR   $3, R3, R3
+	ADD   R3<<1, R4, R3
+	MOVD  b_base+96(FP), R4
+	MUL   R1, R2, R1
+	ADD   R1<<1, R4, R1
+	MOVD  starts_base+48(FP), R4
+	MOVD  16(R0), R5
+	ADD   R5<<3, R4, R4
+	MOVD  0(R4), R5
+	MOVD  8(R4), R6
+	MOVD  16(R4), R7
+	MOVD  24(R4), R8
+	MOVD  32(R4), R9
+	MOVD  40(R4), R4
+	SUB   R5, R4, R4
+	SUB   R5, R9, R9
+	SUB   R5, R8, R8
+	SUB   R5, R7, R7
+	SUB   R5, R6, R5
+	MOVD  taps_len+80(FP), R6
+	CMP   $0, R6
+	BEQ   done187
+	MOVD  $0, R6
+
+loop188:
+	ADD   $1, R6, R10
+	MOVD  R10, 0(R0)
+	MOVD  taps_base+72(FP), R10
+	ADD   R6<<3, R10, R6
+	MOVD  0(R6), R6
+	MOVD  starts_base+48(FP), R10
+	MOVD  16(R0), R11
+	ADD   R11<<3, R10, R10
+	MOVD  0(R10), R10
+	ADD   R6, R10, R6
+	MOVD  a_base+24(FP), R10
+	ADD   R6<<1, R10, R6
+	MOVD  run+144(FP), R10
+	ADD   R10<<1, R6, R10
+	CMP   R10, R6
+	BGE   done189
+
+loop190:
+	PRFM  (R3), PLDL1KEEP
+	ADD   $8, R3, R3
+	FMOVQ 0(R1), F25
+	FMOVQ 16(R1), F26
+	FMOVQ 32(R1), F27
+	FMOVQ 48(R1), F28
+	VLD1R (R6), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
+	ADD   R5<<1, R6, R11
+	VLD1R (R11), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
+	ADD   R7<<1, R6, R11
+	VLD1R (R11), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8529 // add v9.4s, v9.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe854a // add v10.4s, v10.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe856b // add v11.4s, v11.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
+	ADD   R8<<1, R6, R11
+	VLD1R (R11), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe85ad // add v13.4s, v13.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe85ce // add v14.4s, v14.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe85ef // add v15.4s, v15.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
+	ADD   R9<<1, R6, R11
+	VLD1R (R11), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8631 // add v17.4s, v17.4s, v30.4s
+	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8652 // add v18.4s, v18.4s, v30.4s
+	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
+	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
+	WORD  $0x4ebe8673 // add v19.4s, v19.4s, v30.4s
+	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
+	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
+	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
+	ADD   R4<<1, R6, R11
+	VLD1R (R11), [V29.S4]
+	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
+	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
+	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
+	WORD  $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
+	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
+	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
+	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
+	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
+	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
+	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
+	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
+	ADD   $64, R1, R1
+	ADD   $4, R6, R6
+	CMP   R10, R6
+	BLT   loop190
+
+done189:
+	MOVD  0(R0), R6
+	MOVD  taps_len+80(FP), R10
+	CMP   R10, R6
+	BLT   loop188
+
+done187:
+
+done157:
+	MOVD  16(R0), R1
+	MOVD  scales_base+192(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F25
+	FMOVQ 16(R3), F26
+	FMOVQ 32(R3), F27
+	FMOVQ 48(R3), F28
+	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD  $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD  $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
+	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD  $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
+	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD  $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD  $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
+	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD  $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD  $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
+	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD  $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
+	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	WORD  $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
+	MOVD  cols+152(FP), R3
+	SUB   R2, R3, R3
+	CMP   $16, R3
+	BLT   done191
+	MOVD  bias_len+224(FP), R3
+	CMP   $0, R3
+	BEQ   done192
+	MOVD  bias_base+216(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F25
+	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD  $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD  $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD  $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD  $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	FMOVQ 16(R3), F25
+	WORD  $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD  $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD  $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD  $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	WORD  $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	FMOVQ 32(R3), F25
+	WORD  $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD  $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD  $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD  $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	WORD  $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	FMOVQ 48(R3), F25
+	WORD  $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
+	WORD  $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
+	WORD  $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+	WORD  $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
+	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+
+done192:
+	MOVD  residual_len+248(FP), R3
+	CMP   $0, R3
+	BEQ   done193
+	MOVD  residualStride+264(FP), R3
+	MOVD  residual_base+240(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ 0(R4), F25
+	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FMOVQ 16(R4), F25
+	WORD  $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	FMOVQ 32(R4), F25
+	WORD  $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	FMOVQ 48(R4), F25
+	WORD  $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
+	CMP   $1, R7
+	BEQ   done194
+	ADD   R3<<0, R4, R8
+	FMOVQ 0(R8), F25
+	WORD  $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	FMOVQ 16(R8), F25
+	WORD  $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	FMOVQ 32(R8), F25
+	WORD  $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	FMOVQ 48(R8), F25
+	WORD  $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
+	CMP   $2, R7
+	BEQ   done194
+	ADD   R3<<1, R4, R8
+	FMOVQ 0(R8), F25
+	WORD  $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	FMOVQ 16(R8), F25
+	WORD  $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	FMOVQ 32(R8), F25
+	WORD  $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	FMOVQ 48(R8), F25
+	WORD  $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+	CMP   $3, R7
+	BEQ   done194
+	ADD   R5<<0, R4, R5
+	FMOVQ 0(R5), F25
+	WORD  $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	FMOVQ 16(R5), F25
+	WORD  $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	FMOVQ 32(R5), F25
+	WORD  $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	FMOVQ 48(R5), F25
+	WORD  $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	CMP   $4, R7
+	BEQ   done194
+	ADD   R3<<2, R4, R3
+	FMOVQ 0(R3), F25
+	WORD  $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	FMOVQ 16(R3), F25
+	WORD  $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	FMOVQ 32(R3), F25
+	WORD  $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	FMOVQ 48(R3), F25
+	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
+	CMP   $5, R7
+	BEQ   done194
+	ADD   R6<<0, R4, R3
+	FMOVQ 0(R3), F25
+	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	FMOVQ 16(R3), F25
+	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	FMOVQ 32(R3), F25
+	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	FMOVQ 48(R3), F25
+	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 
 done194:
 
-done190:
+done193:
+	MOVD  activation+272(FP), R3
+	CMP   $4, R3
+	BGT   done195
+	MOVD  activation+272(FP), R3
+	CMP   $0, R3
+	BEQ   done196
+	MOVD  activation+272(FP), R3
+	CMP   $2, R3
+	BGT   done198
+	CMP   $1, R3
+	BGT   done200
+	MOVWU p+280(FP), R3
+	VDUP  R3, V25.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V26.S4
+	WORD  $0x4e21f721 // fmax v1.4s, v25.4s, v1.4s
+	WORD  $0x4ea1f741 // fmin v1.4s, v26.4s, v1.4s
+	WORD  $0x4e22f722 // fmax v2.4s, v25.4s, v2.4s
+	WORD  $0x4ea2f742 // fmin v2.4s, v26.4s, v2.4s
+	WORD  $0x4e23f723 // fmax v3.4s, v25.4s, v3.4s
+	WORD  $0x4ea3f743 // fmin v3.4s, v26.4s, v3.4s
+	WORD  $0x4e24f724 // fmax v4.4s, v25.4s, v4.4s
+	WORD  $0x4ea4f744 // fmin v4.4s, v26.4s, v4.4s
+	WORD  $0x4e25f725 // fmax v5.4s, v25.4s, v5.4s
+	WORD  $0x4ea5f745 // fmin v5.4s, v26.4s, v5.4s
+	WORD  $0x4e26f726 // fmax v6.4s, v25.4s, v6.4s
+	WORD  $0x4ea6f746 // fmin v6.4s, v26.4s, v6.4s
+	WORD  $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
+	WORD  $0x4ea7f747 // fmin v7.4s, v26.4s, v7.4s
+	WORD  $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
+	WORD  $0x4ea8f748 // fmin v8.4s, v26.4s, v8.4s
+	WORD  $0x4e29f729 // fmax v9.4s, v25.4s, v9.4s
+	WORD  $0x4ea9f749 // fmin v9.4s, v26.4s, v9.4s
+	WORD  $0x4e2af72a // fmax v10.4s, v25.4s, v10.4s
+	WORD  $0x4eaaf74a // fmin v10.4s, v26.4s, v10.4s
+	WORD  $0x4e2bf72b // fmax v11.4s, v25.4s, v11.4s
+	WORD  $0x4eabf74b // fmin v11.4s, v26.4s, v11.4s
+	WORD  $0x4e2cf72c // fmax v12.4s, v25.4s, v12.4s
+	WORD  $0x4eacf74c // fmin v12.4s, v26.4s, v12.4s
+	WORD  $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
+	WORD  $0x4eadf74d // fmin v13.4s, v26.4s, v13.4s
+	WORD  $0x4e2ef72e // fmax v14.4s, v25.4s, v14.4s
+	WORD  $0x4eaef74e // fmin v14.4s, v26.4s, v14.4s
+	WORD  $0x4e2ff72f // fmax v15.4s, v25.4s, v15.4s
+	WORD  $0x4eaff74f // fmin v15.4s, v26.4s, v15.4s
+	WORD  $0x4e30f730 // fmax v16.4s, v25.4s, v16.4s
+	WORD  $0x4eb0f750 // fmin v16.4s, v26.4s, v16.4s
+	WORD  $0x4e31f731 // fmax v17.4s, v25.4s, v17.4s
+	WORD  $0x4eb1f751 // fmin v17.4s, v26.4s, v17.4s
+	WORD  $0x4e32f732 // fmax v18.4s, v25.4s, v18.4s
+	WORD  $0x4eb2f752 // fmin v18.4s, v26.4s, v18.4s
+	WORD  $0x4e33f733 // fmax v19.4s, v25.4s, v19.4s
+	WORD  $0x4eb3f753 // fmin v19.4s, v26.4s, v19.4s
+	WORD  $0x4e34f734 // fmax v20.4s, v25.4s, v20.4s
+	WORD  $0x4eb4f754 // fmin v20.4s, v26.4s, v20.4s
+	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
+	WORD  $0x4eb5f755 // fmin v21.4s, v26.4s, v21.4s
+	WORD  $0x4e36f736 // fmax v22.4s, v25.4s, v22.4s
+	WORD  $0x4eb6f756 // fmin v22.4s, v26.4s, v22.4s
+	WORD  $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
+	WORD  $0x4eb7f757 // fmin v23.4s, v26.4s, v23.4s
+	WORD  $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
+	WORD  $0x4eb8f758 // fmin v24.4s, v26.4s, v24.4s
+	JMP   done199
+
+done200:
+	MOVWU p+280(FP), R3
+	VDUP  R3, V25.S4
+	VMOVI $0, V26.B16
+	WORD  $0x6ea1e75a // fcmgt v26.4s, v26.4s, v1.4s
+	WORD  $0x6e39dc3b // fmul v27.4s, v1.4s, v25.4s
+	WORD  $0x6e611f7a // bsl v26.16b, v27.16b, v1.16b
+	VMOV  V26.B16, V1.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea2e75a // fcmgt v26.4s, v26.4s, v2.4s
+	WORD  $0x6e39dc5b // fmul v27.4s, v2.4s, v25.4s
+	WORD  $0x6e621f7a // bsl v26.16b, v27.16b, v2.16b
+	VMOV  V26.B16, V2.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea3e75a // fcmgt v26.4s, v26.4s, v3.4s
+	WORD  $0x6e39dc7b // fmul v27.4s, v3.4s, v25.4s
+	WORD  $0x6e631f7a // bsl v26.16b, v27.16b, v3.16b
+	VMOV  V26.B16, V3.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea4e75a // fcmgt v26.4s, v26.4s, v4.4s
+	WORD  $0x6e39dc9b // fmul v27.4s, v4.4s, v25.4s
+	WORD  $0x6e641f7a // bsl v26.16b, v27.16b, v4.16b
+	VMOV  V26.B16, V4.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea5e75a // fcmgt v26.4s, v26.4s, v5.4s
+	WORD  $0x6e39dcbb // fmul v27.4s, v5.4s, v25.4s
+	WORD  $0x6e651f7a // bsl v26.16b, v27.16b, v5.16b
+	VMOV  V26.B16, V5.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea6e75a // fcmgt v26.4s, v26.4s, v6.4s
+	WORD  $0x6e39dcdb // fmul v27.4s, v6.4s, v25.4s
+	WORD  $0x6e661f7a // bsl v26.16b, v27.16b, v6.16b
+	VMOV  V26.B16, V6.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea7e75a // fcmgt v26.4s, v26.4s, v7.4s
+	WORD  $0x6e39dcfb // fmul v27.4s, v7.4s, v25.4s
+	WORD  $0x6e671f7a // bsl v26.16b, v27.16b, v7.16b
+	VMOV  V26.B16, V7.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea8e75a // fcmgt v26.4s, v26.4s, v8.4s
+	WORD  $0x6e39dd1b // fmul v27.4s, v8.4s, v25.4s
+	WORD  $0x6e681f7a // bsl v26.16b, v27.16b, v8.16b
+	VMOV  V26.B16, V8.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6ea9e75a // fcmgt v26.4s, v26.4s, v9.4s
+	WORD  $0x6e39dd3b // fmul v27.4s, v9.4s, v25.4s
+	WORD  $0x6e691f7a // bsl v26.16b, v27.16b, v9.16b
+	VMOV  V26.B16, V9.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eaae75a // fcmgt v26.4s, v26.4s, v10.4s
+	WORD  $0x6e39dd5b // fmul v27.4s, v10.4s, v25.4s
+	WORD  $0x6e6a1f7a // bsl v26.16b, v27.16b, v10.16b
+	VMOV  V26.B16, V10.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eabe75a // fcmgt v26.4s, v26.4s, v11.4s
+	WORD  $0x6e39dd7b // fmul v27.4s, v11.4s, v25.4s
+	WORD  $0x6e6b1f7a // bsl v26.16b, v27.16b, v11.16b
+	VMOV  V26.B16, V11.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eace75a // fcmgt v26.4s, v26.4s, v12.4s
+	WORD  $0x6e39dd9b // fmul v27.4s, v12.4s, v25.4s
+	WORD  $0x6e6c1f7a // bsl v26.16b, v27.16b, v12.16b
+	VMOV  V26.B16, V12.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eade75a // fcmgt v26.4s, v26.4s, v13.4s
+	WORD  $0x6e39ddbb // fmul v27.4s, v13.4s, v25.4s
+	WORD  $0x6e6d1f7a // bsl v26.16b, v27.16b, v13.16b
+	VMOV  V26.B16, V13.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eaee75a // fcmgt v26.4s, v26.4s, v14.4s
+	WORD  $0x6e39dddb // fmul v27.4s, v14.4s, v25.4s
+	WORD  $0x6e6e1f7a // bsl v26.16b, v27.16b, v14.16b
+	VMOV  V26.B16, V14.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eafe75a // fcmgt v26.4s, v26.4s, v15.4s
+	WORD  $0x6e39ddfb // fmul v27.4s, v15.4s, v25.4s
+	WORD  $0x6e6f1f7a // bsl v26.16b, v27.16b, v15.16b
+	VMOV  V26.B16, V15.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb0e75a // fcmgt v26.4s, v26.4s, v16.4s
+	WORD  $0x6e39de1b // fmul v27.4s, v16.4s, v25.4s
+	WORD  $0x6e701f7a // bsl v26.16b, v27.16b, v16.16b
+	VMOV  V26.B16, V16.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb1e75a // fcmgt v26.4s, v26.4s, v17.4s
+	WORD  $0x6e39de3b // fmul v27.4s, v17.4s, v25.4s
+	WORD  $0x6e711f7a // bsl v26.16b, v27.16b, v17.16b
+	VMOV  V26.B16, V17.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb2e75a // fcmgt v26.4s, v26.4s, v18.4s
+	WORD  $0x6e39de5b // fmul v27.4s, v18.4s, v25.4s
+	WORD  $0x6e721f7a // bsl v26.16b, v27.16b, v18.16b
+	VMOV  V26.B16, V18.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb3e75a // fcmgt v26.4s, v26.4s, v19.4s
+	WORD  $0x6e39de7b // fmul v27.4s, v19.4s, v25.4s
+	WORD  $0x6e731f7a // bsl v26.16b, v27.16b, v19.16b
+	VMOV  V26.B16, V19.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb4e75a // fcmgt v26.4s, v26.4s, v20.4s
+	WORD  $0x6e39de9b // fmul v27.4s, v20.4s, v25.4s
+	WORD  $0x6e741f7a // bsl v26.16b, v27.16b, v20.16b
+	VMOV  V26.B16, V20.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb5e75a // fcmgt v26.4s, v26.4s, v21.4s
+	WORD  $0x6e39debb // fmul v27.4s, v21.4s, v25.4s
+	WORD  $0x6e751f7a // bsl v26.16b, v27.16b, v21.16b
+	VMOV  V26.B16, V21.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb6e75a // fcmgt v26.4s, v26.4s, v22.4s
+	WORD  $0x6e39dedb // fmul v27.4s, v22.4s, v25.4s
+	WORD  $0x6e761f7a // bsl v26.16b, v27.16b, v22.16b
+	VMOV  V26.B16, V22.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb7e75a // fcmgt v26.4s, v26.4s, v23.4s
+	WORD  $0x6e39defb // fmul v27.4s, v23.4s, v25.4s
+	WORD  $0x6e771f7a // bsl v26.16b, v27.16b, v23.16b
+	VMOV  V26.B16, V23.B16
+	VMOVI $0, V26.B16
+	WORD  $0x6eb8e75a // fcmgt v26.4s, v26.4s, v24.4s
+	WORD  $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
+	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
+	VMOV  V26.B16, V24.B16
+
+done199:
+	JMP   done197
+
+done198:
+	CMP   $3, R3
+	BGT   done202
+	MOVWU p+280(FP), R3
+	VDUP  R3, V25.S4
+	MOVWU q+284(FP), R3
+	VDUP  R3, V26.S4
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cc3b // fmla v27.4s, v1.4s, v25.4s
+	VMOVI $0, V1.B16
+	WORD  $0x4e3bf421 // fmax v1.4s, v1.4s, v27.4s
+	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cc5b // fmla v27.4s, v2.4s, v25.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e3bf442 // fmax v2.4s, v2.4s, v27.4s
+	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cc7b // fmla v27.4s, v3.4s, v25.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e3bf463 // fmax v3.4s, v3.4s, v27.4s
+	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cc9b // fmla v27.4s, v4.4s, v25.4s
+	VMOVI $0, V4.B16
+	WORD  $0x4e3bf484 // fmax v4.4s, v4.4s, v27.4s
+	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ccbb // fmla v27.4s, v5.4s, v25.4s
+	VMOVI $0, V5.B16
+	WORD  $0x4e3bf4a5 // fmax v5.4s, v5.4s, v27.4s
+	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ccdb // fmla v27.4s, v6.4s, v25.4s
+	VMOVI $0, V6.B16
+	WORD  $0x4e3bf4c6 // fmax v6.4s, v6.4s, v27.4s
+	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ccfb // fmla v27.4s, v7.4s, v25.4s
+	VMOVI $0, V7.B16
+	WORD  $0x4e3bf4e7 // fmax v7.4s, v7.4s, v27.4s
+	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cd1b // fmla v27.4s, v8.4s, v25.4s
+	VMOVI $0, V8.B16
+	WORD  $0x4e3bf508 // fmax v8.4s, v8.4s, v27.4s
+	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cd3b // fmla v27.4s, v9.4s, v25.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e3bf529 // fmax v9.4s, v9.4s, v27.4s
+	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cd5b // fmla v27.4s, v10.4s, v25.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e3bf54a // fmax v10.4s, v10.4s, v27.4s
+	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cd7b // fmla v27.4s, v11.4s, v25.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e3bf56b // fmax v11.4s, v11.4s, v27.4s
+	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cd9b // fmla v27.4s, v12.4s, v25.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e3bf58c // fmax v12.4s, v12.4s, v27.4s
+	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cdbb // fmla v27.4s, v13.4s, v25.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e3bf5ad // fmax v13.4s, v13.4s, v27.4s
+	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cddb // fmla v27.4s, v14.4s, v25.4s
+	VMOVI $0, V14.B16
+	WORD  $0x4e3bf5ce // fmax v14.4s, v14.4s, v27.4s
+	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cdfb // fmla v27.4s, v15.4s, v25.4s
+	VMOVI $0, V15.B16
+	WORD  $0x4e3bf5ef // fmax v15.4s, v15.4s, v27.4s
+	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOVI $0, V16.B16
+	WORD  $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ce3b // fmla v27.4s, v17.4s, v25.4s
+	VMOVI $0, V17.B16
+	WORD  $0x4e3bf631 // fmax v17.4s, v17.4s, v27.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
+	VMOVI $0, V18.B16
+	WORD  $0x4e3bf652 // fmax v18.4s, v18.4s, v27.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
+	VMOVI $0, V19.B16
+	WORD  $0x4e3bf673 // fmax v19.4s, v19.4s, v27.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39ce9b // fmla v27.4s, v20.4s, v25.4s
+	VMOVI $0, V20.B16
+	WORD  $0x4e3bf694 // fmax v20.4s, v20.4s, v27.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cebb // fmla v27.4s, v21.4s, v25.4s
+	VMOVI $0, V21.B16
+	WORD  $0x4e3bf6b5 // fmax v21.4s, v21.4s, v27.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
+	VMOVI $0, V22.B16
+	WORD  $0x4e3bf6d6 // fmax v22.4s, v22.4s, v27.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
+	VMOVI $0, V23.B16
+	WORD  $0x4e3bf6f7 // fmax v23.4s, v23.4s, v27.4s
+	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
+	WORD  $0x4e39cf1a // fmla v26.4s, v24.4s, v25.4s
+	VMOVI $0, V24.B16
+	WORD  $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	JMP   done201
+
+done202:
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cc3a // fmla v26.4s, v1.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cc5a // fmla v26.4s, v2.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dc42 // fmul v2.4s, v2.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cc7a // fmla v26.4s, v3.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cc9a // fmla v26.4s, v4.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dc84 // fmul v4.4s, v4.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ccba // fmla v26.4s, v5.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ccda // fmla v26.4s, v6.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ccfa // fmla v26.4s, v7.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cd1a // fmla v26.4s, v8.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dd08 // fmul v8.4s, v8.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cd3a // fmla v26.4s, v9.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cd5a // fmla v26.4s, v10.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cd7a // fmla v26.4s, v11.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cd9a // fmla v26.4s, v12.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39dd8c // fmul v12.4s, v12.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cdba // fmla v26.4s, v13.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cdda // fmla v26.4s, v14.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39ddce // fmul v14.4s, v14.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cdfa // fmla v26.4s, v15.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39de10 // fmul v16.4s, v16.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ce3a // fmla v26.4s, v17.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ce5a // fmla v26.4s, v18.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ce7a // fmla v26.4s, v19.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39ceda // fmla v26.4s, v22.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	MOVD  $table_4786241ef8<>(SB), R3
+	FMOVQ (R3), F25
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e39cf1a // fmla v26.4s, v24.4s, v25.4s
+	VMOVI $0, V25.B16
+	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
+	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
+	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+
+done201:
+
+done197:
+
+done196:
+	MOVD  dstStride+160(FP), R3
+	MOVD  dst_base+0(FP), R4
+	MUL   R3, R1, R5
+	ADD   R2, R5, R5
+	ADD   R5<<2, R4, R4
+	LSL   $2, R3, R3
+	MOVD  $3, R5
+	MUL   R5, R3, R5
+	MOVD  $5, R6
+	MUL   R6, R3, R6
+	MOVD  32(R0), R7
+	FMOVQ F1, 0(R4)
+	FMOVQ F2, 16(R4)
+	FMOVQ F3, 32(R4)
+	FMOVQ F4, 48(R4)
+	CMP   $1, R7
+	BEQ   done203
+	ADD   R3<<0, R4, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ F6, 16(R8)
+	FMOVQ F7, 32(R8)
+	FMOVQ F8, 48(R8)
+	CMP   $2, R7
+	BEQ   done203
+	ADD   R3<<1, R4, R8
+	FMOVQ F9, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F11, 32(R8)
+	FMOVQ F12, 48(R8)
+	CMP   $3, R7
+	BEQ   done203
+	ADD   R5<<0, R4, R5
+	FMOVQ F13, 0(R5)
+	FMOVQ F14, 16(R5)
+	FMOVQ F15, 32(R5)
+	FMOVQ F16, 48(R5)
+	CMP   $4, R7
+	BEQ   done203
+	ADD   R3<<2, R4, R3
+	FMOVQ F17, 0(R3)
+	FMOVQ F18, 16(R3)
+	FMOVQ F19, 32(R3)
+	FMOVQ F20, 48(R3)
+	CMP   $5, R7
+	BEQ   done203
+	ADD   R6<<0, R4, R3
+	FMOVQ F21, 0(R3)
+	FMOVQ F22, 16(R3)
+	FMOVQ F23, 32(R3)
+	FMOVQ F24, 48(R3)
+
+done203:
+	JMP   done5
+
+done195:
+
+done191:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -6861,13 +13427,7 @@ done221:
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
 	ADD   R2, R6, R6
-	ADD   R6<<0, R5, R5
-	MOVWU gain+288(FP), R6
-	VDUP  R6, V1.S4
-	MOVWU lo+292(FP), R6
-	VDUP  R6, V2.S4
-	MOVWU hi+296(FP), R6
-	VDUP  R6, V3.S4
+	ADD   R6<<2, R5, R5
 	MOVD  cols+152(FP), R6
 	SUB   R2, R6, R6
 	MOVD  $16, R7
@@ -6882,25 +13442,13 @@ loop269:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
-	ADD   R7<<0, R5, R11
+	ADD   R7<<2, R5, R11
 
 loop270:
-	WORD  $0x4e21a844 // fcvtns v4.4s, v2.4s
-	FMOVQ 0(R10), F5
-	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD  $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
-	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
-	WORD  $0x4ea3f4c5 // fmin v5.4s, v6.4s, v3.4s
-	WORD  $0x4e21a8a5 // fcvtns v5.4s, v5.4s
-	WORD  $0x6ea484a4 // sub v4.4s, v5.4s, v4.4s
-	WORD  $0x0e612884 // xtn v4.4h, v4.4s
-	WORD  $0x0e212884 // xtn v4.8b, v4.8h
-	MOVBU least+300(FP), R12
-	VDUP  R12, V5.B16
-	WORD  $0x4e258484 // add v4.16b, v4.16b, v5.16b
-	FMOVS F4, 0(R11)
+	FMOVQ 0(R10), F1
+	FMOVQ F1, 0(R11)
 	ADD   R3<<2, R10, R10
-	ADD   R4<<0, R11, R11
+	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
 	BNE   loop270
@@ -6915,6499 +13463,31 @@ done268:
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
-	ADD   R7<<0, R5, R5
+	ADD   R7<<2, R5, R5
 
 loop272:
-	WORD  $0x4e21a844 // fcvtns v4.4s, v2.4s
-	FMOVQ 0(R9), F5
-	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD  $0x6ea2e4a6 // fcmgt v6.4s, v5.4s, v2.4s
-	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
-	WORD  $0x4ea3f4c5 // fmin v5.4s, v6.4s, v3.4s
-	WORD  $0x4e21a8a5 // fcvtns v5.4s, v5.4s
-	WORD  $0x6ea484a4 // sub v4.4s, v5.4s, v4.4s
-	WORD  $0x0e612884 // xtn v4.4h, v4.4s
-	WORD  $0x0e212884 // xtn v4.8b, v4.8h
-	MOVBU least+300(FP), R7
-	VDUP  R7, V5.B16
-	WORD  $0x4e258484 // add v4.16b, v4.16b, v5.16b
+	FMOVQ 0(R9), F1
 	MOVD  R5, R7
 	TST   $2, R6
 	BEQ   done273
-	VST1  V4.H[0], (R7)
-	VMOVI $0, V5.B16
-	WORD  $0x6e051084 // ext v4.16b, v4.16b, v5.16b, #2
-	ADD   $2, R7, R7
-
-done273:
-	TST   $1, R6
-	BEQ   done274
-	VST1  V4.B[0], (R7)
-
-done274:
-	ADD   R3<<2, R9, R9
-	ADD   R4<<0, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop272
-
-done271:
-
-done5:
-	ADD   $16, R2, R2
-	MOVD  cols+152(FP), R3
-	CMP   R3, R2
-	BLT   loop4
-
-done3:
-	MOVD  32(R0), R2
-	ADD   R2, R1, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BLT   loop2
-
-done1:
-	RET
-
-// func PairProductF32NEON(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
-TEXT ·PairProductF32NEON(SB), $496-301
-	NO_LOCAL_POINTERS
-	ADD   $23, RSP, R0
-	AND   $-16, R0, R0
-	MOVD  $0, R1
-	MOVD  starts_len+56(FP), R2
-	CMP   R2, R1
-	BGE   done1
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F0
-
-loop2:
-	MOVD  starts_len+56(FP), R2
-	SUB   R1, R2, R2
-	ADD   $1, R2, R3
-	LSR   $1, R3, R3
-	MOVD  $6, R4
-	CMP   $6, R3
-	CSEL  LT, R3, R4, R3
-	CMP   $6, R2
-	CSEL  LE, R2, R3, R2
-	MOVD  R2, 32(R0)
-	MOVD  $0, R2
-	MOVD  cols+152(FP), R3
-	CMP   R3, R2
-	BGE   done3
-
-loop4:
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $12, R3
-	BGT   done7
-	CMP   $8, R3
-	BGT   done9
-	CMP   $4, R3
-	BGT   done11
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	VMOV  V1.B16, V2.B16
-	VMOV  V1.B16, V3.B16
-	VMOV  V1.B16, V4.B16
-	VMOV  V1.B16, V5.B16
-	VMOV  V1.B16, V6.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done13
-	CMP   $4, R1
-	BGT   done15
-	CMP   $3, R1
-	BGT   done17
-	CMP   $2, R1
-	BGT   done19
-	CMP   $1, R1
-	BGT   done21
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done22
-	MOVD  $0, R4
-
-loop23:
-	ADD   $1, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  0(R4), R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R4, R5, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<1, R5, R4
-	MOVD  run+144(FP), R5
-	ADD   R5<<1, R4, R5
-	CMP   R5, R4
-	BGE   done24
-
-loop25:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
-	VLD1R (R4), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
-	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea78421 // add v1.4s, v1.4s, v7.4s
-	ADD   $64, R1, R1
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLT   loop25
-
-done24:
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop23
-
-done22:
-	JMP   done20
-
-done21:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R4
-	SUB   R5, R4, R4
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done26
-	MOVD  $0, R5
-
-loop27:
-	ADD   $1, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  0(R5), R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R5, R6, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<1, R6, R5
-	MOVD  run+144(FP), R6
-	ADD   R6<<1, R5, R6
-	CMP   R6, R5
-	BGE   done28
-
-loop29:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
-	VLD1R (R5), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	ADD   R4<<1, R5, R7
-	VLD1R (R7), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
-	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea78442 // add v2.4s, v2.4s, v7.4s
-	ADD   $64, R1, R1
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLT   loop29
-
-done28:
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop27
-
-done26:
-
-done20:
-	JMP   done18
-
-done19:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done30
-	MOVD  $0, R6
-
-loop31:
-	ADD   $1, R6, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R6, R7, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<1, R7, R6
-	MOVD  run+144(FP), R7
-	ADD   R7<<1, R6, R7
-	CMP   R7, R6
-	BGE   done32
-
-loop33:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
-	VLD1R (R6), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	ADD   R5<<1, R6, R8
-	VLD1R (R8), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	ADD   R4<<1, R6, R8
-	VLD1R (R8), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
-	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop33
-
-done32:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop31
-
-done30:
-
-done18:
-	JMP   done16
-
-done17:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done34
-	MOVD  $0, R6
-
-loop35:
-	ADD   $1, R6, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R6<<3, R8, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R6, R8, R6
-	MOVD  a_base+24(FP), R8
-	ADD   R6<<1, R8, R6
-	MOVD  run+144(FP), R8
-	ADD   R8<<1, R6, R8
-	CMP   R8, R6
-	BGE   done36
-
-loop37:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
-	VLD1R (R6), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	ADD   R5<<1, R6, R9
-	VLD1R (R9), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	ADD   R7<<1, R6, R9
-	VLD1R (R9), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
-	ADD   R4<<1, R6, R9
-	VLD1R (R9), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
-	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R8, R6
-	BLT   loop37
-
-done36:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R6
-	BLT   loop35
-
-done34:
-
-done16:
-	JMP   done14
-
-done15:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done38
-	MOVD  $0, R6
-
-loop39:
-	ADD   $1, R6, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R6<<3, R9, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R6, R9, R6
-	MOVD  a_base+24(FP), R9
-	ADD   R6<<1, R9, R6
-	MOVD  run+144(FP), R9
-	ADD   R9<<1, R6, R9
-	CMP   R9, R6
-	BGE   done40
-
-loop41:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
-	VLD1R (R6), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	ADD   R5<<1, R6, R10
-	VLD1R (R10), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	ADD   R7<<1, R6, R10
-	VLD1R (R10), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
-	ADD   R8<<1, R6, R10
-	VLD1R (R10), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD   R4<<1, R6, R10
-	VLD1R (R10), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
-	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R9, R6
-	BLT   loop41
-
-done40:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R6
-	BLT   loop39
-
-done38:
-
-done14:
-	JMP   done12
-
-done13:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R9
-	MOVD  40(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R9, R9
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done42
-	MOVD  $0, R6
-
-loop43:
-	ADD   $1, R6, R10
-	MOVD  R10, 0(R0)
-	MOVD  taps_base+72(FP), R10
-	ADD   R6<<3, R10, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R10
-	MOVD  16(R0), R11
-	ADD   R11<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R6, R10, R6
-	MOVD  a_base+24(FP), R10
-	ADD   R6<<1, R10, R6
-	MOVD  run+144(FP), R10
-	ADD   R10<<1, R6, R10
-	CMP   R10, R6
-	BGE   done44
-
-loop45:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
-	VLD1R (R6), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88421 // add v1.4s, v1.4s, v8.4s
-	ADD   R5<<1, R6, R11
-	VLD1R (R11), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	ADD   R7<<1, R6, R11
-	VLD1R (R11), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
-	ADD   R8<<1, R6, R11
-	VLD1R (R11), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD   R9<<1, R6, R11
-	VLD1R (R11), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
-	WORD  $0x4ea8bd28 // addp v8.4s, v9.4s, v8.4s
-	WORD  $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
-	ADD   R4<<1, R6, R11
-	VLD1R (R11), [V8.S4]
-	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
-	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
-	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
-	WORD  $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R10, R6
-	BLT   loop45
-
-done44:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R6
-	BLT   loop43
-
-done42:
-
-done12:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F7
-	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
-	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $4, R3
-	BLT   done46
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done47
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F7
-	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD  $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD  $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-
-done47:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done48
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F7
-	WORD  $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	CMP   $1, R7
-	BEQ   done49
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F7
-	WORD  $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	CMP   $2, R7
-	BEQ   done49
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F7
-	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	CMP   $3, R7
-	BEQ   done49
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F7
-	WORD  $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	CMP   $4, R7
-	BEQ   done49
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F7
-	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	CMP   $5, R7
-	BEQ   done49
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F7
-	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-
-done49:
-
-done48:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done50
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done51
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done53
-	CMP   $1, R3
-	BGT   done55
-	MOVWU p+280(FP), R3
-	VDUP  R3, V7.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V8.S4
-	WORD  $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
-	WORD  $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
-	WORD  $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
-	WORD  $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
-	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
-	WORD  $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
-	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
-	WORD  $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
-	WORD  $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
-	WORD  $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	WORD  $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
-	JMP   done54
-
-done55:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V7.S4
-	VMOVI $0, V8.B16
-	WORD  $0x6ea1e508 // fcmgt v8.4s, v8.4s, v1.4s
-	WORD  $0x6e27dc29 // fmul v9.4s, v1.4s, v7.4s
-	WORD  $0x6e611d28 // bsl v8.16b, v9.16b, v1.16b
-	VMOV  V8.B16, V1.B16
-	VMOVI $0, V8.B16
-	WORD  $0x6ea2e508 // fcmgt v8.4s, v8.4s, v2.4s
-	WORD  $0x6e27dc49 // fmul v9.4s, v2.4s, v7.4s
-	WORD  $0x6e621d28 // bsl v8.16b, v9.16b, v2.16b
-	VMOV  V8.B16, V2.B16
-	VMOVI $0, V8.B16
-	WORD  $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
-	WORD  $0x6e27dc69 // fmul v9.4s, v3.4s, v7.4s
-	WORD  $0x6e631d28 // bsl v8.16b, v9.16b, v3.16b
-	VMOV  V8.B16, V3.B16
-	VMOVI $0, V8.B16
-	WORD  $0x6ea4e508 // fcmgt v8.4s, v8.4s, v4.4s
-	WORD  $0x6e27dc89 // fmul v9.4s, v4.4s, v7.4s
-	WORD  $0x6e641d28 // bsl v8.16b, v9.16b, v4.16b
-	VMOV  V8.B16, V4.B16
-	VMOVI $0, V8.B16
-	WORD  $0x6ea5e508 // fcmgt v8.4s, v8.4s, v5.4s
-	WORD  $0x6e27dca9 // fmul v9.4s, v5.4s, v7.4s
-	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
-	VMOV  V8.B16, V5.B16
-	VMOVI $0, V8.B16
-	WORD  $0x6ea6e508 // fcmgt v8.4s, v8.4s, v6.4s
-	WORD  $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
-	WORD  $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
-	VMOV  V8.B16, V6.B16
-
-done54:
-	JMP   done52
-
-done53:
-	CMP   $3, R3
-	BGT   done57
-	MOVWU p+280(FP), R3
-	VDUP  R3, V7.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V8.S4
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cc29 // fmla v9.4s, v1.4s, v7.4s
-	VMOVI $0, V1.B16
-	WORD  $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
-	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cc49 // fmla v9.4s, v2.4s, v7.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
-	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
-	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
-	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e27cca9 // fmla v9.4s, v5.4s, v7.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	VMOVI $0, V6.B16
-	WORD  $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
-	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
-	JMP   done56
-
-done57:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-
-done56:
-
-done52:
-
-done51:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F1, 0(R4)
-	CMP   $1, R7
-	BEQ   done58
-	ADD   R3<<0, R4, R8
-	FMOVQ F2, 0(R8)
-	CMP   $2, R7
-	BEQ   done58
-	ADD   R3<<1, R4, R8
-	FMOVQ F3, 0(R8)
-	CMP   $3, R7
-	BEQ   done58
-	ADD   R5<<0, R4, R5
-	FMOVQ F4, 0(R5)
-	CMP   $4, R7
-	BEQ   done58
-	ADD   R3<<2, R4, R3
-	FMOVQ F5, 0(R3)
-	CMP   $5, R7
-	BEQ   done58
-	ADD   R6<<0, R4, R3
-	FMOVQ F6, 0(R3)
-
-done58:
-	JMP   done5
-
-done50:
-
-done46:
-	FMOVQ F1, 48(R0)
-	FMOVQ F2, 64(R0)
-	FMOVQ F3, 80(R0)
-	FMOVQ F4, 96(R0)
-	FMOVQ F5, 112(R0)
-	FMOVQ F6, 128(R0)
-	JMP   done10
-
-done11:
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	VMOV  V1.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V1.B16, V5.B16
-	VMOV  V2.B16, V6.B16
-	VMOV  V1.B16, V7.B16
-	VMOV  V2.B16, V8.B16
-	VMOV  V1.B16, V9.B16
-	VMOV  V2.B16, V10.B16
-	VMOV  V1.B16, V11.B16
-	VMOV  V2.B16, V12.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done60
-	CMP   $4, R1
-	BGT   done62
-	CMP   $3, R1
-	BGT   done64
-	CMP   $2, R1
-	BGT   done66
-	CMP   $1, R1
-	BGT   done68
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done69
-	MOVD  $0, R4
-
-loop70:
-	ADD   $1, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  0(R4), R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R4, R5, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<1, R5, R4
-	MOVD  run+144(FP), R5
-	ADD   R5<<1, R4, R5
-	CMP   R5, R4
-	BGE   done71
-
-loop72:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
-	VLD1R (R4), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
-	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
-	WORD  $0x4ead8421 // add v1.4s, v1.4s, v13.4s
-	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
-	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
-	WORD  $0x4ead8442 // add v2.4s, v2.4s, v13.4s
-	ADD   $64, R1, R1
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLT   loop72
-
-done71:
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop70
-
-done69:
-	JMP   done67
-
-done68:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R4
-	SUB   R5, R4, R4
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done73
-	MOVD  $0, R5
-
-loop74:
-	ADD   $1, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  0(R5), R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R5, R6, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<1, R6, R5
-	MOVD  run+144(FP), R6
-	ADD   R6<<1, R5, R6
-	CMP   R6, R5
-	BGE   done75
-
-loop76:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
-	VLD1R (R5), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
-	ADD   R4<<1, R5, R7
-	VLD1R (R7), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
-	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
-	WORD  $0x4ead8463 // add v3.4s, v3.4s, v13.4s
-	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
-	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
-	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   $64, R1, R1
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLT   loop76
-
-done75:
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop74
-
-done73:
-
-done67:
-	JMP   done65
-
-done66:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done77
-	MOVD  $0, R6
-
-loop78:
-	ADD   $1, R6, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R6, R7, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<1, R7, R6
-	MOVD  run+144(FP), R7
-	ADD   R7<<1, R6, R7
-	CMP   R7, R6
-	BGE   done79
-
-loop80:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
-	VLD1R (R6), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
-	ADD   R5<<1, R6, R8
-	VLD1R (R8), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
-	ADD   R4<<1, R6, R8
-	VLD1R (R8), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
-	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
-	WORD  $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
-	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
-	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
-	WORD  $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop80
-
-done79:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop78
-
-done77:
-
-done65:
-	JMP   done63
-
-done64:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done81
-	MOVD  $0, R6
-
-loop82:
-	ADD   $1, R6, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R6<<3, R8, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R6, R8, R6
-	MOVD  a_base+24(FP), R8
-	ADD   R6<<1, R8, R6
-	MOVD  run+144(FP), R8
-	ADD   R8<<1, R6, R8
-	CMP   R8, R6
-	BGE   done83
-
-loop84:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
-	VLD1R (R6), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
-	ADD   R5<<1, R6, R9
-	VLD1R (R9), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
-	ADD   R7<<1, R6, R9
-	VLD1R (R9), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
-	ADD   R4<<1, R6, R9
-	VLD1R (R9), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
-	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
-	WORD  $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
-	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
-	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
-	WORD  $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R8, R6
-	BLT   loop84
-
-done83:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R6
-	BLT   loop82
-
-done81:
-
-done63:
-	JMP   done61
-
-done62:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done85
-	MOVD  $0, R6
-
-loop86:
-	ADD   $1, R6, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R6<<3, R9, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R6, R9, R6
-	MOVD  a_base+24(FP), R9
-	ADD   R6<<1, R9, R6
-	MOVD  run+144(FP), R9
-	ADD   R9<<1, R6, R9
-	CMP   R9, R6
-	BGE   done87
-
-loop88:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
-	VLD1R (R6), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
-	ADD   R5<<1, R6, R10
-	VLD1R (R10), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
-	ADD   R7<<1, R6, R10
-	VLD1R (R10), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
-	ADD   R8<<1, R6, R10
-	VLD1R (R10), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8508 // add v8.4s, v8.4s, v15.4s
-	ADD   R4<<1, R6, R10
-	VLD1R (R10), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
-	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
-	WORD  $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
-	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
-	WORD  $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R9, R6
-	BLT   loop88
-
-done87:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R6
-	BLT   loop86
-
-done85:
-
-done61:
-	JMP   done59
-
-done60:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R9
-	MOVD  40(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R9, R9
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done89
-	MOVD  $0, R6
-
-loop90:
-	ADD   $1, R6, R10
-	MOVD  R10, 0(R0)
-	MOVD  taps_base+72(FP), R10
-	ADD   R6<<3, R10, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R10
-	MOVD  16(R0), R11
-	ADD   R11<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R6, R10, R6
-	MOVD  a_base+24(FP), R10
-	ADD   R6<<1, R10, R6
-	MOVD  run+144(FP), R10
-	ADD   R10<<1, R6, R10
-	CMP   R10, R6
-	BGE   done91
-
-loop92:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
-	VLD1R (R6), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08421 // add v1.4s, v1.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8442 // add v2.4s, v2.4s, v15.4s
-	ADD   R5<<1, R6, R11
-	VLD1R (R11), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08463 // add v3.4s, v3.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8484 // add v4.4s, v4.4s, v15.4s
-	ADD   R7<<1, R6, R11
-	VLD1R (R11), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
-	ADD   R8<<1, R6, R11
-	VLD1R (R11), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf8508 // add v8.4s, v8.4s, v15.4s
-	ADD   R9<<1, R6, R11
-	VLD1R (R11), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
-	WORD  $0x4eb1be10 // addp v16.4s, v16.4s, v17.4s
-	WORD  $0x4eb08529 // add v9.4s, v9.4s, v16.4s
-	WORD  $0x0e6ec1f0 // smull v16.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ef // smull2 v15.4s, v15.8h, v14.8h
-	WORD  $0x4eafbe0f // addp v15.4s, v16.4s, v15.4s
-	WORD  $0x4eaf854a // add v10.4s, v10.4s, v15.4s
-	ADD   R4<<1, R6, R11
-	VLD1R (R11), [V15.S4]
-	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
-	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
-	WORD  $0x4eadbe0d // addp v13.4s, v16.4s, v13.4s
-	WORD  $0x4ead856b // add v11.4s, v11.4s, v13.4s
-	WORD  $0x0e6ec1ed // smull v13.4s, v15.4h, v14.4h
-	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
-	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
-	WORD  $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R10, R6
-	BLT   loop92
-
-done91:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R6
-	BLT   loop90
-
-done89:
-
-done59:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F13
-	FMOVQ 16(R3), F14
-	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
-	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e2ddc63 // fmul v3.4s, v3.4s, v13.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
-	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD  $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
-	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD  $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
-	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD  $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $8, R3
-	BLT   done93
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done94
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F13
-	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD  $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	FMOVQ 16(R3), F13
-	WORD  $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD  $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD  $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	WORD  $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
-
-done94:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done95
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F13
-	WORD  $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	FMOVQ 16(R4), F13
-	WORD  $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	CMP   $1, R7
-	BEQ   done96
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F13
-	WORD  $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	FMOVQ 16(R8), F13
-	WORD  $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	CMP   $2, R7
-	BEQ   done96
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F13
-	WORD  $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	FMOVQ 16(R8), F13
-	WORD  $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	CMP   $3, R7
-	BEQ   done96
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F13
-	WORD  $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	FMOVQ 16(R5), F13
-	WORD  $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	CMP   $4, R7
-	BEQ   done96
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F13
-	WORD  $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	FMOVQ 16(R3), F13
-	WORD  $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	CMP   $5, R7
-	BEQ   done96
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F13
-	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	FMOVQ 16(R3), F13
-	WORD  $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
-
-done96:
-
-done95:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done97
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done98
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done100
-	CMP   $1, R3
-	BGT   done102
-	MOVWU p+280(FP), R3
-	VDUP  R3, V13.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V14.S4
-	WORD  $0x4e21f5a1 // fmax v1.4s, v13.4s, v1.4s
-	WORD  $0x4ea1f5c1 // fmin v1.4s, v14.4s, v1.4s
-	WORD  $0x4e22f5a2 // fmax v2.4s, v13.4s, v2.4s
-	WORD  $0x4ea2f5c2 // fmin v2.4s, v14.4s, v2.4s
-	WORD  $0x4e23f5a3 // fmax v3.4s, v13.4s, v3.4s
-	WORD  $0x4ea3f5c3 // fmin v3.4s, v14.4s, v3.4s
-	WORD  $0x4e24f5a4 // fmax v4.4s, v13.4s, v4.4s
-	WORD  $0x4ea4f5c4 // fmin v4.4s, v14.4s, v4.4s
-	WORD  $0x4e25f5a5 // fmax v5.4s, v13.4s, v5.4s
-	WORD  $0x4ea5f5c5 // fmin v5.4s, v14.4s, v5.4s
-	WORD  $0x4e26f5a6 // fmax v6.4s, v13.4s, v6.4s
-	WORD  $0x4ea6f5c6 // fmin v6.4s, v14.4s, v6.4s
-	WORD  $0x4e27f5a7 // fmax v7.4s, v13.4s, v7.4s
-	WORD  $0x4ea7f5c7 // fmin v7.4s, v14.4s, v7.4s
-	WORD  $0x4e28f5a8 // fmax v8.4s, v13.4s, v8.4s
-	WORD  $0x4ea8f5c8 // fmin v8.4s, v14.4s, v8.4s
-	WORD  $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
-	WORD  $0x4ea9f5c9 // fmin v9.4s, v14.4s, v9.4s
-	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
-	WORD  $0x4eaaf5ca // fmin v10.4s, v14.4s, v10.4s
-	WORD  $0x4e2bf5ab // fmax v11.4s, v13.4s, v11.4s
-	WORD  $0x4eabf5cb // fmin v11.4s, v14.4s, v11.4s
-	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
-	WORD  $0x4eacf5cc // fmin v12.4s, v14.4s, v12.4s
-	JMP   done101
-
-done102:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V13.S4
-	VMOVI $0, V14.B16
-	WORD  $0x6ea1e5ce // fcmgt v14.4s, v14.4s, v1.4s
-	WORD  $0x6e2ddc2f // fmul v15.4s, v1.4s, v13.4s
-	WORD  $0x6e611dee // bsl v14.16b, v15.16b, v1.16b
-	VMOV  V14.B16, V1.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea2e5ce // fcmgt v14.4s, v14.4s, v2.4s
-	WORD  $0x6e2ddc4f // fmul v15.4s, v2.4s, v13.4s
-	WORD  $0x6e621dee // bsl v14.16b, v15.16b, v2.16b
-	VMOV  V14.B16, V2.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea3e5ce // fcmgt v14.4s, v14.4s, v3.4s
-	WORD  $0x6e2ddc6f // fmul v15.4s, v3.4s, v13.4s
-	WORD  $0x6e631dee // bsl v14.16b, v15.16b, v3.16b
-	VMOV  V14.B16, V3.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea4e5ce // fcmgt v14.4s, v14.4s, v4.4s
-	WORD  $0x6e2ddc8f // fmul v15.4s, v4.4s, v13.4s
-	WORD  $0x6e641dee // bsl v14.16b, v15.16b, v4.16b
-	VMOV  V14.B16, V4.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea5e5ce // fcmgt v14.4s, v14.4s, v5.4s
-	WORD  $0x6e2ddcaf // fmul v15.4s, v5.4s, v13.4s
-	WORD  $0x6e651dee // bsl v14.16b, v15.16b, v5.16b
-	VMOV  V14.B16, V5.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea6e5ce // fcmgt v14.4s, v14.4s, v6.4s
-	WORD  $0x6e2ddccf // fmul v15.4s, v6.4s, v13.4s
-	WORD  $0x6e661dee // bsl v14.16b, v15.16b, v6.16b
-	VMOV  V14.B16, V6.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea7e5ce // fcmgt v14.4s, v14.4s, v7.4s
-	WORD  $0x6e2ddcef // fmul v15.4s, v7.4s, v13.4s
-	WORD  $0x6e671dee // bsl v14.16b, v15.16b, v7.16b
-	VMOV  V14.B16, V7.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea8e5ce // fcmgt v14.4s, v14.4s, v8.4s
-	WORD  $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
-	WORD  $0x6e681dee // bsl v14.16b, v15.16b, v8.16b
-	VMOV  V14.B16, V8.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6ea9e5ce // fcmgt v14.4s, v14.4s, v9.4s
-	WORD  $0x6e2ddd2f // fmul v15.4s, v9.4s, v13.4s
-	WORD  $0x6e691dee // bsl v14.16b, v15.16b, v9.16b
-	VMOV  V14.B16, V9.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6eaae5ce // fcmgt v14.4s, v14.4s, v10.4s
-	WORD  $0x6e2ddd4f // fmul v15.4s, v10.4s, v13.4s
-	WORD  $0x6e6a1dee // bsl v14.16b, v15.16b, v10.16b
-	VMOV  V14.B16, V10.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6eabe5ce // fcmgt v14.4s, v14.4s, v11.4s
-	WORD  $0x6e2ddd6f // fmul v15.4s, v11.4s, v13.4s
-	WORD  $0x6e6b1dee // bsl v14.16b, v15.16b, v11.16b
-	VMOV  V14.B16, V11.B16
-	VMOVI $0, V14.B16
-	WORD  $0x6eace5ce // fcmgt v14.4s, v14.4s, v12.4s
-	WORD  $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
-	WORD  $0x6e6c1dae // bsl v14.16b, v13.16b, v12.16b
-	VMOV  V14.B16, V12.B16
-
-done101:
-	JMP   done99
-
-done100:
-	CMP   $3, R3
-	BGT   done104
-	MOVWU p+280(FP), R3
-	VDUP  R3, V13.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V14.S4
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcc2f // fmla v15.4s, v1.4s, v13.4s
-	VMOVI $0, V1.B16
-	WORD  $0x4e2ff421 // fmax v1.4s, v1.4s, v15.4s
-	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcc4f // fmla v15.4s, v2.4s, v13.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e2ff442 // fmax v2.4s, v2.4s, v15.4s
-	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcc6f // fmla v15.4s, v3.4s, v13.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e2ff463 // fmax v3.4s, v3.4s, v15.4s
-	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcc8f // fmla v15.4s, v4.4s, v13.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e2ff484 // fmax v4.4s, v4.4s, v15.4s
-	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e2ff4a5 // fmax v5.4s, v5.4s, v15.4s
-	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
-	VMOVI $0, V6.B16
-	WORD  $0x4e2ff4c6 // fmax v6.4s, v6.4s, v15.4s
-	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dccef // fmla v15.4s, v7.4s, v13.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcd0f // fmla v15.4s, v8.4s, v13.4s
-	VMOVI $0, V8.B16
-	WORD  $0x4e2ff508 // fmax v8.4s, v8.4s, v15.4s
-	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcd2f // fmla v15.4s, v9.4s, v13.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e2ff529 // fmax v9.4s, v9.4s, v15.4s
-	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcd4f // fmla v15.4s, v10.4s, v13.4s
-	VMOVI $0, V10.B16
-	WORD  $0x4e2ff54a // fmax v10.4s, v10.4s, v15.4s
-	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e2dcd6f // fmla v15.4s, v11.4s, v13.4s
-	VMOVI $0, V11.B16
-	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
-	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
-	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
-	VMOVI $0, V12.B16
-	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
-	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
-	JMP   done103
-
-done104:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcc2e // fmla v14.4s, v1.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcc4e // fmla v14.4s, v2.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcc6e // fmla v14.4s, v3.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddc63 // fmul v3.4s, v3.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcc8e // fmla v14.4s, v4.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddc84 // fmul v4.4s, v4.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dccae // fmla v14.4s, v5.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddcc6 // fmul v6.4s, v6.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dccee // fmla v14.4s, v7.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcd0e // fmla v14.4s, v8.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcd2e // fmla v14.4s, v9.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcd4e // fmla v14.4s, v10.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2dcd8e // fmla v14.4s, v12.4s, v13.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-
-done103:
-
-done99:
-
-done98:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F1, 0(R4)
-	FMOVQ F2, 16(R4)
-	CMP   $1, R7
-	BEQ   done105
-	ADD   R3<<0, R4, R8
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	CMP   $2, R7
-	BEQ   done105
-	ADD   R3<<1, R4, R8
-	FMOVQ F5, 0(R8)
-	FMOVQ F6, 16(R8)
-	CMP   $3, R7
-	BEQ   done105
-	ADD   R5<<0, R4, R5
-	FMOVQ F7, 0(R5)
-	FMOVQ F8, 16(R5)
-	CMP   $4, R7
-	BEQ   done105
-	ADD   R3<<2, R4, R3
-	FMOVQ F9, 0(R3)
-	FMOVQ F10, 16(R3)
-	CMP   $5, R7
-	BEQ   done105
-	ADD   R6<<0, R4, R3
-	FMOVQ F11, 0(R3)
-	FMOVQ F12, 16(R3)
-
-done105:
-	JMP   done5
-
-done97:
-
-done93:
-	FMOVQ F1, 48(R0)
-	FMOVQ F2, 64(R0)
-	FMOVQ F3, 80(R0)
-	FMOVQ F4, 96(R0)
-	FMOVQ F5, 112(R0)
-	FMOVQ F6, 128(R0)
-	FMOVQ F7, 144(R0)
-	FMOVQ F8, 160(R0)
-	FMOVQ F9, 176(R0)
-	FMOVQ F10, 192(R0)
-	FMOVQ F11, 208(R0)
-	FMOVQ F12, 224(R0)
-
-done10:
-	JMP   done8
-
-done9:
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	FMOVQ 32(R3), F3
-	VMOV  V1.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	VMOV  V3.B16, V6.B16
-	VMOV  V1.B16, V7.B16
-	VMOV  V2.B16, V8.B16
-	VMOV  V3.B16, V9.B16
-	VMOV  V1.B16, V10.B16
-	VMOV  V2.B16, V11.B16
-	VMOV  V3.B16, V12.B16
-	VMOV  V1.B16, V13.B16
-	VMOV  V2.B16, V14.B16
-	VMOV  V3.B16, V15.B16
-	VMOV  V1.B16, V16.B16
-	VMOV  V2.B16, V17.B16
-	VMOV  V3.B16, V18.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done107
-	CMP   $4, R1
-	BGT   done109
-	CMP   $3, R1
-	BGT   done111
-	CMP   $2, R1
-	BGT   done113
-	CMP   $1, R1
-	BGT   done115
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done116
-	MOVD  $0, R4
-
-loop117:
-	ADD   $1, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  0(R4), R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R4, R5, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<1, R5, R4
-	MOVD  run+144(FP), R5
-	ADD   R5<<1, R4, R5
-	CMP   R5, R4
-	BGE   done118
-
-loop119:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
-	VLD1R (R4), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
-	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb38421 // add v1.4s, v1.4s, v19.4s
-	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb38442 // add v2.4s, v2.4s, v19.4s
-	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	ADD   $64, R1, R1
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLT   loop119
-
-done118:
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop117
-
-done116:
-	JMP   done114
-
-done115:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R4
-	SUB   R5, R4, R4
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done120
-	MOVD  $0, R5
-
-loop121:
-	ADD   $1, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  0(R5), R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R5, R6, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<1, R6, R5
-	MOVD  run+144(FP), R6
-	ADD   R6<<1, R5, R6
-	CMP   R6, R5
-	BGE   done122
-
-loop123:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
-	VLD1R (R5), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
-	ADD   R4<<1, R5, R7
-	VLD1R (R7), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
-	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb38484 // add v4.4s, v4.4s, v19.4s
-	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb384a5 // add v5.4s, v5.4s, v19.4s
-	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
-	ADD   $64, R1, R1
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLT   loop123
-
-done122:
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop121
-
-done120:
-
-done114:
-	JMP   done112
-
-done113:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done124
-	MOVD  $0, R6
-
-loop125:
-	ADD   $1, R6, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R6, R7, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<1, R7, R6
-	MOVD  run+144(FP), R7
-	ADD   R7<<1, R6, R7
-	CMP   R7, R6
-	BGE   done126
-
-loop127:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
-	VLD1R (R6), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
-	ADD   R5<<1, R6, R8
-	VLD1R (R8), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
-	ADD   R4<<1, R6, R8
-	VLD1R (R8), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
-	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
-	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb38508 // add v8.4s, v8.4s, v19.4s
-	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop127
-
-done126:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop125
-
-done124:
-
-done112:
-	JMP   done110
-
-done111:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done128
-	MOVD  $0, R6
-
-loop129:
-	ADD   $1, R6, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R6<<3, R8, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R6, R8, R6
-	MOVD  a_base+24(FP), R8
-	ADD   R6<<1, R8, R6
-	MOVD  run+144(FP), R8
-	ADD   R8<<1, R6, R8
-	CMP   R8, R6
-	BGE   done130
-
-loop131:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
-	VLD1R (R6), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
-	ADD   R5<<1, R6, R9
-	VLD1R (R9), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
-	ADD   R7<<1, R6, R9
-	VLD1R (R9), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
-	ADD   R4<<1, R6, R9
-	VLD1R (R9), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
-	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb3854a // add v10.4s, v10.4s, v19.4s
-	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3856b // add v11.4s, v11.4s, v19.4s
-	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3858c // add v12.4s, v12.4s, v19.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R8, R6
-	BLT   loop131
-
-done130:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R6
-	BLT   loop129
-
-done128:
-
-done110:
-	JMP   done108
-
-done109:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done132
-	MOVD  $0, R6
-
-loop133:
-	ADD   $1, R6, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R6<<3, R9, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R6, R9, R6
-	MOVD  a_base+24(FP), R9
-	ADD   R6<<1, R9, R6
-	MOVD  run+144(FP), R9
-	ADD   R9<<1, R6, R9
-	CMP   R9, R6
-	BGE   done134
-
-loop135:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
-	VLD1R (R6), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
-	ADD   R5<<1, R6, R10
-	VLD1R (R10), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
-	ADD   R7<<1, R6, R10
-	VLD1R (R10), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
-	ADD   R8<<1, R6, R10
-	VLD1R (R10), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb6858c // add v12.4s, v12.4s, v22.4s
-	ADD   R4<<1, R6, R10
-	VLD1R (R10), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
-	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb385ad // add v13.4s, v13.4s, v19.4s
-	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb385ce // add v14.4s, v14.4s, v19.4s
-	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb385ef // add v15.4s, v15.4s, v19.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R9, R6
-	BLT   loop135
-
-done134:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R6
-	BLT   loop133
-
-done132:
-
-done108:
-	JMP   done106
-
-done107:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R9
-	MOVD  40(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R9, R9
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done136
-	MOVD  $0, R6
-
-loop137:
-	ADD   $1, R6, R10
-	MOVD  R10, 0(R0)
-	MOVD  taps_base+72(FP), R10
-	ADD   R6<<3, R10, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R10
-	MOVD  16(R0), R11
-	ADD   R11<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R6, R10, R6
-	MOVD  a_base+24(FP), R10
-	ADD   R6<<1, R10, R6
-	MOVD  run+144(FP), R10
-	ADD   R10<<1, R6, R10
-	CMP   R10, R6
-	BGE   done138
-
-loop139:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
-	VLD1R (R6), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78421 // add v1.4s, v1.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78442 // add v2.4s, v2.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68463 // add v3.4s, v3.4s, v22.4s
-	ADD   R5<<1, R6, R11
-	VLD1R (R11), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78484 // add v4.4s, v4.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784a5 // add v5.4s, v5.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb684c6 // add v6.4s, v6.4s, v22.4s
-	ADD   R7<<1, R6, R11
-	VLD1R (R11), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb784e7 // add v7.4s, v7.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb78508 // add v8.4s, v8.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb68529 // add v9.4s, v9.4s, v22.4s
-	ADD   R8<<1, R6, R11
-	VLD1R (R11), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb7854a // add v10.4s, v10.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb7856b // add v11.4s, v11.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb6858c // add v12.4s, v12.4s, v22.4s
-	ADD   R9<<1, R6, R11
-	VLD1R (R11), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb785ad // add v13.4s, v13.4s, v23.4s
-	WORD  $0x0e74c2d7 // smull v23.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d8 // smull2 v24.4s, v22.8h, v20.8h
-	WORD  $0x4eb8bef7 // addp v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb785ce // add v14.4s, v14.4s, v23.4s
-	WORD  $0x0e75c2d7 // smull v23.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d6 // smull2 v22.4s, v22.8h, v21.8h
-	WORD  $0x4eb6bef6 // addp v22.4s, v23.4s, v22.4s
-	WORD  $0x4eb685ef // add v15.4s, v15.4s, v22.4s
-	ADD   R4<<1, R6, R11
-	VLD1R (R11), [V22.S4]
-	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
-	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
-	WORD  $0x4eb3bef3 // addp v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb38610 // add v16.4s, v16.4s, v19.4s
-	WORD  $0x0e74c2d3 // smull v19.4s, v22.4h, v20.4h
-	WORD  $0x4e74c2d4 // smull2 v20.4s, v22.8h, v20.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb38631 // add v17.4s, v17.4s, v19.4s
-	WORD  $0x0e75c2d3 // smull v19.4s, v22.4h, v21.4h
-	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
-	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R10, R6
-	BLT   loop139
-
-done138:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R6
-	BLT   loop137
-
-done136:
-
-done106:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F19
-	FMOVQ 16(R3), F20
-	FMOVQ 32(R3), F21
-	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	WORD  $0x6e33dc21 // fmul v1.4s, v1.4s, v19.4s
-	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD  $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e33dc84 // fmul v4.4s, v4.4s, v19.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
-	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD  $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
-	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD  $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
-	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD  $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
-	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
-	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD  $0x6e33ddad // fmul v13.4s, v13.4s, v19.4s
-	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD  $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
-	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
-	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
-	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
-	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
-	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $12, R3
-	BLT   done140
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done141
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F19
-	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
-	WORD  $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
-	WORD  $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD  $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
-	WORD  $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
-	WORD  $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	FMOVQ 16(R3), F19
-	WORD  $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
-	WORD  $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
-	WORD  $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
-	WORD  $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD  $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
-	WORD  $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FMOVQ 32(R3), F19
-	WORD  $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	WORD  $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
-	WORD  $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
-	WORD  $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-
-done141:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done142
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F19
-	WORD  $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
-	FMOVQ 16(R4), F19
-	WORD  $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
-	FMOVQ 32(R4), F19
-	WORD  $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	CMP   $1, R7
-	BEQ   done143
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F19
-	WORD  $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
-	FMOVQ 16(R8), F19
-	WORD  $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
-	FMOVQ 32(R8), F19
-	WORD  $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
-	CMP   $2, R7
-	BEQ   done143
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F19
-	WORD  $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	FMOVQ 16(R8), F19
-	WORD  $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
-	FMOVQ 32(R8), F19
-	WORD  $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
-	CMP   $3, R7
-	BEQ   done143
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F19
-	WORD  $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
-	FMOVQ 16(R5), F19
-	WORD  $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	FMOVQ 32(R5), F19
-	WORD  $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	CMP   $4, R7
-	BEQ   done143
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F19
-	WORD  $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
-	FMOVQ 16(R3), F19
-	WORD  $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
-	FMOVQ 32(R3), F19
-	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	CMP   $5, R7
-	BEQ   done143
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F19
-	WORD  $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	FMOVQ 16(R3), F19
-	WORD  $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FMOVQ 32(R3), F19
-	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
-
-done143:
-
-done142:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done144
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done145
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done147
-	CMP   $1, R3
-	BGT   done149
-	MOVWU p+280(FP), R3
-	VDUP  R3, V19.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V20.S4
-	WORD  $0x4e21f661 // fmax v1.4s, v19.4s, v1.4s
-	WORD  $0x4ea1f681 // fmin v1.4s, v20.4s, v1.4s
-	WORD  $0x4e22f662 // fmax v2.4s, v19.4s, v2.4s
-	WORD  $0x4ea2f682 // fmin v2.4s, v20.4s, v2.4s
-	WORD  $0x4e23f663 // fmax v3.4s, v19.4s, v3.4s
-	WORD  $0x4ea3f683 // fmin v3.4s, v20.4s, v3.4s
-	WORD  $0x4e24f664 // fmax v4.4s, v19.4s, v4.4s
-	WORD  $0x4ea4f684 // fmin v4.4s, v20.4s, v4.4s
-	WORD  $0x4e25f665 // fmax v5.4s, v19.4s, v5.4s
-	WORD  $0x4ea5f685 // fmin v5.4s, v20.4s, v5.4s
-	WORD  $0x4e26f666 // fmax v6.4s, v19.4s, v6.4s
-	WORD  $0x4ea6f686 // fmin v6.4s, v20.4s, v6.4s
-	WORD  $0x4e27f667 // fmax v7.4s, v19.4s, v7.4s
-	WORD  $0x4ea7f687 // fmin v7.4s, v20.4s, v7.4s
-	WORD  $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
-	WORD  $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
-	WORD  $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
-	WORD  $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
-	WORD  $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
-	WORD  $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
-	WORD  $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
-	WORD  $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
-	WORD  $0x4e2cf66c // fmax v12.4s, v19.4s, v12.4s
-	WORD  $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
-	WORD  $0x4e2df66d // fmax v13.4s, v19.4s, v13.4s
-	WORD  $0x4eadf68d // fmin v13.4s, v20.4s, v13.4s
-	WORD  $0x4e2ef66e // fmax v14.4s, v19.4s, v14.4s
-	WORD  $0x4eaef68e // fmin v14.4s, v20.4s, v14.4s
-	WORD  $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
-	WORD  $0x4eaff68f // fmin v15.4s, v20.4s, v15.4s
-	WORD  $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
-	WORD  $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
-	WORD  $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
-	WORD  $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
-	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
-	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
-	JMP   done148
-
-done149:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V19.S4
-	VMOVI $0, V20.B16
-	WORD  $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
-	WORD  $0x6e33dc35 // fmul v21.4s, v1.4s, v19.4s
-	WORD  $0x6e611eb4 // bsl v20.16b, v21.16b, v1.16b
-	VMOV  V20.B16, V1.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea2e694 // fcmgt v20.4s, v20.4s, v2.4s
-	WORD  $0x6e33dc55 // fmul v21.4s, v2.4s, v19.4s
-	WORD  $0x6e621eb4 // bsl v20.16b, v21.16b, v2.16b
-	VMOV  V20.B16, V2.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea3e694 // fcmgt v20.4s, v20.4s, v3.4s
-	WORD  $0x6e33dc75 // fmul v21.4s, v3.4s, v19.4s
-	WORD  $0x6e631eb4 // bsl v20.16b, v21.16b, v3.16b
-	VMOV  V20.B16, V3.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea4e694 // fcmgt v20.4s, v20.4s, v4.4s
-	WORD  $0x6e33dc95 // fmul v21.4s, v4.4s, v19.4s
-	WORD  $0x6e641eb4 // bsl v20.16b, v21.16b, v4.16b
-	VMOV  V20.B16, V4.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea5e694 // fcmgt v20.4s, v20.4s, v5.4s
-	WORD  $0x6e33dcb5 // fmul v21.4s, v5.4s, v19.4s
-	WORD  $0x6e651eb4 // bsl v20.16b, v21.16b, v5.16b
-	VMOV  V20.B16, V5.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea6e694 // fcmgt v20.4s, v20.4s, v6.4s
-	WORD  $0x6e33dcd5 // fmul v21.4s, v6.4s, v19.4s
-	WORD  $0x6e661eb4 // bsl v20.16b, v21.16b, v6.16b
-	VMOV  V20.B16, V6.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea7e694 // fcmgt v20.4s, v20.4s, v7.4s
-	WORD  $0x6e33dcf5 // fmul v21.4s, v7.4s, v19.4s
-	WORD  $0x6e671eb4 // bsl v20.16b, v21.16b, v7.16b
-	VMOV  V20.B16, V7.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea8e694 // fcmgt v20.4s, v20.4s, v8.4s
-	WORD  $0x6e33dd15 // fmul v21.4s, v8.4s, v19.4s
-	WORD  $0x6e681eb4 // bsl v20.16b, v21.16b, v8.16b
-	VMOV  V20.B16, V8.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6ea9e694 // fcmgt v20.4s, v20.4s, v9.4s
-	WORD  $0x6e33dd35 // fmul v21.4s, v9.4s, v19.4s
-	WORD  $0x6e691eb4 // bsl v20.16b, v21.16b, v9.16b
-	VMOV  V20.B16, V9.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eaae694 // fcmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e33dd55 // fmul v21.4s, v10.4s, v19.4s
-	WORD  $0x6e6a1eb4 // bsl v20.16b, v21.16b, v10.16b
-	VMOV  V20.B16, V10.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eabe694 // fcmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
-	WORD  $0x6e6b1eb4 // bsl v20.16b, v21.16b, v11.16b
-	VMOV  V20.B16, V11.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eace694 // fcmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e33dd95 // fmul v21.4s, v12.4s, v19.4s
-	WORD  $0x6e6c1eb4 // bsl v20.16b, v21.16b, v12.16b
-	VMOV  V20.B16, V12.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eade694 // fcmgt v20.4s, v20.4s, v13.4s
-	WORD  $0x6e33ddb5 // fmul v21.4s, v13.4s, v19.4s
-	WORD  $0x6e6d1eb4 // bsl v20.16b, v21.16b, v13.16b
-	VMOV  V20.B16, V13.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eaee694 // fcmgt v20.4s, v20.4s, v14.4s
-	WORD  $0x6e33ddd5 // fmul v21.4s, v14.4s, v19.4s
-	WORD  $0x6e6e1eb4 // bsl v20.16b, v21.16b, v14.16b
-	VMOV  V20.B16, V14.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
-	WORD  $0x6e33ddf5 // fmul v21.4s, v15.4s, v19.4s
-	WORD  $0x6e6f1eb4 // bsl v20.16b, v21.16b, v15.16b
-	VMOV  V20.B16, V15.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eb0e694 // fcmgt v20.4s, v20.4s, v16.4s
-	WORD  $0x6e33de15 // fmul v21.4s, v16.4s, v19.4s
-	WORD  $0x6e701eb4 // bsl v20.16b, v21.16b, v16.16b
-	VMOV  V20.B16, V16.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eb1e694 // fcmgt v20.4s, v20.4s, v17.4s
-	WORD  $0x6e33de35 // fmul v21.4s, v17.4s, v19.4s
-	WORD  $0x6e711eb4 // bsl v20.16b, v21.16b, v17.16b
-	VMOV  V20.B16, V17.B16
-	VMOVI $0, V20.B16
-	WORD  $0x6eb2e694 // fcmgt v20.4s, v20.4s, v18.4s
-	WORD  $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
-	WORD  $0x6e721e74 // bsl v20.16b, v19.16b, v18.16b
-	VMOV  V20.B16, V18.B16
-
-done148:
-	JMP   done146
-
-done147:
-	CMP   $3, R3
-	BGT   done151
-	MOVWU p+280(FP), R3
-	VDUP  R3, V19.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V20.S4
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cc35 // fmla v21.4s, v1.4s, v19.4s
-	VMOVI $0, V1.B16
-	WORD  $0x4e35f421 // fmax v1.4s, v1.4s, v21.4s
-	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cc55 // fmla v21.4s, v2.4s, v19.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e35f442 // fmax v2.4s, v2.4s, v21.4s
-	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cc75 // fmla v21.4s, v3.4s, v19.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e35f463 // fmax v3.4s, v3.4s, v21.4s
-	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cc95 // fmla v21.4s, v4.4s, v19.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e35f484 // fmax v4.4s, v4.4s, v21.4s
-	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33ccb5 // fmla v21.4s, v5.4s, v19.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e35f4a5 // fmax v5.4s, v5.4s, v21.4s
-	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33ccd5 // fmla v21.4s, v6.4s, v19.4s
-	VMOVI $0, V6.B16
-	WORD  $0x4e35f4c6 // fmax v6.4s, v6.4s, v21.4s
-	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33ccf5 // fmla v21.4s, v7.4s, v19.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e35f4e7 // fmax v7.4s, v7.4s, v21.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cd15 // fmla v21.4s, v8.4s, v19.4s
-	VMOVI $0, V8.B16
-	WORD  $0x4e35f508 // fmax v8.4s, v8.4s, v21.4s
-	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cd35 // fmla v21.4s, v9.4s, v19.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e35f529 // fmax v9.4s, v9.4s, v21.4s
-	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cd55 // fmla v21.4s, v10.4s, v19.4s
-	VMOVI $0, V10.B16
-	WORD  $0x4e35f54a // fmax v10.4s, v10.4s, v21.4s
-	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cd75 // fmla v21.4s, v11.4s, v19.4s
-	VMOVI $0, V11.B16
-	WORD  $0x4e35f56b // fmax v11.4s, v11.4s, v21.4s
-	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cd95 // fmla v21.4s, v12.4s, v19.4s
-	VMOVI $0, V12.B16
-	WORD  $0x4e35f58c // fmax v12.4s, v12.4s, v21.4s
-	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cdb5 // fmla v21.4s, v13.4s, v19.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e35f5ad // fmax v13.4s, v13.4s, v21.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
-	VMOVI $0, V14.B16
-	WORD  $0x4e35f5ce // fmax v14.4s, v14.4s, v21.4s
-	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
-	VMOVI $0, V15.B16
-	WORD  $0x4e35f5ef // fmax v15.4s, v15.4s, v21.4s
-	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVI $0, V16.B16
-	WORD  $0x4e35f610 // fmax v16.4s, v16.4s, v21.4s
-	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
-	VMOV  V20.B16, V21.B16
-	WORD  $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
-	VMOVI $0, V17.B16
-	WORD  $0x4e35f631 // fmax v17.4s, v17.4s, v21.4s
-	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
-	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	VMOVI $0, V18.B16
-	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
-	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
-	JMP   done150
-
-done151:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cc34 // fmla v20.4s, v1.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dc21 // fmul v1.4s, v1.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cc54 // fmla v20.4s, v2.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dc42 // fmul v2.4s, v2.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cc74 // fmla v20.4s, v3.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dc63 // fmul v3.4s, v3.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cc94 // fmla v20.4s, v4.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dc84 // fmul v4.4s, v4.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33ccb4 // fmla v20.4s, v5.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dca5 // fmul v5.4s, v5.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33ccd4 // fmla v20.4s, v6.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dcc6 // fmul v6.4s, v6.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33ccf4 // fmla v20.4s, v7.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dce7 // fmul v7.4s, v7.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cd14 // fmla v20.4s, v8.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dd08 // fmul v8.4s, v8.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cd34 // fmla v20.4s, v9.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dd29 // fmul v9.4s, v9.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cd54 // fmla v20.4s, v10.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cd74 // fmla v20.4s, v11.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cd94 // fmla v20.4s, v12.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cdb4 // fmla v20.4s, v13.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33ddad // fmul v13.4s, v13.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
-
-done150:
-
-done146:
-
-done145:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F1, 0(R4)
-	FMOVQ F2, 16(R4)
-	FMOVQ F3, 32(R4)
-	CMP   $1, R7
-	BEQ   done152
-	ADD   R3<<0, R4, R8
-	FMOVQ F4, 0(R8)
-	FMOVQ F5, 16(R8)
-	FMOVQ F6, 32(R8)
-	CMP   $2, R7
-	BEQ   done152
-	ADD   R3<<1, R4, R8
-	FMOVQ F7, 0(R8)
-	FMOVQ F8, 16(R8)
-	FMOVQ F9, 32(R8)
-	CMP   $3, R7
-	BEQ   done152
-	ADD   R5<<0, R4, R5
-	FMOVQ F10, 0(R5)
-	FMOVQ F11, 16(R5)
-	FMOVQ F12, 32(R5)
-	CMP   $4, R7
-	BEQ   done152
-	ADD   R3<<2, R4, R3
-	FMOVQ F13, 0(R3)
-	FMOVQ F14, 16(R3)
-	FMOVQ F15, 32(R3)
-	CMP   $5, R7
-	BEQ   done152
-	ADD   R6<<0, R4, R3
-	FMOVQ F16, 0(R3)
-	FMOVQ F17, 16(R3)
-	FMOVQ F18, 32(R3)
-
-done152:
-	JMP   done5
-
-done144:
-
-done140:
-	FMOVQ F1, 48(R0)
-	FMOVQ F2, 64(R0)
-	FMOVQ F3, 80(R0)
-	FMOVQ F4, 96(R0)
-	FMOVQ F5, 112(R0)
-	FMOVQ F6, 128(R0)
-	FMOVQ F7, 144(R0)
-	FMOVQ F8, 160(R0)
-	FMOVQ F9, 176(R0)
-	FMOVQ F10, 192(R0)
-	FMOVQ F11, 208(R0)
-	FMOVQ F12, 224(R0)
-	FMOVQ F13, 240(R0)
-	FMOVQ F14, 256(R0)
-	FMOVQ F15, 272(R0)
-	FMOVQ F16, 288(R0)
-	FMOVQ F17, 304(R0)
-	FMOVQ F18, 320(R0)
-
-done8:
-	JMP   done6
-
-done7:
-	MOVD  offsets_base+168(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	FMOVQ 32(R3), F3
-	FMOVQ 48(R3), F4
-	VMOV  V1.B16, V5.B16
-	VMOV  V2.B16, V6.B16
-	VMOV  V3.B16, V7.B16
-	VMOV  V4.B16, V8.B16
-	VMOV  V1.B16, V9.B16
-	VMOV  V2.B16, V10.B16
-	VMOV  V3.B16, V11.B16
-	VMOV  V4.B16, V12.B16
-	VMOV  V1.B16, V13.B16
-	VMOV  V2.B16, V14.B16
-	VMOV  V3.B16, V15.B16
-	VMOV  V4.B16, V16.B16
-	VMOV  V1.B16, V17.B16
-	VMOV  V2.B16, V18.B16
-	VMOV  V3.B16, V19.B16
-	VMOV  V4.B16, V20.B16
-	VMOV  V1.B16, V21.B16
-	VMOV  V2.B16, V22.B16
-	VMOV  V3.B16, V23.B16
-	VMOV  V4.B16, V24.B16
-	MOVD  R1, 16(R0)
-	MOVD  32(R0), R1
-	CMP   $5, R1
-	BGT   done154
-	CMP   $4, R1
-	BGT   done156
-	CMP   $3, R1
-	BGT   done158
-	CMP   $2, R1
-	BGT   done160
-	CMP   $1, R1
-	BGT   done162
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  taps_len+80(FP), R4
-	CMP   $0, R4
-	BEQ   done163
-	MOVD  $0, R4
-
-loop164:
-	ADD   $1, R4, R5
-	MOVD  R5, 0(R0)
-	MOVD  taps_base+72(FP), R5
-	ADD   R4<<3, R5, R4
-	MOVD  0(R4), R4
-	MOVD  starts_base+48(FP), R5
-	MOVD  16(R0), R6
-	ADD   R6<<3, R5, R5
-	MOVD  0(R5), R5
-	ADD   R4, R5, R4
-	MOVD  a_base+24(FP), R5
-	ADD   R4<<1, R5, R4
-	MOVD  run+144(FP), R5
-	ADD   R5<<1, R4, R5
-	CMP   R5, R4
-	BGE   done165
-
-loop166:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
-	VLD1R (R4), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
-	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
-	WORD  $0x4eb98421 // add v1.4s, v1.4s, v25.4s
-	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98442 // add v2.4s, v2.4s, v25.4s
-	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98463 // add v3.4s, v3.4s, v25.4s
-	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98484 // add v4.4s, v4.4s, v25.4s
-	ADD   $64, R1, R1
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLT   loop166
-
-done165:
-	MOVD  0(R0), R4
-	MOVD  taps_len+80(FP), R5
-	CMP   R5, R4
-	BLT   loop164
-
-done163:
-	JMP   done161
-
-done162:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R4
-	SUB   R5, R4, R4
-	MOVD  taps_len+80(FP), R5
-	CMP   $0, R5
-	BEQ   done167
-	MOVD  $0, R5
-
-loop168:
-	ADD   $1, R5, R6
-	MOVD  R6, 0(R0)
-	MOVD  taps_base+72(FP), R6
-	ADD   R5<<3, R6, R5
-	MOVD  0(R5), R5
-	MOVD  starts_base+48(FP), R6
-	MOVD  16(R0), R7
-	ADD   R7<<3, R6, R6
-	MOVD  0(R6), R6
-	ADD   R5, R6, R5
-	MOVD  a_base+24(FP), R6
-	ADD   R5<<1, R6, R5
-	MOVD  run+144(FP), R6
-	ADD   R6<<1, R5, R6
-	CMP   R6, R5
-	BGE   done169
-
-loop170:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
-	VLD1R (R5), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R4<<1, R5, R7
-	VLD1R (R7), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
-	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
-	WORD  $0x4eb984a5 // add v5.4s, v5.4s, v25.4s
-	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb984c6 // add v6.4s, v6.4s, v25.4s
-	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb984e7 // add v7.4s, v7.4s, v25.4s
-	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98508 // add v8.4s, v8.4s, v25.4s
-	ADD   $64, R1, R1
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLT   loop170
-
-done169:
-	MOVD  0(R0), R5
-	MOVD  taps_len+80(FP), R6
-	CMP   R6, R5
-	BLT   loop168
-
-done167:
-
-done161:
-	JMP   done159
-
-done160:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done171
-	MOVD  $0, R6
-
-loop172:
-	ADD   $1, R6, R7
-	MOVD  R7, 0(R0)
-	MOVD  taps_base+72(FP), R7
-	ADD   R6<<3, R7, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R7
-	MOVD  16(R0), R8
-	ADD   R8<<3, R7, R7
-	MOVD  0(R7), R7
-	ADD   R6, R7, R6
-	MOVD  a_base+24(FP), R7
-	ADD   R6<<1, R7, R6
-	MOVD  run+144(FP), R7
-	ADD   R7<<1, R6, R7
-	CMP   R7, R6
-	BGE   done173
-
-loop174:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
-	VLD1R (R6), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R5<<1, R6, R8
-	VLD1R (R8), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   R4<<1, R6, R8
-	VLD1R (R8), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
-	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
-	WORD  $0x4eb98529 // add v9.4s, v9.4s, v25.4s
-	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9854a // add v10.4s, v10.4s, v25.4s
-	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9856b // add v11.4s, v11.4s, v25.4s
-	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9858c // add v12.4s, v12.4s, v25.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLT   loop174
-
-done173:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R7
-	CMP   R7, R6
-	BLT   loop172
-
-done171:
-
-done159:
-	JMP   done157
-
-done158:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done175
-	MOVD  $0, R6
-
-loop176:
-	ADD   $1, R6, R8
-	MOVD  R8, 0(R0)
-	MOVD  taps_base+72(FP), R8
-	ADD   R6<<3, R8, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R8
-	MOVD  16(R0), R9
-	ADD   R9<<3, R8, R8
-	MOVD  0(R8), R8
-	ADD   R6, R8, R6
-	MOVD  a_base+24(FP), R8
-	ADD   R6<<1, R8, R6
-	MOVD  run+144(FP), R8
-	ADD   R8<<1, R6, R8
-	CMP   R8, R6
-	BGE   done177
-
-loop178:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
-	VLD1R (R6), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R5<<1, R6, R9
-	VLD1R (R9), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   R7<<1, R6, R9
-	VLD1R (R9), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8529 // add v9.4s, v9.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe854a // add v10.4s, v10.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe856b // add v11.4s, v11.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   R4<<1, R6, R9
-	VLD1R (R9), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
-	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
-	WORD  $0x4eb985ad // add v13.4s, v13.4s, v25.4s
-	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb985ce // add v14.4s, v14.4s, v25.4s
-	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb985ef // add v15.4s, v15.4s, v25.4s
-	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98610 // add v16.4s, v16.4s, v25.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R8, R6
-	BLT   loop178
-
-done177:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R8
-	CMP   R8, R6
-	BLT   loop176
-
-done175:
-
-done157:
-	JMP   done155
-
-done156:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done179
-	MOVD  $0, R6
-
-loop180:
-	ADD   $1, R6, R9
-	MOVD  R9, 0(R0)
-	MOVD  taps_base+72(FP), R9
-	ADD   R6<<3, R9, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R9
-	MOVD  16(R0), R10
-	ADD   R10<<3, R9, R9
-	MOVD  0(R9), R9
-	ADD   R6, R9, R6
-	MOVD  a_base+24(FP), R9
-	ADD   R6<<1, R9, R6
-	MOVD  run+144(FP), R9
-	ADD   R9<<1, R6, R9
-	CMP   R9, R6
-	BGE   done181
-
-loop182:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
-	VLD1R (R6), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R5<<1, R6, R10
-	VLD1R (R10), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   R7<<1, R6, R10
-	VLD1R (R10), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8529 // add v9.4s, v9.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe854a // add v10.4s, v10.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe856b // add v11.4s, v11.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   R8<<1, R6, R10
-	VLD1R (R10), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe85ad // add v13.4s, v13.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe85ce // add v14.4s, v14.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe85ef // add v15.4s, v15.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   R4<<1, R6, R10
-	VLD1R (R10), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
-	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
-	WORD  $0x4eb98631 // add v17.4s, v17.4s, v25.4s
-	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98652 // add v18.4s, v18.4s, v25.4s
-	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98673 // add v19.4s, v19.4s, v25.4s
-	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98694 // add v20.4s, v20.4s, v25.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R9, R6
-	BLT   loop182
-
-done181:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R9
-	CMP   R9, R6
-	BLT   loop180
-
-done179:
-
-done155:
-	JMP   done153
-
-done154:
-	MOVD  taps_len+80(FP), R1
-	MOVD  run+144(FP), R3
-	MUL   R3, R1, R1
-	MOVD  16(R0), R3
-	MOVD  $43, R4
-	MUL   R4, R3, R3
-	LSR   $8, R3, R3
-	AND   $7, R3, R3
-	MOVD  next_base+120(FP), R4
-	MOVD  next_len+128(FP), R5
-	MUL   R5, R3, R3
-	MUL   R1, R2, R5
-	ADD   R5, R3, R3
-	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
-	MOVD  b_base+96(FP), R4
-	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
-	MOVD  starts_base+48(FP), R4
-	MOVD  16(R0), R5
-	ADD   R5<<3, R4, R4
-	MOVD  0(R4), R5
-	MOVD  8(R4), R6
-	MOVD  16(R4), R7
-	MOVD  24(R4), R8
-	MOVD  32(R4), R9
-	MOVD  40(R4), R4
-	SUB   R5, R4, R4
-	SUB   R5, R9, R9
-	SUB   R5, R8, R8
-	SUB   R5, R7, R7
-	SUB   R5, R6, R5
-	MOVD  taps_len+80(FP), R6
-	CMP   $0, R6
-	BEQ   done183
-	MOVD  $0, R6
-
-loop184:
-	ADD   $1, R6, R10
-	MOVD  R10, 0(R0)
-	MOVD  taps_base+72(FP), R10
-	ADD   R6<<3, R10, R6
-	MOVD  0(R6), R6
-	MOVD  starts_base+48(FP), R10
-	MOVD  16(R0), R11
-	ADD   R11<<3, R10, R10
-	MOVD  0(R10), R10
-	ADD   R6, R10, R6
-	MOVD  a_base+24(FP), R10
-	ADD   R6<<1, R10, R6
-	MOVD  run+144(FP), R10
-	ADD   R10<<1, R6, R10
-	CMP   R10, R6
-	BGE   done185
-
-loop186:
-	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
-	VLD1R (R6), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8421 // add v1.4s, v1.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8442 // add v2.4s, v2.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8463 // add v3.4s, v3.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R5<<1, R6, R11
-	VLD1R (R11), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84a5 // add v5.4s, v5.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84c6 // add v6.4s, v6.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe84e7 // add v7.4s, v7.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   R7<<1, R6, R11
-	VLD1R (R11), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8529 // add v9.4s, v9.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe854a // add v10.4s, v10.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe856b // add v11.4s, v11.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   R8<<1, R6, R11
-	VLD1R (R11), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe85ad // add v13.4s, v13.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe85ce // add v14.4s, v14.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe85ef // add v15.4s, v15.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   R9<<1, R6, R11
-	VLD1R (R11), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8631 // add v17.4s, v17.4s, v30.4s
-	WORD  $0x0e7ac3be // smull v30.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3bf // smull2 v31.4s, v29.8h, v26.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8652 // add v18.4s, v18.4s, v30.4s
-	WORD  $0x0e7bc3be // smull v30.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3bf // smull2 v31.4s, v29.8h, v27.8h
-	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
-	WORD  $0x4ebe8673 // add v19.4s, v19.4s, v30.4s
-	WORD  $0x0e7cc3be // smull v30.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
-	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
-	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
-	ADD   R4<<1, R6, R11
-	VLD1R (R11), [V29.S4]
-	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
-	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
-	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
-	WORD  $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
-	WORD  $0x0e7ac3b9 // smull v25.4s, v29.4h, v26.4h
-	WORD  $0x4e7ac3ba // smull2 v26.4s, v29.8h, v26.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
-	WORD  $0x0e7bc3b9 // smull v25.4s, v29.4h, v27.4h
-	WORD  $0x4e7bc3ba // smull2 v26.4s, v29.8h, v27.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-	WORD  $0x0e7cc3b9 // smull v25.4s, v29.4h, v28.4h
-	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
-	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $64, R1, R1
-	ADD   $4, R6, R6
-	CMP   R10, R6
-	BLT   loop186
-
-done185:
-	MOVD  0(R0), R6
-	MOVD  taps_len+80(FP), R10
-	CMP   R10, R6
-	BLT   loop184
-
-done183:
-
-done153:
-	MOVD  16(R0), R1
-	MOVD  scales_base+192(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F25
-	FMOVQ 16(R3), F26
-	FMOVQ 32(R3), F27
-	FMOVQ 48(R3), F28
-	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	WORD  $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
-	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD  $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
-	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD  $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
-	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD  $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
-	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD  $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
-	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD  $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
-	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD  $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
-	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD  $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
-	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD  $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
-	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD  $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
-	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD  $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
-	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD  $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
-	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD  $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
-	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD  $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
-	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
-	WORD  $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
-	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
-	WORD  $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
-	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
-	WORD  $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
-	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD  $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
-	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
-	WORD  $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
-	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
-	WORD  $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
-	WORD  $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
-	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
-	WORD  $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
-	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	WORD  $0x4e21db18 // scvtf v24.4s, v24.4s
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	CMP   $16, R3
-	BLT   done187
-	MOVD  bias_len+224(FP), R3
-	CMP   $0, R3
-	BEQ   done188
-	MOVD  bias_base+216(FP), R3
-	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F25
-	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD  $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD  $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD  $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD  $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	FMOVQ 16(R3), F25
-	WORD  $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD  $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD  $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD  $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
-	WORD  $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	FMOVQ 32(R3), F25
-	WORD  $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD  $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD  $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD  $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	WORD  $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	FMOVQ 48(R3), F25
-	WORD  $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	WORD  $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	WORD  $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	WORD  $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-
-done188:
-	MOVD  residual_len+248(FP), R3
-	CMP   $0, R3
-	BEQ   done189
-	MOVD  residualStride+264(FP), R3
-	MOVD  residual_base+240(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ 0(R4), F25
-	WORD  $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	FMOVQ 16(R4), F25
-	WORD  $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	FMOVQ 32(R4), F25
-	WORD  $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	FMOVQ 48(R4), F25
-	WORD  $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	CMP   $1, R7
-	BEQ   done190
-	ADD   R3<<0, R4, R8
-	FMOVQ 0(R8), F25
-	WORD  $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	FMOVQ 16(R8), F25
-	WORD  $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	FMOVQ 32(R8), F25
-	WORD  $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	FMOVQ 48(R8), F25
-	WORD  $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	CMP   $2, R7
-	BEQ   done190
-	ADD   R3<<1, R4, R8
-	FMOVQ 0(R8), F25
-	WORD  $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	FMOVQ 16(R8), F25
-	WORD  $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	FMOVQ 32(R8), F25
-	WORD  $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	FMOVQ 48(R8), F25
-	WORD  $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	CMP   $3, R7
-	BEQ   done190
-	ADD   R5<<0, R4, R5
-	FMOVQ 0(R5), F25
-	WORD  $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	FMOVQ 16(R5), F25
-	WORD  $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
-	FMOVQ 32(R5), F25
-	WORD  $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	FMOVQ 48(R5), F25
-	WORD  $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	CMP   $4, R7
-	BEQ   done190
-	ADD   R3<<2, R4, R3
-	FMOVQ 0(R3), F25
-	WORD  $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	FMOVQ 16(R3), F25
-	WORD  $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	FMOVQ 32(R3), F25
-	WORD  $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	FMOVQ 48(R3), F25
-	WORD  $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	CMP   $5, R7
-	BEQ   done190
-	ADD   R6<<0, R4, R3
-	FMOVQ 0(R3), F25
-	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	FMOVQ 16(R3), F25
-	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	FMOVQ 32(R3), F25
-	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	FMOVQ 48(R3), F25
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-
-done190:
-
-done189:
-	MOVD  activation+272(FP), R3
-	CMP   $4, R3
-	BGT   done191
-	MOVD  activation+272(FP), R3
-	CMP   $0, R3
-	BEQ   done192
-	MOVD  activation+272(FP), R3
-	CMP   $2, R3
-	BGT   done194
-	CMP   $1, R3
-	BGT   done196
-	MOVWU p+280(FP), R3
-	VDUP  R3, V25.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V26.S4
-	WORD  $0x4e21f721 // fmax v1.4s, v25.4s, v1.4s
-	WORD  $0x4ea1f741 // fmin v1.4s, v26.4s, v1.4s
-	WORD  $0x4e22f722 // fmax v2.4s, v25.4s, v2.4s
-	WORD  $0x4ea2f742 // fmin v2.4s, v26.4s, v2.4s
-	WORD  $0x4e23f723 // fmax v3.4s, v25.4s, v3.4s
-	WORD  $0x4ea3f743 // fmin v3.4s, v26.4s, v3.4s
-	WORD  $0x4e24f724 // fmax v4.4s, v25.4s, v4.4s
-	WORD  $0x4ea4f744 // fmin v4.4s, v26.4s, v4.4s
-	WORD  $0x4e25f725 // fmax v5.4s, v25.4s, v5.4s
-	WORD  $0x4ea5f745 // fmin v5.4s, v26.4s, v5.4s
-	WORD  $0x4e26f726 // fmax v6.4s, v25.4s, v6.4s
-	WORD  $0x4ea6f746 // fmin v6.4s, v26.4s, v6.4s
-	WORD  $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
-	WORD  $0x4ea7f747 // fmin v7.4s, v26.4s, v7.4s
-	WORD  $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
-	WORD  $0x4ea8f748 // fmin v8.4s, v26.4s, v8.4s
-	WORD  $0x4e29f729 // fmax v9.4s, v25.4s, v9.4s
-	WORD  $0x4ea9f749 // fmin v9.4s, v26.4s, v9.4s
-	WORD  $0x4e2af72a // fmax v10.4s, v25.4s, v10.4s
-	WORD  $0x4eaaf74a // fmin v10.4s, v26.4s, v10.4s
-	WORD  $0x4e2bf72b // fmax v11.4s, v25.4s, v11.4s
-	WORD  $0x4eabf74b // fmin v11.4s, v26.4s, v11.4s
-	WORD  $0x4e2cf72c // fmax v12.4s, v25.4s, v12.4s
-	WORD  $0x4eacf74c // fmin v12.4s, v26.4s, v12.4s
-	WORD  $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
-	WORD  $0x4eadf74d // fmin v13.4s, v26.4s, v13.4s
-	WORD  $0x4e2ef72e // fmax v14.4s, v25.4s, v14.4s
-	WORD  $0x4eaef74e // fmin v14.4s, v26.4s, v14.4s
-	WORD  $0x4e2ff72f // fmax v15.4s, v25.4s, v15.4s
-	WORD  $0x4eaff74f // fmin v15.4s, v26.4s, v15.4s
-	WORD  $0x4e30f730 // fmax v16.4s, v25.4s, v16.4s
-	WORD  $0x4eb0f750 // fmin v16.4s, v26.4s, v16.4s
-	WORD  $0x4e31f731 // fmax v17.4s, v25.4s, v17.4s
-	WORD  $0x4eb1f751 // fmin v17.4s, v26.4s, v17.4s
-	WORD  $0x4e32f732 // fmax v18.4s, v25.4s, v18.4s
-	WORD  $0x4eb2f752 // fmin v18.4s, v26.4s, v18.4s
-	WORD  $0x4e33f733 // fmax v19.4s, v25.4s, v19.4s
-	WORD  $0x4eb3f753 // fmin v19.4s, v26.4s, v19.4s
-	WORD  $0x4e34f734 // fmax v20.4s, v25.4s, v20.4s
-	WORD  $0x4eb4f754 // fmin v20.4s, v26.4s, v20.4s
-	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
-	WORD  $0x4eb5f755 // fmin v21.4s, v26.4s, v21.4s
-	WORD  $0x4e36f736 // fmax v22.4s, v25.4s, v22.4s
-	WORD  $0x4eb6f756 // fmin v22.4s, v26.4s, v22.4s
-	WORD  $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
-	WORD  $0x4eb7f757 // fmin v23.4s, v26.4s, v23.4s
-	WORD  $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
-	WORD  $0x4eb8f758 // fmin v24.4s, v26.4s, v24.4s
-	JMP   done195
-
-done196:
-	MOVWU p+280(FP), R3
-	VDUP  R3, V25.S4
-	VMOVI $0, V26.B16
-	WORD  $0x6ea1e75a // fcmgt v26.4s, v26.4s, v1.4s
-	WORD  $0x6e39dc3b // fmul v27.4s, v1.4s, v25.4s
-	WORD  $0x6e611f7a // bsl v26.16b, v27.16b, v1.16b
-	VMOV  V26.B16, V1.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea2e75a // fcmgt v26.4s, v26.4s, v2.4s
-	WORD  $0x6e39dc5b // fmul v27.4s, v2.4s, v25.4s
-	WORD  $0x6e621f7a // bsl v26.16b, v27.16b, v2.16b
-	VMOV  V26.B16, V2.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea3e75a // fcmgt v26.4s, v26.4s, v3.4s
-	WORD  $0x6e39dc7b // fmul v27.4s, v3.4s, v25.4s
-	WORD  $0x6e631f7a // bsl v26.16b, v27.16b, v3.16b
-	VMOV  V26.B16, V3.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea4e75a // fcmgt v26.4s, v26.4s, v4.4s
-	WORD  $0x6e39dc9b // fmul v27.4s, v4.4s, v25.4s
-	WORD  $0x6e641f7a // bsl v26.16b, v27.16b, v4.16b
-	VMOV  V26.B16, V4.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea5e75a // fcmgt v26.4s, v26.4s, v5.4s
-	WORD  $0x6e39dcbb // fmul v27.4s, v5.4s, v25.4s
-	WORD  $0x6e651f7a // bsl v26.16b, v27.16b, v5.16b
-	VMOV  V26.B16, V5.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea6e75a // fcmgt v26.4s, v26.4s, v6.4s
-	WORD  $0x6e39dcdb // fmul v27.4s, v6.4s, v25.4s
-	WORD  $0x6e661f7a // bsl v26.16b, v27.16b, v6.16b
-	VMOV  V26.B16, V6.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea7e75a // fcmgt v26.4s, v26.4s, v7.4s
-	WORD  $0x6e39dcfb // fmul v27.4s, v7.4s, v25.4s
-	WORD  $0x6e671f7a // bsl v26.16b, v27.16b, v7.16b
-	VMOV  V26.B16, V7.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea8e75a // fcmgt v26.4s, v26.4s, v8.4s
-	WORD  $0x6e39dd1b // fmul v27.4s, v8.4s, v25.4s
-	WORD  $0x6e681f7a // bsl v26.16b, v27.16b, v8.16b
-	VMOV  V26.B16, V8.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6ea9e75a // fcmgt v26.4s, v26.4s, v9.4s
-	WORD  $0x6e39dd3b // fmul v27.4s, v9.4s, v25.4s
-	WORD  $0x6e691f7a // bsl v26.16b, v27.16b, v9.16b
-	VMOV  V26.B16, V9.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eaae75a // fcmgt v26.4s, v26.4s, v10.4s
-	WORD  $0x6e39dd5b // fmul v27.4s, v10.4s, v25.4s
-	WORD  $0x6e6a1f7a // bsl v26.16b, v27.16b, v10.16b
-	VMOV  V26.B16, V10.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eabe75a // fcmgt v26.4s, v26.4s, v11.4s
-	WORD  $0x6e39dd7b // fmul v27.4s, v11.4s, v25.4s
-	WORD  $0x6e6b1f7a // bsl v26.16b, v27.16b, v11.16b
-	VMOV  V26.B16, V11.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eace75a // fcmgt v26.4s, v26.4s, v12.4s
-	WORD  $0x6e39dd9b // fmul v27.4s, v12.4s, v25.4s
-	WORD  $0x6e6c1f7a // bsl v26.16b, v27.16b, v12.16b
-	VMOV  V26.B16, V12.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eade75a // fcmgt v26.4s, v26.4s, v13.4s
-	WORD  $0x6e39ddbb // fmul v27.4s, v13.4s, v25.4s
-	WORD  $0x6e6d1f7a // bsl v26.16b, v27.16b, v13.16b
-	VMOV  V26.B16, V13.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eaee75a // fcmgt v26.4s, v26.4s, v14.4s
-	WORD  $0x6e39dddb // fmul v27.4s, v14.4s, v25.4s
-	WORD  $0x6e6e1f7a // bsl v26.16b, v27.16b, v14.16b
-	VMOV  V26.B16, V14.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eafe75a // fcmgt v26.4s, v26.4s, v15.4s
-	WORD  $0x6e39ddfb // fmul v27.4s, v15.4s, v25.4s
-	WORD  $0x6e6f1f7a // bsl v26.16b, v27.16b, v15.16b
-	VMOV  V26.B16, V15.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb0e75a // fcmgt v26.4s, v26.4s, v16.4s
-	WORD  $0x6e39de1b // fmul v27.4s, v16.4s, v25.4s
-	WORD  $0x6e701f7a // bsl v26.16b, v27.16b, v16.16b
-	VMOV  V26.B16, V16.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb1e75a // fcmgt v26.4s, v26.4s, v17.4s
-	WORD  $0x6e39de3b // fmul v27.4s, v17.4s, v25.4s
-	WORD  $0x6e711f7a // bsl v26.16b, v27.16b, v17.16b
-	VMOV  V26.B16, V17.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb2e75a // fcmgt v26.4s, v26.4s, v18.4s
-	WORD  $0x6e39de5b // fmul v27.4s, v18.4s, v25.4s
-	WORD  $0x6e721f7a // bsl v26.16b, v27.16b, v18.16b
-	VMOV  V26.B16, V18.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb3e75a // fcmgt v26.4s, v26.4s, v19.4s
-	WORD  $0x6e39de7b // fmul v27.4s, v19.4s, v25.4s
-	WORD  $0x6e731f7a // bsl v26.16b, v27.16b, v19.16b
-	VMOV  V26.B16, V19.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb4e75a // fcmgt v26.4s, v26.4s, v20.4s
-	WORD  $0x6e39de9b // fmul v27.4s, v20.4s, v25.4s
-	WORD  $0x6e741f7a // bsl v26.16b, v27.16b, v20.16b
-	VMOV  V26.B16, V20.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb5e75a // fcmgt v26.4s, v26.4s, v21.4s
-	WORD  $0x6e39debb // fmul v27.4s, v21.4s, v25.4s
-	WORD  $0x6e751f7a // bsl v26.16b, v27.16b, v21.16b
-	VMOV  V26.B16, V21.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb6e75a // fcmgt v26.4s, v26.4s, v22.4s
-	WORD  $0x6e39dedb // fmul v27.4s, v22.4s, v25.4s
-	WORD  $0x6e761f7a // bsl v26.16b, v27.16b, v22.16b
-	VMOV  V26.B16, V22.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb7e75a // fcmgt v26.4s, v26.4s, v23.4s
-	WORD  $0x6e39defb // fmul v27.4s, v23.4s, v25.4s
-	WORD  $0x6e771f7a // bsl v26.16b, v27.16b, v23.16b
-	VMOV  V26.B16, V23.B16
-	VMOVI $0, V26.B16
-	WORD  $0x6eb8e75a // fcmgt v26.4s, v26.4s, v24.4s
-	WORD  $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
-	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
-	VMOV  V26.B16, V24.B16
-
-done195:
-	JMP   done193
-
-done194:
-	CMP   $3, R3
-	BGT   done198
-	MOVWU p+280(FP), R3
-	VDUP  R3, V25.S4
-	MOVWU q+284(FP), R3
-	VDUP  R3, V26.S4
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cc3b // fmla v27.4s, v1.4s, v25.4s
-	VMOVI $0, V1.B16
-	WORD  $0x4e3bf421 // fmax v1.4s, v1.4s, v27.4s
-	WORD  $0x4ea1f401 // fmin v1.4s, v0.4s, v1.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cc5b // fmla v27.4s, v2.4s, v25.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e3bf442 // fmax v2.4s, v2.4s, v27.4s
-	WORD  $0x4ea2f402 // fmin v2.4s, v0.4s, v2.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cc7b // fmla v27.4s, v3.4s, v25.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e3bf463 // fmax v3.4s, v3.4s, v27.4s
-	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cc9b // fmla v27.4s, v4.4s, v25.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e3bf484 // fmax v4.4s, v4.4s, v27.4s
-	WORD  $0x4ea4f404 // fmin v4.4s, v0.4s, v4.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ccbb // fmla v27.4s, v5.4s, v25.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e3bf4a5 // fmax v5.4s, v5.4s, v27.4s
-	WORD  $0x4ea5f405 // fmin v5.4s, v0.4s, v5.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ccdb // fmla v27.4s, v6.4s, v25.4s
-	VMOVI $0, V6.B16
-	WORD  $0x4e3bf4c6 // fmax v6.4s, v6.4s, v27.4s
-	WORD  $0x4ea6f406 // fmin v6.4s, v0.4s, v6.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ccfb // fmla v27.4s, v7.4s, v25.4s
-	VMOVI $0, V7.B16
-	WORD  $0x4e3bf4e7 // fmax v7.4s, v7.4s, v27.4s
-	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cd1b // fmla v27.4s, v8.4s, v25.4s
-	VMOVI $0, V8.B16
-	WORD  $0x4e3bf508 // fmax v8.4s, v8.4s, v27.4s
-	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cd3b // fmla v27.4s, v9.4s, v25.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e3bf529 // fmax v9.4s, v9.4s, v27.4s
-	WORD  $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cd5b // fmla v27.4s, v10.4s, v25.4s
-	VMOVI $0, V10.B16
-	WORD  $0x4e3bf54a // fmax v10.4s, v10.4s, v27.4s
-	WORD  $0x4eaaf40a // fmin v10.4s, v0.4s, v10.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cd7b // fmla v27.4s, v11.4s, v25.4s
-	VMOVI $0, V11.B16
-	WORD  $0x4e3bf56b // fmax v11.4s, v11.4s, v27.4s
-	WORD  $0x4eabf40b // fmin v11.4s, v0.4s, v11.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cd9b // fmla v27.4s, v12.4s, v25.4s
-	VMOVI $0, V12.B16
-	WORD  $0x4e3bf58c // fmax v12.4s, v12.4s, v27.4s
-	WORD  $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cdbb // fmla v27.4s, v13.4s, v25.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e3bf5ad // fmax v13.4s, v13.4s, v27.4s
-	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cddb // fmla v27.4s, v14.4s, v25.4s
-	VMOVI $0, V14.B16
-	WORD  $0x4e3bf5ce // fmax v14.4s, v14.4s, v27.4s
-	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cdfb // fmla v27.4s, v15.4s, v25.4s
-	VMOVI $0, V15.B16
-	WORD  $0x4e3bf5ef // fmax v15.4s, v15.4s, v27.4s
-	WORD  $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
-	VMOVI $0, V16.B16
-	WORD  $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
-	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ce3b // fmla v27.4s, v17.4s, v25.4s
-	VMOVI $0, V17.B16
-	WORD  $0x4e3bf631 // fmax v17.4s, v17.4s, v27.4s
-	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
-	VMOVI $0, V18.B16
-	WORD  $0x4e3bf652 // fmax v18.4s, v18.4s, v27.4s
-	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
-	VMOVI $0, V19.B16
-	WORD  $0x4e3bf673 // fmax v19.4s, v19.4s, v27.4s
-	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39ce9b // fmla v27.4s, v20.4s, v25.4s
-	VMOVI $0, V20.B16
-	WORD  $0x4e3bf694 // fmax v20.4s, v20.4s, v27.4s
-	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cebb // fmla v27.4s, v21.4s, v25.4s
-	VMOVI $0, V21.B16
-	WORD  $0x4e3bf6b5 // fmax v21.4s, v21.4s, v27.4s
-	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	VMOVI $0, V22.B16
-	WORD  $0x4e3bf6d6 // fmax v22.4s, v22.4s, v27.4s
-	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
-	VMOVI $0, V23.B16
-	WORD  $0x4e3bf6f7 // fmax v23.4s, v23.4s, v27.4s
-	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
-	WORD  $0x4e39cf1a // fmla v26.4s, v24.4s, v25.4s
-	VMOVI $0, V24.B16
-	WORD  $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
-	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
-	JMP   done197
-
-done198:
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cc3a // fmla v26.4s, v1.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cc5a // fmla v26.4s, v2.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dc42 // fmul v2.4s, v2.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cc7a // fmla v26.4s, v3.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cc9a // fmla v26.4s, v4.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dc84 // fmul v4.4s, v4.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ccba // fmla v26.4s, v5.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ccda // fmla v26.4s, v6.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ccfa // fmla v26.4s, v7.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cd1a // fmla v26.4s, v8.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dd08 // fmul v8.4s, v8.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cd3a // fmla v26.4s, v9.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cd5a // fmla v26.4s, v10.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cd7a // fmla v26.4s, v11.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cd9a // fmla v26.4s, v12.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39dd8c // fmul v12.4s, v12.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cdba // fmla v26.4s, v13.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cdda // fmla v26.4s, v14.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39ddce // fmul v14.4s, v14.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cdfa // fmla v26.4s, v15.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39de10 // fmul v16.4s, v16.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ce3a // fmla v26.4s, v17.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ce5a // fmla v26.4s, v18.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ce7a // fmla v26.4s, v19.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ceba // fmla v26.4s, v21.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39ceda // fmla v26.4s, v22.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	MOVD  $table_4786241ef8<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_1dc5c8e021<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e39cf1a // fmla v26.4s, v24.4s, v25.4s
-	VMOVI $0, V25.B16
-	WORD  $0x4e3af739 // fmax v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-
-done197:
-
-done193:
-
-done192:
-	MOVD  dstStride+160(FP), R3
-	MOVD  dst_base+0(FP), R4
-	MUL   R3, R1, R5
-	ADD   R2, R5, R5
-	ADD   R5<<2, R4, R4
-	LSL   $2, R3, R3
-	MOVD  $3, R5
-	MUL   R5, R3, R5
-	MOVD  $5, R6
-	MUL   R6, R3, R6
-	MOVD  32(R0), R7
-	FMOVQ F1, 0(R4)
-	FMOVQ F2, 16(R4)
-	FMOVQ F3, 32(R4)
-	FMOVQ F4, 48(R4)
-	CMP   $1, R7
-	BEQ   done199
-	ADD   R3<<0, R4, R8
-	FMOVQ F5, 0(R8)
-	FMOVQ F6, 16(R8)
-	FMOVQ F7, 32(R8)
-	FMOVQ F8, 48(R8)
-	CMP   $2, R7
-	BEQ   done199
-	ADD   R3<<1, R4, R8
-	FMOVQ F9, 0(R8)
-	FMOVQ F10, 16(R8)
-	FMOVQ F11, 32(R8)
-	FMOVQ F12, 48(R8)
-	CMP   $3, R7
-	BEQ   done199
-	ADD   R5<<0, R4, R5
-	FMOVQ F13, 0(R5)
-	FMOVQ F14, 16(R5)
-	FMOVQ F15, 32(R5)
-	FMOVQ F16, 48(R5)
-	CMP   $4, R7
-	BEQ   done199
-	ADD   R3<<2, R4, R3
-	FMOVQ F17, 0(R3)
-	FMOVQ F18, 16(R3)
-	FMOVQ F19, 32(R3)
-	FMOVQ F20, 48(R3)
-	CMP   $5, R7
-	BEQ   done199
-	ADD   R6<<0, R4, R3
-	FMOVQ F21, 0(R3)
-	FMOVQ F22, 16(R3)
-	FMOVQ F23, 32(R3)
-	FMOVQ F24, 48(R3)
-
-done199:
-	JMP   done5
-
-done191:
-
-done187:
-	FMOVQ F1, 48(R0)
-	FMOVQ F2, 64(R0)
-	FMOVQ F3, 80(R0)
-	FMOVQ F4, 96(R0)
-	FMOVQ F5, 112(R0)
-	FMOVQ F6, 128(R0)
-	FMOVQ F7, 144(R0)
-	FMOVQ F8, 160(R0)
-	FMOVQ F9, 176(R0)
-	FMOVQ F10, 192(R0)
-	FMOVQ F11, 208(R0)
-	FMOVQ F12, 224(R0)
-	FMOVQ F13, 240(R0)
-	FMOVQ F14, 256(R0)
-	FMOVQ F15, 272(R0)
-	FMOVQ F16, 288(R0)
-	FMOVQ F17, 304(R0)
-	FMOVQ F18, 320(R0)
-	FMOVQ F19, 336(R0)
-	FMOVQ F20, 352(R0)
-	FMOVQ F21, 368(R0)
-	FMOVQ F22, 384(R0)
-	FMOVQ F23, 400(R0)
-	FMOVQ F24, 416(R0)
-
-done6:
-	MOVD  cols+152(FP), R3
-	SUB   R2, R3, R3
-	MOVD  $16, R4
-	CMP   $16, R3
-	CSEL  LT, R3, R4, R3
-	ADD   $3, R3, R3
-	AND   $-4, R3, R3
-	MOVD  cols+152(FP), R4
-	SUB   R2, R4, R4
-	MOVD  $16, R5
-	CMP   $16, R4
-	CSEL  LT, R4, R5, R4
-	TST   $3, R4
-	BEQ   done200
-	MOVD  bias_len+224(FP), R4
-	CMP   $0, R4
-	BEQ   done201
-	MOVD  bias_base+216(FP), R4
-	MOVD  cols+152(FP), R5
-	SUB   R2, R5, R5
-	MOVD  $16, R6
-	CMP   $16, R5
-	CSEL  LT, R5, R6, R5
-	MOVD  $0, R6
-	SUB   $4, R5, R7
-	CMP   R7, R6
-	BGT   done202
-
-loop203:
-	MOVD  32(R0), R8
-	ADD   R6<<2, R0, R9
-	ADD   $48, R9, R9
-	ADD   R2<<2, R4, R10
-	ADD   R6<<2, R10, R10
-
-loop204:
-	FMOVQ 0(R9), F1
-	FMOVQ 0(R10), F2
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	FMOVQ F1, 0(R9)
-	ADD   R3<<2, R9, R9
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop204
-	ADD   $4, R6, R6
-	CMP   R7, R6
-	BLE   loop203
-
-done202:
-	CMP   R5, R6
-	BGE   done205
-	SUB   R6, R5, R5
-	MOVD  32(R0), R7
-	ADD   R6<<2, R0, R8
-	ADD   $48, R8, R8
-	ADD   R2<<2, R4, R4
-	ADD   R6<<2, R4, R4
-
-loop206:
-	FMOVQ 0(R8), F1
-	VMOVI $0, V2.B16
-	TST   $1, R5
-	BEQ   done207
-	AND   $-2, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVS 0(R6), F2
-
-done207:
-	TST   $2, R5
-	BEQ   done208
-	AND   $-4, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVD 0(R6), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done208:
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	FMOVQ F1, 0(R8)
-	ADD   R3<<2, R8, R8
-	SUB   $1, R7, R7
-	CMP   $0, R7
-	BNE   loop206
-
-done205:
-
-done201:
-	MOVD  residual_len+248(FP), R4
-	CMP   $0, R4
-	BEQ   done209
-	MOVD  residualStride+264(FP), R4
-	MOVD  residual_base+240(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<2, R5, R5
-	MOVD  cols+152(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $16, R7
-	CMP   $16, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done210
-
-loop211:
-	MOVD  32(R0), R9
-	ADD   R7<<2, R0, R10
-	ADD   $48, R10, R10
-	ADD   R7<<2, R5, R11
-
-loop212:
-	FMOVQ 0(R10), F1
-	FMOVQ 0(R11), F2
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	FMOVQ F1, 0(R10)
-	ADD   R3<<2, R10, R10
-	ADD   R4<<2, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop212
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop211
-
-done210:
-	CMP   R6, R7
-	BGE   done213
-	SUB   R7, R6, R6
-	MOVD  32(R0), R8
-	ADD   R7<<2, R0, R9
-	ADD   $48, R9, R9
-	ADD   R7<<2, R5, R5
-
-loop214:
-	FMOVQ 0(R9), F1
-	VMOVI $0, V2.B16
-	TST   $1, R6
-	BEQ   done215
-	AND   $-2, R6, R7
-	ADD   R7<<2, R5, R7
-	FMOVS 0(R7), F2
-
-done215:
-	TST   $2, R6
-	BEQ   done216
-	AND   $-4, R6, R7
-	ADD   R7<<2, R5, R7
-	FMOVD 0(R7), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done216:
-	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	FMOVQ F1, 0(R9)
-	ADD   R3<<2, R9, R9
-	ADD   R4<<2, R5, R5
-	SUB   $1, R8, R8
-	CMP   $0, R8
-	BNE   loop214
-
-done213:
-
-done209:
-
-done200:
-	MOVD  activation+272(FP), R4
-	CMP   $0, R4
-	BEQ   done217
-	MOVD  32(R0), R4
-	MUL   R4, R3, R4
-	VMOVI $0, V1.B16
-	ADD   R4<<2, R0, R5
-	FMOVQ F1, 48(R5)
-	VMOVI $0, V1.B16
-	FMOVQ F1, 64(R5)
-	VMOVI $0, V1.B16
-	FMOVQ F1, 80(R5)
-	MOVD  activation+272(FP), R5
-	CMP   $6, R5
-	BGT   done219
-	CMP   $3, R5
-	BGT   done221
-	CMP   $2, R5
-	BGT   done223
-	CMP   $1, R5
-	BGT   done225
-	MOVWU p+280(FP), R5
-	VDUP  R5, V1.S4
-	MOVWU q+284(FP), R5
-	VDUP  R5, V2.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done226
-
-loop227:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD  $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
-	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD  $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop227
-
-done226:
-	JMP   done224
-
-done225:
-	MOVWU p+280(FP), R5
-	VDUP  R5, V1.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done228
-
-loop229:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F2
-	FMOVQ 64(R6), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
-	WORD  $0x6e21dc46 // fmul v6.4s, v2.4s, v1.4s
-	WORD  $0x6ea3e484 // fcmgt v4.4s, v4.4s, v3.4s
-	WORD  $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
-	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
-	WORD  $0x6e631ce4 // bsl v4.16b, v7.16b, v3.16b
-	FMOVQ F5, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop229
-
-done228:
-
-done224:
-	JMP   done222
-
-done223:
-	MOVWU p+280(FP), R5
-	VDUP  R5, V1.S4
-	MOVWU q+284(FP), R5
-	VDUP  R5, V2.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done230
-
-loop231:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F3
-	FMOVQ 64(R6), F4
-	VMOV  V2.B16, V5.B16
-	WORD  $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
-	VMOV  V2.B16, V3.B16
-	WORD  $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e25f485 // fmax v5.4s, v4.4s, v5.4s
-	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
-	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	FMOVQ F4, 48(R6)
-	FMOVQ F3, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop231
-
-done230:
-
-done222:
-	JMP   done220
-
-done221:
-	CMP   $5, R5
-	BGT   done233
-	CMP   $4, R5
-	BGT   done235
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done236
-
-loop237:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	MOVD  $table_4786241ef8<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V5.B16
-	WORD  $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
-	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e25f465 // fmax v5.4s, v3.4s, v5.4s
-	WORD  $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	WORD  $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
-	WORD  $0x4ea3f403 // fmin v3.4s, v0.4s, v3.4s
-	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	FMOVQ F1, 48(R6)
-	FMOVQ F2, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop237
-
-done236:
-	JMP   done234
-
-done235:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done238
-
-loop239:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	FMOVQ 80(R6), F3
-	FMOVQ 96(R6), F4
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x6e251c21 // eor v1.16b, v1.16b, v5.16b
-	WORD  $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
-	WORD  $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
-	WORD  $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	MOVD  $table_b6b7c7b389<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
-	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
-	VMOV  V5.B16, V9.B16
-	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
-	VMOV  V5.B16, V10.B16
-	WORD  $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d50b // fsub v11.4s, v8.4s, v5.4s
-	WORD  $0x4ea5d52c // fsub v12.4s, v9.4s, v5.4s
-	WORD  $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcc26 // fmls v6.4s, v1.4s, v13.4s
-	WORD  $0x4eadcc4b // fmls v11.4s, v2.4s, v13.4s
-	WORD  $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
-	WORD  $0x4eadcc85 // fmls v5.4s, v4.4s, v13.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F2
-	VMOV  V2.B16, V3.B16
-	WORD  $0x4e26cc23 // fmla v3.4s, v1.4s, v6.4s
-	VMOV  V2.B16, V4.B16
-	WORD  $0x4e2bcc24 // fmla v4.4s, v1.4s, v11.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e2ccc2d // fmla v13.4s, v1.4s, v12.4s
-	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F1
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
-	VMOV  V1.B16, V3.B16
-	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
-	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F2
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2bcc6e // fmla v14.4s, v3.4s, v11.4s
-	VMOV  V2.B16, V3.B16
-	WORD  $0x4e2ccc83 // fmla v3.4s, v4.4s, v12.4s
-	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F1
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e26cda4 // fmla v4.4s, v13.4s, v6.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e2ccc6e // fmla v14.4s, v3.4s, v12.4s
-	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
-	VMOV  V0.B16, V2.B16
-	WORD  $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	VMOV  V0.B16, V3.B16
-	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	VMOV  V0.B16, V4.B16
-	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
-	VMOV  V0.B16, V6.B16
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
-	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	VMOV  V0.B16, V9.B16
-	WORD  $0x4e21cc49 // fmla v9.4s, v2.4s, v1.4s
-	VMOV  V0.B16, V1.B16
-	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
-	VMOV  V0.B16, V2.B16
-	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
-	VMOV  V0.B16, V3.B16
-	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
-	FMOVQ 48(R6), F4
-	FMOVQ 64(R6), F5
-	FMOVQ 80(R6), F6
-	FMOVQ 96(R6), F7
-	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
-	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
-	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	FMOVQ F4, 48(R6)
-	FMOVQ F1, 64(R6)
-	FMOVQ F2, 80(R6)
-	FMOVQ F3, 96(R6)
-	ADD   $16, R5, R5
-	CMP   R4, R5
-	BLT   loop239
-
-done238:
-
-done234:
-	JMP   done232
-
-done233:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done240
-
-loop241:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4ea31c24 // orr v4.16b, v1.16b, v3.16b
-	WORD  $0x4ea31c43 // orr v3.16b, v2.16b, v3.16b
-	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
-	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
-	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	WORD  $0x6f3f04e9 // ushr v9.4s, v7.4s, #1
-	WORD  $0x6f3f050a // ushr v10.4s, v8.4s, #1
-	WORD  $0x6ea984e7 // sub v7.4s, v7.4s, v9.4s
-	WORD  $0x6eaa8508 // sub v8.4s, v8.4s, v10.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
-	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
-	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
-	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
-	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
-	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	VMOV  V0.B16, V6.B16
-	WORD  $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
-	VMOV  V0.B16, V11.B16
-	WORD  $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
-	VMOV  V0.B16, V5.B16
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	VMOV  V0.B16, V4.B16
-	WORD  $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
-	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
-	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
-	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
-	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
-	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	VMOVI $0, V5.B16
-	WORD  $0x6ea1e4a1 // fcmgt v1.4s, v5.4s, v1.4s
-	WORD  $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
-	WORD  $0x6ea2e4a2 // fcmgt v2.4s, v5.4s, v2.4s
-	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
-	WORD  $0x4e23d403 // fadd v3.4s, v0.4s, v3.4s
-	WORD  $0x4e24d404 // fadd v4.4s, v0.4s, v4.4s
-	WORD  $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD  $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	FMOVQ F1, 48(R6)
-	FMOVQ F2, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop241
-
-done240:
-
-done232:
-
-done220:
-	JMP   done218
-
-done219:
-	CMP   $9, R5
-	BGT   done243
-	CMP   $8, R5
-	BGT   done245
-	CMP   $7, R5
-	BGT   done247
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done248
-
-loop249:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	MOVD  $table_27c8a5aabc<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x4e241c25 // and v5.16b, v1.16b, v4.16b
-	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
-	WORD  $0x4ea5f465 // fmin v5.4s, v3.4s, v5.4s
-	WORD  $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	MOVD  $table_668e2f643a<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_b777df2ddf<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	VMOV  V4.B16, V8.B16
-	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
-	WORD  $0x4ea4d4e6 // fsub v6.4s, v7.4s, v4.4s
-	WORD  $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
-	MOVD  $table_35e2542cb0<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea9ccc5 // fmls v5.4s, v6.4s, v9.4s
-	WORD  $0x4ea9cc83 // fmls v3.4s, v4.4s, v9.4s
-	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
-	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
-	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD  $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
-	WORD  $0x6e23dc68 // fmul v8.4s, v3.4s, v3.4s
-	MOVD  $table_f8c25ab9be<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_a1d5c00970<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
-	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
-	VMOV  V0.B16, V9.B16
-	WORD  $0x4e27cd69 // fmla v9.4s, v11.4s, v7.4s
-	VMOV  V0.B16, V7.B16
-	WORD  $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
-	WORD  $0x4e25d528 // fadd v8.4s, v9.4s, v5.4s
-	WORD  $0x4e23d4ea // fadd v10.4s, v7.4s, v3.4s
-	WORD  $0x4e28cc85 // fmla v5.4s, v4.4s, v8.4s
-	WORD  $0x4e2accc3 // fmla v3.4s, v6.4s, v10.4s
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	WORD  $0x4e2accc7 // fmla v7.4s, v6.4s, v10.4s
-	WORD  $0x6e29fca4 // fdiv v4.4s, v5.4s, v9.4s
-	WORD  $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD  $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD  $0x4ea11c81 // orr v1.16b, v4.16b, v1.16b
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-	FMOVQ F1, 48(R6)
-	FMOVQ F2, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop249
-
-done248:
-	JMP   done246
-
-done247:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done250
-
-loop251:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	FMOVQ 80(R6), F3
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F4
-	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	MOVD  $table_2b11a2cee0<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
-	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
-	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
-	WORD  $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	MOVD  $table_cb6074ecc5<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_6955e71966<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V6.B16
-	WORD  $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e22cc87 // fmla v7.4s, v4.4s, v2.4s
-	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	MOVD  $table_99b4ff03ca<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V8.B16
-	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	MOVD  $table_6e5d275dce<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
-	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	MOVD  $table_164083751b<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e22cd07 // fmla v7.4s, v8.4s, v2.4s
-	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	MOVD  $table_36912df0ba<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
-	VMOV  V5.B16, V6.B16
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	MOVD  $table_bdf98fad32<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
-	VMOV  V4.B16, V8.B16
-	WORD  $0x4e22ccc8 // fmla v8.4s, v6.4s, v2.4s
-	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	MOVD  $table_b188945ec8<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V6.B16
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e22cd07 // fmla v7.4s, v8.4s, v2.4s
-	WORD  $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	MOVD  $table_fb69e030b5<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V8.B16
-	WORD  $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	WORD  $0x4e28cc21 // fmla v1.4s, v1.4s, v8.4s
-	WORD  $0x4e26cc42 // fmla v2.4s, v2.4s, v6.4s
-	WORD  $0x4e24cc63 // fmla v3.4s, v3.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	VMOV  V4.B16, V7.B16
-	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	VMOV  V4.B16, V8.B16
-	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
-	WORD  $0x4ea4d4c5 // fsub v5.4s, v6.4s, v4.4s
-	WORD  $0x4ea4d4e9 // fsub v9.4s, v7.4s, v4.4s
-	WORD  $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
-	MOVD  $table_a00ed83944<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eaacca1 // fmls v1.4s, v5.4s, v10.4s
-	WORD  $0x4eaacd22 // fmls v2.4s, v9.4s, v10.4s
-	WORD  $0x4eaacc83 // fmls v3.4s, v4.4s, v10.4s
-	WORD  $0x4f3754c4 // shl v4.4s, v6.4s, #23
-	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
-	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e21cce9 // fmla v9.4s, v7.4s, v1.4s
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e22ccea // fmla v10.4s, v7.4s, v2.4s
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e21cd2b // fmla v11.4s, v9.4s, v1.4s
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F8
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e22cd2b // fmla v11.4s, v9.4s, v2.4s
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F7
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	WORD  $0x6e21dc88 // fmul v8.4s, v4.4s, v1.4s
-	WORD  $0x6e22dcab // fmul v11.4s, v5.4s, v2.4s
-	WORD  $0x6e23dccc // fmul v12.4s, v6.4s, v3.4s
-	WORD  $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
-	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
-	WORD  $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
-	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD  $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
-	WORD  $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	WORD  $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
-	WORD  $0x6e22dd62 // fmul v2.4s, v11.4s, v2.4s
-	WORD  $0x6e23dd83 // fmul v3.4s, v12.4s, v3.4s
-	WORD  $0x4e29cc24 // fmla v4.4s, v1.4s, v9.4s
-	WORD  $0x4e2acc45 // fmla v5.4s, v2.4s, v10.4s
-	WORD  $0x4e27cc66 // fmla v6.4s, v3.4s, v7.4s
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	FMOVQ 80(R6), F3
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
-	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
-	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271c28 // and v8.16b, v1.16b, v7.16b
-	WORD  $0x4e271c49 // and v9.16b, v2.16b, v7.16b
-	WORD  $0x4e271c67 // and v7.16b, v3.16b, v7.16b
-	WORD  $0x4ea4cd01 // fmls v1.4s, v8.4s, v4.4s
-	WORD  $0x4ea5cd22 // fmls v2.4s, v9.4s, v5.4s
-	WORD  $0x4ea6cce3 // fmls v3.4s, v7.4s, v6.4s
-	FMOVQ F1, 48(R6)
-	FMOVQ F2, 64(R6)
-	FMOVQ F3, 80(R6)
-	ADD   $12, R5, R5
-	CMP   R4, R5
-	BLT   loop251
-
-done250:
-
-done246:
-	JMP   done244
-
-done245:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done252
-
-loop253:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	FMOVQ 80(R6), F3
-	FMOVQ 96(R6), F4
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
-	WORD  $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
-	WORD  $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	MOVD  $table_5b67cf44b2<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_87fad35653<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e25cd2b // fmla v11.4s, v9.4s, v5.4s
-	VMOV  V10.B16, V5.B16
-	WORD  $0x4e26cd25 // fmla v5.4s, v9.4s, v6.4s
-	VMOV  V10.B16, V6.B16
-	WORD  $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
-	WORD  $0x6e21dd61 // fmul v1.4s, v11.4s, v1.4s
-	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
-	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
-	WORD  $0x6e24dd44 // fmul v4.4s, v10.4s, v4.4s
-	MOVD  $table_b6b7c7b389<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
-	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
-	VMOV  V5.B16, V9.B16
-	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
-	VMOV  V5.B16, V10.B16
-	WORD  $0x4e26cc8a // fmla v10.4s, v4.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d50b // fsub v11.4s, v8.4s, v5.4s
-	WORD  $0x4ea5d52c // fsub v12.4s, v9.4s, v5.4s
-	WORD  $0x4ea5d545 // fsub v5.4s, v10.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F13
-	WORD  $0x4eadcc26 // fmls v6.4s, v1.4s, v13.4s
-	WORD  $0x4eadcc4b // fmls v11.4s, v2.4s, v13.4s
-	WORD  $0x4eadcc6c // fmls v12.4s, v3.4s, v13.4s
-	WORD  $0x4eadcc85 // fmls v5.4s, v4.4s, v13.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F2
-	VMOV  V2.B16, V3.B16
-	WORD  $0x4e26cc23 // fmla v3.4s, v1.4s, v6.4s
-	VMOV  V2.B16, V4.B16
-	WORD  $0x4e2bcc24 // fmla v4.4s, v1.4s, v11.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e2ccc2d // fmla v13.4s, v1.4s, v12.4s
-	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F1
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
-	VMOV  V1.B16, V3.B16
-	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
-	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F2
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2bcc6e // fmla v14.4s, v3.4s, v11.4s
-	VMOV  V2.B16, V3.B16
-	WORD  $0x4e2ccc83 // fmla v3.4s, v4.4s, v12.4s
-	WORD  $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F1
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e26cda4 // fmla v4.4s, v13.4s, v6.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV  V1.B16, V14.B16
-	WORD  $0x4e2ccc6e // fmla v14.4s, v3.4s, v12.4s
-	WORD  $0x4e25cc41 // fmla v1.4s, v2.4s, v5.4s
-	VMOV  V0.B16, V2.B16
-	WORD  $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	VMOV  V0.B16, V3.B16
-	WORD  $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
-	VMOV  V0.B16, V4.B16
-	WORD  $0x4e2ccdc4 // fmla v4.4s, v14.4s, v12.4s
-	VMOV  V0.B16, V6.B16
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
-	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
-	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
-	VMOV  V0.B16, V9.B16
-	WORD  $0x4e21cc49 // fmla v9.4s, v2.4s, v1.4s
-	VMOV  V0.B16, V1.B16
-	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
-	VMOV  V0.B16, V2.B16
-	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
-	VMOV  V0.B16, V3.B16
-	WORD  $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
-	FMOVQ 48(R6), F4
-	FMOVQ 64(R6), F5
-	FMOVQ 80(R6), F6
-	FMOVQ 96(R6), F7
-	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
-	WORD  $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
-	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	FMOVQ F4, 48(R6)
-	FMOVQ F1, 64(R6)
-	FMOVQ F2, 80(R6)
-	FMOVQ F3, 96(R6)
-	ADD   $16, R5, R5
-	CMP   R4, R5
-	BLT   loop253
-
-done252:
-
-done244:
-	JMP   done242
-
-done243:
-	CMP   $11, R5
-	BGT   done255
-	CMP   $10, R5
-	BGT   done257
-	MOVWU p+280(FP), R5
-	VDUP  R5, V1.S4
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done258
-
-loop259:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F2
-	FMOVQ 64(R6), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
-	MOVD  $table_6b6be67316<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x6ea4e464 // fcmgt v4.4s, v3.4s, v4.4s
-	MOVD  $table_4f97207949<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e22f4e8 // fmax v8.4s, v7.4s, v2.4s
-	WORD  $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
-	WORD  $0x4ea8f4c8 // fmin v8.4s, v6.4s, v8.4s
-	WORD  $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
-	MOVD  $table_668e2f643a<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F9
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
-	WORD  $0x4ea7d549 // fsub v9.4s, v10.4s, v7.4s
-	WORD  $0x4ea7d567 // fsub v7.4s, v11.4s, v7.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eaccd28 // fmls v8.4s, v9.4s, v12.4s
-	WORD  $0x4eaccce6 // fmls v6.4s, v7.4s, v12.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F12
-	WORD  $0x4eaccd28 // fmls v8.4s, v9.4s, v12.4s
-	WORD  $0x4eaccce6 // fmls v6.4s, v7.4s, v12.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
-	MOVD  $table_2772800831<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_67232aa685<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e28cd4c // fmla v12.4s, v10.4s, v8.4s
-	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
-	MOVD  $table_f2ed1511aa<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
-	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	MOVD  $table_f44d9a20bd<>(SB), R7
-	FMOVQ (R7), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
-	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
-	MOVD  $table_f27847fbc6<>(SB), R7
-	FMOVQ (R7), F10
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
-	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
-	WORD  $0x6e28dceb // fmul v11.4s, v7.4s, v8.4s
-	WORD  $0x6e26dd2c // fmul v12.4s, v9.4s, v6.4s
-	MOVD  $table_1dc5c8e021<>(SB), R7
-	FMOVQ (R7), F14
-	WORD  $0x4eaed4e7 // fsub v7.4s, v7.4s, v14.4s
-	WORD  $0x4eaed529 // fsub v9.4s, v9.4s, v14.4s
-	WORD  $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-	WORD  $0x6e28dd68 // fmul v8.4s, v11.4s, v8.4s
-	WORD  $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
-	WORD  $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
-	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e261c48 // and v8.16b, v2.16b, v6.16b
-	WORD  $0x4e261c66 // and v6.16b, v3.16b, v6.16b
-	MOVD  $table_f151ade596<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x6ea8e548 // fcmgt v8.4s, v10.4s, v8.4s
-	WORD  $0x4e27d4e7 // fadd v7.4s, v7.4s, v7.4s
-	WORD  $0x6ea6e546 // fcmgt v6.4s, v10.4s, v6.4s
-	WORD  $0x4e29d529 // fadd v9.4s, v9.4s, v9.4s
-	WORD  $0x6e671c48 // bsl v8.16b, v2.16b, v7.16b
-	WORD  $0x6e691c66 // bsl v6.16b, v3.16b, v9.16b
-	WORD  $0x6e21dd07 // fmul v7.4s, v8.4s, v1.4s
-	WORD  $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	WORD  $0x6e671c45 // bsl v5.16b, v2.16b, v7.16b
-	WORD  $0x6e661c64 // bsl v4.16b, v3.16b, v6.16b
-	FMOVQ F5, 48(R6)
-	FMOVQ F4, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop259
-
-done258:
-	JMP   done256
-
-done257:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done260
-
-loop261:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	MOVD  $table_c66856d362<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e231c24 // and v4.16b, v1.16b, v3.16b
-	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	WORD  $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F9
-	WORD  $0x4ea9cc86 // fmls v6.4s, v4.4s, v9.4s
-	WORD  $0x4ea9cc65 // fmls v5.4s, v3.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cc69 // fmla v9.4s, v3.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V10.B16
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F4
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	WORD  $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F3
-	VMOV  V3.B16, V10.B16
-	WORD  $0x4e26cd2a // fmla v10.4s, v9.4s, v6.4s
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	VMOV  V0.B16, V4.B16
-	WORD  $0x4e26cd44 // fmla v4.4s, v10.4s, v6.4s
-	VMOV  V0.B16, V6.B16
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
-	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	WORD  $0x6e23dc83 // fmul v3.4s, v4.4s, v3.4s
-	WORD  $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
-	WORD  $0x4e20d465 // fadd v5.4s, v3.4s, v0.4s
-	WORD  $0x4e20d486 // fadd v6.4s, v4.4s, v0.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F8
-	WORD  $0x4ea884a9 // add v9.4s, v5.4s, v8.4s
-	WORD  $0x4ea884c8 // add v8.4s, v6.4s, v8.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
-	WORD  $0x4e2a1d0a // and v10.16b, v8.16b, v10.16b
-	WORD  $0x4ea7856b // add v11.4s, v11.4s, v7.4s
-	WORD  $0x4ea78547 // add v7.4s, v10.4s, v7.4s
-	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
-	WORD  $0x6f290508 // ushr v8.4s, v8.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	WORD  $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F10
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
-	WORD  $0x6eab84a5 // sub v5.4s, v5.4s, v11.4s
-	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
-	WORD  $0x6ea58467 // sub v7.4s, v3.4s, v5.4s
-	WORD  $0x6ea6848a // sub v10.4s, v4.4s, v6.4s
-	WORD  $0x6ea58405 // sub v5.4s, v0.4s, v5.4s
-	WORD  $0x6ea68406 // sub v6.4s, v0.4s, v6.4s
-	VMOVI $0, V11.B16
-	WORD  $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
-	WORD  $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
-	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
-	WORD  $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
-	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
-	WORD  $0x4e26d546 // fadd v6.4s, v10.4s, v6.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x6e27dd2a // fmul v10.4s, v9.4s, v7.4s
-	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
-	WORD  $0x6e25dcab // fmul v11.4s, v5.4s, v5.4s
-	WORD  $0x6e26dccc // fmul v12.4s, v6.4s, v6.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e25cdaf // fmla v15.4s, v13.4s, v5.4s
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V16.B16
-	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V16.B16
-	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V16.B16
-	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e25ce0f // fmla v15.4s, v16.4s, v5.4s
-	WORD  $0x4e26cdae // fmla v14.4s, v13.4s, v6.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F13
-	VMOV  V13.B16, V16.B16
-	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
-	WORD  $0x4e30cd6a // fmla v10.4s, v11.4s, v16.4s
-	WORD  $0x4e2dcd87 // fmla v7.4s, v12.4s, v13.4s
-	WORD  $0x4e25d545 // fadd v5.4s, v10.4s, v5.4s
-	WORD  $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_df14177347<>(SB), R7
-	FMOVQ (R7), F7
-	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	WORD  $0x4e271c84 // and v4.16b, v4.16b, v7.16b
-	WORD  $0x4ea31ca3 // orr v3.16b, v5.16b, v3.16b
-	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
-	VMOVI $0, V5.B16
-	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
-	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
-	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	FMOVQ F1, 48(R6)
-	FMOVQ F2, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop261
-
-done260:
-
-done256:
-	JMP   done254
-
-done255:
-	MOVD  $0, R5
-	CMP   R4, R5
-	BGE   done262
-
-loop263:
-	ADD   R5<<2, R0, R6
-	FMOVQ 48(R6), F1
-	FMOVQ 64(R6), F2
-	MOVD  $table_529ed9e457<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4ea1f464 // fmin v4.4s, v3.4s, v1.4s
-	WORD  $0x4ea2f463 // fmin v3.4s, v3.4s, v2.4s
-	MOVD  $table_3a82da0cc4<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_0adfaaf033<>(SB), R7
-	FMOVQ (R7), F6
-	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
-	WORD  $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
-	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
-	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
-	MOVD  $table_77f116e469<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
-	WORD  $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	WORD  $0x6f3f04e9 // ushr v9.4s, v7.4s, #1
-	WORD  $0x6f3f050a // ushr v10.4s, v8.4s, #1
-	WORD  $0x6ea984e7 // sub v7.4s, v7.4s, v9.4s
-	WORD  $0x6eaa8508 // sub v8.4s, v8.4s, v10.4s
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
-	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F11
-	WORD  $0x4eabccc4 // fmls v4.4s, v6.4s, v11.4s
-	WORD  $0x4eabcca3 // fmls v3.4s, v5.4s, v11.4s
-	MOVD  $table_6c067f9878<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_57fe6d802d<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e24ccab // fmla v11.4s, v5.4s, v4.4s
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	MOVD  $table_3374b2222d<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
-	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	MOVD  $table_f48be424de<>(SB), R7
-	FMOVQ (R7), F6
-	VMOV  V6.B16, V11.B16
-	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
-	WORD  $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	MOVD  $table_a6d7bcd28f<>(SB), R7
-	FMOVQ (R7), F5
-	VMOV  V5.B16, V12.B16
-	WORD  $0x4e24cd6c // fmla v12.4s, v11.4s, v4.4s
-	WORD  $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	VMOV  V0.B16, V6.B16
-	WORD  $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
-	VMOV  V0.B16, V11.B16
-	WORD  $0x4e23ccab // fmla v11.4s, v5.4s, v3.4s
-	VMOV  V0.B16, V5.B16
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	VMOV  V0.B16, V4.B16
-	WORD  $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
-	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
-	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
-	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD  $0x4f3754e5 // shl v5.4s, v7.4s, #23
-	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
-	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	MOVD  $table_c3a6b1f08b<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
-	WORD  $0x4e25d485 // fadd v5.4s, v4.4s, v5.4s
-	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	MOVD  $table_c3a6b1f08b<>(SB), R7
-	FMOVQ (R7), F5
-	WORD  $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
-	WORD  $0x4e25d485 // fadd v5.4s, v4.4s, v5.4s
-	WORD  $0x6e26fc63 // fdiv v3.4s, v3.4s, v6.4s
-	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	WORD  $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
-	FMOVQ F1, 48(R6)
-	FMOVQ F2, 64(R6)
-	ADD   $8, R5, R5
-	CMP   R4, R5
-	BLT   loop263
-
-done262:
-
-done254:
-
-done242:
-
-done218:
-
-done217:
-	MOVD  dstStride+160(FP), R4
-	MOVD  dst_base+0(FP), R5
-	MUL   R4, R1, R6
-	ADD   R2, R6, R6
-	ADD   R6<<2, R5, R5
-	MOVD  cols+152(FP), R6
-	SUB   R2, R6, R6
-	MOVD  $16, R7
-	CMP   $16, R6
-	CSEL  LT, R6, R7, R6
-	MOVD  $0, R7
-	SUB   $4, R6, R8
-	CMP   R8, R7
-	BGT   done264
-
-loop265:
-	MOVD  32(R0), R9
-	ADD   R7<<2, R0, R10
-	ADD   $48, R10, R10
-	ADD   R7<<2, R5, R11
-
-loop266:
-	FMOVQ 0(R10), F1
-	FMOVQ F1, 0(R11)
-	ADD   R3<<2, R10, R10
-	ADD   R4<<2, R11, R11
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop266
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop265
-
-done264:
-	CMP   R6, R7
-	BGE   done267
-	SUB   R7, R6, R6
-	MOVD  32(R0), R8
-	ADD   R7<<2, R0, R9
-	ADD   $48, R9, R9
-	ADD   R7<<2, R5, R5
-
-loop268:
-	FMOVQ 0(R9), F1
-	MOVD  R5, R7
-	TST   $2, R6
-	BEQ   done269
 	FMOVD F1, 0(R7)
 	VMOVI $0, V2.B16
 	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
 	ADD   $8, R7, R7
 
-done269:
+done273:
 	TST   $1, R6
-	BEQ   done270
+	BEQ   done274
 	FMOVS F1, 0(R7)
 
-done270:
+done274:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop268
+	BNE   loop272
 
-done267:
+done271:
 
 done5:
 	ADD   $16, R2, R2
@@ -13461,9 +13541,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOV  V0.B16, V1.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
+	FMOVQ 0(R3), F2
+	WORD  $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+
+done12:
 	VMOV  V1.B16, V2.B16
 	VMOV  V1.B16, V3.B16
 	VMOV  V1.B16, V4.B16
@@ -13472,15 +13559,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13501,10 +13588,10 @@ loop4:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -13520,9 +13607,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13534,18 +13621,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13572,10 +13659,10 @@ done21:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -13591,9 +13678,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13611,20 +13698,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13653,10 +13740,10 @@ done19:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -13672,9 +13759,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13698,20 +13785,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13742,10 +13829,10 @@ done17:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -13761,9 +13848,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13793,20 +13880,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13839,10 +13926,10 @@ done15:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -13858,9 +13945,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13896,20 +13983,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13944,10 +14031,10 @@ done13:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -13963,9 +14050,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -14007,22 +14094,22 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -14036,30 +14123,30 @@ done12:
 	MOVD  32(R0), R7
 	FMOVQ F1, 0(R4)
 	CMP   $1, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<0, R4, R8
 	FMOVQ F2, 0(R8)
 	CMP   $2, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<1, R4, R8
 	FMOVQ F3, 0(R8)
 	CMP   $3, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R5<<0, R4, R5
 	FMOVQ F4, 0(R5)
 	CMP   $4, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<2, R4, R3
 	FMOVQ F5, 0(R3)
 	CMP   $5, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R6<<0, R4, R3
 	FMOVQ F6, 0(R3)
 
-done47:
+done48:
 	JMP   done5
 
-done46:
+done47:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -14069,10 +14156,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done49
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+
+done49:
 	VMOV  V1.B16, V3.B16
 	VMOV  V2.B16, V4.B16
 	VMOV  V1.B16, V5.B16
@@ -14086,15 +14182,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done49
-	CMP   $4, R1
 	BGT   done51
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done53
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done55
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done57
+	CMP   $1, R1
+	BGT   done59
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14115,10 +14211,10 @@ done11:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done58
+	BEQ   done60
 	MOVD  $0, R4
 
-loop59:
+loop61:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -14134,9 +14230,9 @@ loop59:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done60
+	BGE   done62
 
-loop61:
+loop63:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14153,18 +14249,18 @@ loop61:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop61
+	BLT   loop63
 
-done60:
+done62:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop59
+	BLT   loop61
 
-done58:
-	JMP   done56
+done60:
+	JMP   done58
 
-done57:
+done59:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14191,10 +14287,10 @@ done57:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done62
+	BEQ   done64
 	MOVD  $0, R5
 
-loop63:
+loop65:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -14210,9 +14306,9 @@ loop63:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done64
+	BGE   done66
 
-loop65:
+loop67:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14239,20 +14335,20 @@ loop65:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop65
+	BLT   loop67
 
-done64:
+done66:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop63
+	BLT   loop65
 
-done62:
+done64:
 
-done56:
-	JMP   done54
+done58:
+	JMP   done56
 
-done55:
+done57:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14281,10 +14377,10 @@ done55:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done66
+	BEQ   done68
 	MOVD  $0, R6
 
-loop67:
+loop69:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -14300,9 +14396,9 @@ loop67:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done68
+	BGE   done70
 
-loop69:
+loop71:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14339,20 +14435,20 @@ loop69:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop69
+	BLT   loop71
 
-done68:
+done70:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop67
+	BLT   loop69
 
-done66:
+done68:
 
-done54:
-	JMP   done52
+done56:
+	JMP   done54
 
-done53:
+done55:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14383,10 +14479,10 @@ done53:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done70
+	BEQ   done72
 	MOVD  $0, R6
 
-loop71:
+loop73:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -14402,9 +14498,9 @@ loop71:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done72
+	BGE   done74
 
-loop73:
+loop75:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14451,20 +14547,20 @@ loop73:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop73
+	BLT   loop75
 
-done72:
+done74:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop71
+	BLT   loop73
 
-done70:
+done72:
 
-done52:
-	JMP   done50
+done54:
+	JMP   done52
 
-done51:
+done53:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14497,10 +14593,10 @@ done51:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done74
+	BEQ   done76
 	MOVD  $0, R6
 
-loop75:
+loop77:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -14516,9 +14612,9 @@ loop75:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done76
+	BGE   done78
 
-loop77:
+loop79:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14575,20 +14671,20 @@ loop77:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop77
+	BLT   loop79
 
-done76:
+done78:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop75
+	BLT   loop77
 
-done74:
+done76:
 
-done50:
-	JMP   done48
+done52:
+	JMP   done50
 
-done49:
+done51:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14623,10 +14719,10 @@ done49:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done78
+	BEQ   done80
 	MOVD  $0, R6
 
-loop79:
+loop81:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -14642,9 +14738,9 @@ loop79:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done80
+	BGE   done82
 
-loop81:
+loop83:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14711,22 +14807,22 @@ loop81:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop81
+	BLT   loop83
 
-done80:
+done82:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop79
+	BLT   loop81
 
-done78:
+done80:
 
-done48:
+done50:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done82
+	BLT   done84
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -14741,35 +14837,35 @@ done48:
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 16(R4)
 	CMP   $1, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<0, R4, R8
 	FMOVQ F3, 0(R8)
 	FMOVQ F4, 16(R8)
 	CMP   $2, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<1, R4, R8
 	FMOVQ F5, 0(R8)
 	FMOVQ F6, 16(R8)
 	CMP   $3, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R5<<0, R4, R5
 	FMOVQ F7, 0(R5)
 	FMOVQ F8, 16(R5)
 	CMP   $4, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<2, R4, R3
 	FMOVQ F9, 0(R3)
 	FMOVQ F10, 16(R3)
 	CMP   $5, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R6<<0, R4, R3
 	FMOVQ F11, 0(R3)
 	FMOVQ F12, 16(R3)
 
-done83:
+done85:
 	JMP   done5
 
-done82:
+done84:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -14787,11 +14883,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done86
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	FMOVQ 32(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	WORD  $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+
+done86:
 	VMOV  V1.B16, V4.B16
 	VMOV  V2.B16, V5.B16
 	VMOV  V3.B16, V6.B16
@@ -14810,15 +14917,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done85
+	BGT   done88
 	CMP   $4, R1
-	BGT   done87
+	BGT   done90
 	CMP   $3, R1
-	BGT   done89
+	BGT   done92
 	CMP   $2, R1
-	BGT   done91
+	BGT   done94
 	CMP   $1, R1
-	BGT   done93
+	BGT   done96
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14839,10 +14946,10 @@ done9:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done94
+	BEQ   done97
 	MOVD  $0, R4
 
-loop95:
+loop98:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -14858,9 +14965,9 @@ loop95:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done96
+	BGE   done99
 
-loop97:
+loop100:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -14882,18 +14989,18 @@ loop97:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop97
+	BLT   loop100
 
-done96:
+done99:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop95
+	BLT   loop98
 
-done94:
-	JMP   done92
+done97:
+	JMP   done95
 
-done93:
+done96:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14920,10 +15027,10 @@ done93:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done98
+	BEQ   done101
 	MOVD  $0, R5
 
-loop99:
+loop102:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -14939,9 +15046,9 @@ loop99:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done100
+	BGE   done103
 
-loop101:
+loop104:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -14977,20 +15084,20 @@ loop101:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop101
+	BLT   loop104
 
-done100:
+done103:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop99
+	BLT   loop102
 
-done98:
+done101:
 
-done92:
-	JMP   done90
+done95:
+	JMP   done93
 
-done91:
+done94:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15019,10 +15126,10 @@ done91:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done102
+	BEQ   done105
 	MOVD  $0, R6
 
-loop103:
+loop106:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -15038,9 +15145,9 @@ loop103:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done104
+	BGE   done107
 
-loop105:
+loop108:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -15090,20 +15197,20 @@ loop105:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop105
+	BLT   loop108
 
-done104:
+done107:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop103
+	BLT   loop106
 
-done102:
+done105:
 
-done90:
-	JMP   done88
+done93:
+	JMP   done91
 
-done89:
+done92:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15134,10 +15241,10 @@ done89:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done106
+	BEQ   done109
 	MOVD  $0, R6
 
-loop107:
+loop110:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -15153,9 +15260,9 @@ loop107:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done108
+	BGE   done111
 
-loop109:
+loop112:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -15219,20 +15326,20 @@ loop109:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop109
+	BLT   loop112
 
-done108:
+done111:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop107
+	BLT   loop110
 
-done106:
+done109:
 
-done88:
-	JMP   done86
+done91:
+	JMP   done89
 
-done87:
+done90:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15265,10 +15372,10 @@ done87:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done110
+	BEQ   done113
 	MOVD  $0, R6
 
-loop111:
+loop114:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -15284,9 +15391,9 @@ loop111:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done112
+	BGE   done115
 
-loop113:
+loop116:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -15364,20 +15471,20 @@ loop113:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop113
+	BLT   loop116
 
-done112:
+done115:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop111
+	BLT   loop114
 
-done110:
+done113:
 
-done86:
-	JMP   done84
+done89:
+	JMP   done87
 
-done85:
+done88:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15412,10 +15519,10 @@ done85:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done114
+	BEQ   done117
 	MOVD  $0, R6
 
-loop115:
+loop118:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -15431,9 +15538,9 @@ loop115:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done116
+	BGE   done119
 
-loop117:
+loop120:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -15525,22 +15632,22 @@ loop117:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop117
+	BLT   loop120
 
-done116:
+done119:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop115
+	BLT   loop118
 
-done114:
+done117:
 
-done84:
+done87:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done118
+	BLT   done121
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -15556,40 +15663,40 @@ done84:
 	FMOVQ F2, 16(R4)
 	FMOVQ F3, 32(R4)
 	CMP   $1, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<0, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	FMOVQ F6, 32(R8)
 	CMP   $2, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<1, R4, R8
 	FMOVQ F7, 0(R8)
 	FMOVQ F8, 16(R8)
 	FMOVQ F9, 32(R8)
 	CMP   $3, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R5<<0, R4, R5
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	FMOVQ F12, 32(R5)
 	CMP   $4, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<2, R4, R3
 	FMOVQ F13, 0(R3)
 	FMOVQ F14, 16(R3)
 	FMOVQ F15, 32(R3)
 	CMP   $5, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R6<<0, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 
-done119:
+done122:
 	JMP   done5
 
-done118:
+done121:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -15613,12 +15720,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  offsets_len+176(FP), R3
+	CMP   $0, R3
+	BEQ   done123
 	MOVD  offsets_base+168(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	FMOVQ 32(R3), F3
-	FMOVQ 48(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+
+done123:
 	VMOV  V1.B16, V5.B16
 	VMOV  V2.B16, V6.B16
 	VMOV  V3.B16, V7.B16
@@ -15642,15 +15762,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done121
-	CMP   $4, R1
-	BGT   done123
-	CMP   $3, R1
 	BGT   done125
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done127
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done129
+	CMP   $2, R1
+	BGT   done131
+	CMP   $1, R1
+	BGT   done133
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15671,10 +15791,10 @@ done7:
 	ADD   R1<<1, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done130
+	BEQ   done134
 	MOVD  $0, R4
 
-loop131:
+loop135:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -15690,9 +15810,9 @@ loop131:
 	MOVD  run+144(FP), R5
 	ADD   R5<<1, R4, R5
 	CMP   R5, R4
-	BGE   done132
+	BGE   done136
 
-loop133:
+loop137:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -15719,18 +15839,18 @@ loop133:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop133
+	BLT   loop137
 
-done132:
+done136:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop131
+	BLT   loop135
 
-done130:
-	JMP   done128
+done134:
+	JMP   done132
 
-done129:
+done133:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15757,10 +15877,10 @@ done129:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done134
+	BEQ   done138
 	MOVD  $0, R5
 
-loop135:
+loop139:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -15776,9 +15896,9 @@ loop135:
 	MOVD  run+144(FP), R6
 	ADD   R6<<1, R5, R6
 	CMP   R6, R5
-	BGE   done136
+	BGE   done140
 
-loop137:
+loop141:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -15823,20 +15943,20 @@ loop137:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop137
+	BLT   loop141
 
-done136:
+done140:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop135
+	BLT   loop139
 
-done134:
+done138:
 
-done128:
-	JMP   done126
+done132:
+	JMP   done130
 
-done127:
+done131:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15865,10 +15985,10 @@ done127:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done138
+	BEQ   done142
 	MOVD  $0, R6
 
-loop139:
+loop143:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -15884,9 +16004,9 @@ loop139:
 	MOVD  run+144(FP), R7
 	ADD   R7<<1, R6, R7
 	CMP   R7, R6
-	BGE   done140
+	BGE   done144
 
-loop141:
+loop145:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -15949,20 +16069,20 @@ loop141:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop141
+	BLT   loop145
 
-done140:
+done144:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop139
+	BLT   loop143
 
-done138:
+done142:
 
-done126:
-	JMP   done124
+done130:
+	JMP   done128
 
-done125:
+done129:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15993,10 +16113,10 @@ done125:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done142
+	BEQ   done146
 	MOVD  $0, R6
 
-loop143:
+loop147:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -16012,9 +16132,9 @@ loop143:
 	MOVD  run+144(FP), R8
 	ADD   R8<<1, R6, R8
 	CMP   R8, R6
-	BGE   done144
+	BGE   done148
 
-loop145:
+loop149:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -16095,20 +16215,20 @@ loop145:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop145
+	BLT   loop149
 
-done144:
+done148:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop143
+	BLT   loop147
 
-done142:
+done146:
 
-done124:
-	JMP   done122
+done128:
+	JMP   done126
 
-done123:
+done127:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16141,10 +16261,10 @@ done123:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done146
+	BEQ   done150
 	MOVD  $0, R6
 
-loop147:
+loop151:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -16160,9 +16280,9 @@ loop147:
 	MOVD  run+144(FP), R9
 	ADD   R9<<1, R6, R9
 	CMP   R9, R6
-	BGE   done148
+	BGE   done152
 
-loop149:
+loop153:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -16261,20 +16381,20 @@ loop149:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop149
+	BLT   loop153
 
-done148:
+done152:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop147
+	BLT   loop151
 
-done146:
+done150:
 
-done122:
-	JMP   done120
+done126:
+	JMP   done124
 
-done121:
+done125:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16309,10 +16429,10 @@ done121:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done150
+	BEQ   done154
 	MOVD  $0, R6
 
-loop151:
+loop155:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -16328,9 +16448,9 @@ loop151:
 	MOVD  run+144(FP), R10
 	ADD   R10<<1, R6, R10
 	CMP   R10, R6
-	BGE   done152
+	BGE   done156
 
-loop153:
+loop157:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -16447,22 +16567,22 @@ loop153:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop153
+	BLT   loop157
 
-done152:
+done156:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop151
+	BLT   loop155
 
-done150:
+done154:
 
-done120:
+done124:
 	MOVD  16(R0), R1
 	MOVD  cols+152(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done154
+	BLT   done158
 	MOVD  dstStride+160(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -16479,45 +16599,45 @@ done120:
 	FMOVQ F3, 32(R4)
 	FMOVQ F4, 48(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	FMOVQ F6, 16(R8)
 	FMOVQ F7, 32(R8)
 	FMOVQ F8, 48(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<1, R4, R8
 	FMOVQ F9, 0(R8)
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R5<<0, R4, R5
 	FMOVQ F13, 0(R5)
 	FMOVQ F14, 16(R5)
 	FMOVQ F15, 32(R5)
 	FMOVQ F16, 48(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<2, R4, R3
 	FMOVQ F17, 0(R3)
 	FMOVQ F18, 16(R3)
 	FMOVQ F19, 32(R3)
 	FMOVQ F20, 48(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R6<<0, R4, R3
 	FMOVQ F21, 0(R3)
 	FMOVQ F22, 16(R3)
 	FMOVQ F23, 32(R3)
 	FMOVQ F24, 48(R3)
 
-done155:
+done159:
 	JMP   done5
 
-done154:
+done158:
 	FMOVQ F1, 48(R0)
 	FMOVQ F2, 64(R0)
 	FMOVQ F3, 80(R0)
@@ -16564,57 +16684,57 @@ done6:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done156
+	BGT   done160
 
-loop157:
+loop161:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop158:
+loop162:
 	FMOVQ 0(R10), F1
 	FMOVQ F1, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop158
+	BNE   loop162
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop157
+	BLE   loop161
 
-done156:
+done160:
 	CMP   R6, R7
-	BGE   done159
+	BGE   done163
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop160:
+loop164:
 	FMOVQ 0(R9), F1
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done161
+	BEQ   done165
 	FMOVD F1, 0(R7)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R7, R7
 
-done161:
+done165:
 	TST   $1, R6
-	BEQ   done162
+	BEQ   done166
 	FMOVS F1, 0(R7)
 
-done162:
+done166:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop160
+	BNE   loop164
 
-done159:
+done163:
 
 done5:
 	ADD   $16, R2, R2

@@ -34,16 +34,22 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+184(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
+	MOVQ   cols+184(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+48
+	JGT    done7
+	CMPQ   BX, $+32
+	JGT    done9
+	CMPQ   BX, $+16
+	JGT    done11
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done12
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+
+done12:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z2
@@ -58,15 +64,15 @@ loop4:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -89,10 +95,10 @@ loop4:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -106,9 +112,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*1), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -119,18 +125,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -158,10 +164,10 @@ done21:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done26
+	JEQ          done27
 	MOVQ         $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -175,9 +181,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -192,19 +198,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -234,10 +240,10 @@ done19:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done30
+	JEQ          done31
 	MOVQ         $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -251,9 +257,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -272,19 +278,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -316,10 +322,10 @@ done17:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done34
+	JEQ          done35
 	MOVQ         $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -333,9 +339,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -358,19 +364,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -404,10 +410,10 @@ done15:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done38
+	JEQ          done39
 	MOVQ         $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -421,9 +427,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -450,19 +456,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -498,10 +504,10 @@ done13:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done42
+	JEQ          done43
 	MOVQ         $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -515,9 +521,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -548,16 +554,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z7
@@ -583,7 +589,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+248(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z7
 	VADDPS      Z7, Z1, Z1
@@ -593,10 +599,10 @@ done12:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-done46:
+done47:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -610,39 +616,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z7
 	VADDPS      Z7, Z1, Z1
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z7
 	VADDPS      Z7, Z2, Z2
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z7
 	VADDPS      Z7, Z3, Z3
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z7
 	VADDPS      Z7, Z4, Z4
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z7
 	VADDPS      Z7, Z5, Z5
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z7
 	VADDPS      Z7, Z6, Z6
 
+done49:
 done48:
-done47:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+312(FP), Z7
 	VBROADCASTSS q+316(FP), Z8
 	VMAXPS       Z1, Z7, Z1
@@ -657,9 +663,9 @@ done47:
 	VMINPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+312(FP), Z7
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x11, Z8, Z1, K1
@@ -686,12 +692,12 @@ done54:
 	VMULPS       Z7, Z6, Z7
 	VPBLENDMD    Z7, Z6, K1, Z6
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+312(FP), Z7
 	VBROADCASTSS q+316(FP), Z8
 	VFMADD213PS  Z8, Z7, Z1
@@ -718,9 +724,9 @@ done52:
 	VXORPS       X7, X7, X7
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z0, Z6
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z7
 	VBROADCASTSS const_3f000000<>+0(SB), Z8
 	VMOVAPS      Z1, Z9
@@ -770,12 +776,12 @@ done56:
 	VMINPS       Z7, Z0, Z7
 	VMULPS       Z7, Z6, Z6
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done57
+	JEQ          done58
 	VBROADCASTSS gain+320(FP), Z7
 	VMULPS       Z1, Z7, Z1
 	VMULPS       Z2, Z7, Z2
@@ -784,7 +790,7 @@ done50:
 	VMULPS       Z5, Z7, Z5
 	VMULPS       Z6, Z7, Z6
 
-done57:
+done58:
 	VBROADCASTSS lo+324(FP), Z7
 	VBROADCASTSS hi+328(FP), Z8
 	VCVTPS2DQ    Z7, Z9
@@ -837,7 +843,7 @@ done57:
 	VPADDB       Z7, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z2, Z2, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -845,7 +851,7 @@ done57:
 	VPADDB       Z7, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z3, Z3, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -853,7 +859,7 @@ done57:
 	VPADDB       Z7, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z4, Z4, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -861,7 +867,7 @@ done57:
 	VPADDB       Z7, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z5, Z5, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -869,7 +875,7 @@ done57:
 	VPADDB       Z7, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z6, Z6, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -877,10 +883,10 @@ done57:
 	VPADDB       Z7, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(R8*1)
 
-done58:
+done59:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -890,9 +896,16 @@ done49:
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
-	VMOVUPS      64(BX)(DX*4), Z2
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done60
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+	VPADDD 64(BX)(DX*4), Z2, Z2
+
+done60:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z3
@@ -916,15 +929,15 @@ done11:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done60
-	CMPQ         CX, $+4
 	JGT          done62
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done64
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done66
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done68
+	CMPQ         CX, $+1
+	JGT          done70
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -948,10 +961,10 @@ done11:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done69
+	JEQ          done71
 	MOVQ         $+0, DI
 
-loop70:
+loop72:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -965,9 +978,9 @@ loop70:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -982,18 +995,18 @@ loop72:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop70
+	JLT  loop72
 
-done69:
-	JMP done67
+done71:
+	JMP done69
 
-done68:
+done70:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -1022,10 +1035,10 @@ done68:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done73
+	JEQ          done75
 	MOVQ         $+0, R8
 
-loop74:
+loop76:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1039,9 +1052,9 @@ loop74:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done75
+	JGE  done77
 
-loop76:
+loop78:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1063,19 +1076,19 @@ loop76:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop76
+	JLT          loop78
 
-done75:
+done77:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop74
+	JLT  loop76
 
-done73:
-done67:
-	JMP done65
+done75:
+done69:
+	JMP done67
 
-done66:
+done68:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -1106,10 +1119,10 @@ done66:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done77
+	JEQ          done79
 	MOVQ         $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1123,9 +1136,9 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1154,19 +1167,19 @@ loop80:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done65:
-	JMP done63
+done79:
+done67:
+	JMP done65
 
-done64:
+done66:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -1199,10 +1212,10 @@ done64:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done81
+	JEQ          done83
 	MOVQ         $+0, R8
 
-loop82:
+loop84:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1216,9 +1229,9 @@ loop82:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done83
+	JGE  done85
 
-loop84:
+loop86:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1254,19 +1267,19 @@ loop84:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop84
+	JLT          loop86
 
-done83:
+done85:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop82
+	JLT  loop84
 
-done81:
-done63:
-	JMP done61
+done83:
+done65:
+	JMP done63
 
-done62:
+done64:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -1301,10 +1314,10 @@ done62:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done85
+	JEQ          done87
 	MOVQ         $+0, R8
 
-loop86:
+loop88:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1318,9 +1331,9 @@ loop86:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done87
+	JGE  done89
 
-loop88:
+loop90:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1363,19 +1376,19 @@ loop88:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop88
+	JLT          loop90
 
-done87:
+done89:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop86
+	JLT  loop88
 
-done85:
-done61:
-	JMP done59
+done87:
+done63:
+	JMP done61
 
-done60:
+done62:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -1412,10 +1425,10 @@ done60:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done89
+	JEQ          done91
 	MOVQ         $+0, R8
 
-loop90:
+loop92:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -1429,9 +1442,9 @@ loop90:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done91
+	JGE  done93
 
-loop92:
+loop94:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -1481,16 +1494,16 @@ loop92:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop92
+	JLT          loop94
 
-done91:
+done93:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop90
+	JLT  loop92
 
-done89:
-done59:
+done91:
+done61:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z13
@@ -1530,7 +1543,7 @@ done59:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z13
 	VADDPS      Z13, Z1, Z1
@@ -1547,10 +1560,10 @@ done59:
 	VADDPS      Z13, Z10, Z10
 	VADDPS      Z13, Z12, Z12
 
-done93:
+done95:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done94
+	JEQ         done96
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -1565,44 +1578,44 @@ done93:
 	VMOVDQU32.Z 64(SI), K1, Z13
 	VADDPS      Z13, Z2, Z2
 	CMPQ        R9, $+1
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*1), Z3, Z3
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z13
 	VADDPS      Z13, Z4, Z4
 	CMPQ        R9, $+2
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*2), Z5, Z5
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z13
 	VADDPS      Z13, Z6, Z6
 	CMPQ        R9, $+3
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(DI*1), Z7, Z7
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z13
 	VADDPS      Z13, Z8, Z8
 	CMPQ        R9, $+4
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*4), Z9, Z9
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z13
 	VADDPS      Z13, Z10, Z10
 	CMPQ        R9, $+5
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(R8*1), Z11, Z11
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z13
 	VADDPS      Z13, Z12, Z12
 
-done95:
-done94:
+done97:
+done96:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done96
+	JGT          done98
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done97
+	JEQ          done99
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done99
-	CMPQ         BX, $+1
 	JGT          done101
+	CMPQ         BX, $+1
+	JGT          done103
 	VBROADCASTSS p+312(FP), Z13
 	VBROADCASTSS q+316(FP), Z14
 	VMAXPS       Z1, Z13, Z1
@@ -1629,9 +1642,9 @@ done94:
 	VMINPS       Z11, Z14, Z11
 	VMAXPS       Z12, Z13, Z12
 	VMINPS       Z12, Z14, Z12
-	JMP          done100
+	JMP          done102
 
-done101:
+done103:
 	VBROADCASTSS p+312(FP), Z13
 	VXORPS       X14, X14, X14
 	VCMPPS       $0x11, Z14, Z1, K1
@@ -1682,12 +1695,12 @@ done101:
 	VMULPS       Z13, Z12, Z13
 	VPBLENDMD    Z13, Z12, K1, Z12
 
-done100:
-	JMP done98
+done102:
+	JMP done100
 
-done99:
+done101:
 	CMPQ         BX, $+3
-	JGT          done103
+	JGT          done105
 	VBROADCASTSS p+312(FP), Z13
 	VBROADCASTSS q+316(FP), Z14
 	VFMADD213PS  Z14, Z13, Z1
@@ -1738,9 +1751,9 @@ done99:
 	VXORPS       X13, X13, X13
 	VMAXPS       Z12, Z13, Z12
 	VMINPS       Z12, Z0, Z12
-	JMP          done102
+	JMP          done104
 
-done103:
+done105:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z13
 	VBROADCASTSS const_3f000000<>+0(SB), Z14
 	VMOVAPS      Z1, Z15
@@ -1838,12 +1851,12 @@ done103:
 	VMINPS       Z13, Z0, Z13
 	VMULPS       Z13, Z12, Z12
 
-done102:
-done98:
-done97:
+done104:
+done100:
+done99:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done104
+	JEQ          done106
 	VBROADCASTSS gain+320(FP), Z13
 	VMULPS       Z1, Z13, Z1
 	VMULPS       Z2, Z13, Z2
@@ -1858,7 +1871,7 @@ done97:
 	VMULPS       Z11, Z13, Z11
 	VMULPS       Z12, Z13, Z12
 
-done104:
+done106:
 	VBROADCASTSS lo+324(FP), Z13
 	VBROADCASTSS hi+328(FP), Z14
 	VCVTPS2DQ    Z13, Z15
@@ -1935,7 +1948,7 @@ done104:
 	VPADDB       Z13, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z4, Z3, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -1943,7 +1956,7 @@ done104:
 	VPADDB       Z13, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z6, Z5, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -1951,7 +1964,7 @@ done104:
 	VPADDB       Z13, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z8, Z7, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -1959,7 +1972,7 @@ done104:
 	VPADDB       Z13, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z10, Z9, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -1967,7 +1980,7 @@ done104:
 	VPADDB       Z13, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z12, Z11, Z1
 	VPACKUSWB    Z1, Z1, Z1
 	VMOVUPS      table_64d6276750<>+0(SB), Z2
@@ -1975,10 +1988,10 @@ done104:
 	VPADDB       Z13, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(R8*1)
 
-done105:
+done107:
 	JMP done5
 
-done96:
+done98:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -1996,10 +2009,18 @@ done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
-	VMOVUPS      64(BX)(DX*4), Z2
-	VMOVUPS      128(BX)(DX*4), Z3
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done108
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+	VPADDD 64(BX)(DX*4), Z2, Z2
+	VPADDD 128(BX)(DX*4), Z3, Z3
+
+done108:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z4
@@ -2032,15 +2053,15 @@ done9:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done107
+	JGT          done110
 	CMPQ         CX, $+4
-	JGT          done109
+	JGT          done112
 	CMPQ         CX, $+3
-	JGT          done111
+	JGT          done114
 	CMPQ         CX, $+2
-	JGT          done113
+	JGT          done116
 	CMPQ         CX, $+1
-	JGT          done115
+	JGT          done118
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -2064,10 +2085,10 @@ done9:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done116
+	JEQ          done119
 	MOVQ         $+0, DI
 
-loop117:
+loop120:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -2081,9 +2102,9 @@ loop117:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done118
+	JGE  done121
 
-loop119:
+loop122:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2102,18 +2123,18 @@ loop119:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop119
+	JLT          loop122
 
-done118:
+done121:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop117
+	JLT  loop120
 
-done116:
-	JMP done114
+done119:
+	JMP done117
 
-done115:
+done118:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -2142,10 +2163,10 @@ done115:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done120
+	JEQ          done123
 	MOVQ         $+0, R8
 
-loop121:
+loop124:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2159,9 +2180,9 @@ loop121:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done122
+	JGE  done125
 
-loop123:
+loop126:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2190,19 +2211,19 @@ loop123:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop123
+	JLT          loop126
 
-done122:
+done125:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop121
+	JLT  loop124
 
-done120:
-done114:
-	JMP done112
+done123:
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -2233,10 +2254,10 @@ done113:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done124
+	JEQ          done127
 	MOVQ         $+0, R8
 
-loop125:
+loop128:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2250,9 +2271,9 @@ loop125:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done126
+	JGE  done129
 
-loop127:
+loop130:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2291,19 +2312,19 @@ loop127:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop127
+	JLT          loop130
 
-done126:
+done129:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop125
+	JLT  loop128
 
-done124:
-done112:
-	JMP done110
+done127:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -2336,10 +2357,10 @@ done111:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done128
+	JEQ          done131
 	MOVQ         $+0, R8
 
-loop129:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2353,9 +2374,9 @@ loop129:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done130
+	JGE  done133
 
-loop131:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2404,19 +2425,19 @@ loop131:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop131
+	JLT          loop134
 
-done130:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop129
+	JLT  loop132
 
-done128:
-done110:
-	JMP done108
+done131:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -2451,10 +2472,10 @@ done109:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done132
+	JEQ          done135
 	MOVQ         $+0, R8
 
-loop133:
+loop136:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2468,9 +2489,9 @@ loop133:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done134
+	JGE  done137
 
-loop135:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2529,19 +2550,19 @@ loop135:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop135
+	JLT          loop138
 
-done134:
+done137:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop133
+	JLT  loop136
 
-done132:
-done108:
-	JMP done106
+done135:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -2578,10 +2599,10 @@ done107:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done136
+	JEQ          done139
 	MOVQ         $+0, R8
 
-loop137:
+loop140:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -2595,9 +2616,9 @@ loop137:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done138
+	JGE  done141
 
-loop139:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -2666,16 +2687,16 @@ loop139:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop139
+	JLT          loop142
 
-done138:
+done141:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop137
+	JLT  loop140
 
-done136:
-done106:
+done139:
+done109:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z19
@@ -2728,7 +2749,7 @@ done106:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done140
+	JEQ         done143
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z19
 	VADDPS      Z19, Z1, Z1
@@ -2752,10 +2773,10 @@ done106:
 	VADDPS      Z19, Z15, Z15
 	VADDPS      Z19, Z18, Z18
 
-done140:
+done143:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done141
+	JEQ         done144
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -2771,49 +2792,49 @@ done140:
 	VMOVDQU32.Z 128(SI), K1, Z19
 	VADDPS      Z19, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*1), Z4, Z4
 	VADDPS      64(SI)(BX*1), Z5, Z5
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z19
 	VADDPS      Z19, Z6, Z6
 	CMPQ        R9, $+2
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*2), Z7, Z7
 	VADDPS      64(SI)(BX*2), Z8, Z8
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z19
 	VADDPS      Z19, Z9, Z9
 	CMPQ        R9, $+3
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(DI*1), Z10, Z10
 	VADDPS      64(SI)(DI*1), Z11, Z11
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z19
 	VADDPS      Z19, Z12, Z12
 	CMPQ        R9, $+4
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*4), Z13, Z13
 	VADDPS      64(SI)(BX*4), Z14, Z14
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z19
 	VADDPS      Z19, Z15, Z15
 	CMPQ        R9, $+5
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(R8*1), Z16, Z16
 	VADDPS      64(SI)(R8*1), Z17, Z17
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z19
 	VADDPS      Z19, Z18, Z18
 
-done142:
-done141:
+done145:
+done144:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done143
+	JGT          done146
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done144
+	JEQ          done147
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done146
+	JGT          done149
 	CMPQ         BX, $+1
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+312(FP), Z19
 	VBROADCASTSS q+316(FP), Z20
 	VMAXPS       Z1, Z19, Z1
@@ -2852,9 +2873,9 @@ done141:
 	VMINPS       Z17, Z20, Z17
 	VMAXPS       Z18, Z19, Z18
 	VMINPS       Z18, Z20, Z18
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS p+312(FP), Z19
 	VXORPS       X20, X20, X20
 	VCMPPS       $0x11, Z20, Z1, K1
@@ -2929,12 +2950,12 @@ done148:
 	VMULPS       Z19, Z18, Z19
 	VPBLENDMD    Z19, Z18, K1, Z18
 
-done147:
-	JMP done145
+done150:
+	JMP done148
 
-done146:
+done149:
 	CMPQ         BX, $+3
-	JGT          done150
+	JGT          done153
 	VBROADCASTSS p+312(FP), Z19
 	VBROADCASTSS q+316(FP), Z20
 	VFMADD213PS  Z20, Z19, Z1
@@ -3009,9 +3030,9 @@ done146:
 	VXORPS       X19, X19, X19
 	VMAXPS       Z18, Z19, Z18
 	VMINPS       Z18, Z0, Z18
-	JMP          done149
+	JMP          done152
 
-done150:
+done153:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z19
 	VBROADCASTSS const_3f000000<>+0(SB), Z20
 	VMOVAPS      Z1, Z21
@@ -3157,12 +3178,12 @@ done150:
 	VMINPS       Z19, Z0, Z19
 	VMULPS       Z19, Z18, Z18
 
-done149:
-done145:
-done144:
+done152:
+done148:
+done147:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done151
+	JEQ          done154
 	VBROADCASTSS gain+320(FP), Z19
 	VMULPS       Z1, Z19, Z1
 	VMULPS       Z2, Z19, Z2
@@ -3183,7 +3204,7 @@ done144:
 	VMULPS       Z17, Z19, Z17
 	VMULPS       Z18, Z19, Z18
 
-done151:
+done154:
 	VBROADCASTSS lo+324(FP), Z19
 	VBROADCASTSS hi+328(FP), Z20
 	VCVTPS2DQ    Z19, Z21
@@ -3285,7 +3306,7 @@ done151:
 	VPADDB       Z19, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z5, Z4, Z1
 	VPACKSSDW    Z6, Z6, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -3294,7 +3315,7 @@ done151:
 	VPADDB       Z19, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z8, Z7, Z1
 	VPACKSSDW    Z9, Z9, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -3303,7 +3324,7 @@ done151:
 	VPADDB       Z19, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z11, Z10, Z1
 	VPACKSSDW    Z12, Z12, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -3312,7 +3333,7 @@ done151:
 	VPADDB       Z19, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z14, Z13, Z1
 	VPACKSSDW    Z15, Z15, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -3321,7 +3342,7 @@ done151:
 	VPADDB       Z19, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z17, Z16, Z1
 	VPACKSSDW    Z18, Z18, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -3330,10 +3351,10 @@ done151:
 	VPADDB       Z19, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(R8*1)
 
-done152:
+done155:
 	JMP done5
 
-done143:
+done146:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -3357,11 +3378,20 @@ done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
-	VMOVUPS      64(BX)(DX*4), Z2
-	VMOVUPS      128(BX)(DX*4), Z3
-	VMOVUPS      192(BX)(DX*4), Z4
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done156
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+	VPADDD 64(BX)(DX*4), Z2, Z2
+	VPADDD 128(BX)(DX*4), Z3, Z3
+	VPADDD 192(BX)(DX*4), Z4, Z4
+
+done156:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z5
@@ -3403,15 +3433,15 @@ done7:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done154
-	CMPQ         CX, $+4
-	JGT          done156
-	CMPQ         CX, $+3
 	JGT          done158
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done160
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done162
+	CMPQ         CX, $+2
+	JGT          done164
+	CMPQ         CX, $+1
+	JGT          done166
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -3436,10 +3466,10 @@ done7:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done163
+	JEQ          done167
 	MOVQ         $+0, R8
 
-loop164:
+loop168:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -3453,9 +3483,9 @@ loop164:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done165
+	JGE  done169
 
-loop166:
+loop170:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3478,18 +3508,18 @@ loop166:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop166
+	JLT          loop170
 
-done165:
+done169:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop164
+	JLT  loop168
 
-done163:
-	JMP done161
+done167:
+	JMP done165
 
-done162:
+done166:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -3519,10 +3549,10 @@ done162:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done167
+	JEQ          done171
 	MOVQ         $+0, R9
 
-loop168:
+loop172:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3536,9 +3566,9 @@ loop168:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done169
+	JGE  done173
 
-loop170:
+loop174:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3574,19 +3604,19 @@ loop170:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop170
+	JLT          loop174
 
-done169:
+done173:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop168
+	JLT  loop172
 
-done167:
-done161:
-	JMP done159
+done171:
+done165:
+	JMP done163
 
-done160:
+done164:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -3618,10 +3648,10 @@ done160:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done171
+	JEQ          done175
 	MOVQ         $+0, R9
 
-loop172:
+loop176:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3635,9 +3665,9 @@ loop172:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done173
+	JGE  done177
 
-loop174:
+loop178:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3686,19 +3716,19 @@ loop174:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop174
+	JLT          loop178
 
-done173:
+done177:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop172
+	JLT  loop176
 
-done171:
-done159:
-	JMP done157
+done175:
+done163:
+	JMP done161
 
-done158:
+done162:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -3732,10 +3762,10 @@ done158:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done175
+	JEQ          done179
 	MOVQ         $+0, R9
 
-loop176:
+loop180:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3749,9 +3779,9 @@ loop176:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done177
+	JGE  done181
 
-loop178:
+loop182:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3813,19 +3843,19 @@ loop178:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop178
+	JLT          loop182
 
-done177:
+done181:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop176
+	JLT  loop180
 
-done175:
-done157:
-	JMP done155
+done179:
+done161:
+	JMP done159
 
-done156:
+done160:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -3861,10 +3891,10 @@ done156:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done179
+	JEQ          done183
 	MOVQ         $+0, R9
 
-loop180:
+loop184:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -3878,9 +3908,9 @@ loop180:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done181
+	JGE  done185
 
-loop182:
+loop186:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -3955,19 +3985,19 @@ loop182:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop182
+	JLT          loop186
 
-done181:
+done185:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop180
+	JLT  loop184
 
-done179:
-done155:
-	JMP done153
+done183:
+done159:
+	JMP done157
 
-done154:
+done158:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -4005,10 +4035,10 @@ done154:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done183
+	JEQ          done187
 	MOVQ         $+0, R9
 
-loop184:
+loop188:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -4022,9 +4052,9 @@ loop184:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done185
+	JGE  done189
 
-loop186:
+loop190:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -4112,16 +4142,16 @@ loop186:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop186
+	JLT          loop190
 
-done185:
+done189:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop184
+	JLT  loop188
 
-done183:
-done153:
+done187:
+done157:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z25
@@ -4187,7 +4217,7 @@ done153:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done187
+	JEQ         done191
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z25
 	VADDPS      Z25, Z1, Z1
@@ -4218,10 +4248,10 @@ done153:
 	VADDPS      Z25, Z20, Z20
 	VADDPS      Z25, Z24, Z24
 
-done187:
+done191:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done188
+	JEQ         done192
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -4238,54 +4268,54 @@ done187:
 	VMOVDQU32.Z 192(SI), K1, Z25
 	VADDPS      Z25, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VADDPS      64(SI)(BX*1), Z6, Z6
 	VADDPS      128(SI)(BX*1), Z7, Z7
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z25
 	VADDPS      Z25, Z8, Z8
 	CMPQ        R9, $+2
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*2), Z9, Z9
 	VADDPS      64(SI)(BX*2), Z10, Z10
 	VADDPS      128(SI)(BX*2), Z11, Z11
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z25
 	VADDPS      Z25, Z12, Z12
 	CMPQ        R9, $+3
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(DI*1), Z13, Z13
 	VADDPS      64(SI)(DI*1), Z14, Z14
 	VADDPS      128(SI)(DI*1), Z15, Z15
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z25
 	VADDPS      Z25, Z16, Z16
 	CMPQ        R9, $+4
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*4), Z17, Z17
 	VADDPS      64(SI)(BX*4), Z18, Z18
 	VADDPS      128(SI)(BX*4), Z19, Z19
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z25
 	VADDPS      Z25, Z20, Z20
 	CMPQ        R9, $+5
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(R8*1), Z21, Z21
 	VADDPS      64(SI)(R8*1), Z22, Z22
 	VADDPS      128(SI)(R8*1), Z23, Z23
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z25
 	VADDPS      Z25, Z24, Z24
 
-done189:
-done188:
+done193:
+done192:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done190
+	JGT          done194
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done191
+	JEQ          done195
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done193
+	JGT          done197
 	CMPQ         BX, $+1
-	JGT          done195
+	JGT          done199
 	VBROADCASTSS p+312(FP), Z25
 	VBROADCASTSS q+316(FP), Z26
 	VMAXPS       Z1, Z25, Z1
@@ -4336,9 +4366,9 @@ done188:
 	VMINPS       Z23, Z26, Z23
 	VMAXPS       Z24, Z25, Z24
 	VMINPS       Z24, Z26, Z24
-	JMP          done194
+	JMP          done198
 
-done195:
+done199:
 	VBROADCASTSS p+312(FP), Z25
 	VXORPS       X26, X26, X26
 	VCMPPS       $0x11, Z26, Z1, K1
@@ -4437,12 +4467,12 @@ done195:
 	VMULPS       Z25, Z24, Z25
 	VPBLENDMD    Z25, Z24, K1, Z24
 
-done194:
-	JMP done192
+done198:
+	JMP done196
 
-done193:
+done197:
 	CMPQ         BX, $+3
-	JGT          done197
+	JGT          done201
 	VBROADCASTSS p+312(FP), Z25
 	VBROADCASTSS q+316(FP), Z26
 	VFMADD213PS  Z26, Z25, Z1
@@ -4541,9 +4571,9 @@ done193:
 	VXORPS       X25, X25, X25
 	VMAXPS       Z24, Z25, Z24
 	VMINPS       Z24, Z0, Z24
-	JMP          done196
+	JMP          done200
 
-done197:
+done201:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z25
 	VBROADCASTSS const_3f000000<>+0(SB), Z26
 	VMOVAPS      Z1, Z27
@@ -4737,12 +4767,12 @@ done197:
 	VMINPS       Z25, Z0, Z25
 	VMULPS       Z25, Z24, Z24
 
+done200:
 done196:
-done192:
-done191:
+done195:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done198
+	JEQ          done202
 	VBROADCASTSS gain+320(FP), Z25
 	VMULPS       Z1, Z25, Z1
 	VMULPS       Z2, Z25, Z2
@@ -4769,7 +4799,7 @@ done191:
 	VMULPS       Z23, Z25, Z23
 	VMULPS       Z24, Z25, Z24
 
-done198:
+done202:
 	VBROADCASTSS lo+324(FP), Z25
 	VBROADCASTSS hi+328(FP), Z26
 	VCVTPS2DQ    Z25, Z27
@@ -4895,7 +4925,7 @@ done198:
 	VPADDB       Z25, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z6, Z5, Z1
 	VPACKSSDW    Z8, Z7, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -4904,7 +4934,7 @@ done198:
 	VPADDB       Z25, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z10, Z9, Z1
 	VPACKSSDW    Z12, Z11, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -4913,7 +4943,7 @@ done198:
 	VPADDB       Z25, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z14, Z13, Z1
 	VPACKSSDW    Z16, Z15, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -4922,7 +4952,7 @@ done198:
 	VPADDB       Z25, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z18, Z17, Z1
 	VPACKSSDW    Z20, Z19, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -4931,7 +4961,7 @@ done198:
 	VPADDB       Z25, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z22, Z21, Z1
 	VPACKSSDW    Z24, Z23, Z2
 	VPACKUSWB    Z2, Z1, Z1
@@ -4940,10 +4970,10 @@ done198:
 	VPADDB       Z25, Z1, Z1
 	VMOVDQU8     Z1, K1, (SI)(R8*1)
 
-done199:
+done203:
 	JMP done5
 
-done190:
+done194:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -4979,7 +5009,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done200
+	JEQ          done204
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -4991,20 +5021,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+6
-	JGT          done202
-	CMPQ         SI, $+3
-	JGT          done204
-	CMPQ         SI, $+2
 	JGT          done206
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done208
+	CMPQ         SI, $+2
+	JGT          done210
+	CMPQ         SI, $+1
+	JGT          done212
 	VBROADCASTSS p+312(FP), Z1
 	VBROADCASTSS q+316(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMAXPS  192(AX)(SI*4), Z1, Z3
 	VMAXPS  256(AX)(SI*4), Z1, Z4
 	VMINPS  Z3, Z2, Z3
@@ -5013,18 +5043,18 @@ loop210:
 	VMOVUPS Z4, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop210
+	JLT     loop214
 
-done209:
-	JMP done207
+done213:
+	JMP done211
 
-done208:
+done212:
 	VBROADCASTSS p+312(FP), Z1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done211
+	JGE          done215
 
-loop212:
+loop216:
 	VMOVUPS   192(AX)(SI*4), Z2
 	VMOVUPS   256(AX)(SI*4), Z3
 	VXORPS    X4, X4, X4
@@ -5038,20 +5068,20 @@ loop212:
 	VMOVUPS   Z3, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop212
+	JLT       loop216
 
+done215:
 done211:
-done207:
-	JMP done205
+	JMP done209
 
-done206:
+done210:
 	VBROADCASTSS p+312(FP), Z1
 	VBROADCASTSS q+316(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done213
+	JGE          done217
 
-loop214:
+loop218:
 	VMOVUPS     192(AX)(SI*4), Z3
 	VMOVUPS     256(AX)(SI*4), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -5065,22 +5095,22 @@ loop214:
 	VMOVUPS     Z4, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop214
+	JLT         loop218
 
-done213:
-done205:
-	JMP done203
+done217:
+done209:
+	JMP done207
 
-done204:
+done208:
 	CMPQ SI, $+5
-	JGT  done216
+	JGT  done220
 	CMPQ SI, $+4
-	JGT  done218
+	JGT  done222
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z3
@@ -5100,17 +5130,17 @@ loop220:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-	JMP done217
+done223:
+	JMP done221
 
-done218:
+done222:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done221
+	JGE  done225
 
-loop222:
+loop226:
 	VBROADCASTSS const_80000000<>+0(SB), Z5
 	VXORPS       192(AX)(SI*4), Z5, Z1
 	VXORPS       256(AX)(SI*4), Z5, Z2
@@ -5195,18 +5225,18 @@ loop222:
 	VMOVUPS      Z1, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop222
+	JLT          loop226
 
+done225:
 done221:
-done217:
-	JMP done215
+	JMP done219
 
-done216:
+done220:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done223
+	JGE  done227
 
-loop224:
+loop228:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_80000000<>+0(SB), Z3
@@ -5275,25 +5305,25 @@ loop224:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop224
+	JLT          loop228
 
-done223:
-done215:
-done203:
-	JMP done201
+done227:
+done219:
+done207:
+	JMP done205
 
-done202:
+done206:
 	CMPQ SI, $+9
-	JGT  done226
-	CMPQ SI, $+8
-	JGT  done228
-	CMPQ SI, $+7
 	JGT  done230
+	CMPQ SI, $+8
+	JGT  done232
+	CMPQ SI, $+7
+	JGT  done234
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_411b43d5<>+0(SB), Z3
@@ -5344,17 +5374,17 @@ loop232:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-	JMP done229
+done235:
+	JMP done233
 
-done230:
+done234:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done233
+	JGE  done237
 
-loop234:
+loop238:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VMOVUPS      320(AX)(SI*4), Z3
@@ -5479,18 +5509,18 @@ loop234:
 	VMOVUPS      Z3, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop234
+	JLT          loop238
 
+done237:
 done233:
-done229:
-	JMP done227
+	JMP done231
 
-done228:
+done232:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done235
+	JGE  done239
 
-loop236:
+loop240:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VMOVUPS      320(AX)(SI*4), Z3
@@ -5591,23 +5621,23 @@ loop236:
 	VMOVUPS      Z1, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop236
+	JLT          loop240
 
-done235:
-done227:
-	JMP done225
+done239:
+done231:
+	JMP done229
 
-done226:
+done230:
 	CMPQ         SI, $+11
-	JGT          done238
+	JGT          done242
 	CMPQ         SI, $+10
-	JGT          done240
+	JGT          done244
 	VBROADCASTSS p+312(FP), Z1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done241
+	JGE          done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VXORPS       X4, X4, X4
@@ -5678,17 +5708,17 @@ loop242:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-	JMP done239
+done245:
+	JMP done243
 
-done240:
+done244:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done243
+	JGE  done247
 
-loop244:
+loop248:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_7fffffff<>+0(SB), Z3
@@ -5815,18 +5845,18 @@ loop244:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop244
+	JLT          loop248
 
+done247:
 done243:
-done239:
-	JMP done237
+	JMP done241
 
-done238:
+done242:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done245
+	JGE  done249
 
-loop246:
+loop250:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_41a00000<>+0(SB), Z3
@@ -5898,13 +5928,13 @@ loop246:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop246
+	JLT          loop250
 
-done245:
-done237:
-done225:
-done201:
-done200:
+done249:
+done241:
+done229:
+done205:
+done204:
 	MOVQ         dstStride+192(FP), SI
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         CX, R8
@@ -5922,14 +5952,14 @@ done200:
 	MOVQ         $+0, R8
 	LEAQ         -16(R9), R10
 	CMPQ         R8, R10
-	JGT          done247
+	JGT          done251
 
-loop248:
+loop252:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*1), R13
 
-loop249:
+loop253:
 	VCVTPS2DQ    Z2, Z4
 	VMOVUPS      (R12), Z5
 	VMULPS       Z1, Z5, Z5
@@ -5945,14 +5975,14 @@ loop249:
 	LEAQ         (R13)(SI*1), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop249
+	JNE          loop253
 	LEAQ         16(R8), R8
 	CMPQ         R8, R10
-	JLE          loop248
+	JLE          loop252
 
-done247:
+done251:
 	CMPQ  R8, R9
-	JGE   done250
+	JGE   done254
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -5961,7 +5991,7 @@ done247:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*1), DI
 
-loop251:
+loop255:
 	VCVTPS2DQ    Z2, Z4
 	VMOVUPS      (R10), Z5
 	VMULPS       Z1, Z5, Z5
@@ -5977,9 +6007,9 @@ loop251:
 	LEAQ         (DI)(SI*1), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop251
+	JNE          loop255
 
-done250:
+done254:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+184(FP), BX
@@ -6028,16 +6058,22 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+184(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
+	MOVQ    cols+184(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z1, Z3
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+
+done12:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z4
@@ -6052,15 +6088,15 @@ loop4:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -6082,10 +6118,10 @@ loop4:
 	LEAQ         (SI)(DI*1), CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -6099,9 +6135,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*1), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6110,18 +6146,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6148,10 +6184,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6165,9 +6201,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6178,19 +6214,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6219,10 +6255,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6236,9 +6272,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6251,19 +6287,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6294,10 +6330,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6311,9 +6347,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6328,19 +6364,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6373,10 +6409,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6390,9 +6426,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6409,19 +6445,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6456,10 +6492,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6473,9 +6509,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -6494,16 +6530,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z9
@@ -6529,7 +6565,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+248(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z9
 	VADDPS      Z9, Z3, Z3
@@ -6539,10 +6575,10 @@ done12:
 	VADDPS      Z9, Z7, Z7
 	VADDPS      Z9, Z8, Z8
 
-done46:
+done47:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -6556,39 +6592,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z9
 	VADDPS      Z9, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z9
 	VADDPS      Z9, Z4, Z4
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z9
 	VADDPS      Z9, Z5, Z5
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z9
 	VADDPS      Z9, Z6, Z6
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z9
 	VADDPS      Z9, Z7, Z7
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z9
 	VADDPS      Z9, Z8, Z8
 
+done49:
 done48:
-done47:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+312(FP), Z9
 	VBROADCASTSS q+316(FP), Z10
 	VMAXPS       Z3, Z9, Z3
@@ -6603,9 +6639,9 @@ done47:
 	VMINPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+312(FP), Z9
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z9, Z3, Z10
@@ -6626,12 +6662,12 @@ done54:
 	VMULPS       Z9, Z8, Z9
 	VPBLENDMD    Z9, Z8, K1, Z8
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+312(FP), Z9
 	VBROADCASTSS q+316(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
@@ -6652,9 +6688,9 @@ done52:
 	VFMADD213PS  Z10, Z9, Z8
 	VMAXPS       Z8, Z1, Z8
 	VMINPS       Z8, Z0, Z8
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
 	VBROADCASTSS const_3f000000<>+0(SB), Z10
 	VMOVAPS      Z3, Z11
@@ -6698,12 +6734,12 @@ done56:
 	VMINPS       Z9, Z0, Z9
 	VMULPS       Z9, Z8, Z8
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done57
+	JEQ          done58
 	VBROADCASTSS gain+320(FP), Z9
 	VMULPS       Z3, Z9, Z3
 	VMULPS       Z4, Z9, Z4
@@ -6712,7 +6748,7 @@ done50:
 	VMULPS       Z7, Z9, Z7
 	VMULPS       Z8, Z9, Z8
 
-done57:
+done58:
 	VBROADCASTSS lo+324(FP), Z9
 	VBROADCASTSS hi+328(FP), Z10
 	VCVTPS2DQ    Z9, Z11
@@ -6765,7 +6801,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z4, Z4, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6773,7 +6809,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z5, Z5, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6781,7 +6817,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z6, Z6, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6789,7 +6825,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z7, Z7, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6797,7 +6833,7 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done58
+	JEQ          done59
 	VPACKSSDW    Z8, Z8, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -6805,10 +6841,10 @@ done57:
 	VPADDB       Z9, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done58:
+done59:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -6818,9 +6854,16 @@ done49:
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
-	VMOVUPS      64(BX)(DX*4), Z4
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done60
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+
+done60:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z5
@@ -6844,15 +6887,15 @@ done11:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done60
-	CMPQ         CX, $+4
 	JGT          done62
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done64
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done66
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done68
+	CMPQ         CX, $+1
+	JGT          done70
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -6875,10 +6918,10 @@ done11:
 	SHLQ         $0x04, CX
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done69
+	JEQ          done71
 	MOVQ         $+0, DI
 
-loop70:
+loop72:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -6892,9 +6935,9 @@ loop70:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6905,18 +6948,18 @@ loop72:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop70
+	JLT  loop72
 
-done69:
-	JMP done67
+done71:
+	JMP done69
 
-done68:
+done70:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -6944,10 +6987,10 @@ done68:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done73
+	JEQ    done75
 	MOVQ   $+0, R8
 
-loop74:
+loop76:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -6961,9 +7004,9 @@ loop74:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done75
+	JGE  done77
 
-loop76:
+loop78:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -6977,19 +7020,19 @@ loop76:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop76
+	JLT          loop78
 
-done75:
+done77:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop74
+	JLT  loop76
 
-done73:
-done67:
-	JMP done65
+done75:
+done69:
+	JMP done67
 
-done66:
+done68:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7019,10 +7062,10 @@ done66:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done77
+	JEQ    done79
 	MOVQ   $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7036,9 +7079,9 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -7055,19 +7098,19 @@ loop80:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done65:
-	JMP done63
+done79:
+done67:
+	JMP done65
 
-done64:
+done66:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7099,10 +7142,10 @@ done64:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done81
+	JEQ    done83
 	MOVQ   $+0, R8
 
-loop82:
+loop84:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7116,9 +7159,9 @@ loop82:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done83
+	JGE  done85
 
-loop84:
+loop86:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -7138,19 +7181,19 @@ loop84:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop84
+	JLT          loop86
 
-done83:
+done85:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop82
+	JLT  loop84
 
-done81:
-done63:
-	JMP done61
+done83:
+done65:
+	JMP done63
 
-done62:
+done64:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7184,10 +7227,10 @@ done62:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done85
+	JEQ    done87
 	MOVQ   $+0, R8
 
-loop86:
+loop88:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7201,9 +7244,9 @@ loop86:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done87
+	JGE  done89
 
-loop88:
+loop90:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -7226,19 +7269,19 @@ loop88:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop88
+	JLT          loop90
 
-done87:
+done89:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop86
+	JLT  loop88
 
-done85:
-done61:
-	JMP done59
+done87:
+done63:
+	JMP done61
 
-done60:
+done62:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7274,10 +7317,10 @@ done60:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done89
+	JEQ    done91
 	MOVQ   $+0, R8
 
-loop90:
+loop92:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7291,9 +7334,9 @@ loop90:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done91
+	JGE  done93
 
-loop92:
+loop94:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -7319,16 +7362,16 @@ loop92:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop92
+	JLT          loop94
 
-done91:
+done93:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop90
+	JLT  loop92
 
-done89:
-done59:
+done91:
+done61:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
@@ -7368,7 +7411,7 @@ done59:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
 	VADDPS      Z15, Z3, Z3
@@ -7385,10 +7428,10 @@ done59:
 	VADDPS      Z15, Z12, Z12
 	VADDPS      Z15, Z14, Z14
 
-done93:
+done95:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done94
+	JEQ         done96
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -7403,44 +7446,44 @@ done93:
 	VMOVDQU32.Z 64(SI), K1, Z15
 	VADDPS      Z15, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z15
 	VADDPS      Z15, Z6, Z6
 	CMPQ        R9, $+2
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*2), Z7, Z7
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z15
 	VADDPS      Z15, Z8, Z8
 	CMPQ        R9, $+3
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(DI*1), Z9, Z9
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z15
 	VADDPS      Z15, Z10, Z10
 	CMPQ        R9, $+4
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(BX*4), Z11, Z11
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z15
 	VADDPS      Z15, Z12, Z12
 	CMPQ        R9, $+5
-	JEQ         done95
+	JEQ         done97
 	VADDPS      (SI)(R8*1), Z13, Z13
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z15
 	VADDPS      Z15, Z14, Z14
 
-done95:
-done94:
+done97:
+done96:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done96
+	JGT          done98
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done97
+	JEQ          done99
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done99
-	CMPQ         BX, $+1
 	JGT          done101
+	CMPQ         BX, $+1
+	JGT          done103
 	VBROADCASTSS p+312(FP), Z15
 	VBROADCASTSS q+316(FP), Z16
 	VMAXPS       Z3, Z15, Z3
@@ -7467,9 +7510,9 @@ done94:
 	VMINPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
-	JMP          done100
+	JMP          done102
 
-done101:
+done103:
 	VBROADCASTSS p+312(FP), Z15
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z15, Z3, Z16
@@ -7508,12 +7551,12 @@ done101:
 	VMULPS       Z15, Z14, Z15
 	VPBLENDMD    Z15, Z14, K1, Z14
 
-done100:
-	JMP done98
+done102:
+	JMP done100
 
-done99:
+done101:
 	CMPQ         BX, $+3
-	JGT          done103
+	JGT          done105
 	VBROADCASTSS p+312(FP), Z15
 	VBROADCASTSS q+316(FP), Z16
 	VFMADD213PS  Z16, Z15, Z3
@@ -7552,9 +7595,9 @@ done99:
 	VFMADD213PS  Z16, Z15, Z14
 	VMAXPS       Z14, Z1, Z14
 	VMINPS       Z14, Z0, Z14
-	JMP          done102
+	JMP          done104
 
-done103:
+done105:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
 	VBROADCASTSS const_3f000000<>+0(SB), Z16
 	VMOVAPS      Z3, Z17
@@ -7640,12 +7683,12 @@ done103:
 	VMINPS       Z15, Z0, Z15
 	VMULPS       Z15, Z14, Z14
 
-done102:
-done98:
-done97:
+done104:
+done100:
+done99:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done104
+	JEQ          done106
 	VBROADCASTSS gain+320(FP), Z15
 	VMULPS       Z3, Z15, Z3
 	VMULPS       Z4, Z15, Z4
@@ -7660,7 +7703,7 @@ done97:
 	VMULPS       Z13, Z15, Z13
 	VMULPS       Z14, Z15, Z14
 
-done104:
+done106:
 	VBROADCASTSS lo+324(FP), Z15
 	VBROADCASTSS hi+328(FP), Z16
 	VCVTPS2DQ    Z15, Z17
@@ -7737,7 +7780,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z6, Z5, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7745,7 +7788,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z8, Z7, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7753,7 +7796,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z10, Z9, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7761,7 +7804,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z12, Z11, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7769,7 +7812,7 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done105
+	JEQ          done107
 	VPACKSSDW    Z14, Z13, Z3
 	VPACKUSWB    Z3, Z3, Z3
 	VMOVUPS      table_64d6276750<>+0(SB), Z4
@@ -7777,10 +7820,10 @@ done104:
 	VPADDB       Z15, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done105:
+done107:
 	JMP done5
 
-done96:
+done98:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -7798,10 +7841,18 @@ done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
-	VMOVUPS      64(BX)(DX*4), Z4
-	VMOVUPS      128(BX)(DX*4), Z5
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done108
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+
+done108:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z6
@@ -7834,15 +7885,15 @@ done9:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done107
+	JGT          done110
 	CMPQ         CX, $+4
-	JGT          done109
+	JGT          done112
 	CMPQ         CX, $+3
-	JGT          done111
+	JGT          done114
 	CMPQ         CX, $+2
-	JGT          done113
+	JGT          done116
 	CMPQ         CX, $+1
-	JGT          done115
+	JGT          done118
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -7865,10 +7916,10 @@ done9:
 	SHLQ         $0x04, CX
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done116
+	JEQ          done119
 	MOVQ         $+0, DI
 
-loop117:
+loop120:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -7882,9 +7933,9 @@ loop117:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done118
+	JGE  done121
 
-loop119:
+loop122:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7897,18 +7948,18 @@ loop119:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop119
+	JLT          loop122
 
-done118:
+done121:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop117
+	JLT  loop120
 
-done116:
-	JMP done114
+done119:
+	JMP done117
 
-done115:
+done118:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -7936,10 +7987,10 @@ done115:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done120
+	JEQ    done123
 	MOVQ   $+0, R8
 
-loop121:
+loop124:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -7953,9 +8004,9 @@ loop121:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done122
+	JGE  done125
 
-loop123:
+loop126:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -7972,19 +8023,19 @@ loop123:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop123
+	JLT          loop126
 
-done122:
+done125:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop121
+	JLT  loop124
 
-done120:
-done114:
-	JMP done112
+done123:
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8014,10 +8065,10 @@ done113:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done124
+	JEQ    done127
 	MOVQ   $+0, R8
 
-loop125:
+loop128:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -8031,9 +8082,9 @@ loop125:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done126
+	JGE  done129
 
-loop127:
+loop130:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -8054,19 +8105,19 @@ loop127:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop127
+	JLT          loop130
 
-done126:
+done129:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop125
+	JLT  loop128
 
-done124:
-done112:
-	JMP done110
+done127:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8098,10 +8149,10 @@ done111:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done128
+	JEQ    done131
 	MOVQ   $+0, R8
 
-loop129:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -8115,9 +8166,9 @@ loop129:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done130
+	JGE  done133
 
-loop131:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -8142,19 +8193,19 @@ loop131:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop131
+	JLT          loop134
 
-done130:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop129
+	JLT  loop132
 
-done128:
-done110:
-	JMP done108
+done131:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8188,10 +8239,10 @@ done109:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done132
+	JEQ    done135
 	MOVQ   $+0, R8
 
-loop133:
+loop136:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -8205,9 +8256,9 @@ loop133:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done134
+	JGE  done137
 
-loop135:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -8236,19 +8287,19 @@ loop135:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop135
+	JLT          loop138
 
-done134:
+done137:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop133
+	JLT  loop136
 
-done132:
-done108:
-	JMP done106
+done135:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -8284,10 +8335,10 @@ done107:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done136
+	JEQ    done139
 	MOVQ   $+0, R8
 
-loop137:
+loop140:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -8301,9 +8352,9 @@ loop137:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done138
+	JGE  done141
 
-loop139:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -8336,16 +8387,16 @@ loop139:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop139
+	JLT          loop142
 
-done138:
+done141:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop137
+	JLT  loop140
 
-done136:
-done106:
+done139:
+done109:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
@@ -8398,7 +8449,7 @@ done106:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done140
+	JEQ         done143
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
 	VADDPS      Z21, Z3, Z3
@@ -8422,10 +8473,10 @@ done106:
 	VADDPS      Z21, Z17, Z17
 	VADDPS      Z21, Z20, Z20
 
-done140:
+done143:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done141
+	JEQ         done144
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -8441,49 +8492,49 @@ done140:
 	VMOVDQU32.Z 128(SI), K1, Z21
 	VADDPS      Z21, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VADDPS      64(SI)(BX*1), Z7, Z7
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z21
 	VADDPS      Z21, Z8, Z8
 	CMPQ        R9, $+2
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*2), Z9, Z9
 	VADDPS      64(SI)(BX*2), Z10, Z10
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z21
 	VADDPS      Z21, Z11, Z11
 	CMPQ        R9, $+3
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(DI*1), Z12, Z12
 	VADDPS      64(SI)(DI*1), Z13, Z13
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z21
 	VADDPS      Z21, Z14, Z14
 	CMPQ        R9, $+4
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(BX*4), Z15, Z15
 	VADDPS      64(SI)(BX*4), Z16, Z16
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z21
 	VADDPS      Z21, Z17, Z17
 	CMPQ        R9, $+5
-	JEQ         done142
+	JEQ         done145
 	VADDPS      (SI)(R8*1), Z18, Z18
 	VADDPS      64(SI)(R8*1), Z19, Z19
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z21
 	VADDPS      Z21, Z20, Z20
 
-done142:
-done141:
+done145:
+done144:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done143
+	JGT          done146
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done144
+	JEQ          done147
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done146
+	JGT          done149
 	CMPQ         BX, $+1
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+312(FP), Z21
 	VBROADCASTSS q+316(FP), Z22
 	VMAXPS       Z3, Z21, Z3
@@ -8522,9 +8573,9 @@ done141:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS p+312(FP), Z21
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z21, Z3, Z22
@@ -8581,12 +8632,12 @@ done148:
 	VMULPS       Z21, Z20, Z21
 	VPBLENDMD    Z21, Z20, K1, Z20
 
-done147:
-	JMP done145
+done150:
+	JMP done148
 
-done146:
+done149:
 	CMPQ         BX, $+3
-	JGT          done150
+	JGT          done153
 	VBROADCASTSS p+312(FP), Z21
 	VBROADCASTSS q+316(FP), Z22
 	VFMADD213PS  Z22, Z21, Z3
@@ -8643,9 +8694,9 @@ done146:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z1, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done149
+	JMP          done152
 
-done150:
+done153:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VBROADCASTSS const_3f000000<>+0(SB), Z22
 	VMOVAPS      Z3, Z23
@@ -8773,12 +8824,12 @@ done150:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done149:
-done145:
-done144:
+done152:
+done148:
+done147:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done151
+	JEQ          done154
 	VBROADCASTSS gain+320(FP), Z21
 	VMULPS       Z3, Z21, Z3
 	VMULPS       Z4, Z21, Z4
@@ -8799,7 +8850,7 @@ done144:
 	VMULPS       Z19, Z21, Z19
 	VMULPS       Z20, Z21, Z20
 
-done151:
+done154:
 	VBROADCASTSS lo+324(FP), Z21
 	VBROADCASTSS hi+328(FP), Z22
 	VCVTPS2DQ    Z21, Z23
@@ -8901,7 +8952,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z7, Z6, Z3
 	VPACKSSDW    Z8, Z8, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8910,7 +8961,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z10, Z9, Z3
 	VPACKSSDW    Z11, Z11, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8919,7 +8970,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z13, Z12, Z3
 	VPACKSSDW    Z14, Z14, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8928,7 +8979,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z16, Z15, Z3
 	VPACKSSDW    Z17, Z17, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8937,7 +8988,7 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done152
+	JEQ          done155
 	VPACKSSDW    Z19, Z18, Z3
 	VPACKSSDW    Z20, Z20, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -8946,10 +8997,10 @@ done151:
 	VPADDB       Z21, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done152:
+done155:
 	JMP done5
 
-done143:
+done146:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -8973,11 +9024,20 @@ done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
-	VMOVUPS      64(BX)(DX*4), Z4
-	VMOVUPS      128(BX)(DX*4), Z5
-	VMOVUPS      192(BX)(DX*4), Z6
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done156
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+	VPADDD  192(BX)(DX*4), Z6, Z6
+
+done156:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z7
@@ -9019,15 +9079,15 @@ done7:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done154
-	CMPQ         CX, $+4
-	JGT          done156
-	CMPQ         CX, $+3
 	JGT          done158
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done160
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done162
+	CMPQ         CX, $+2
+	JGT          done164
+	CMPQ         CX, $+1
+	JGT          done166
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -9051,10 +9111,10 @@ done7:
 	IMUL3Q       $+3, CX, DI
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done163
+	JEQ          done167
 	MOVQ         $+0, R8
 
-loop164:
+loop168:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -9068,9 +9128,9 @@ loop164:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done165
+	JGE  done169
 
-loop166:
+loop170:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9085,18 +9145,18 @@ loop166:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop166
+	JLT          loop170
 
-done165:
+done169:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop164
+	JLT  loop168
 
-done163:
-	JMP done161
+done167:
+	JMP done165
 
-done162:
+done166:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -9125,10 +9185,10 @@ done162:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done167
+	JEQ    done171
 	MOVQ   $+0, R9
 
-loop168:
+loop172:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -9142,9 +9202,9 @@ loop168:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done169
+	JGE  done173
 
-loop170:
+loop174:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9164,19 +9224,19 @@ loop170:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop170
+	JLT          loop174
 
-done169:
+done173:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop168
+	JLT  loop172
 
-done167:
-done161:
-	JMP done159
+done171:
+done165:
+	JMP done163
 
-done160:
+done164:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -9207,10 +9267,10 @@ done160:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done171
+	JEQ    done175
 	MOVQ   $+0, R9
 
-loop172:
+loop176:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -9224,9 +9284,9 @@ loop172:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done173
+	JGE  done177
 
-loop174:
+loop178:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9251,19 +9311,19 @@ loop174:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop174
+	JLT          loop178
 
-done173:
+done177:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop172
+	JLT  loop176
 
-done171:
-done159:
-	JMP done157
+done175:
+done163:
+	JMP done161
 
-done158:
+done162:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -9296,10 +9356,10 @@ done158:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done175
+	JEQ    done179
 	MOVQ   $+0, R9
 
-loop176:
+loop180:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -9313,9 +9373,9 @@ loop176:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done177
+	JGE  done181
 
-loop178:
+loop182:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9345,19 +9405,19 @@ loop178:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop178
+	JLT          loop182
 
-done177:
+done181:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop176
+	JLT  loop180
 
-done175:
-done157:
-	JMP done155
+done179:
+done161:
+	JMP done159
 
-done156:
+done160:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -9392,10 +9452,10 @@ done156:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done179
+	JEQ    done183
 	MOVQ   $+0, R9
 
-loop180:
+loop184:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -9409,9 +9469,9 @@ loop180:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done181
+	JGE  done185
 
-loop182:
+loop186:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9446,19 +9506,19 @@ loop182:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop182
+	JLT          loop186
 
-done181:
+done185:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop180
+	JLT  loop184
 
-done179:
-done155:
-	JMP done153
+done183:
+done159:
+	JMP done157
 
-done154:
+done158:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -9495,10 +9555,10 @@ done154:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done183
+	JEQ    done187
 	MOVQ   $+0, R9
 
-loop184:
+loop188:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -9512,9 +9572,9 @@ loop184:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done185
+	JGE  done189
 
-loop186:
+loop190:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -9554,16 +9614,16 @@ loop186:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop186
+	JLT          loop190
 
-done185:
+done189:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop184
+	JLT  loop188
 
-done183:
-done153:
+done187:
+done157:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
@@ -9629,7 +9689,7 @@ done153:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done187
+	JEQ         done191
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
 	VADDPS      Z27, Z3, Z3
@@ -9660,10 +9720,10 @@ done153:
 	VADDPS      Z27, Z22, Z22
 	VADDPS      Z27, Z26, Z26
 
-done187:
+done191:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done188
+	JEQ         done192
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -9680,54 +9740,54 @@ done187:
 	VMOVDQU32.Z 192(SI), K1, Z27
 	VADDPS      Z27, Z6, Z6
 	CMPQ        R9, $+1
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*1), Z7, Z7
 	VADDPS      64(SI)(BX*1), Z8, Z8
 	VADDPS      128(SI)(BX*1), Z9, Z9
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z27
 	VADDPS      Z27, Z10, Z10
 	CMPQ        R9, $+2
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*2), Z11, Z11
 	VADDPS      64(SI)(BX*2), Z12, Z12
 	VADDPS      128(SI)(BX*2), Z13, Z13
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z27
 	VADDPS      Z27, Z14, Z14
 	CMPQ        R9, $+3
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(DI*1), Z15, Z15
 	VADDPS      64(SI)(DI*1), Z16, Z16
 	VADDPS      128(SI)(DI*1), Z17, Z17
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z27
 	VADDPS      Z27, Z18, Z18
 	CMPQ        R9, $+4
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(BX*4), Z19, Z19
 	VADDPS      64(SI)(BX*4), Z20, Z20
 	VADDPS      128(SI)(BX*4), Z21, Z21
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z27
 	VADDPS      Z27, Z22, Z22
 	CMPQ        R9, $+5
-	JEQ         done189
+	JEQ         done193
 	VADDPS      (SI)(R8*1), Z23, Z23
 	VADDPS      64(SI)(R8*1), Z24, Z24
 	VADDPS      128(SI)(R8*1), Z25, Z25
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z27
 	VADDPS      Z27, Z26, Z26
 
-done189:
-done188:
+done193:
+done192:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done190
+	JGT          done194
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done191
+	JEQ          done195
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done193
+	JGT          done197
 	CMPQ         BX, $+1
-	JGT          done195
+	JGT          done199
 	VBROADCASTSS p+312(FP), Z27
 	VBROADCASTSS q+316(FP), Z28
 	VMAXPS       Z3, Z27, Z3
@@ -9778,9 +9838,9 @@ done188:
 	VMINPS       Z25, Z28, Z25
 	VMAXPS       Z26, Z27, Z26
 	VMINPS       Z26, Z28, Z26
-	JMP          done194
+	JMP          done198
 
-done195:
+done199:
 	VBROADCASTSS p+312(FP), Z27
 	VCMPPS       $0x11, Z1, Z3, K1
 	VMULPS       Z27, Z3, Z28
@@ -9855,12 +9915,12 @@ done195:
 	VMULPS       Z27, Z26, Z27
 	VPBLENDMD    Z27, Z26, K1, Z26
 
-done194:
-	JMP done192
+done198:
+	JMP done196
 
-done193:
+done197:
 	CMPQ         BX, $+3
-	JGT          done197
+	JGT          done201
 	VBROADCASTSS p+312(FP), Z27
 	VBROADCASTSS q+316(FP), Z28
 	VFMADD213PS  Z28, Z27, Z3
@@ -9935,9 +9995,9 @@ done193:
 	VFMADD213PS  Z28, Z27, Z26
 	VMAXPS       Z26, Z1, Z26
 	VMINPS       Z26, Z0, Z26
-	JMP          done196
+	JMP          done200
 
-done197:
+done201:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
 	VBROADCASTSS const_3f000000<>+0(SB), Z28
 	VMOVAPS      Z3, Z29
@@ -10107,12 +10167,12 @@ done197:
 	VMINPS       Z27, Z0, Z27
 	VMULPS       Z27, Z26, Z26
 
+done200:
 done196:
-done192:
-done191:
+done195:
 	MOVLQZX      gain+320(FP), BX
 	CMPQ         BX, $+1065353216
-	JEQ          done198
+	JEQ          done202
 	VBROADCASTSS gain+320(FP), Z27
 	VMULPS       Z3, Z27, Z3
 	VMULPS       Z4, Z27, Z4
@@ -10139,7 +10199,7 @@ done191:
 	VMULPS       Z25, Z27, Z25
 	VMULPS       Z26, Z27, Z26
 
-done198:
+done202:
 	VBROADCASTSS lo+324(FP), Z27
 	VBROADCASTSS hi+328(FP), Z28
 	VCVTPS2DQ    Z27, Z29
@@ -10265,7 +10325,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)
 	CMPQ         R9, $+1
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z8, Z7, Z3
 	VPACKSSDW    Z10, Z9, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -10274,7 +10334,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*1)
 	CMPQ         R9, $+2
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z12, Z11, Z3
 	VPACKSSDW    Z14, Z13, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -10283,7 +10343,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*2)
 	CMPQ         R9, $+3
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z16, Z15, Z3
 	VPACKSSDW    Z18, Z17, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -10292,7 +10352,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(DI*1)
 	CMPQ         R9, $+4
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z20, Z19, Z3
 	VPACKSSDW    Z22, Z21, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -10301,7 +10361,7 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(BX*4)
 	CMPQ         R9, $+5
-	JEQ          done199
+	JEQ          done203
 	VPACKSSDW    Z24, Z23, Z3
 	VPACKSSDW    Z26, Z25, Z4
 	VPACKUSWB    Z4, Z3, Z3
@@ -10310,10 +10370,10 @@ done198:
 	VPADDB       Z27, Z3, Z3
 	VMOVDQU8     Z3, K1, (SI)(R8*1)
 
-done199:
+done203:
 	JMP done5
 
-done190:
+done194:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -10349,7 +10409,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done200
+	JEQ          done204
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -10358,20 +10418,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+6
-	JGT          done202
-	CMPQ         SI, $+3
-	JGT          done204
-	CMPQ         SI, $+2
 	JGT          done206
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done208
+	CMPQ         SI, $+2
+	JGT          done210
+	CMPQ         SI, $+1
+	JGT          done212
 	VBROADCASTSS p+312(FP), Z3
 	VBROADCASTSS q+316(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMAXPS  192(AX)(SI*4), Z3, Z5
 	VMAXPS  256(AX)(SI*4), Z3, Z6
 	VMINPS  Z5, Z4, Z5
@@ -10380,18 +10440,18 @@ loop210:
 	VMOVUPS Z6, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop210
+	JLT     loop214
 
-done209:
-	JMP done207
+done213:
+	JMP done211
 
-done208:
+done212:
 	VBROADCASTSS p+312(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done211
+	JGE          done215
 
-loop212:
+loop216:
 	VMOVUPS   192(AX)(SI*4), Z4
 	VMOVUPS   256(AX)(SI*4), Z5
 	VCMPPS    $0x11, Z1, Z4, K1
@@ -10404,20 +10464,20 @@ loop212:
 	VMOVUPS   Z5, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop212
+	JLT       loop216
 
+done215:
 done211:
-done207:
-	JMP done205
+	JMP done209
 
-done206:
+done210:
 	VBROADCASTSS p+312(FP), Z3
 	VBROADCASTSS q+316(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done213
+	JGE          done217
 
-loop214:
+loop218:
 	VMOVUPS     192(AX)(SI*4), Z5
 	VMOVUPS     256(AX)(SI*4), Z6
 	VFMADD213PS Z4, Z3, Z5
@@ -10430,22 +10490,22 @@ loop214:
 	VMOVUPS     Z6, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop214
+	JLT         loop218
 
-done213:
-done205:
-	JMP done203
+done217:
+done209:
+	JMP done207
 
-done204:
+done208:
 	CMPQ SI, $+5
-	JGT  done216
+	JGT  done220
 	CMPQ SI, $+4
-	JGT  done218
+	JGT  done222
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
@@ -10464,17 +10524,17 @@ loop220:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-	JMP done217
+done223:
+	JMP done221
 
-done218:
+done222:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done221
+	JGE  done225
 
-loop222:
+loop226:
 	VBROADCASTSS const_80000000<>+0(SB), Z7
 	VXORPS       192(AX)(SI*4), Z7, Z3
 	VXORPS       256(AX)(SI*4), Z7, Z4
@@ -10557,18 +10617,18 @@ loop222:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop222
+	JLT          loop226
 
+done225:
 done221:
-done217:
-	JMP done215
+	JMP done219
 
-done216:
+done220:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done223
+	JGE  done227
 
-loop224:
+loop228:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
@@ -10635,25 +10695,25 @@ loop224:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop224
+	JLT          loop228
 
-done223:
-done215:
-done203:
-	JMP done201
+done227:
+done219:
+done207:
+	JMP done205
 
-done202:
+done206:
 	CMPQ SI, $+9
-	JGT  done226
-	CMPQ SI, $+8
-	JGT  done228
-	CMPQ SI, $+7
 	JGT  done230
+	CMPQ SI, $+8
+	JGT  done232
+	CMPQ SI, $+7
+	JGT  done234
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_411b43d5<>+0(SB), Z5
@@ -10704,17 +10764,17 @@ loop232:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-	JMP done229
+done235:
+	JMP done233
 
-done230:
+done234:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done233
+	JGE  done237
 
-loop234:
+loop238:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -10838,18 +10898,18 @@ loop234:
 	VMOVUPS      Z5, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop234
+	JLT          loop238
 
+done237:
 done233:
-done229:
-	JMP done227
+	JMP done231
 
-done228:
+done232:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done235
+	JGE  done239
 
-loop236:
+loop240:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -10948,23 +11008,23 @@ loop236:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop236
+	JLT          loop240
 
-done235:
-done227:
-	JMP done225
+done239:
+done231:
+	JMP done229
 
-done226:
+done230:
 	CMPQ         SI, $+11
-	JGT          done238
+	JGT          done242
 	CMPQ         SI, $+10
-	JGT          done240
+	JGT          done244
 	VBROADCASTSS p+312(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done241
+	JGE          done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z4
 	VMOVUPS      256(AX)(SI*4), Z5
 	VCMPPS       $0x1e, Z1, Z4, K1
@@ -11033,17 +11093,17 @@ loop242:
 	VMOVUPS      Z5, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-	JMP done239
+done245:
+	JMP done243
 
-done240:
+done244:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done243
+	JGE  done247
 
-loop244:
+loop248:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_7fffffff<>+0(SB), Z5
@@ -11166,18 +11226,18 @@ loop244:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop244
+	JLT          loop248
 
+done247:
 done243:
-done239:
-	JMP done237
+	JMP done241
 
-done238:
+done242:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done245
+	JGE  done249
 
-loop246:
+loop250:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_41a00000<>+0(SB), Z5
@@ -11248,13 +11308,13 @@ loop246:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop246
+	JLT          loop250
 
-done245:
-done237:
-done225:
-done201:
-done200:
+done249:
+done241:
+done229:
+done205:
+done204:
 	MOVQ         dstStride+192(FP), SI
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         CX, R8
@@ -11272,14 +11332,14 @@ done200:
 	MOVQ         $+0, R8
 	LEAQ         -16(R9), R10
 	CMPQ         R8, R10
-	JGT          done247
+	JGT          done251
 
-loop248:
+loop252:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*1), R13
 
-loop249:
+loop253:
 	VCVTPS2DQ    Z4, Z6
 	VMOVUPS      (R12), Z7
 	VMULPS       Z3, Z7, Z7
@@ -11295,14 +11355,14 @@ loop249:
 	LEAQ         (R13)(SI*1), R13
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop249
+	JNE          loop253
 	LEAQ         16(R8), R8
 	CMPQ         R8, R10
-	JLE          loop248
+	JLE          loop252
 
-done247:
+done251:
 	CMPQ  R8, R9
-	JGE   done250
+	JGE   done254
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -11311,7 +11371,7 @@ done247:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*1), DI
 
-loop251:
+loop255:
 	VCVTPS2DQ    Z4, Z6
 	VMOVUPS      (R10), Z7
 	VMULPS       Z3, Z7, Z7
@@ -11327,9 +11387,9 @@ loop251:
 	LEAQ         (DI)(SI*1), DI
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+0
-	JNE          loop251
+	JNE          loop255
 
-done250:
+done254:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+184(FP), BX
@@ -11376,16 +11436,22 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+184(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
+	MOVQ   cols+184(FP), BX
+	SUBQ   DX, BX
+	CMPQ   BX, $+48
+	JGT    done7
+	CMPQ   BX, $+32
+	JGT    done9
+	CMPQ   BX, $+16
+	JGT    done11
+	VXORPS X1, X1, X1
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done12
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+
+done12:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z2
@@ -11400,15 +11466,15 @@ loop4:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -11431,10 +11497,10 @@ loop4:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -11448,9 +11514,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*1), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11461,18 +11527,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -11500,10 +11566,10 @@ done21:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done26
+	JEQ          done27
 	MOVQ         $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11517,9 +11583,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11534,19 +11600,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -11576,10 +11642,10 @@ done19:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done30
+	JEQ          done31
 	MOVQ         $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11593,9 +11659,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11614,19 +11680,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -11658,10 +11724,10 @@ done17:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done34
+	JEQ          done35
 	MOVQ         $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11675,9 +11741,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11700,19 +11766,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -11746,10 +11812,10 @@ done15:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done38
+	JEQ          done39
 	MOVQ         $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11763,9 +11829,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11792,19 +11858,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -11840,10 +11906,10 @@ done13:
 	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done42
+	JEQ          done43
 	MOVQ         $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -11857,9 +11923,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z8
@@ -11890,16 +11956,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z7
@@ -11925,7 +11991,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+248(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z7
 	VADDPS      Z7, Z1, Z1
@@ -11935,10 +12001,10 @@ done12:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-done46:
+done47:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -11952,39 +12018,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z7
 	VADDPS      Z7, Z1, Z1
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z7
 	VADDPS      Z7, Z2, Z2
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z7
 	VADDPS      Z7, Z3, Z3
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z7
 	VADDPS      Z7, Z4, Z4
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z7
 	VADDPS      Z7, Z5, Z5
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z7
 	VADDPS      Z7, Z6, Z6
 
+done49:
 done48:
-done47:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+312(FP), Z7
 	VBROADCASTSS q+316(FP), Z8
 	VMAXPS       Z1, Z7, Z1
@@ -11999,9 +12065,9 @@ done47:
 	VMINPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+312(FP), Z7
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x11, Z8, Z1, K2
@@ -12028,12 +12094,12 @@ done54:
 	VMULPS       Z7, Z6, Z7
 	VPBLENDMD    Z7, Z6, K2, Z6
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+312(FP), Z7
 	VBROADCASTSS q+316(FP), Z8
 	VFMADD213PS  Z8, Z7, Z1
@@ -12060,9 +12126,9 @@ done52:
 	VXORPS       X7, X7, X7
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z0, Z6
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z7
 	VBROADCASTSS const_3f000000<>+0(SB), Z8
 	VMOVAPS      Z1, Z9
@@ -12112,9 +12178,9 @@ done56:
 	VMINPS       Z7, Z0, Z7
 	VMULPS       Z7, Z6, Z6
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -12127,25 +12193,25 @@ done50:
 	MOVQ      128(AX), R9
 	VMOVDQU32 Z1, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z2, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z3, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z4, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z5, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z6, K1, (SI)(R8*1)
 
-done57:
+done58:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -12155,9 +12221,16 @@ done49:
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
-	VMOVUPS      64(BX)(DX*4), Z2
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done59
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+	VPADDD 64(BX)(DX*4), Z2, Z2
+
+done59:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z3
@@ -12181,15 +12254,15 @@ done11:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done59
-	CMPQ         CX, $+4
 	JGT          done61
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done63
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done65
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done67
+	CMPQ         CX, $+1
+	JGT          done69
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -12213,10 +12286,10 @@ done11:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done68
+	JEQ          done70
 	MOVQ         $+0, DI
 
-loop69:
+loop71:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -12230,9 +12303,9 @@ loop69:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done70
+	JGE  done72
 
-loop71:
+loop73:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12247,18 +12320,18 @@ loop71:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop71
+	JLT          loop73
 
-done70:
+done72:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop69
+	JLT  loop71
 
-done68:
-	JMP done66
+done70:
+	JMP done68
 
-done67:
+done69:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -12287,10 +12360,10 @@ done67:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done72
+	JEQ          done74
 	MOVQ         $+0, R8
 
-loop73:
+loop75:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12304,9 +12377,9 @@ loop73:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done74
+	JGE  done76
 
-loop75:
+loop77:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12328,19 +12401,19 @@ loop75:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop75
+	JLT          loop77
 
-done74:
+done76:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop73
+	JLT  loop75
 
-done72:
-done66:
-	JMP done64
+done74:
+done68:
+	JMP done66
 
-done65:
+done67:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -12371,10 +12444,10 @@ done65:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done76
+	JEQ          done78
 	MOVQ         $+0, R8
 
-loop77:
+loop79:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12388,9 +12461,9 @@ loop77:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done78
+	JGE  done80
 
-loop79:
+loop81:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12419,19 +12492,19 @@ loop79:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop79
+	JLT          loop81
 
-done78:
+done80:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop77
+	JLT  loop79
 
-done76:
-done64:
-	JMP done62
+done78:
+done66:
+	JMP done64
 
-done63:
+done65:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -12464,10 +12537,10 @@ done63:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done80
+	JEQ          done82
 	MOVQ         $+0, R8
 
-loop81:
+loop83:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12481,9 +12554,9 @@ loop81:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done82
+	JGE  done84
 
-loop83:
+loop85:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12519,19 +12592,19 @@ loop83:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop83
+	JLT          loop85
 
-done82:
+done84:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop81
+	JLT  loop83
 
-done80:
-done62:
-	JMP done60
+done82:
+done64:
+	JMP done62
 
-done61:
+done63:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -12566,10 +12639,10 @@ done61:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done84
+	JEQ          done86
 	MOVQ         $+0, R8
 
-loop85:
+loop87:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12583,9 +12656,9 @@ loop85:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done86
+	JGE  done88
 
-loop87:
+loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12628,19 +12701,19 @@ loop87:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop87
+	JLT          loop89
 
-done86:
+done88:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop85
+	JLT  loop87
 
-done84:
-done60:
-	JMP done58
+done86:
+done62:
+	JMP done60
 
-done59:
+done61:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -12677,10 +12750,10 @@ done59:
 	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done88
+	JEQ          done90
 	MOVQ         $+0, R8
 
-loop89:
+loop91:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -12694,9 +12767,9 @@ loop89:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done90
+	JGE  done92
 
-loop91:
+loop93:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z14
@@ -12746,16 +12819,16 @@ loop91:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop91
+	JLT          loop93
 
-done90:
+done92:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop89
+	JLT  loop91
 
-done88:
-done58:
+done90:
+done60:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z13
@@ -12795,7 +12868,7 @@ done58:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done92
+	JEQ         done94
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z13
 	VADDPS      Z13, Z1, Z1
@@ -12812,10 +12885,10 @@ done58:
 	VADDPS      Z13, Z10, Z10
 	VADDPS      Z13, Z12, Z12
 
-done92:
+done94:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -12830,44 +12903,44 @@ done92:
 	VMOVDQU32.Z 64(SI), K1, Z13
 	VADDPS      Z13, Z2, Z2
 	CMPQ        R9, $+1
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*1), Z3, Z3
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z13
 	VADDPS      Z13, Z4, Z4
 	CMPQ        R9, $+2
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*2), Z5, Z5
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z13
 	VADDPS      Z13, Z6, Z6
 	CMPQ        R9, $+3
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(DI*1), Z7, Z7
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z13
 	VADDPS      Z13, Z8, Z8
 	CMPQ        R9, $+4
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*4), Z9, Z9
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z13
 	VADDPS      Z13, Z10, Z10
 	CMPQ        R9, $+5
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(R8*1), Z11, Z11
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z13
 	VADDPS      Z13, Z12, Z12
 
-done94:
-done93:
+done96:
+done95:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done95
+	JGT          done97
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done96
+	JEQ          done98
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done98
-	CMPQ         BX, $+1
 	JGT          done100
+	CMPQ         BX, $+1
+	JGT          done102
 	VBROADCASTSS p+312(FP), Z13
 	VBROADCASTSS q+316(FP), Z14
 	VMAXPS       Z1, Z13, Z1
@@ -12894,9 +12967,9 @@ done93:
 	VMINPS       Z11, Z14, Z11
 	VMAXPS       Z12, Z13, Z12
 	VMINPS       Z12, Z14, Z12
-	JMP          done99
+	JMP          done101
 
-done100:
+done102:
 	VBROADCASTSS p+312(FP), Z13
 	VXORPS       X14, X14, X14
 	VCMPPS       $0x11, Z14, Z1, K2
@@ -12947,12 +13020,12 @@ done100:
 	VMULPS       Z13, Z12, Z13
 	VPBLENDMD    Z13, Z12, K2, Z12
 
-done99:
-	JMP done97
+done101:
+	JMP done99
 
-done98:
+done100:
 	CMPQ         BX, $+3
-	JGT          done102
+	JGT          done104
 	VBROADCASTSS p+312(FP), Z13
 	VBROADCASTSS q+316(FP), Z14
 	VFMADD213PS  Z14, Z13, Z1
@@ -13003,9 +13076,9 @@ done98:
 	VXORPS       X13, X13, X13
 	VMAXPS       Z12, Z13, Z12
 	VMINPS       Z12, Z0, Z12
-	JMP          done101
+	JMP          done103
 
-done102:
+done104:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z13
 	VBROADCASTSS const_3f000000<>+0(SB), Z14
 	VMOVAPS      Z1, Z15
@@ -13103,9 +13176,9 @@ done102:
 	VMINPS       Z13, Z0, Z13
 	VMULPS       Z13, Z12, Z12
 
-done101:
-done97:
-done96:
+done103:
+done99:
+done98:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -13119,30 +13192,30 @@ done96:
 	VMOVUPS   Z1, (SI)
 	VMOVDQU32 Z2, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z3, (SI)(BX*1)
 	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z5, (SI)(BX*2)
 	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z7, (SI)(DI*1)
 	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z9, (SI)(BX*4)
 	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z11, (SI)(R8*1)
 	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
 
-done103:
+done105:
 	JMP done5
 
-done95:
+done97:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -13160,10 +13233,18 @@ done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
-	VMOVUPS      64(BX)(DX*4), Z2
-	VMOVUPS      128(BX)(DX*4), Z3
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done106
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+	VPADDD 64(BX)(DX*4), Z2, Z2
+	VPADDD 128(BX)(DX*4), Z3, Z3
+
+done106:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z4
@@ -13196,15 +13277,15 @@ done9:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done105
+	JGT          done108
 	CMPQ         CX, $+4
-	JGT          done107
+	JGT          done110
 	CMPQ         CX, $+3
-	JGT          done109
+	JGT          done112
 	CMPQ         CX, $+2
-	JGT          done111
+	JGT          done114
 	CMPQ         CX, $+1
-	JGT          done113
+	JGT          done116
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -13228,10 +13309,10 @@ done9:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done114
+	JEQ          done117
 	MOVQ         $+0, DI
 
-loop115:
+loop118:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -13245,9 +13326,9 @@ loop115:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done116
+	JGE  done119
 
-loop117:
+loop120:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13266,18 +13347,18 @@ loop117:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop117
+	JLT          loop120
 
-done116:
+done119:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop115
+	JLT  loop118
 
-done114:
-	JMP done112
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -13306,10 +13387,10 @@ done113:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done118
+	JEQ          done121
 	MOVQ         $+0, R8
 
-loop119:
+loop122:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13323,9 +13404,9 @@ loop119:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done120
+	JGE  done123
 
-loop121:
+loop124:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13354,19 +13435,19 @@ loop121:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop121
+	JLT          loop124
 
-done120:
+done123:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop119
+	JLT  loop122
 
-done118:
-done112:
-	JMP done110
+done121:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -13397,10 +13478,10 @@ done111:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done122
+	JEQ          done125
 	MOVQ         $+0, R8
 
-loop123:
+loop126:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13414,9 +13495,9 @@ loop123:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done124
+	JGE  done127
 
-loop125:
+loop128:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13455,19 +13536,19 @@ loop125:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop125
+	JLT          loop128
 
-done124:
+done127:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop123
+	JLT  loop126
 
-done122:
-done110:
-	JMP done108
+done125:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -13500,10 +13581,10 @@ done109:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done126
+	JEQ          done129
 	MOVQ         $+0, R8
 
-loop127:
+loop130:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13517,9 +13598,9 @@ loop127:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done128
+	JGE  done131
 
-loop129:
+loop132:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13568,19 +13649,19 @@ loop129:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop129
+	JLT          loop132
 
-done128:
+done131:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop127
+	JLT  loop130
 
-done126:
-done108:
-	JMP done106
+done129:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -13615,10 +13696,10 @@ done107:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done130
+	JEQ          done133
 	MOVQ         $+0, R8
 
-loop131:
+loop134:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13632,9 +13713,9 @@ loop131:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done132
+	JGE  done135
 
-loop133:
+loop136:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13693,19 +13774,19 @@ loop133:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop133
+	JLT          loop136
 
-done132:
+done135:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop131
+	JLT  loop134
 
-done130:
-done106:
-	JMP done104
+done133:
+done109:
+	JMP done107
 
-done105:
+done108:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -13742,10 +13823,10 @@ done105:
 	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done134
+	JEQ          done137
 	MOVQ         $+0, R8
 
-loop135:
+loop138:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -13759,9 +13840,9 @@ loop135:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done136
+	JGE  done139
 
-loop137:
+loop140:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z20
@@ -13830,16 +13911,16 @@ loop137:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop137
+	JLT          loop140
 
-done136:
+done139:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop135
+	JLT  loop138
 
-done134:
-done104:
+done137:
+done107:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z19
@@ -13892,7 +13973,7 @@ done104:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done138
+	JEQ         done141
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z19
 	VADDPS      Z19, Z1, Z1
@@ -13916,10 +13997,10 @@ done104:
 	VADDPS      Z19, Z15, Z15
 	VADDPS      Z19, Z18, Z18
 
-done138:
+done141:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done139
+	JEQ         done142
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -13935,49 +14016,49 @@ done138:
 	VMOVDQU32.Z 128(SI), K1, Z19
 	VADDPS      Z19, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*1), Z4, Z4
 	VADDPS      64(SI)(BX*1), Z5, Z5
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z19
 	VADDPS      Z19, Z6, Z6
 	CMPQ        R9, $+2
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*2), Z7, Z7
 	VADDPS      64(SI)(BX*2), Z8, Z8
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z19
 	VADDPS      Z19, Z9, Z9
 	CMPQ        R9, $+3
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(DI*1), Z10, Z10
 	VADDPS      64(SI)(DI*1), Z11, Z11
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z19
 	VADDPS      Z19, Z12, Z12
 	CMPQ        R9, $+4
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*4), Z13, Z13
 	VADDPS      64(SI)(BX*4), Z14, Z14
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z19
 	VADDPS      Z19, Z15, Z15
 	CMPQ        R9, $+5
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(R8*1), Z16, Z16
 	VADDPS      64(SI)(R8*1), Z17, Z17
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z19
 	VADDPS      Z19, Z18, Z18
 
-done140:
-done139:
+done143:
+done142:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done141
+	JGT          done144
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done142
+	JEQ          done145
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done144
+	JGT          done147
 	CMPQ         BX, $+1
-	JGT          done146
+	JGT          done149
 	VBROADCASTSS p+312(FP), Z19
 	VBROADCASTSS q+316(FP), Z20
 	VMAXPS       Z1, Z19, Z1
@@ -14016,9 +14097,9 @@ done139:
 	VMINPS       Z17, Z20, Z17
 	VMAXPS       Z18, Z19, Z18
 	VMINPS       Z18, Z20, Z18
-	JMP          done145
+	JMP          done148
 
-done146:
+done149:
 	VBROADCASTSS p+312(FP), Z19
 	VXORPS       X20, X20, X20
 	VCMPPS       $0x11, Z20, Z1, K2
@@ -14093,12 +14174,12 @@ done146:
 	VMULPS       Z19, Z18, Z19
 	VPBLENDMD    Z19, Z18, K2, Z18
 
-done145:
-	JMP done143
+done148:
+	JMP done146
 
-done144:
+done147:
 	CMPQ         BX, $+3
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+312(FP), Z19
 	VBROADCASTSS q+316(FP), Z20
 	VFMADD213PS  Z20, Z19, Z1
@@ -14173,9 +14254,9 @@ done144:
 	VXORPS       X19, X19, X19
 	VMAXPS       Z18, Z19, Z18
 	VMINPS       Z18, Z0, Z18
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z19
 	VBROADCASTSS const_3f000000<>+0(SB), Z20
 	VMOVAPS      Z1, Z21
@@ -14321,9 +14402,9 @@ done148:
 	VMINPS       Z19, Z0, Z19
 	VMULPS       Z19, Z18, Z18
 
-done147:
-done143:
-done142:
+done150:
+done146:
+done145:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -14338,35 +14419,35 @@ done142:
 	VMOVUPS   Z2, 64(SI)
 	VMOVDQU32 Z3, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z4, (SI)(BX*1)
 	VMOVUPS   Z5, 64(SI)(BX*1)
 	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z7, (SI)(BX*2)
 	VMOVUPS   Z8, 64(SI)(BX*2)
 	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z10, (SI)(DI*1)
 	VMOVUPS   Z11, 64(SI)(DI*1)
 	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z13, (SI)(BX*4)
 	VMOVUPS   Z14, 64(SI)(BX*4)
 	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z16, (SI)(R8*1)
 	VMOVUPS   Z17, 64(SI)(R8*1)
 	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
 
-done149:
+done152:
 	JMP done5
 
-done141:
+done144:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -14390,11 +14471,20 @@ done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z1
-	VMOVUPS      64(BX)(DX*4), Z2
-	VMOVUPS      128(BX)(DX*4), Z3
-	VMOVUPS      192(BX)(DX*4), Z4
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	MOVQ   offsets_len+208(FP), BX
+	CMPQ   BX, $+0
+	JEQ    done153
+	MOVQ   offsets_base+200(FP), BX
+	VPADDD (BX)(DX*4), Z1, Z1
+	VPADDD 64(BX)(DX*4), Z2, Z2
+	VPADDD 128(BX)(DX*4), Z3, Z3
+	VPADDD 192(BX)(DX*4), Z4, Z4
+
+done153:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z5
@@ -14436,15 +14526,15 @@ done7:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done151
-	CMPQ         CX, $+4
-	JGT          done153
-	CMPQ         CX, $+3
 	JGT          done155
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done157
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done159
+	CMPQ         CX, $+2
+	JGT          done161
+	CMPQ         CX, $+1
+	JGT          done163
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -14469,10 +14559,10 @@ done7:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done160
+	JEQ          done164
 	MOVQ         $+0, R8
 
-loop161:
+loop165:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -14486,9 +14576,9 @@ loop161:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done162
+	JGE  done166
 
-loop163:
+loop167:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14511,18 +14601,18 @@ loop163:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop163
+	JLT          loop167
 
-done162:
+done166:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop161
+	JLT  loop165
 
-done160:
-	JMP done158
+done164:
+	JMP done162
 
-done159:
+done163:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -14552,10 +14642,10 @@ done159:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done164
+	JEQ          done168
 	MOVQ         $+0, R9
 
-loop165:
+loop169:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -14569,9 +14659,9 @@ loop165:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done166
+	JGE  done170
 
-loop167:
+loop171:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14607,19 +14697,19 @@ loop167:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop167
+	JLT          loop171
 
-done166:
+done170:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop165
+	JLT  loop169
 
-done164:
-done158:
-	JMP done156
+done168:
+done162:
+	JMP done160
 
-done157:
+done161:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -14651,10 +14741,10 @@ done157:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done168
+	JEQ          done172
 	MOVQ         $+0, R9
 
-loop169:
+loop173:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -14668,9 +14758,9 @@ loop169:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done170
+	JGE  done174
 
-loop171:
+loop175:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14719,19 +14809,19 @@ loop171:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop171
+	JLT          loop175
 
-done170:
+done174:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop169
+	JLT  loop173
 
-done168:
-done156:
-	JMP done154
+done172:
+done160:
+	JMP done158
 
-done155:
+done159:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -14765,10 +14855,10 @@ done155:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done172
+	JEQ          done176
 	MOVQ         $+0, R9
 
-loop173:
+loop177:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -14782,9 +14872,9 @@ loop173:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done174
+	JGE  done178
 
-loop175:
+loop179:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14846,19 +14936,19 @@ loop175:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop175
+	JLT          loop179
 
-done174:
+done178:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop173
+	JLT  loop177
 
-done172:
-done154:
-	JMP done152
+done176:
+done158:
+	JMP done156
 
-done153:
+done157:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -14894,10 +14984,10 @@ done153:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done176
+	JEQ          done180
 	MOVQ         $+0, R9
 
-loop177:
+loop181:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -14911,9 +15001,9 @@ loop177:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done178
+	JGE  done182
 
-loop179:
+loop183:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -14988,19 +15078,19 @@ loop179:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop179
+	JLT          loop183
 
-done178:
+done182:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop177
+	JLT  loop181
 
-done176:
-done152:
-	JMP done150
+done180:
+done156:
+	JMP done154
 
-done151:
+done155:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -15038,10 +15128,10 @@ done151:
 	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done180
+	JEQ          done184
 	MOVQ         $+0, R9
 
-loop181:
+loop185:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -15055,9 +15145,9 @@ loop181:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done182
+	JGE  done186
 
-loop183:
+loop187:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z26
@@ -15145,16 +15235,16 @@ loop183:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop183
+	JLT          loop187
 
-done182:
+done186:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop181
+	JLT  loop185
 
-done180:
-done150:
+done184:
+done154:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z25
@@ -15220,7 +15310,7 @@ done150:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done184
+	JEQ         done188
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z25
 	VADDPS      Z25, Z1, Z1
@@ -15251,10 +15341,10 @@ done150:
 	VADDPS      Z25, Z20, Z20
 	VADDPS      Z25, Z24, Z24
 
-done184:
+done188:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done185
+	JEQ         done189
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -15271,54 +15361,54 @@ done184:
 	VMOVDQU32.Z 192(SI), K1, Z25
 	VADDPS      Z25, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VADDPS      64(SI)(BX*1), Z6, Z6
 	VADDPS      128(SI)(BX*1), Z7, Z7
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z25
 	VADDPS      Z25, Z8, Z8
 	CMPQ        R9, $+2
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*2), Z9, Z9
 	VADDPS      64(SI)(BX*2), Z10, Z10
 	VADDPS      128(SI)(BX*2), Z11, Z11
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z25
 	VADDPS      Z25, Z12, Z12
 	CMPQ        R9, $+3
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(DI*1), Z13, Z13
 	VADDPS      64(SI)(DI*1), Z14, Z14
 	VADDPS      128(SI)(DI*1), Z15, Z15
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z25
 	VADDPS      Z25, Z16, Z16
 	CMPQ        R9, $+4
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*4), Z17, Z17
 	VADDPS      64(SI)(BX*4), Z18, Z18
 	VADDPS      128(SI)(BX*4), Z19, Z19
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z25
 	VADDPS      Z25, Z20, Z20
 	CMPQ        R9, $+5
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(R8*1), Z21, Z21
 	VADDPS      64(SI)(R8*1), Z22, Z22
 	VADDPS      128(SI)(R8*1), Z23, Z23
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z25
 	VADDPS      Z25, Z24, Z24
 
-done186:
-done185:
+done190:
+done189:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done187
+	JGT          done191
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done188
+	JEQ          done192
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done190
+	JGT          done194
 	CMPQ         BX, $+1
-	JGT          done192
+	JGT          done196
 	VBROADCASTSS p+312(FP), Z25
 	VBROADCASTSS q+316(FP), Z26
 	VMAXPS       Z1, Z25, Z1
@@ -15369,9 +15459,9 @@ done185:
 	VMINPS       Z23, Z26, Z23
 	VMAXPS       Z24, Z25, Z24
 	VMINPS       Z24, Z26, Z24
-	JMP          done191
+	JMP          done195
 
-done192:
+done196:
 	VBROADCASTSS p+312(FP), Z25
 	VXORPS       X26, X26, X26
 	VCMPPS       $0x11, Z26, Z1, K2
@@ -15470,12 +15560,12 @@ done192:
 	VMULPS       Z25, Z24, Z25
 	VPBLENDMD    Z25, Z24, K2, Z24
 
-done191:
-	JMP done189
+done195:
+	JMP done193
 
-done190:
+done194:
 	CMPQ         BX, $+3
-	JGT          done194
+	JGT          done198
 	VBROADCASTSS p+312(FP), Z25
 	VBROADCASTSS q+316(FP), Z26
 	VFMADD213PS  Z26, Z25, Z1
@@ -15574,9 +15664,9 @@ done190:
 	VXORPS       X25, X25, X25
 	VMAXPS       Z24, Z25, Z24
 	VMINPS       Z24, Z0, Z24
-	JMP          done193
+	JMP          done197
 
-done194:
+done198:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z25
 	VBROADCASTSS const_3f000000<>+0(SB), Z26
 	VMOVAPS      Z1, Z27
@@ -15770,9 +15860,9 @@ done194:
 	VMINPS       Z25, Z0, Z25
 	VMULPS       Z25, Z24, Z24
 
+done197:
 done193:
-done189:
-done188:
+done192:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -15788,40 +15878,40 @@ done188:
 	VMOVUPS   Z3, 128(SI)
 	VMOVDQU32 Z4, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z5, (SI)(BX*1)
 	VMOVUPS   Z6, 64(SI)(BX*1)
 	VMOVUPS   Z7, 128(SI)(BX*1)
 	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z9, (SI)(BX*2)
 	VMOVUPS   Z10, 64(SI)(BX*2)
 	VMOVUPS   Z11, 128(SI)(BX*2)
 	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z13, (SI)(DI*1)
 	VMOVUPS   Z14, 64(SI)(DI*1)
 	VMOVUPS   Z15, 128(SI)(DI*1)
 	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z17, (SI)(BX*4)
 	VMOVUPS   Z18, 64(SI)(BX*4)
 	VMOVUPS   Z19, 128(SI)(BX*4)
 	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z21, (SI)(R8*1)
 	VMOVUPS   Z22, 64(SI)(R8*1)
 	VMOVUPS   Z23, 128(SI)(R8*1)
 	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
 
-done195:
+done199:
 	JMP done5
 
-done187:
+done191:
 	VMOVUPS Z1, 192(AX)
 	VMOVUPS Z2, 256(AX)
 	VMOVUPS Z3, 320(AX)
@@ -15857,7 +15947,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done196
+	JEQ          done200
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -15869,20 +15959,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+6
-	JGT          done198
-	CMPQ         SI, $+3
-	JGT          done200
-	CMPQ         SI, $+2
 	JGT          done202
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done204
+	CMPQ         SI, $+2
+	JGT          done206
+	CMPQ         SI, $+1
+	JGT          done208
 	VBROADCASTSS p+312(FP), Z1
 	VBROADCASTSS q+316(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done205
+	JGE          done209
 
-loop206:
+loop210:
 	VMAXPS  192(AX)(SI*4), Z1, Z3
 	VMAXPS  256(AX)(SI*4), Z1, Z4
 	VMINPS  Z3, Z2, Z3
@@ -15891,18 +15981,18 @@ loop206:
 	VMOVUPS Z4, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop206
+	JLT     loop210
 
-done205:
-	JMP done203
+done209:
+	JMP done207
 
-done204:
+done208:
 	VBROADCASTSS p+312(FP), Z1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done207
+	JGE          done211
 
-loop208:
+loop212:
 	VMOVUPS   192(AX)(SI*4), Z2
 	VMOVUPS   256(AX)(SI*4), Z3
 	VXORPS    X4, X4, X4
@@ -15916,20 +16006,20 @@ loop208:
 	VMOVUPS   Z3, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop208
+	JLT       loop212
 
+done211:
 done207:
-done203:
-	JMP done201
+	JMP done205
 
-done202:
+done206:
 	VBROADCASTSS p+312(FP), Z1
 	VBROADCASTSS q+316(FP), Z2
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMOVUPS     192(AX)(SI*4), Z3
 	VMOVUPS     256(AX)(SI*4), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -15943,22 +16033,22 @@ loop210:
 	VMOVUPS     Z4, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop210
+	JLT         loop214
 
-done209:
-done201:
-	JMP done199
+done213:
+done205:
+	JMP done203
 
-done200:
+done204:
 	CMPQ SI, $+5
-	JGT  done212
+	JGT  done216
 	CMPQ SI, $+4
-	JGT  done214
+	JGT  done218
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done215
+	JGE  done219
 
-loop216:
+loop220:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z3
@@ -15978,17 +16068,17 @@ loop216:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop216
+	JLT          loop220
 
-done215:
-	JMP done213
+done219:
+	JMP done217
 
-done214:
+done218:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done217
+	JGE  done221
 
-loop218:
+loop222:
 	VBROADCASTSS const_80000000<>+0(SB), Z5
 	VXORPS       192(AX)(SI*4), Z5, Z1
 	VXORPS       256(AX)(SI*4), Z5, Z2
@@ -16073,18 +16163,18 @@ loop218:
 	VMOVUPS      Z1, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop218
+	JLT          loop222
 
+done221:
 done217:
-done213:
-	JMP done211
+	JMP done215
 
-done212:
+done216:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_80000000<>+0(SB), Z3
@@ -16153,25 +16243,25 @@ loop220:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-done211:
-done199:
-	JMP done197
+done223:
+done215:
+done203:
+	JMP done201
 
-done198:
+done202:
 	CMPQ SI, $+9
-	JGT  done222
-	CMPQ SI, $+8
-	JGT  done224
-	CMPQ SI, $+7
 	JGT  done226
+	CMPQ SI, $+8
+	JGT  done228
+	CMPQ SI, $+7
+	JGT  done230
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done227
+	JGE  done231
 
-loop228:
+loop232:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_411b43d5<>+0(SB), Z3
@@ -16222,17 +16312,17 @@ loop228:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop228
+	JLT          loop232
 
-done227:
-	JMP done225
+done231:
+	JMP done229
 
-done226:
+done230:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done229
+	JGE  done233
 
-loop230:
+loop234:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VMOVUPS      320(AX)(SI*4), Z3
@@ -16357,18 +16447,18 @@ loop230:
 	VMOVUPS      Z3, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop230
+	JLT          loop234
 
+done233:
 done229:
-done225:
-	JMP done223
+	JMP done227
 
-done224:
+done228:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VMOVUPS      320(AX)(SI*4), Z3
@@ -16469,23 +16559,23 @@ loop232:
 	VMOVUPS      Z1, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-done223:
-	JMP done221
+done235:
+done227:
+	JMP done225
 
-done222:
+done226:
 	CMPQ         SI, $+11
-	JGT          done234
+	JGT          done238
 	CMPQ         SI, $+10
-	JGT          done236
+	JGT          done240
 	VBROADCASTSS p+312(FP), Z1
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done237
+	JGE          done241
 
-loop238:
+loop242:
 	VMOVUPS      192(AX)(SI*4), Z2
 	VMOVUPS      256(AX)(SI*4), Z3
 	VXORPS       X4, X4, X4
@@ -16556,17 +16646,17 @@ loop238:
 	VMOVUPS      Z3, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop238
+	JLT          loop242
 
-done237:
-	JMP done235
+done241:
+	JMP done239
 
-done236:
+done240:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done239
+	JGE  done243
 
-loop240:
+loop244:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_7fffffff<>+0(SB), Z3
@@ -16693,18 +16783,18 @@ loop240:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop240
+	JLT          loop244
 
+done243:
 done239:
-done235:
-	JMP done233
+	JMP done237
 
-done234:
+done238:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done241
+	JGE  done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z1
 	VMOVUPS      256(AX)(SI*4), Z2
 	VBROADCASTSS const_41a00000<>+0(SB), Z3
@@ -16776,13 +16866,13 @@ loop242:
 	VMOVUPS      Z2, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-done233:
-done221:
-done197:
-done196:
+done245:
+done237:
+done225:
+done201:
+done200:
 	MOVQ    dstStride+192(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -16797,28 +16887,28 @@ done196:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done243
+	JGT     done247
 
-loop244:
+loop248:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop245:
+loop249:
 	VMOVUPS (R12), Z1
 	VMOVUPS Z1, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop245
+	JNE     loop249
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop244
+	JLE     loop248
 
-done243:
+done247:
 	CMPQ  R8, R9
-	JGE   done246
+	JGE   done250
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -16827,16 +16917,16 @@ done243:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop247:
+loop251:
 	VMOVUPS   (R10), Z1
 	VMOVDQU32 Z1, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop247
+	JNE       loop251
 
-done246:
+done250:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+184(FP), BX
@@ -16885,16 +16975,22 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+184(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
+	MOVQ    cols+184(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z1, Z3
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+
+done12:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z4
@@ -16909,15 +17005,15 @@ loop4:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -16939,10 +17035,10 @@ loop4:
 	LEAQ         (SI)(DI*1), CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -16956,9 +17052,9 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*1), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -16967,18 +17063,18 @@ loop25:
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17005,10 +17101,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17022,9 +17118,9 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -17035,19 +17131,19 @@ loop29:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17076,10 +17172,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17093,9 +17189,9 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -17108,19 +17204,19 @@ loop33:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17151,10 +17247,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17168,9 +17264,9 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -17185,19 +17281,19 @@ loop37:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17230,10 +17326,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17247,9 +17343,9 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -17266,19 +17362,19 @@ loop41:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17313,10 +17409,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17330,9 +17426,9 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
 	VMOVUPS      (CX), Z9
@@ -17351,16 +17447,16 @@ loop45:
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z9
@@ -17386,7 +17482,7 @@ done12:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done46
+	JEQ         done47
 	MOVQ        bias_base+248(FP), BX
 	VMOVDQU32.Z (BX)(DX*4), K1, Z9
 	VADDPS      Z9, Z3, Z3
@@ -17396,10 +17492,10 @@ done12:
 	VADDPS      Z9, Z7, Z7
 	VADDPS      Z9, Z8, Z8
 
-done46:
+done47:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done47
+	JEQ         done48
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -17413,39 +17509,39 @@ done46:
 	VMOVDQU32.Z (SI), K1, Z9
 	VADDPS      Z9, Z3, Z3
 	CMPQ        R9, $+1
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*1), K1, Z9
 	VADDPS      Z9, Z4, Z4
 	CMPQ        R9, $+2
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*2), K1, Z9
 	VADDPS      Z9, Z5, Z5
 	CMPQ        R9, $+3
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(DI*1), K1, Z9
 	VADDPS      Z9, Z6, Z6
 	CMPQ        R9, $+4
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(BX*4), K1, Z9
 	VADDPS      Z9, Z7, Z7
 	CMPQ        R9, $+5
-	JEQ         done48
+	JEQ         done49
 	VMOVDQU32.Z (SI)(R8*1), K1, Z9
 	VADDPS      Z9, Z8, Z8
 
+done49:
 done48:
-done47:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done49
+	JGT          done50
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done50
+	JEQ          done51
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done52
+	JGT          done53
 	CMPQ         BX, $+1
-	JGT          done54
+	JGT          done55
 	VBROADCASTSS p+312(FP), Z9
 	VBROADCASTSS q+316(FP), Z10
 	VMAXPS       Z3, Z9, Z3
@@ -17460,9 +17556,9 @@ done47:
 	VMINPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
-	JMP          done53
+	JMP          done54
 
-done54:
+done55:
 	VBROADCASTSS p+312(FP), Z9
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z9, Z3, Z10
@@ -17483,12 +17579,12 @@ done54:
 	VMULPS       Z9, Z8, Z9
 	VPBLENDMD    Z9, Z8, K2, Z8
 
-done53:
-	JMP done51
+done54:
+	JMP done52
 
-done52:
+done53:
 	CMPQ         BX, $+3
-	JGT          done56
+	JGT          done57
 	VBROADCASTSS p+312(FP), Z9
 	VBROADCASTSS q+316(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
@@ -17509,9 +17605,9 @@ done52:
 	VFMADD213PS  Z10, Z9, Z8
 	VMAXPS       Z8, Z1, Z8
 	VMINPS       Z8, Z0, Z8
-	JMP          done55
+	JMP          done56
 
-done56:
+done57:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
 	VBROADCASTSS const_3f000000<>+0(SB), Z10
 	VMOVAPS      Z3, Z11
@@ -17555,9 +17651,9 @@ done56:
 	VMINPS       Z9, Z0, Z9
 	VMULPS       Z9, Z8, Z8
 
-done55:
+done56:
+done52:
 done51:
-done50:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -17570,25 +17666,25 @@ done50:
 	MOVQ      128(AX), R9
 	VMOVDQU32 Z3, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z4, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z5, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z6, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z7, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done57
+	JEQ       done58
 	VMOVDQU32 Z8, K1, (SI)(R8*1)
 
-done57:
+done58:
 	JMP done5
 
-done49:
+done50:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -17598,9 +17694,16 @@ done49:
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
-	VMOVUPS      64(BX)(DX*4), Z4
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done59
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+
+done59:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z5
@@ -17624,15 +17727,15 @@ done11:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done59
-	CMPQ         CX, $+4
 	JGT          done61
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done63
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done65
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done67
+	CMPQ         CX, $+1
+	JGT          done69
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -17655,10 +17758,10 @@ done11:
 	SHLQ         $0x04, CX
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done68
+	JEQ          done70
 	MOVQ         $+0, DI
 
-loop69:
+loop71:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -17672,9 +17775,9 @@ loop69:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done70
+	JGE  done72
 
-loop71:
+loop73:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -17685,18 +17788,18 @@ loop71:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop71
+	JLT          loop73
 
-done70:
+done72:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop69
+	JLT  loop71
 
-done68:
-	JMP done66
+done70:
+	JMP done68
 
-done67:
+done69:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17724,10 +17827,10 @@ done67:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done72
+	JEQ    done74
 	MOVQ   $+0, R8
 
-loop73:
+loop75:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17741,9 +17844,9 @@ loop73:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done74
+	JGE  done76
 
-loop75:
+loop77:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -17757,19 +17860,19 @@ loop75:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop75
+	JLT          loop77
 
-done74:
+done76:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop73
+	JLT  loop75
 
-done72:
-done66:
-	JMP done64
+done74:
+done68:
+	JMP done66
 
-done65:
+done67:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17799,10 +17902,10 @@ done65:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done76
+	JEQ    done78
 	MOVQ   $+0, R8
 
-loop77:
+loop79:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17816,9 +17919,9 @@ loop77:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done78
+	JGE  done80
 
-loop79:
+loop81:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -17835,19 +17938,19 @@ loop79:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop79
+	JLT          loop81
 
-done78:
+done80:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop77
+	JLT  loop79
 
-done76:
-done64:
-	JMP done62
+done78:
+done66:
+	JMP done64
 
-done63:
+done65:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17879,10 +17982,10 @@ done63:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done80
+	JEQ    done82
 	MOVQ   $+0, R8
 
-loop81:
+loop83:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17896,9 +17999,9 @@ loop81:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done82
+	JGE  done84
 
-loop83:
+loop85:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -17918,19 +18021,19 @@ loop83:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop83
+	JLT          loop85
 
-done82:
+done84:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop81
+	JLT  loop83
 
-done80:
-done62:
-	JMP done60
+done82:
+done64:
+	JMP done62
 
-done61:
+done63:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -17964,10 +18067,10 @@ done61:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done84
+	JEQ    done86
 	MOVQ   $+0, R8
 
-loop85:
+loop87:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -17981,9 +18084,9 @@ loop85:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done86
+	JGE  done88
 
-loop87:
+loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -18006,19 +18109,19 @@ loop87:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop87
+	JLT          loop89
 
-done86:
+done88:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop85
+	JLT  loop87
 
-done84:
-done60:
-	JMP done58
+done86:
+done62:
+	JMP done60
 
-done59:
+done61:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18054,10 +18157,10 @@ done59:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done88
+	JEQ    done90
 	MOVQ   $+0, R8
 
-loop89:
+loop91:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18071,9 +18174,9 @@ loop89:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done90
+	JGE  done92
 
-loop91:
+loop93:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
 	VMOVUPS      (SI), Z15
@@ -18099,16 +18202,16 @@ loop91:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop91
+	JLT          loop93
 
-done90:
+done92:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop89
+	JLT  loop91
 
-done88:
-done58:
+done90:
+done60:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
@@ -18148,7 +18251,7 @@ done58:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done92
+	JEQ         done94
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z15
 	VADDPS      Z15, Z3, Z3
@@ -18165,10 +18268,10 @@ done58:
 	VADDPS      Z15, Z12, Z12
 	VADDPS      Z15, Z14, Z14
 
-done92:
+done94:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done93
+	JEQ         done95
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -18183,44 +18286,44 @@ done92:
 	VMOVDQU32.Z 64(SI), K1, Z15
 	VADDPS      Z15, Z4, Z4
 	CMPQ        R9, $+1
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*1), Z5, Z5
 	VMOVDQU32.Z 64(SI)(BX*1), K1, Z15
 	VADDPS      Z15, Z6, Z6
 	CMPQ        R9, $+2
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*2), Z7, Z7
 	VMOVDQU32.Z 64(SI)(BX*2), K1, Z15
 	VADDPS      Z15, Z8, Z8
 	CMPQ        R9, $+3
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(DI*1), Z9, Z9
 	VMOVDQU32.Z 64(SI)(DI*1), K1, Z15
 	VADDPS      Z15, Z10, Z10
 	CMPQ        R9, $+4
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(BX*4), Z11, Z11
 	VMOVDQU32.Z 64(SI)(BX*4), K1, Z15
 	VADDPS      Z15, Z12, Z12
 	CMPQ        R9, $+5
-	JEQ         done94
+	JEQ         done96
 	VADDPS      (SI)(R8*1), Z13, Z13
 	VMOVDQU32.Z 64(SI)(R8*1), K1, Z15
 	VADDPS      Z15, Z14, Z14
 
-done94:
-done93:
+done96:
+done95:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done95
+	JGT          done97
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done96
+	JEQ          done98
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done98
-	CMPQ         BX, $+1
 	JGT          done100
+	CMPQ         BX, $+1
+	JGT          done102
 	VBROADCASTSS p+312(FP), Z15
 	VBROADCASTSS q+316(FP), Z16
 	VMAXPS       Z3, Z15, Z3
@@ -18247,9 +18350,9 @@ done93:
 	VMINPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
-	JMP          done99
+	JMP          done101
 
-done100:
+done102:
 	VBROADCASTSS p+312(FP), Z15
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z15, Z3, Z16
@@ -18288,12 +18391,12 @@ done100:
 	VMULPS       Z15, Z14, Z15
 	VPBLENDMD    Z15, Z14, K2, Z14
 
-done99:
-	JMP done97
+done101:
+	JMP done99
 
-done98:
+done100:
 	CMPQ         BX, $+3
-	JGT          done102
+	JGT          done104
 	VBROADCASTSS p+312(FP), Z15
 	VBROADCASTSS q+316(FP), Z16
 	VFMADD213PS  Z16, Z15, Z3
@@ -18332,9 +18435,9 @@ done98:
 	VFMADD213PS  Z16, Z15, Z14
 	VMAXPS       Z14, Z1, Z14
 	VMINPS       Z14, Z0, Z14
-	JMP          done101
+	JMP          done103
 
-done102:
+done104:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
 	VBROADCASTSS const_3f000000<>+0(SB), Z16
 	VMOVAPS      Z3, Z17
@@ -18420,9 +18523,9 @@ done102:
 	VMINPS       Z15, Z0, Z15
 	VMULPS       Z15, Z14, Z14
 
-done101:
-done97:
-done96:
+done103:
+done99:
+done98:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -18436,30 +18539,30 @@ done96:
 	VMOVUPS   Z3, (SI)
 	VMOVDQU32 Z4, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z5, (SI)(BX*1)
 	VMOVDQU32 Z6, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z7, (SI)(BX*2)
 	VMOVDQU32 Z8, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z9, (SI)(DI*1)
 	VMOVDQU32 Z10, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z11, (SI)(BX*4)
 	VMOVDQU32 Z12, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done103
+	JEQ       done105
 	VMOVUPS   Z13, (SI)(R8*1)
 	VMOVDQU32 Z14, K1, 64(SI)(R8*1)
 
-done103:
+done105:
 	JMP done5
 
-done95:
+done97:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -18477,10 +18580,18 @@ done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
-	VMOVUPS      64(BX)(DX*4), Z4
-	VMOVUPS      128(BX)(DX*4), Z5
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done106
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+
+done106:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z6
@@ -18513,15 +18624,15 @@ done9:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done105
+	JGT          done108
 	CMPQ         CX, $+4
-	JGT          done107
+	JGT          done110
 	CMPQ         CX, $+3
-	JGT          done109
+	JGT          done112
 	CMPQ         CX, $+2
-	JGT          done111
+	JGT          done114
 	CMPQ         CX, $+1
-	JGT          done113
+	JGT          done116
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -18544,10 +18655,10 @@ done9:
 	SHLQ         $0x04, CX
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done114
+	JEQ          done117
 	MOVQ         $+0, DI
 
-loop115:
+loop118:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -18561,9 +18672,9 @@ loop115:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done116
+	JGE  done119
 
-loop117:
+loop120:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -18576,18 +18687,18 @@ loop117:
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop117
+	JLT          loop120
 
-done116:
+done119:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop115
+	JLT  loop118
 
-done114:
-	JMP done112
+done117:
+	JMP done115
 
-done113:
+done116:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18615,10 +18726,10 @@ done113:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done118
+	JEQ    done121
 	MOVQ   $+0, R8
 
-loop119:
+loop122:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18632,9 +18743,9 @@ loop119:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done120
+	JGE  done123
 
-loop121:
+loop124:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -18651,19 +18762,19 @@ loop121:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop121
+	JLT          loop124
 
-done120:
+done123:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop119
+	JLT  loop122
 
-done118:
-done112:
-	JMP done110
+done121:
+done115:
+	JMP done113
 
-done111:
+done114:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18693,10 +18804,10 @@ done111:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done122
+	JEQ    done125
 	MOVQ   $+0, R8
 
-loop123:
+loop126:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18710,9 +18821,9 @@ loop123:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done124
+	JGE  done127
 
-loop125:
+loop128:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -18733,19 +18844,19 @@ loop125:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop125
+	JLT          loop128
 
-done124:
+done127:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop123
+	JLT  loop126
 
-done122:
-done110:
-	JMP done108
+done125:
+done113:
+	JMP done111
 
-done109:
+done112:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18777,10 +18888,10 @@ done109:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done126
+	JEQ    done129
 	MOVQ   $+0, R8
 
-loop127:
+loop130:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18794,9 +18905,9 @@ loop127:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done128
+	JGE  done131
 
-loop129:
+loop132:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -18821,19 +18932,19 @@ loop129:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop129
+	JLT          loop132
 
-done128:
+done131:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop127
+	JLT  loop130
 
-done126:
-done108:
-	JMP done106
+done129:
+done111:
+	JMP done109
 
-done107:
+done110:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18867,10 +18978,10 @@ done107:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done130
+	JEQ    done133
 	MOVQ   $+0, R8
 
-loop131:
+loop134:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18884,9 +18995,9 @@ loop131:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done132
+	JGE  done135
 
-loop133:
+loop136:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -18915,19 +19026,19 @@ loop133:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop133
+	JLT          loop136
 
-done132:
+done135:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop131
+	JLT  loop134
 
-done130:
-done106:
-	JMP done104
+done133:
+done109:
+	JMP done107
 
-done105:
+done108:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -18963,10 +19074,10 @@ done105:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done134
+	JEQ    done137
 	MOVQ   $+0, R8
 
-loop135:
+loop138:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -18980,9 +19091,9 @@ loop135:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done136
+	JGE  done139
 
-loop137:
+loop140:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
 	VMOVUPS      (SI), Z21
@@ -19015,16 +19126,16 @@ loop137:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop137
+	JLT          loop140
 
-done136:
+done139:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop135
+	JLT  loop138
 
-done134:
-done104:
+done137:
+done107:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
@@ -19077,7 +19188,7 @@ done104:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done138
+	JEQ         done141
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z21
 	VADDPS      Z21, Z3, Z3
@@ -19101,10 +19212,10 @@ done104:
 	VADDPS      Z21, Z17, Z17
 	VADDPS      Z21, Z20, Z20
 
-done138:
+done141:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done139
+	JEQ         done142
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -19120,49 +19231,49 @@ done138:
 	VMOVDQU32.Z 128(SI), K1, Z21
 	VADDPS      Z21, Z5, Z5
 	CMPQ        R9, $+1
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*1), Z6, Z6
 	VADDPS      64(SI)(BX*1), Z7, Z7
 	VMOVDQU32.Z 128(SI)(BX*1), K1, Z21
 	VADDPS      Z21, Z8, Z8
 	CMPQ        R9, $+2
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*2), Z9, Z9
 	VADDPS      64(SI)(BX*2), Z10, Z10
 	VMOVDQU32.Z 128(SI)(BX*2), K1, Z21
 	VADDPS      Z21, Z11, Z11
 	CMPQ        R9, $+3
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(DI*1), Z12, Z12
 	VADDPS      64(SI)(DI*1), Z13, Z13
 	VMOVDQU32.Z 128(SI)(DI*1), K1, Z21
 	VADDPS      Z21, Z14, Z14
 	CMPQ        R9, $+4
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(BX*4), Z15, Z15
 	VADDPS      64(SI)(BX*4), Z16, Z16
 	VMOVDQU32.Z 128(SI)(BX*4), K1, Z21
 	VADDPS      Z21, Z17, Z17
 	CMPQ        R9, $+5
-	JEQ         done140
+	JEQ         done143
 	VADDPS      (SI)(R8*1), Z18, Z18
 	VADDPS      64(SI)(R8*1), Z19, Z19
 	VMOVDQU32.Z 128(SI)(R8*1), K1, Z21
 	VADDPS      Z21, Z20, Z20
 
-done140:
-done139:
+done143:
+done142:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done141
+	JGT          done144
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done142
+	JEQ          done145
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done144
+	JGT          done147
 	CMPQ         BX, $+1
-	JGT          done146
+	JGT          done149
 	VBROADCASTSS p+312(FP), Z21
 	VBROADCASTSS q+316(FP), Z22
 	VMAXPS       Z3, Z21, Z3
@@ -19201,9 +19312,9 @@ done139:
 	VMINPS       Z19, Z22, Z19
 	VMAXPS       Z20, Z21, Z20
 	VMINPS       Z20, Z22, Z20
-	JMP          done145
+	JMP          done148
 
-done146:
+done149:
 	VBROADCASTSS p+312(FP), Z21
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z21, Z3, Z22
@@ -19260,12 +19371,12 @@ done146:
 	VMULPS       Z21, Z20, Z21
 	VPBLENDMD    Z21, Z20, K2, Z20
 
-done145:
-	JMP done143
+done148:
+	JMP done146
 
-done144:
+done147:
 	CMPQ         BX, $+3
-	JGT          done148
+	JGT          done151
 	VBROADCASTSS p+312(FP), Z21
 	VBROADCASTSS q+316(FP), Z22
 	VFMADD213PS  Z22, Z21, Z3
@@ -19322,9 +19433,9 @@ done144:
 	VFMADD213PS  Z22, Z21, Z20
 	VMAXPS       Z20, Z1, Z20
 	VMINPS       Z20, Z0, Z20
-	JMP          done147
+	JMP          done150
 
-done148:
+done151:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
 	VBROADCASTSS const_3f000000<>+0(SB), Z22
 	VMOVAPS      Z3, Z23
@@ -19452,9 +19563,9 @@ done148:
 	VMINPS       Z21, Z0, Z21
 	VMULPS       Z21, Z20, Z20
 
-done147:
-done143:
-done142:
+done150:
+done146:
+done145:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -19469,35 +19580,35 @@ done142:
 	VMOVUPS   Z4, 64(SI)
 	VMOVDQU32 Z5, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z6, (SI)(BX*1)
 	VMOVUPS   Z7, 64(SI)(BX*1)
 	VMOVDQU32 Z8, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z9, (SI)(BX*2)
 	VMOVUPS   Z10, 64(SI)(BX*2)
 	VMOVDQU32 Z11, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z12, (SI)(DI*1)
 	VMOVUPS   Z13, 64(SI)(DI*1)
 	VMOVDQU32 Z14, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z15, (SI)(BX*4)
 	VMOVUPS   Z16, 64(SI)(BX*4)
 	VMOVDQU32 Z17, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done149
+	JEQ       done152
 	VMOVUPS   Z18, (SI)(R8*1)
 	VMOVUPS   Z19, 64(SI)(R8*1)
 	VMOVDQU32 Z20, K1, 128(SI)(R8*1)
 
-done149:
+done152:
 	JMP done5
 
-done141:
+done144:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -19521,11 +19632,20 @@ done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z3
-	VMOVUPS      64(BX)(DX*4), Z4
-	VMOVUPS      128(BX)(DX*4), Z5
-	VMOVUPS      192(BX)(DX*4), Z6
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done153
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z3, Z3
+	VPADDD  64(BX)(DX*4), Z4, Z4
+	VPADDD  128(BX)(DX*4), Z5, Z5
+	VPADDD  192(BX)(DX*4), Z6, Z6
+
+done153:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
 	VMOVUPS      (SI)(DX*4), Z7
@@ -19567,15 +19687,15 @@ done7:
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done151
-	CMPQ         CX, $+4
-	JGT          done153
-	CMPQ         CX, $+3
 	JGT          done155
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done157
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done159
+	CMPQ         CX, $+2
+	JGT          done161
+	CMPQ         CX, $+1
+	JGT          done163
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -19599,10 +19719,10 @@ done7:
 	IMUL3Q       $+3, CX, DI
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done160
+	JEQ          done164
 	MOVQ         $+0, R8
 
-loop161:
+loop165:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -19616,9 +19736,9 @@ loop161:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done162
+	JGE  done166
 
-loop163:
+loop167:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -19633,18 +19753,18 @@ loop163:
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop163
+	JLT          loop167
 
-done162:
+done166:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop161
+	JLT  loop165
 
-done160:
-	JMP done158
+done164:
+	JMP done162
 
-done159:
+done163:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -19673,10 +19793,10 @@ done159:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done164
+	JEQ    done168
 	MOVQ   $+0, R9
 
-loop165:
+loop169:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -19690,9 +19810,9 @@ loop165:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done166
+	JGE  done170
 
-loop167:
+loop171:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -19712,19 +19832,19 @@ loop167:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop167
+	JLT          loop171
 
-done166:
+done170:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop165
+	JLT  loop169
 
-done164:
-done158:
-	JMP done156
+done168:
+done162:
+	JMP done160
 
-done157:
+done161:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -19755,10 +19875,10 @@ done157:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done168
+	JEQ    done172
 	MOVQ   $+0, R9
 
-loop169:
+loop173:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -19772,9 +19892,9 @@ loop169:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done170
+	JGE  done174
 
-loop171:
+loop175:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -19799,19 +19919,19 @@ loop171:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop171
+	JLT          loop175
 
-done170:
+done174:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop169
+	JLT  loop173
 
-done168:
-done156:
-	JMP done154
+done172:
+done160:
+	JMP done158
 
-done155:
+done159:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -19844,10 +19964,10 @@ done155:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done172
+	JEQ    done176
 	MOVQ   $+0, R9
 
-loop173:
+loop177:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -19861,9 +19981,9 @@ loop173:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done174
+	JGE  done178
 
-loop175:
+loop179:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -19893,19 +20013,19 @@ loop175:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop175
+	JLT          loop179
 
-done174:
+done178:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop173
+	JLT  loop177
 
-done172:
-done154:
-	JMP done152
+done176:
+done158:
+	JMP done156
 
-done153:
+done157:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -19940,10 +20060,10 @@ done153:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done176
+	JEQ    done180
 	MOVQ   $+0, R9
 
-loop177:
+loop181:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -19957,9 +20077,9 @@ loop177:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done178
+	JGE  done182
 
-loop179:
+loop183:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -19994,19 +20114,19 @@ loop179:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop179
+	JLT          loop183
 
-done178:
+done182:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop177
+	JLT  loop181
 
-done176:
-done152:
-	JMP done150
+done180:
+done156:
+	JMP done154
 
-done151:
+done155:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -20043,10 +20163,10 @@ done151:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done180
+	JEQ    done184
 	MOVQ   $+0, R9
 
-loop181:
+loop185:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -20060,9 +20180,9 @@ loop181:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done182
+	JGE  done186
 
-loop183:
+loop187:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
 	VMOVUPS      (SI), Z27
@@ -20102,16 +20222,16 @@ loop183:
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop183
+	JLT          loop187
 
-done182:
+done186:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop181
+	JLT  loop185
 
-done180:
-done150:
+done184:
+done154:
 	MOVQ        64(AX), CX
 	MOVQ        scales_base+224(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
@@ -20177,7 +20297,7 @@ done150:
 	KMOVQ       BX, K1
 	MOVQ        bias_len+256(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done184
+	JEQ         done188
 	MOVQ        bias_base+248(FP), BX
 	VMOVUPS     (BX)(DX*4), Z27
 	VADDPS      Z27, Z3, Z3
@@ -20208,10 +20328,10 @@ done150:
 	VADDPS      Z27, Z22, Z22
 	VADDPS      Z27, Z26, Z26
 
-done184:
+done188:
 	MOVQ        residual_len+280(FP), BX
 	CMPQ        BX, $+0
-	JEQ         done185
+	JEQ         done189
 	MOVQ        residualStride+296(FP), BX
 	MOVQ        residual_base+272(FP), SI
 	MOVQ        CX, DI
@@ -20228,54 +20348,54 @@ done184:
 	VMOVDQU32.Z 192(SI), K1, Z27
 	VADDPS      Z27, Z6, Z6
 	CMPQ        R9, $+1
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*1), Z7, Z7
 	VADDPS      64(SI)(BX*1), Z8, Z8
 	VADDPS      128(SI)(BX*1), Z9, Z9
 	VMOVDQU32.Z 192(SI)(BX*1), K1, Z27
 	VADDPS      Z27, Z10, Z10
 	CMPQ        R9, $+2
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*2), Z11, Z11
 	VADDPS      64(SI)(BX*2), Z12, Z12
 	VADDPS      128(SI)(BX*2), Z13, Z13
 	VMOVDQU32.Z 192(SI)(BX*2), K1, Z27
 	VADDPS      Z27, Z14, Z14
 	CMPQ        R9, $+3
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(DI*1), Z15, Z15
 	VADDPS      64(SI)(DI*1), Z16, Z16
 	VADDPS      128(SI)(DI*1), Z17, Z17
 	VMOVDQU32.Z 192(SI)(DI*1), K1, Z27
 	VADDPS      Z27, Z18, Z18
 	CMPQ        R9, $+4
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(BX*4), Z19, Z19
 	VADDPS      64(SI)(BX*4), Z20, Z20
 	VADDPS      128(SI)(BX*4), Z21, Z21
 	VMOVDQU32.Z 192(SI)(BX*4), K1, Z27
 	VADDPS      Z27, Z22, Z22
 	CMPQ        R9, $+5
-	JEQ         done186
+	JEQ         done190
 	VADDPS      (SI)(R8*1), Z23, Z23
 	VADDPS      64(SI)(R8*1), Z24, Z24
 	VADDPS      128(SI)(R8*1), Z25, Z25
 	VMOVDQU32.Z 192(SI)(R8*1), K1, Z27
 	VADDPS      Z27, Z26, Z26
 
-done186:
-done185:
+done190:
+done189:
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+4
-	JGT          done187
+	JGT          done191
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done188
+	JEQ          done192
 	MOVQ         activation+304(FP), BX
 	CMPQ         BX, $+2
-	JGT          done190
+	JGT          done194
 	CMPQ         BX, $+1
-	JGT          done192
+	JGT          done196
 	VBROADCASTSS p+312(FP), Z27
 	VBROADCASTSS q+316(FP), Z28
 	VMAXPS       Z3, Z27, Z3
@@ -20326,9 +20446,9 @@ done185:
 	VMINPS       Z25, Z28, Z25
 	VMAXPS       Z26, Z27, Z26
 	VMINPS       Z26, Z28, Z26
-	JMP          done191
+	JMP          done195
 
-done192:
+done196:
 	VBROADCASTSS p+312(FP), Z27
 	VCMPPS       $0x11, Z1, Z3, K2
 	VMULPS       Z27, Z3, Z28
@@ -20403,12 +20523,12 @@ done192:
 	VMULPS       Z27, Z26, Z27
 	VPBLENDMD    Z27, Z26, K2, Z26
 
-done191:
-	JMP done189
+done195:
+	JMP done193
 
-done190:
+done194:
 	CMPQ         BX, $+3
-	JGT          done194
+	JGT          done198
 	VBROADCASTSS p+312(FP), Z27
 	VBROADCASTSS q+316(FP), Z28
 	VFMADD213PS  Z28, Z27, Z3
@@ -20483,9 +20603,9 @@ done190:
 	VFMADD213PS  Z28, Z27, Z26
 	VMAXPS       Z26, Z1, Z26
 	VMINPS       Z26, Z0, Z26
-	JMP          done193
+	JMP          done197
 
-done194:
+done198:
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
 	VBROADCASTSS const_3f000000<>+0(SB), Z28
 	VMOVAPS      Z3, Z29
@@ -20655,9 +20775,9 @@ done194:
 	VMINPS       Z27, Z0, Z27
 	VMULPS       Z27, Z26, Z26
 
+done197:
 done193:
-done189:
-done188:
+done192:
 	MOVQ      dstStride+192(FP), BX
 	MOVQ      dst_base+0(FP), SI
 	MOVQ      CX, DI
@@ -20673,40 +20793,40 @@ done188:
 	VMOVUPS   Z5, 128(SI)
 	VMOVDQU32 Z6, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z7, (SI)(BX*1)
 	VMOVUPS   Z8, 64(SI)(BX*1)
 	VMOVUPS   Z9, 128(SI)(BX*1)
 	VMOVDQU32 Z10, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z11, (SI)(BX*2)
 	VMOVUPS   Z12, 64(SI)(BX*2)
 	VMOVUPS   Z13, 128(SI)(BX*2)
 	VMOVDQU32 Z14, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z15, (SI)(DI*1)
 	VMOVUPS   Z16, 64(SI)(DI*1)
 	VMOVUPS   Z17, 128(SI)(DI*1)
 	VMOVDQU32 Z18, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z19, (SI)(BX*4)
 	VMOVUPS   Z20, 64(SI)(BX*4)
 	VMOVUPS   Z21, 128(SI)(BX*4)
 	VMOVDQU32 Z22, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done195
+	JEQ       done199
 	VMOVUPS   Z23, (SI)(R8*1)
 	VMOVUPS   Z24, 64(SI)(R8*1)
 	VMOVUPS   Z25, 128(SI)(R8*1)
 	VMOVDQU32 Z26, K1, 192(SI)(R8*1)
 
-done195:
+done199:
 	JMP done5
 
-done187:
+done191:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
@@ -20742,7 +20862,7 @@ done6:
 	ANDQ         $-16, BX
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done196
+	JEQ          done200
 	MOVQ         128(AX), SI
 	MOVQ         BX, DI
 	IMULQ        SI, DI
@@ -20751,20 +20871,20 @@ done6:
 	VMOVUPS      Z1, 320(AX)(DI*4)
 	MOVQ         activation+304(FP), SI
 	CMPQ         SI, $+6
-	JGT          done198
-	CMPQ         SI, $+3
-	JGT          done200
-	CMPQ         SI, $+2
 	JGT          done202
-	CMPQ         SI, $+1
+	CMPQ         SI, $+3
 	JGT          done204
+	CMPQ         SI, $+2
+	JGT          done206
+	CMPQ         SI, $+1
+	JGT          done208
 	VBROADCASTSS p+312(FP), Z3
 	VBROADCASTSS q+316(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done205
+	JGE          done209
 
-loop206:
+loop210:
 	VMAXPS  192(AX)(SI*4), Z3, Z5
 	VMAXPS  256(AX)(SI*4), Z3, Z6
 	VMINPS  Z5, Z4, Z5
@@ -20773,18 +20893,18 @@ loop206:
 	VMOVUPS Z6, 256(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
-	JLT     loop206
+	JLT     loop210
 
-done205:
-	JMP done203
+done209:
+	JMP done207
 
-done204:
+done208:
 	VBROADCASTSS p+312(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done207
+	JGE          done211
 
-loop208:
+loop212:
 	VMOVUPS   192(AX)(SI*4), Z4
 	VMOVUPS   256(AX)(SI*4), Z5
 	VCMPPS    $0x11, Z1, Z4, K1
@@ -20797,20 +20917,20 @@ loop208:
 	VMOVUPS   Z5, 256(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
-	JLT       loop208
+	JLT       loop212
 
+done211:
 done207:
-done203:
-	JMP done201
+	JMP done205
 
-done202:
+done206:
 	VBROADCASTSS p+312(FP), Z3
 	VBROADCASTSS q+316(FP), Z4
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done209
+	JGE          done213
 
-loop210:
+loop214:
 	VMOVUPS     192(AX)(SI*4), Z5
 	VMOVUPS     256(AX)(SI*4), Z6
 	VFMADD213PS Z4, Z3, Z5
@@ -20823,22 +20943,22 @@ loop210:
 	VMOVUPS     Z6, 256(AX)(SI*4)
 	LEAQ        32(SI), SI
 	CMPQ        SI, DI
-	JLT         loop210
+	JLT         loop214
 
-done209:
-done201:
-	JMP done199
+done213:
+done205:
+	JMP done203
 
-done200:
+done204:
 	CMPQ SI, $+5
-	JGT  done212
+	JGT  done216
 	CMPQ SI, $+4
-	JGT  done214
+	JGT  done218
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done215
+	JGE  done219
 
-loop216:
+loop220:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
@@ -20857,17 +20977,17 @@ loop216:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop216
+	JLT          loop220
 
-done215:
-	JMP done213
+done219:
+	JMP done217
 
-done214:
+done218:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done217
+	JGE  done221
 
-loop218:
+loop222:
 	VBROADCASTSS const_80000000<>+0(SB), Z7
 	VXORPS       192(AX)(SI*4), Z7, Z3
 	VXORPS       256(AX)(SI*4), Z7, Z4
@@ -20950,18 +21070,18 @@ loop218:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop218
+	JLT          loop222
 
+done221:
 done217:
-done213:
-	JMP done211
+	JMP done215
 
-done212:
+done216:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done219
+	JGE  done223
 
-loop220:
+loop224:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_80000000<>+0(SB), Z5
@@ -21028,25 +21148,25 @@ loop220:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop220
+	JLT          loop224
 
-done219:
-done211:
-done199:
-	JMP done197
+done223:
+done215:
+done203:
+	JMP done201
 
-done198:
+done202:
 	CMPQ SI, $+9
-	JGT  done222
-	CMPQ SI, $+8
-	JGT  done224
-	CMPQ SI, $+7
 	JGT  done226
+	CMPQ SI, $+8
+	JGT  done228
+	CMPQ SI, $+7
+	JGT  done230
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done227
+	JGE  done231
 
-loop228:
+loop232:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_411b43d5<>+0(SB), Z5
@@ -21097,17 +21217,17 @@ loop228:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop228
+	JLT          loop232
 
-done227:
-	JMP done225
+done231:
+	JMP done229
 
-done226:
+done230:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done229
+	JGE  done233
 
-loop230:
+loop234:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -21231,18 +21351,18 @@ loop230:
 	VMOVUPS      Z5, 320(AX)(SI*4)
 	LEAQ         48(SI), SI
 	CMPQ         SI, DI
-	JLT          loop230
+	JLT          loop234
 
+done233:
 done229:
-done225:
-	JMP done223
+	JMP done227
 
-done224:
+done228:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done231
+	JGE  done235
 
-loop232:
+loop236:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VMOVUPS      320(AX)(SI*4), Z5
@@ -21341,23 +21461,23 @@ loop232:
 	VMOVUPS      Z3, 384(AX)(SI*4)
 	LEAQ         64(SI), SI
 	CMPQ         SI, DI
-	JLT          loop232
+	JLT          loop236
 
-done231:
-done223:
-	JMP done221
+done235:
+done227:
+	JMP done225
 
-done222:
+done226:
 	CMPQ         SI, $+11
-	JGT          done234
+	JGT          done238
 	CMPQ         SI, $+10
-	JGT          done236
+	JGT          done240
 	VBROADCASTSS p+312(FP), Z3
 	MOVQ         $+0, SI
 	CMPQ         SI, DI
-	JGE          done237
+	JGE          done241
 
-loop238:
+loop242:
 	VMOVUPS      192(AX)(SI*4), Z4
 	VMOVUPS      256(AX)(SI*4), Z5
 	VCMPPS       $0x1e, Z1, Z4, K1
@@ -21426,17 +21546,17 @@ loop238:
 	VMOVUPS      Z5, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop238
+	JLT          loop242
 
-done237:
-	JMP done235
+done241:
+	JMP done239
 
-done236:
+done240:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done239
+	JGE  done243
 
-loop240:
+loop244:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_7fffffff<>+0(SB), Z5
@@ -21559,18 +21679,18 @@ loop240:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop240
+	JLT          loop244
 
+done243:
 done239:
-done235:
-	JMP done233
+	JMP done237
 
-done234:
+done238:
 	MOVQ $+0, SI
 	CMPQ SI, DI
-	JGE  done241
+	JGE  done245
 
-loop242:
+loop246:
 	VMOVUPS      192(AX)(SI*4), Z3
 	VMOVUPS      256(AX)(SI*4), Z4
 	VBROADCASTSS const_41a00000<>+0(SB), Z5
@@ -21641,13 +21761,13 @@ loop242:
 	VMOVUPS      Z4, 256(AX)(SI*4)
 	LEAQ         32(SI), SI
 	CMPQ         SI, DI
-	JLT          loop242
+	JLT          loop246
 
-done241:
-done233:
-done221:
-done197:
-done196:
+done245:
+done237:
+done225:
+done201:
+done200:
 	MOVQ    dstStride+192(FP), SI
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    CX, R8
@@ -21662,28 +21782,28 @@ done196:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done243
+	JGT     done247
 
-loop244:
+loop248:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop245:
+loop249:
 	VMOVUPS (R12), Z3
 	VMOVUPS Z3, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop245
+	JNE     loop249
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop244
+	JLE     loop248
 
-done243:
+done247:
 	CMPQ  R8, R9
-	JGE   done246
+	JGE   done250
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -21692,16 +21812,16 @@ done243:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop247:
+loop251:
 	VMOVUPS   (R10), Z3
 	VMOVDQU32 Z3, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop247
+	JNE       loop251
 
-done246:
+done250:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+184(FP), BX
@@ -21723,12 +21843,13 @@ done1:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·QuadProductI32AVX512(SB), $1984-333
 	NO_LOCAL_POINTERS
-	LEAQ 63(SP), AX
-	ANDQ $-64, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   $+0, CX
+	MOVQ   starts_len+56(FP), DX
+	CMPQ   CX, DX
+	JGE    done1
+	VXORPS X0, X0, X0
 
 loop2:
 	MOVQ    starts_len+56(FP), DX
@@ -21747,39 +21868,45 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+184(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
+	MOVQ    cols+184(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z0, Z1
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+
+done12:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z1
-	VPBROADCASTD BX, Z2
-	VPMULLD      Z2, Z1, Z1
-	VPSUBD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
+	VMOVUPS      (SI)(DX*4), Z2
+	VPBROADCASTD BX, Z3
+	VPMULLD      Z3, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z1, Z6
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -21799,13 +21926,13 @@ loop4:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Z6
+	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -21819,31 +21946,31 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*1), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (SI), Z8
-	VPMADDUBSW   Z7, Z8, Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (SI), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z1, Z1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -21868,13 +21995,13 @@ done21:
 	MOVQ         (SI)(DI*8), R8
 	MOVQ         8(SI)(DI*8), SI
 	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Z6
+	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done26
+	JEQ          done27
 	MOVQ         $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -21888,36 +22015,36 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z0, Z0
-	VBROADCASTSS (DI)(SI*1), Z8
-	VPMADDUBSW   Z7, Z8, Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (DI), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z2, Z2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -21944,13 +22071,13 @@ done19:
 	MOVQ         16(SI)(DI*8), SI
 	SUBQ         R8, SI
 	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Z6
+	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done30
+	JEQ          done31
 	MOVQ         $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -21964,40 +22091,40 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z0, Z0
-	VBROADCASTSS (DI)(R9*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z1, Z1
-	VBROADCASTSS (DI)(SI*1), Z8
-	VPMADDUBSW   Z7, Z8, Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (DI), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS (DI)(R9*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS (DI)(SI*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z3, Z3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -22026,13 +22153,13 @@ done17:
 	SUBQ         R8, SI
 	SUBQ         R8, R10
 	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Z6
+	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done34
+	JEQ          done35
 	MOVQ         $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -22046,44 +22173,44 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z0, Z0
-	VBROADCASTSS (DI)(R9*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z1, Z1
-	VBROADCASTSS (DI)(R10*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z2, Z2
-	VBROADCASTSS (DI)(SI*1), Z8
-	VPMADDUBSW   Z7, Z8, Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z3, Z3
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (DI), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS (DI)(R9*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS (DI)(R10*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VBROADCASTSS (DI)(SI*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z4, Z4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -22114,13 +22241,13 @@ done15:
 	SUBQ         R8, R11
 	SUBQ         R8, R10
 	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Z6
+	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done38
+	JEQ          done39
 	MOVQ         $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -22134,48 +22261,48 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z0, Z0
-	VBROADCASTSS (DI)(R9*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z1, Z1
-	VBROADCASTSS (DI)(R10*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z2, Z2
-	VBROADCASTSS (DI)(R11*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z3, Z3
-	VBROADCASTSS (DI)(SI*1), Z8
-	VPMADDUBSW   Z7, Z8, Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z4, Z4
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (DI), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS (DI)(R9*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS (DI)(R10*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VBROADCASTSS (DI)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS (DI)(SI*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z5, Z5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -22208,13 +22335,13 @@ done13:
 	SUBQ         R8, R11
 	SUBQ         R8, R10
 	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Z6
+	VBROADCASTSS const_00010001<>+0(SB), Z7
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done42
+	JEQ          done43
 	MOVQ         $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -22228,49 +22355,49 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z0, Z0
-	VBROADCASTSS (DI)(R9*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z1, Z1
-	VBROADCASTSS (DI)(R10*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z2, Z2
-	VBROADCASTSS (DI)(R11*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z3, Z3
-	VBROADCASTSS (DI)(R12*1), Z8
-	VPMADDUBSW   Z7, Z8, Z8
-	VPMADDWD     Z6, Z8, Z8
-	VPADDD       Z8, Z4, Z4
-	VBROADCASTSS (DI)(SI*1), Z8
-	VPMADDUBSW   Z7, Z8, Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z5, Z5
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (DI), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z1, Z1
+	VBROADCASTSS (DI)(R9*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z2, Z2
+	VBROADCASTSS (DI)(R10*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z3, Z3
+	VBROADCASTSS (DI)(R11*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS (DI)(R12*1), Z9
+	VPMADDUBSW   Z8, Z9, Z9
+	VPMADDWD     Z7, Z9, Z9
+	VPADDD       Z9, Z5, Z5
+	VBROADCASTSS (DI)(SI*1), Z9
+	VPMADDUBSW   Z8, Z9, Z8
+	VPMADDWD     Z7, Z8, Z8
+	VPADDD       Z8, Z6, Z6
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -22290,69 +22417,76 @@ done12:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVDQU32 Z0, K1, (SI)
+	VMOVDQU32 Z1, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done46
-	VMOVDQU32 Z1, K1, (SI)(BX*1)
+	JEQ       done47
+	VMOVDQU32 Z2, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done46
-	VMOVDQU32 Z2, K1, (SI)(BX*2)
+	JEQ       done47
+	VMOVDQU32 Z3, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done46
-	VMOVDQU32 Z3, K1, (SI)(DI*1)
+	JEQ       done47
+	VMOVDQU32 Z4, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done46
-	VMOVDQU32 Z4, K1, (SI)(BX*4)
+	JEQ       done47
+	VMOVDQU32 Z5, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done46
-	VMOVDQU32 Z5, K1, (SI)(R8*1)
+	JEQ       done47
+	VMOVDQU32 Z6, K1, (SI)(R8*1)
 
-done46:
+done47:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done48
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+
+done48:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VMOVUPS      64(SI)(DX*4), Z3
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z2, Z2
-	VPSUBD       Z2, Z0, Z0
-	VPBROADCASTD BX, Z2
-	VPMULLD      Z2, Z3, Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVAPS      Z0, Z2
+	VMOVUPS      (SI)(DX*4), Z3
+	VMOVUPS      64(SI)(DX*4), Z4
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z3, Z3
+	VPSUBD       Z3, Z1, Z1
+	VPBROADCASTD BX, Z3
+	VPMULLD      Z3, Z4, Z3
+	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
-	VMOVAPS      Z0, Z4
+	VMOVAPS      Z2, Z4
 	VMOVAPS      Z1, Z5
-	VMOVAPS      Z0, Z6
+	VMOVAPS      Z2, Z6
 	VMOVAPS      Z1, Z7
-	VMOVAPS      Z0, Z8
+	VMOVAPS      Z2, Z8
 	VMOVAPS      Z1, Z9
-	VMOVAPS      Z0, Z10
+	VMOVAPS      Z2, Z10
 	VMOVAPS      Z1, Z11
+	VMOVAPS      Z2, Z12
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done48
-	CMPQ         CX, $+4
 	JGT          done50
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done52
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done54
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done56
+	CMPQ         CX, $+1
+	JGT          done58
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -22373,13 +22507,13 @@ done11:
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), SI
 	SHLQ         $0x04, CX
-	VBROADCASTSS const_00010001<>+0(SB), Z12
+	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done57
+	JEQ          done59
 	MOVQ         $+0, DI
 
-loop58:
+loop60:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -22393,31 +22527,113 @@ loop58:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done59
+	JGE  done61
 
-loop60:
+loop62:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (DI), Z15
-	VPMADDUBSW   Z13, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z0, Z0
-	VPMADDUBSW   Z14, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z1, Z1
+	VMOVUPS      (SI), Z14
+	VMOVUPS      (SI)(CX*1), Z15
+	VBROADCASTSS (DI), Z16
+	VPMADDUBSW   Z14, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z1, Z1
+	VPMADDUBSW   Z15, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z2, Z2
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop60
+	JLT          loop62
 
-done59:
+done61:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop58
+	JLT  loop60
 
+done59:
+	JMP done57
+
+done58:
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         run+144(FP), BX
+	IMULQ        BX, CX
+	MOVQ         64(AX), BX
+	IMUL3Q       $+43, BX, BX
+	SHRQ         $0x08, BX
+	ANDQ         $+7, BX
+	MOVQ         next_base+120(FP), SI
+	MOVQ         next_len+128(FP), DI
+	IMULQ        DI, BX
+	MOVQ         DX, DI
+	IMULQ        CX, DI
+	LEAQ         (BX)(DI*1), BX
+	SHRQ         $0x03, BX
+	LEAQ         (SI)(BX*1), BX
+	MOVQ         b_base+96(FP), SI
+	MOVQ         DX, DI
+	IMULQ        CX, DI
+	LEAQ         (SI)(DI*1), SI
+	SHLQ         $0x04, CX
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         64(AX), R8
+	MOVQ         (DI)(R8*8), R9
+	MOVQ         8(DI)(R8*8), DI
+	SUBQ         R9, DI
+	VBROADCASTSS const_00010001<>+0(SB), Z13
+	MOVQ         taps_len+80(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done63
+	MOVQ         $+0, R8
+
+loop64:
+	LEAQ 1(R8), R9
+	MOVQ R9, (AX)
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R8
+	MOVQ starts_base+48(FP), R9
+	MOVQ 64(AX), R10
+	MOVQ (R9)(R10*8), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ a_base+24(FP), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ run+144(FP), R9
+	LEAQ (R8)(R9*1), R9
+	CMPQ R8, R9
+	JGE  done65
+
+loop66:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (SI), Z14
+	VMOVUPS      (SI)(CX*1), Z15
+	VBROADCASTSS (R8), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z2, Z2
+	VBROADCASTSS (R8)(DI*1), Z16
+	VPMADDUBSW   Z14, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z3, Z3
+	VPMADDUBSW   Z15, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z4, Z4
+	LEAQ         64(SI), SI
+	LEAQ         4(R8), R8
+	CMPQ         R8, R9
+	JLT          loop66
+
+done65:
+	MOVQ (AX), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop64
+
+done63:
 done57:
 	JMP done55
 
@@ -22445,99 +22661,17 @@ done56:
 	MOVQ         starts_base+48(FP), DI
 	MOVQ         64(AX), R8
 	MOVQ         (DI)(R8*8), R9
-	MOVQ         8(DI)(R8*8), DI
-	SUBQ         R9, DI
-	VBROADCASTSS const_00010001<>+0(SB), Z12
-	MOVQ         taps_len+80(FP), R8
-	CMPQ         R8, $+0
-	JEQ          done61
-	MOVQ         $+0, R8
-
-loop62:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*1), R9
-	CMPQ R8, R9
-	JGE  done63
-
-loop64:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z1, Z1
-	VBROADCASTSS (R8)(DI*1), Z15
-	VPMADDUBSW   Z13, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z2, Z2
-	VPMADDUBSW   Z14, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z3, Z3
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop64
-
-done63:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop62
-
-done61:
-done55:
-	JMP done53
-
-done54:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         64(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), SI
-	SHLQ         $0x04, CX
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         64(AX), R8
-	MOVQ         (DI)(R8*8), R9
 	MOVQ         8(DI)(R8*8), R10
 	MOVQ         16(DI)(R8*8), DI
 	SUBQ         R9, DI
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z12
+	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done65
+	JEQ          done67
 	MOVQ         $+0, R8
 
-loop66:
+loop68:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22551,50 +22685,50 @@ loop66:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done67
+	JGE  done69
 
-loop68:
+loop70:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z1, Z1
-	VBROADCASTSS (R8)(R10*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VMOVUPS      (SI), Z14
+	VMOVUPS      (SI)(CX*1), Z15
+	VBROADCASTSS (R8), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z2, Z2
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z3, Z3
-	VBROADCASTSS (R8)(DI*1), Z15
-	VPMADDUBSW   Z13, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z4, Z4
-	VPMADDUBSW   Z14, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z5, Z5
+	VBROADCASTSS (R8)(R10*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z4, Z4
+	VBROADCASTSS (R8)(DI*1), Z16
+	VPMADDUBSW   Z14, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z5, Z5
+	VPMADDUBSW   Z15, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z6, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop68
+	JLT          loop70
 
-done67:
+done69:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop66
+	JLT  loop68
 
-done65:
-done53:
-	JMP done51
+done67:
+done55:
+	JMP done53
 
-done52:
+done54:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -22624,13 +22758,13 @@ done52:
 	SUBQ         R9, DI
 	SUBQ         R9, R11
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z12
+	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done69
+	JEQ          done71
 	MOVQ         $+0, R8
 
-loop70:
+loop72:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22644,53 +22778,162 @@ loop70:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z1, Z1
-	VBROADCASTSS (R8)(R10*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VMOVUPS      (SI), Z14
+	VMOVUPS      (SI)(CX*1), Z15
+	VBROADCASTSS (R8), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z2, Z2
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z3, Z3
-	VBROADCASTSS (R8)(R11*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VBROADCASTSS (R8)(R10*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z4, Z4
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z5, Z5
-	VBROADCASTSS (R8)(DI*1), Z15
-	VPMADDUBSW   Z13, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z6, Z6
-	VPMADDUBSW   Z14, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z7, Z7
+	VBROADCASTSS (R8)(R11*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS (R8)(DI*1), Z16
+	VPMADDUBSW   Z14, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z7, Z7
+	VPMADDUBSW   Z15, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z8, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop70
+	JLT  loop72
 
-done69:
+done71:
+done53:
+	JMP done51
+
+done52:
+	MOVQ         taps_len+80(FP), CX
+	MOVQ         run+144(FP), BX
+	IMULQ        BX, CX
+	MOVQ         64(AX), BX
+	IMUL3Q       $+43, BX, BX
+	SHRQ         $0x08, BX
+	ANDQ         $+7, BX
+	MOVQ         next_base+120(FP), SI
+	MOVQ         next_len+128(FP), DI
+	IMULQ        DI, BX
+	MOVQ         DX, DI
+	IMULQ        CX, DI
+	LEAQ         (BX)(DI*1), BX
+	SHRQ         $0x03, BX
+	LEAQ         (SI)(BX*1), BX
+	MOVQ         b_base+96(FP), SI
+	MOVQ         DX, DI
+	IMULQ        CX, DI
+	LEAQ         (SI)(DI*1), SI
+	SHLQ         $0x04, CX
+	MOVQ         starts_base+48(FP), DI
+	MOVQ         64(AX), R8
+	MOVQ         (DI)(R8*8), R9
+	MOVQ         8(DI)(R8*8), R10
+	MOVQ         16(DI)(R8*8), R11
+	MOVQ         24(DI)(R8*8), R12
+	MOVQ         32(DI)(R8*8), DI
+	SUBQ         R9, DI
+	SUBQ         R9, R12
+	SUBQ         R9, R11
+	SUBQ         R9, R10
+	VBROADCASTSS const_00010001<>+0(SB), Z13
+	MOVQ         taps_len+80(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done75
+	MOVQ         $+0, R8
+
+loop76:
+	LEAQ 1(R8), R9
+	MOVQ R9, (AX)
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R8
+	MOVQ starts_base+48(FP), R9
+	MOVQ 64(AX), R13
+	MOVQ (R9)(R13*8), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ a_base+24(FP), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ run+144(FP), R9
+	LEAQ (R8)(R9*1), R9
+	CMPQ R8, R9
+	JGE  done77
+
+loop78:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (SI), Z14
+	VMOVUPS      (SI)(CX*1), Z15
+	VBROADCASTSS (R8), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z2, Z2
+	VBROADCASTSS (R8)(R10*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z4, Z4
+	VBROADCASTSS (R8)(R11*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z6, Z6
+	VBROADCASTSS (R8)(R12*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z8, Z8
+	VBROADCASTSS (R8)(DI*1), Z16
+	VPMADDUBSW   Z14, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z9, Z9
+	VPMADDUBSW   Z15, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z10, Z10
+	LEAQ         64(SI), SI
+	LEAQ         4(R8), R8
+	CMPQ         R8, R9
+	JLT          loop78
+
+done77:
+	MOVQ (AX), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop76
+
+done75:
 done51:
 	JMP done49
 
@@ -22721,115 +22964,6 @@ done50:
 	MOVQ         8(DI)(R8*8), R10
 	MOVQ         16(DI)(R8*8), R11
 	MOVQ         24(DI)(R8*8), R12
-	MOVQ         32(DI)(R8*8), DI
-	SUBQ         R9, DI
-	SUBQ         R9, R12
-	SUBQ         R9, R11
-	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z12
-	MOVQ         taps_len+80(FP), R8
-	CMPQ         R8, $+0
-	JEQ          done73
-	MOVQ         $+0, R8
-
-loop74:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*1), R9
-	CMPQ R8, R9
-	JGE  done75
-
-loop76:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z1, Z1
-	VBROADCASTSS (R8)(R10*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z2, Z2
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z3, Z3
-	VBROADCASTSS (R8)(R11*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z4, Z4
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z5, Z5
-	VBROADCASTSS (R8)(R12*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z6, Z6
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z7, Z7
-	VBROADCASTSS (R8)(DI*1), Z15
-	VPMADDUBSW   Z13, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z8, Z8
-	VPMADDUBSW   Z14, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z9, Z9
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop76
-
-done75:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop74
-
-done73:
-done49:
-	JMP done47
-
-done48:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         64(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), SI
-	SHLQ         $0x04, CX
-	MOVQ         starts_base+48(FP), DI
-	MOVQ         64(AX), R8
-	MOVQ         (DI)(R8*8), R9
-	MOVQ         8(DI)(R8*8), R10
-	MOVQ         16(DI)(R8*8), R11
-	MOVQ         24(DI)(R8*8), R12
 	MOVQ         32(DI)(R8*8), R13
 	MOVQ         40(DI)(R8*8), DI
 	SUBQ         R9, DI
@@ -22837,13 +22971,13 @@ done48:
 	SUBQ         R9, R12
 	SUBQ         R9, R11
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z12
+	VBROADCASTSS const_00010001<>+0(SB), Z13
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done77
+	JEQ          done79
 	MOVQ         $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -22857,68 +22991,68 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z1, Z1
-	VBROADCASTSS (R8)(R10*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VMOVUPS      (SI), Z14
+	VMOVUPS      (SI)(CX*1), Z15
+	VBROADCASTSS (R8), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z1, Z1
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z2, Z2
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z3, Z3
-	VBROADCASTSS (R8)(R11*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VBROADCASTSS (R8)(R10*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z3, Z3
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z4, Z4
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z5, Z5
-	VBROADCASTSS (R8)(R12*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VBROADCASTSS (R8)(R11*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z5, Z5
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z6, Z6
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z7, Z7
-	VBROADCASTSS (R8)(R13*1), Z15
-	VPMADDUBSW   Z13, Z15, Z16
-	VPMADDWD     Z12, Z16, Z16
+	VBROADCASTSS (R8)(R12*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z7, Z7
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
 	VPADDD       Z16, Z8, Z8
-	VPMADDUBSW   Z14, Z15, Z15
-	VPMADDWD     Z12, Z15, Z15
-	VPADDD       Z15, Z9, Z9
-	VBROADCASTSS (R8)(DI*1), Z15
-	VPMADDUBSW   Z13, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z10, Z10
-	VPMADDUBSW   Z14, Z15, Z13
-	VPMADDWD     Z12, Z13, Z13
-	VPADDD       Z13, Z11, Z11
+	VBROADCASTSS (R8)(R13*1), Z16
+	VPMADDUBSW   Z14, Z16, Z17
+	VPMADDWD     Z13, Z17, Z17
+	VPADDD       Z17, Z9, Z9
+	VPMADDUBSW   Z15, Z16, Z16
+	VPMADDWD     Z13, Z16, Z16
+	VPADDD       Z16, Z10, Z10
+	VBROADCASTSS (R8)(DI*1), Z16
+	VPMADDUBSW   Z14, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z11, Z11
+	VPMADDUBSW   Z15, Z16, Z14
+	VPMADDWD     Z13, Z14, Z14
+	VPADDD       Z14, Z12, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done47:
+done79:
+done49:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -22939,93 +23073,101 @@ done47:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVDQU32 Z1, K1, 64(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVDQU32 Z2, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done81
-	VMOVUPS   Z2, (SI)(BX*1)
-	VMOVDQU32 Z3, K1, 64(SI)(BX*1)
+	JEQ       done83
+	VMOVUPS   Z3, (SI)(BX*1)
+	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done81
-	VMOVUPS   Z4, (SI)(BX*2)
-	VMOVDQU32 Z5, K1, 64(SI)(BX*2)
+	JEQ       done83
+	VMOVUPS   Z5, (SI)(BX*2)
+	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done81
-	VMOVUPS   Z6, (SI)(DI*1)
-	VMOVDQU32 Z7, K1, 64(SI)(DI*1)
+	JEQ       done83
+	VMOVUPS   Z7, (SI)(DI*1)
+	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done81
-	VMOVUPS   Z8, (SI)(BX*4)
-	VMOVDQU32 Z9, K1, 64(SI)(BX*4)
+	JEQ       done83
+	VMOVUPS   Z9, (SI)(BX*4)
+	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done81
-	VMOVUPS   Z10, (SI)(R8*1)
-	VMOVDQU32 Z11, K1, 64(SI)(R8*1)
+	JEQ       done83
+	VMOVUPS   Z11, (SI)(R8*1)
+	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
 
-done81:
+done83:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
 
 done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
-	VMOVUPS      128(BX)(DX*4), Z2
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done84
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+
+done84:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VMOVUPS      128(SI)(DX*4), Z5
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z3, Z3
-	VPSUBD       Z3, Z0, Z0
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z5, Z3
-	VPSUBD       Z3, Z2, Z2
-	VMOVAPS      Z0, Z3
+	VMOVUPS      (SI)(DX*4), Z4
+	VMOVUPS      64(SI)(DX*4), Z5
+	VMOVUPS      128(SI)(DX*4), Z6
+	VPBROADCASTD BX, Z7
+	VPMULLD      Z7, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPBROADCASTD BX, Z4
+	VPMULLD      Z4, Z5, Z4
+	VPSUBD       Z4, Z2, Z2
+	VPBROADCASTD BX, Z4
+	VPMULLD      Z4, Z6, Z4
+	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
-	VMOVAPS      Z0, Z6
+	VMOVAPS      Z3, Z6
 	VMOVAPS      Z1, Z7
 	VMOVAPS      Z2, Z8
-	VMOVAPS      Z0, Z9
+	VMOVAPS      Z3, Z9
 	VMOVAPS      Z1, Z10
 	VMOVAPS      Z2, Z11
-	VMOVAPS      Z0, Z12
+	VMOVAPS      Z3, Z12
 	VMOVAPS      Z1, Z13
 	VMOVAPS      Z2, Z14
-	VMOVAPS      Z0, Z15
+	VMOVAPS      Z3, Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z2, Z17
+	VMOVAPS      Z3, Z18
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done83
+	JGT          done86
 	CMPQ         CX, $+4
-	JGT          done85
+	JGT          done88
 	CMPQ         CX, $+3
-	JGT          done87
+	JGT          done90
 	CMPQ         CX, $+2
-	JGT          done89
+	JGT          done92
 	CMPQ         CX, $+1
-	JGT          done91
+	JGT          done94
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23046,13 +23188,13 @@ done9:
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), SI
 	SHLQ         $0x04, CX
-	VBROADCASTSS const_00010001<>+0(SB), Z18
+	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done92
+	JEQ          done95
 	MOVQ         $+0, DI
 
-loop93:
+loop96:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -23066,39 +23208,39 @@ loop93:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done94
+	JGE  done97
 
-loop95:
+loop98:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (DI), Z22
-	VPMADDUBSW   Z19, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z0, Z0
-	VPMADDUBSW   Z20, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z1, Z1
-	VPMADDUBSW   Z21, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z2, Z2
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(CX*1), Z21
+	VMOVUPS      (SI)(CX*2), Z22
+	VBROADCASTSS (DI), Z23
+	VPMADDUBSW   Z20, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z1, Z1
+	VPMADDUBSW   Z21, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z2, Z2
+	VPMADDUBSW   Z22, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z3, Z3
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop95
+	JLT          loop98
 
-done94:
+done97:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop93
+	JLT  loop96
 
-done92:
-	JMP done90
+done95:
+	JMP done93
 
-done91:
+done94:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23124,13 +23266,13 @@ done91:
 	MOVQ         (DI)(R8*8), R9
 	MOVQ         8(DI)(R8*8), DI
 	SUBQ         R9, DI
-	VBROADCASTSS const_00010001<>+0(SB), Z18
+	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done96
+	JEQ          done99
 	MOVQ         $+0, R8
 
-loop97:
+loop100:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -23144,50 +23286,50 @@ loop97:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done98
+	JGE  done101
 
-loop99:
+loop102:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z0, Z0
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z1, Z1
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z2, Z2
-	VBROADCASTSS (R8)(DI*1), Z22
-	VPMADDUBSW   Z19, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z3, Z3
-	VPMADDUBSW   Z20, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z4, Z4
-	VPMADDUBSW   Z21, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z5, Z5
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(CX*1), Z21
+	VMOVUPS      (SI)(CX*2), Z22
+	VBROADCASTSS (R8), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z2, Z2
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
+	VPADDD       Z23, Z3, Z3
+	VBROADCASTSS (R8)(DI*1), Z23
+	VPMADDUBSW   Z20, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z4, Z4
+	VPMADDUBSW   Z21, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z5, Z5
+	VPMADDUBSW   Z22, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z6, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop99
+	JLT          loop102
 
-done98:
+done101:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop97
+	JLT  loop100
 
-done96:
-done90:
-	JMP done88
+done99:
+done93:
+	JMP done91
 
-done89:
+done92:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23215,13 +23357,13 @@ done89:
 	MOVQ         16(DI)(R8*8), DI
 	SUBQ         R9, DI
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z18
+	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done100
+	JEQ          done103
 	MOVQ         $+0, R8
 
-loop101:
+loop104:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -23235,60 +23377,60 @@ loop101:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done102
+	JGE  done105
 
-loop103:
+loop106:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z0, Z0
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z1, Z1
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z2, Z2
-	VBROADCASTSS (R8)(R10*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(CX*1), Z21
+	VMOVUPS      (SI)(CX*2), Z22
+	VBROADCASTSS (R8), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z2, Z2
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z3, Z3
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z4, Z4
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z5, Z5
-	VBROADCASTSS (R8)(DI*1), Z22
-	VPMADDUBSW   Z19, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z6, Z6
-	VPMADDUBSW   Z20, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z7, Z7
-	VPMADDUBSW   Z21, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z8, Z8
+	VBROADCASTSS (R8)(R10*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
+	VPADDD       Z23, Z6, Z6
+	VBROADCASTSS (R8)(DI*1), Z23
+	VPMADDUBSW   Z20, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z7, Z7
+	VPMADDUBSW   Z21, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z8, Z8
+	VPMADDUBSW   Z22, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z9, Z9
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop103
+	JLT          loop106
 
-done102:
+done105:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop101
+	JLT  loop104
 
-done100:
-done88:
-	JMP done86
+done103:
+done91:
+	JMP done89
 
-done87:
+done90:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23318,13 +23460,13 @@ done87:
 	SUBQ         R9, DI
 	SUBQ         R9, R11
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z18
+	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done104
+	JEQ          done107
 	MOVQ         $+0, R8
 
-loop105:
+loop108:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -23338,70 +23480,70 @@ loop105:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done106
+	JGE  done109
 
-loop107:
+loop110:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z0, Z0
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z1, Z1
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z2, Z2
-	VBROADCASTSS (R8)(R10*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(CX*1), Z21
+	VMOVUPS      (SI)(CX*2), Z22
+	VBROADCASTSS (R8), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z2, Z2
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z3, Z3
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z4, Z4
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z5, Z5
-	VBROADCASTSS (R8)(R11*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VBROADCASTSS (R8)(R10*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z6, Z6
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z7, Z7
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z8, Z8
-	VBROADCASTSS (R8)(DI*1), Z22
-	VPMADDUBSW   Z19, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z9, Z9
-	VPMADDUBSW   Z20, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z10, Z10
-	VPMADDUBSW   Z21, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z11, Z11
+	VBROADCASTSS (R8)(R11*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
+	VPADDD       Z23, Z9, Z9
+	VBROADCASTSS (R8)(DI*1), Z23
+	VPMADDUBSW   Z20, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z10, Z10
+	VPMADDUBSW   Z21, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z11, Z11
+	VPMADDUBSW   Z22, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z12, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop107
+	JLT          loop110
 
-done106:
+done109:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop105
+	JLT  loop108
 
-done104:
-done86:
-	JMP done84
+done107:
+done89:
+	JMP done87
 
-done85:
+done88:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23433,13 +23575,13 @@ done85:
 	SUBQ         R9, R12
 	SUBQ         R9, R11
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z18
+	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done108
+	JEQ          done111
 	MOVQ         $+0, R8
 
-loop109:
+loop112:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -23453,80 +23595,80 @@ loop109:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done110
+	JGE  done113
 
-loop111:
+loop114:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z0, Z0
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z1, Z1
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z2, Z2
-	VBROADCASTSS (R8)(R10*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(CX*1), Z21
+	VMOVUPS      (SI)(CX*2), Z22
+	VBROADCASTSS (R8), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z2, Z2
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z3, Z3
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z4, Z4
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z5, Z5
-	VBROADCASTSS (R8)(R11*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VBROADCASTSS (R8)(R10*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z6, Z6
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z7, Z7
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z8, Z8
-	VBROADCASTSS (R8)(R12*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VBROADCASTSS (R8)(R11*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z9, Z9
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z10, Z10
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z11, Z11
-	VBROADCASTSS (R8)(DI*1), Z22
-	VPMADDUBSW   Z19, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z12, Z12
-	VPMADDUBSW   Z20, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z13, Z13
-	VPMADDUBSW   Z21, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z14, Z14
+	VBROADCASTSS (R8)(R12*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
+	VPADDD       Z23, Z12, Z12
+	VBROADCASTSS (R8)(DI*1), Z23
+	VPMADDUBSW   Z20, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z13, Z13
+	VPMADDUBSW   Z21, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z14, Z14
+	VPMADDUBSW   Z22, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z15, Z15
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop111
+	JLT          loop114
 
-done110:
+done113:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop109
+	JLT  loop112
 
-done108:
-done84:
-	JMP done82
+done111:
+done87:
+	JMP done85
 
-done83:
+done86:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23560,13 +23702,13 @@ done83:
 	SUBQ         R9, R12
 	SUBQ         R9, R11
 	SUBQ         R9, R10
-	VBROADCASTSS const_00010001<>+0(SB), Z18
+	VBROADCASTSS const_00010001<>+0(SB), Z19
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done112
+	JEQ          done115
 	MOVQ         $+0, R8
 
-loop113:
+loop116:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -23580,87 +23722,87 @@ loop113:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done114
+	JGE  done117
 
-loop115:
+loop118:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z0, Z0
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z1, Z1
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z2, Z2
-	VBROADCASTSS (R8)(R10*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VMOVUPS      (SI), Z20
+	VMOVUPS      (SI)(CX*1), Z21
+	VMOVUPS      (SI)(CX*2), Z22
+	VBROADCASTSS (R8), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z1, Z1
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z2, Z2
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z3, Z3
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z4, Z4
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z5, Z5
-	VBROADCASTSS (R8)(R11*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VBROADCASTSS (R8)(R10*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z4, Z4
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z5, Z5
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z6, Z6
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z7, Z7
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z8, Z8
-	VBROADCASTSS (R8)(R12*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VBROADCASTSS (R8)(R11*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z7, Z7
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z8, Z8
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z9, Z9
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z10, Z10
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z11, Z11
-	VBROADCASTSS (R8)(R13*1), Z22
-	VPMADDUBSW   Z19, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
+	VBROADCASTSS (R8)(R12*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z10, Z10
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z11, Z11
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
 	VPADDD       Z23, Z12, Z12
-	VPMADDUBSW   Z20, Z22, Z23
-	VPMADDWD     Z18, Z23, Z23
-	VPADDD       Z23, Z13, Z13
-	VPMADDUBSW   Z21, Z22, Z22
-	VPMADDWD     Z18, Z22, Z22
-	VPADDD       Z22, Z14, Z14
-	VBROADCASTSS (R8)(DI*1), Z22
-	VPMADDUBSW   Z19, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z15, Z15
-	VPMADDUBSW   Z20, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z16, Z16
-	VPMADDUBSW   Z21, Z22, Z19
-	VPMADDWD     Z18, Z19, Z19
-	VPADDD       Z19, Z17, Z17
+	VBROADCASTSS (R8)(R13*1), Z23
+	VPMADDUBSW   Z20, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPMADDUBSW   Z21, Z23, Z24
+	VPMADDWD     Z19, Z24, Z24
+	VPADDD       Z24, Z14, Z14
+	VPMADDUBSW   Z22, Z23, Z23
+	VPMADDWD     Z19, Z23, Z23
+	VPADDD       Z23, Z15, Z15
+	VBROADCASTSS (R8)(DI*1), Z23
+	VPMADDUBSW   Z20, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z16, Z16
+	VPMADDUBSW   Z21, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z17, Z17
+	VPMADDUBSW   Z22, Z23, Z20
+	VPMADDWD     Z19, Z20, Z20
+	VPADDD       Z20, Z18, Z18
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop115
+	JLT          loop118
 
-done114:
+done117:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop113
+	JLT  loop116
 
-done112:
-done82:
+done115:
+done85:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -23681,115 +23823,124 @@ done82:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVDQU32 Z2, K1, 128(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVDQU32 Z3, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done116
-	VMOVUPS   Z3, (SI)(BX*1)
-	VMOVUPS   Z4, 64(SI)(BX*1)
-	VMOVDQU32 Z5, K1, 128(SI)(BX*1)
+	JEQ       done119
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done116
-	VMOVUPS   Z6, (SI)(BX*2)
-	VMOVUPS   Z7, 64(SI)(BX*2)
-	VMOVDQU32 Z8, K1, 128(SI)(BX*2)
+	JEQ       done119
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVUPS   Z8, 64(SI)(BX*2)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done116
-	VMOVUPS   Z9, (SI)(DI*1)
-	VMOVUPS   Z10, 64(SI)(DI*1)
-	VMOVDQU32 Z11, K1, 128(SI)(DI*1)
+	JEQ       done119
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVUPS   Z11, 64(SI)(DI*1)
+	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done116
-	VMOVUPS   Z12, (SI)(BX*4)
-	VMOVUPS   Z13, 64(SI)(BX*4)
-	VMOVDQU32 Z14, K1, 128(SI)(BX*4)
+	JEQ       done119
+	VMOVUPS   Z13, (SI)(BX*4)
+	VMOVUPS   Z14, 64(SI)(BX*4)
+	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done116
-	VMOVUPS   Z15, (SI)(R8*1)
-	VMOVUPS   Z16, 64(SI)(R8*1)
-	VMOVDQU32 Z17, K1, 128(SI)(R8*1)
+	JEQ       done119
+	VMOVUPS   Z16, (SI)(R8*1)
+	VMOVUPS   Z17, 64(SI)(R8*1)
+	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
 
-done116:
+done119:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
 
 done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
-	VMOVUPS      128(BX)(DX*4), Z2
-	VMOVUPS      192(BX)(DX*4), Z3
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done120
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+	VPADDD  192(BX)(DX*4), Z4, Z4
+
+done120:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VMOVUPS      192(SI)(DX*4), Z7
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z4, Z4
-	VPSUBD       Z4, Z0, Z0
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z7, Z4
-	VPSUBD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
+	VMOVUPS      (SI)(DX*4), Z5
+	VMOVUPS      64(SI)(DX*4), Z6
+	VMOVUPS      128(SI)(DX*4), Z7
+	VMOVUPS      192(SI)(DX*4), Z8
+	VPBROADCASTD BX, Z9
+	VPMULLD      Z9, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z7, Z5
+	VPSUBD       Z5, Z3, Z3
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z8, Z5
+	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6
 	VMOVAPS      Z3, Z7
-	VMOVAPS      Z0, Z8
+	VMOVAPS      Z4, Z8
 	VMOVAPS      Z1, Z9
 	VMOVAPS      Z2, Z10
 	VMOVAPS      Z3, Z11
-	VMOVAPS      Z0, Z12
+	VMOVAPS      Z4, Z12
 	VMOVAPS      Z1, Z13
 	VMOVAPS      Z2, Z14
 	VMOVAPS      Z3, Z15
-	VMOVAPS      Z0, Z16
+	VMOVAPS      Z4, Z16
 	VMOVAPS      Z1, Z17
 	VMOVAPS      Z2, Z18
 	VMOVAPS      Z3, Z19
-	VMOVAPS      Z0, Z20
+	VMOVAPS      Z4, Z20
 	VMOVAPS      Z1, Z21
 	VMOVAPS      Z2, Z22
 	VMOVAPS      Z3, Z23
+	VMOVAPS      Z4, Z24
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done118
-	CMPQ         CX, $+4
-	JGT          done120
-	CMPQ         CX, $+3
 	JGT          done122
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done124
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done126
+	CMPQ         CX, $+2
+	JGT          done128
+	CMPQ         CX, $+1
+	JGT          done130
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23811,13 +23962,13 @@ done7:
 	LEAQ         (SI)(DI*1), SI
 	SHLQ         $0x04, CX
 	IMUL3Q       $+3, CX, DI
-	VBROADCASTSS const_00010001<>+0(SB), Z24
+	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done127
+	JEQ          done131
 	MOVQ         $+0, R8
 
-loop128:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -23831,43 +23982,43 @@ loop128:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done129
+	JGE  done133
 
-loop130:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R8), Z29
-	VPMADDUBSW   Z25, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z0, Z0
-	VPMADDUBSW   Z26, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z1, Z1
-	VPMADDUBSW   Z27, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z2, Z2
-	VPMADDUBSW   Z28, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z3, Z3
+	VMOVUPS      (SI), Z26
+	VMOVUPS      (SI)(CX*1), Z27
+	VMOVUPS      (SI)(CX*2), Z28
+	VMOVUPS      (SI)(DI*1), Z29
+	VBROADCASTSS (R8), Z30
+	VPMADDUBSW   Z26, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z1, Z1
+	VPMADDUBSW   Z27, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z2, Z2
+	VPMADDUBSW   Z28, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z3, Z3
+	VPMADDUBSW   Z29, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z4, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop130
+	JLT          loop134
 
-done129:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop128
+	JLT  loop132
 
-done127:
-	JMP done125
+done131:
+	JMP done129
 
-done126:
+done130:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23894,13 +24045,13 @@ done126:
 	MOVQ         (R8)(R9*8), R10
 	MOVQ         8(R8)(R9*8), R8
 	SUBQ         R10, R8
-	VBROADCASTSS const_00010001<>+0(SB), Z24
+	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done131
+	JEQ          done135
 	MOVQ         $+0, R9
 
-loop132:
+loop136:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -23914,57 +24065,57 @@ loop132:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done133
+	JGE  done137
 
-loop134:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z0, Z0
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z1, Z1
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z2, Z2
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z3, Z3
-	VBROADCASTSS (R9)(R8*1), Z29
-	VPMADDUBSW   Z25, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z4, Z4
-	VPMADDUBSW   Z26, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z5, Z5
-	VPMADDUBSW   Z27, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z6, Z6
-	VPMADDUBSW   Z28, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z7, Z7
+	VMOVUPS      (SI), Z26
+	VMOVUPS      (SI)(CX*1), Z27
+	VMOVUPS      (SI)(CX*2), Z28
+	VMOVUPS      (SI)(DI*1), Z29
+	VBROADCASTSS (R9), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z1, Z1
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z2, Z2
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z3, Z3
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
+	VPADDD       Z30, Z4, Z4
+	VBROADCASTSS (R9)(R8*1), Z30
+	VPMADDUBSW   Z26, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z5, Z5
+	VPMADDUBSW   Z27, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z6, Z6
+	VPMADDUBSW   Z28, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z7, Z7
+	VPMADDUBSW   Z29, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z8, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop134
+	JLT          loop138
 
-done133:
+done137:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop132
+	JLT  loop136
 
-done131:
-done125:
-	JMP done123
+done135:
+done129:
+	JMP done127
 
-done124:
+done128:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -23993,13 +24144,13 @@ done124:
 	MOVQ         16(R8)(R9*8), R8
 	SUBQ         R10, R8
 	SUBQ         R10, R11
-	VBROADCASTSS const_00010001<>+0(SB), Z24
+	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done135
+	JEQ          done139
 	MOVQ         $+0, R9
 
-loop136:
+loop140:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -24013,70 +24164,70 @@ loop136:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done137
+	JGE  done141
 
-loop138:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z0, Z0
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z1, Z1
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z2, Z2
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z3, Z3
-	VBROADCASTSS (R9)(R11*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VMOVUPS      (SI), Z26
+	VMOVUPS      (SI)(CX*1), Z27
+	VMOVUPS      (SI)(CX*2), Z28
+	VMOVUPS      (SI)(DI*1), Z29
+	VBROADCASTSS (R9), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z1, Z1
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z2, Z2
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z3, Z3
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z4, Z4
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z5, Z5
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z6, Z6
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z7, Z7
-	VBROADCASTSS (R9)(R8*1), Z29
-	VPMADDUBSW   Z25, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z8, Z8
-	VPMADDUBSW   Z26, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z9, Z9
-	VPMADDUBSW   Z27, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z10, Z10
-	VPMADDUBSW   Z28, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z11, Z11
+	VBROADCASTSS (R9)(R11*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
+	VPADDD       Z30, Z8, Z8
+	VBROADCASTSS (R9)(R8*1), Z30
+	VPMADDUBSW   Z26, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z9, Z9
+	VPMADDUBSW   Z27, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z10, Z10
+	VPMADDUBSW   Z28, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z11, Z11
+	VPMADDUBSW   Z29, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z12, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop138
+	JLT          loop142
 
-done137:
+done141:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop136
+	JLT  loop140
 
-done135:
-done123:
-	JMP done121
+done139:
+done127:
+	JMP done125
 
-done122:
+done126:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -24107,13 +24258,13 @@ done122:
 	SUBQ         R10, R8
 	SUBQ         R10, R12
 	SUBQ         R10, R11
-	VBROADCASTSS const_00010001<>+0(SB), Z24
+	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done139
+	JEQ          done143
 	MOVQ         $+0, R9
 
-loop140:
+loop144:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -24127,83 +24278,83 @@ loop140:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done141
+	JGE  done145
 
-loop142:
+loop146:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z0, Z0
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z1, Z1
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z2, Z2
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z3, Z3
-	VBROADCASTSS (R9)(R11*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VMOVUPS      (SI), Z26
+	VMOVUPS      (SI)(CX*1), Z27
+	VMOVUPS      (SI)(CX*2), Z28
+	VMOVUPS      (SI)(DI*1), Z29
+	VBROADCASTSS (R9), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z1, Z1
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z2, Z2
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z3, Z3
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z4, Z4
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z5, Z5
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z6, Z6
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z7, Z7
-	VBROADCASTSS (R9)(R12*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VBROADCASTSS (R9)(R11*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z8, Z8
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z9, Z9
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z10, Z10
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z11, Z11
-	VBROADCASTSS (R9)(R8*1), Z29
-	VPMADDUBSW   Z25, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z12, Z12
-	VPMADDUBSW   Z26, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z13, Z13
-	VPMADDUBSW   Z27, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z14, Z14
-	VPMADDUBSW   Z28, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z15, Z15
+	VBROADCASTSS (R9)(R12*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
+	VPADDD       Z30, Z12, Z12
+	VBROADCASTSS (R9)(R8*1), Z30
+	VPMADDUBSW   Z26, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z13, Z13
+	VPMADDUBSW   Z27, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z14, Z14
+	VPMADDUBSW   Z28, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z15, Z15
+	VPMADDUBSW   Z29, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z16, Z16
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop142
+	JLT          loop146
 
-done141:
+done145:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop140
+	JLT  loop144
 
-done139:
-done121:
-	JMP done119
+done143:
+done125:
+	JMP done123
 
-done120:
+done124:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -24236,13 +24387,13 @@ done120:
 	SUBQ         R10, R13
 	SUBQ         R10, R12
 	SUBQ         R10, R11
-	VBROADCASTSS const_00010001<>+0(SB), Z24
+	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done143
+	JEQ          done147
 	MOVQ         $+0, R9
 
-loop144:
+loop148:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -24256,96 +24407,96 @@ loop144:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done145
+	JGE  done149
 
-loop146:
+loop150:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z0, Z0
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z1, Z1
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z2, Z2
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z3, Z3
-	VBROADCASTSS (R9)(R11*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VMOVUPS      (SI), Z26
+	VMOVUPS      (SI)(CX*1), Z27
+	VMOVUPS      (SI)(CX*2), Z28
+	VMOVUPS      (SI)(DI*1), Z29
+	VBROADCASTSS (R9), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z1, Z1
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z2, Z2
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z3, Z3
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z4, Z4
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z5, Z5
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z6, Z6
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z7, Z7
-	VBROADCASTSS (R9)(R12*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VBROADCASTSS (R9)(R11*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z8, Z8
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z9, Z9
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z10, Z10
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z11, Z11
-	VBROADCASTSS (R9)(R13*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VBROADCASTSS (R9)(R12*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z12, Z12
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z13, Z13
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z14, Z14
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z15, Z15
-	VBROADCASTSS (R9)(R8*1), Z29
-	VPMADDUBSW   Z25, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z16, Z16
-	VPMADDUBSW   Z26, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z17, Z17
-	VPMADDUBSW   Z27, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z18, Z18
-	VPMADDUBSW   Z28, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z19, Z19
+	VBROADCASTSS (R9)(R13*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
+	VPADDD       Z30, Z16, Z16
+	VBROADCASTSS (R9)(R8*1), Z30
+	VPMADDUBSW   Z26, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z17, Z17
+	VPMADDUBSW   Z27, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z18, Z18
+	VPMADDUBSW   Z28, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z19, Z19
+	VPMADDUBSW   Z29, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z20, Z20
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop146
+	JLT          loop150
 
-done145:
+done149:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop144
+	JLT  loop148
 
-done143:
-done119:
-	JMP done117
+done147:
+done123:
+	JMP done121
 
-done118:
+done122:
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -24380,13 +24531,13 @@ done118:
 	SUBQ         R10, R13
 	SUBQ         R10, R12
 	SUBQ         R10, R11
-	VBROADCASTSS const_00010001<>+0(SB), Z24
+	VBROADCASTSS const_00010001<>+0(SB), Z25
 	MOVQ         taps_len+80(FP), R9
 	CMPQ         R9, $+0
-	JEQ          done147
+	JEQ          done151
 	MOVQ         $+0, R9
 
-loop148:
+loop152:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -24400,106 +24551,106 @@ loop148:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done149
+	JGE  done153
 
-loop150:
+loop154:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z0, Z0
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z1, Z1
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z2, Z2
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z3, Z3
-	VBROADCASTSS (R9)(R11*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VMOVUPS      (SI), Z26
+	VMOVUPS      (SI)(CX*1), Z27
+	VMOVUPS      (SI)(CX*2), Z28
+	VMOVUPS      (SI)(DI*1), Z29
+	VBROADCASTSS (R9), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z1, Z1
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z2, Z2
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z3, Z3
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z4, Z4
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z5, Z5
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z6, Z6
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z7, Z7
-	VBROADCASTSS (R9)(R12*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VBROADCASTSS (R9)(R11*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z5, Z5
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z6, Z6
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z7, Z7
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z8, Z8
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z9, Z9
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z10, Z10
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z11, Z11
-	VBROADCASTSS (R9)(R13*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VBROADCASTSS (R9)(R12*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z9, Z9
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z10, Z10
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z11, Z11
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z12, Z12
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z13, Z13
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z14, Z14
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z15, Z15
-	VBROADCASTSS (R9)(R14*1), Z29
-	VPMADDUBSW   Z25, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
+	VBROADCASTSS (R9)(R13*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z13, Z13
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z14, Z14
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z15, Z15
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
 	VPADDD       Z30, Z16, Z16
-	VPMADDUBSW   Z26, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z17, Z17
-	VPMADDUBSW   Z27, Z29, Z30
-	VPMADDWD     Z24, Z30, Z30
-	VPADDD       Z30, Z18, Z18
-	VPMADDUBSW   Z28, Z29, Z29
-	VPMADDWD     Z24, Z29, Z29
-	VPADDD       Z29, Z19, Z19
-	VBROADCASTSS (R9)(R8*1), Z29
-	VPMADDUBSW   Z25, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z20, Z20
-	VPMADDUBSW   Z26, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z21, Z21
-	VPMADDUBSW   Z27, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z22, Z22
-	VPMADDUBSW   Z28, Z29, Z25
-	VPMADDWD     Z24, Z25, Z25
-	VPADDD       Z25, Z23, Z23
+	VBROADCASTSS (R9)(R14*1), Z30
+	VPMADDUBSW   Z26, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z17, Z17
+	VPMADDUBSW   Z27, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z18, Z18
+	VPMADDUBSW   Z28, Z30, Z31
+	VPMADDWD     Z25, Z31, Z31
+	VPADDD       Z31, Z19, Z19
+	VPMADDUBSW   Z29, Z30, Z30
+	VPMADDWD     Z25, Z30, Z30
+	VPADDD       Z30, Z20, Z20
+	VBROADCASTSS (R9)(R8*1), Z30
+	VPMADDUBSW   Z26, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z21, Z21
+	VPMADDUBSW   Z27, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z22, Z22
+	VPMADDUBSW   Z28, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z23, Z23
+	VPMADDUBSW   Z29, Z30, Z26
+	VPMADDWD     Z25, Z26, Z26
+	VPADDD       Z26, Z24, Z24
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop150
+	JLT          loop154
 
-done149:
+done153:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop148
+	JLT  loop152
 
-done147:
-done117:
+done151:
+done121:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -24520,67 +24671,67 @@ done117:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVDQU32 Z3, K1, 192(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVUPS   Z3, 128(SI)
+	VMOVDQU32 Z4, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done151
-	VMOVUPS   Z4, (SI)(BX*1)
-	VMOVUPS   Z5, 64(SI)(BX*1)
-	VMOVUPS   Z6, 128(SI)(BX*1)
-	VMOVDQU32 Z7, K1, 192(SI)(BX*1)
+	JEQ       done155
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVUPS   Z6, 64(SI)(BX*1)
+	VMOVUPS   Z7, 128(SI)(BX*1)
+	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done151
-	VMOVUPS   Z8, (SI)(BX*2)
-	VMOVUPS   Z9, 64(SI)(BX*2)
-	VMOVUPS   Z10, 128(SI)(BX*2)
-	VMOVDQU32 Z11, K1, 192(SI)(BX*2)
+	JEQ       done155
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVUPS   Z11, 128(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done151
-	VMOVUPS   Z12, (SI)(DI*1)
-	VMOVUPS   Z13, 64(SI)(DI*1)
-	VMOVUPS   Z14, 128(SI)(DI*1)
-	VMOVDQU32 Z15, K1, 192(SI)(DI*1)
+	JEQ       done155
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVUPS   Z15, 128(SI)(DI*1)
+	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done151
-	VMOVUPS   Z16, (SI)(BX*4)
-	VMOVUPS   Z17, 64(SI)(BX*4)
-	VMOVUPS   Z18, 128(SI)(BX*4)
-	VMOVDQU32 Z19, K1, 192(SI)(BX*4)
+	JEQ       done155
+	VMOVUPS   Z17, (SI)(BX*4)
+	VMOVUPS   Z18, 64(SI)(BX*4)
+	VMOVUPS   Z19, 128(SI)(BX*4)
+	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done151
-	VMOVUPS   Z20, (SI)(R8*1)
-	VMOVUPS   Z21, 64(SI)(R8*1)
-	VMOVUPS   Z22, 128(SI)(R8*1)
-	VMOVDQU32 Z23, K1, 192(SI)(R8*1)
+	JEQ       done155
+	VMOVUPS   Z21, (SI)(R8*1)
+	VMOVUPS   Z22, 64(SI)(R8*1)
+	VMOVUPS   Z23, 128(SI)(R8*1)
+	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
 
-done151:
+done155:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
-	VMOVUPS Z18, 1344(AX)
-	VMOVUPS Z19, 1408(AX)
-	VMOVUPS Z20, 1472(AX)
-	VMOVUPS Z21, 1536(AX)
-	VMOVUPS Z22, 1600(AX)
-	VMOVUPS Z23, 1664(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	VMOVUPS Z24, 1664(AX)
 
 done6:
 	MOVQ    cols+184(FP), BX
@@ -24604,28 +24755,28 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done152
+	JGT     done156
 
-loop153:
+loop157:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop154:
-	VMOVUPS (R12), Z0
-	VMOVUPS Z0, (R13)
+loop158:
+	VMOVUPS (R12), Z1
+	VMOVUPS Z1, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop154
+	JNE     loop158
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop153
+	JLE     loop157
 
-done152:
+done156:
 	CMPQ  R8, R9
-	JGE   done155
+	JGE   done159
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -24634,16 +24785,16 @@ done152:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop156:
-	VMOVUPS   (R10), Z0
-	VMOVDQU32 Z0, K1, (DI)
+loop160:
+	VMOVUPS   (R10), Z1
+	VMOVDQU32 Z1, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop156
+	JNE       loop160
 
-done155:
+done159:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+184(FP), BX
@@ -24665,12 +24816,13 @@ done1:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, BMI2, CMOV, MMX+
 TEXT ·QuadProductI32AVX512VNNI(SB), $1984-333
 	NO_LOCAL_POINTERS
-	LEAQ 63(SP), AX
-	ANDQ $-64, AX
-	MOVQ $+0, CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JGE  done1
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   $+0, CX
+	MOVQ   starts_len+56(FP), DX
+	CMPQ   CX, DX
+	JGE    done1
+	VXORPS X0, X0, X0
 
 loop2:
 	MOVQ    starts_len+56(FP), DX
@@ -24689,39 +24841,45 @@ loop2:
 	JGE     done3
 
 loop4:
-	MOVQ         cols+184(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+48
-	JGT          done7
-	CMPQ         BX, $+32
-	JGT          done9
-	CMPQ         BX, $+16
-	JGT          done11
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
+	MOVQ    cols+184(FP), BX
+	SUBQ    DX, BX
+	CMPQ    BX, $+48
+	JGT     done7
+	CMPQ    BX, $+32
+	JGT     done9
+	CMPQ    BX, $+16
+	JGT     done11
+	VMOVAPS Z0, Z1
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done12
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+
+done12:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z1
-	VPBROADCASTD BX, Z2
-	VPMULLD      Z2, Z1, Z1
-	VPSUBD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
+	VMOVUPS      (SI)(DX*4), Z2
+	VPBROADCASTD BX, Z3
+	VPMULLD      Z3, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	VMOVAPS      Z1, Z5
+	VMOVAPS      Z1, Z6
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done13
+	JGT          done14
 	CMPQ         CX, $+4
-	JGT          done15
+	JGT          done16
 	CMPQ         CX, $+3
-	JGT          done17
+	JGT          done18
 	CMPQ         CX, $+2
-	JGT          done19
+	JGT          done20
 	CMPQ         CX, $+1
-	JGT          done21
+	JGT          done22
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -24743,10 +24901,10 @@ loop4:
 	LEAQ         (SI)(DI*1), CX
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
-	JEQ          done22
+	JEQ          done23
 	MOVQ         $+0, SI
 
-loop23:
+loop24:
 	LEAQ 1(SI), DI
 	MOVQ DI, (AX)
 	MOVQ taps_base+72(FP), DI
@@ -24760,29 +24918,29 @@ loop23:
 	MOVQ run+144(FP), DI
 	LEAQ (SI)(DI*1), DI
 	CMPQ SI, DI
-	JGE  done24
+	JGE  done25
 
-loop25:
+loop26:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (SI), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (SI), Z8
+	VPDPBUSD     Z7, Z8, Z1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
-	JLT          loop25
+	JLT          loop26
 
-done24:
+done25:
 	MOVQ (AX), SI
 	MOVQ taps_len+80(FP), DI
 	CMPQ SI, DI
-	JLT  loop23
+	JLT  loop24
+
+done23:
+	JMP done21
 
 done22:
-	JMP done20
-
-done21:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24809,10 +24967,10 @@ done21:
 	SUBQ   R8, SI
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done26
+	JEQ    done27
 	MOVQ   $+0, DI
 
-loop27:
+loop28:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -24826,32 +24984,32 @@ loop27:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done28
+	JGE  done29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(SI*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPBUSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPBUSD     Z7, Z8, Z2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop29
+	JLT          loop30
 
-done28:
+done29:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop27
+	JLT  loop28
 
-done26:
+done27:
+done21:
+	JMP done19
+
 done20:
-	JMP done18
-
-done19:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24880,10 +25038,10 @@ done19:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done30
+	JEQ    done31
 	MOVQ   $+0, DI
 
-loop31:
+loop32:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -24897,34 +25055,34 @@ loop31:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done33
 
-loop33:
+loop34:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(SI*1), Z7
-	VPDPBUSD     Z6, Z7, Z2
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPBUSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*1), Z8
+	VPDPBUSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPBUSD     Z7, Z8, Z3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop33
+	JLT          loop34
 
-done32:
+done33:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop31
+	JLT  loop32
 
-done30:
+done31:
+done19:
+	JMP done17
+
 done18:
-	JMP done16
-
-done17:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -24955,10 +25113,10 @@ done17:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done34
+	JEQ    done35
 	MOVQ   $+0, DI
 
-loop35:
+loop36:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -24972,36 +25130,36 @@ loop35:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done36
+	JGE  done37
 
-loop37:
+loop38:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(R10*1), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VBROADCASTSS (DI)(SI*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPBUSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*1), Z8
+	VPDPBUSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(R10*1), Z8
+	VPDPBUSD     Z7, Z8, Z3
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPBUSD     Z7, Z8, Z4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop37
+	JLT          loop38
 
-done36:
+done37:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop35
+	JLT  loop36
 
-done34:
+done35:
+done17:
+	JMP done15
+
 done16:
-	JMP done14
-
-done15:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25034,10 +25192,10 @@ done15:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done38
+	JEQ    done39
 	MOVQ   $+0, DI
 
-loop39:
+loop40:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -25051,38 +25209,38 @@ loop39:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done40
+	JGE  done41
 
-loop41:
+loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(R10*1), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VBROADCASTSS (DI)(R11*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
-	VBROADCASTSS (DI)(SI*1), Z7
-	VPDPBUSD     Z6, Z7, Z4
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPBUSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*1), Z8
+	VPDPBUSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(R10*1), Z8
+	VPDPBUSD     Z7, Z8, Z3
+	VBROADCASTSS (DI)(R11*1), Z8
+	VPDPBUSD     Z7, Z8, Z4
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPBUSD     Z7, Z8, Z5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop41
+	JLT          loop42
 
-done40:
+done41:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop39
+	JLT  loop40
 
-done38:
+done39:
+done15:
+	JMP done13
+
 done14:
-	JMP done12
-
-done13:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25117,10 +25275,10 @@ done13:
 	SUBQ   R8, R9
 	MOVQ   taps_len+80(FP), DI
 	CMPQ   DI, $+0
-	JEQ    done42
+	JEQ    done43
 	MOVQ   $+0, DI
 
-loop43:
+loop44:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -25134,37 +25292,37 @@ loop43:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done44
+	JGE  done45
 
-loop45:
+loop46:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (DI), Z7
-	VPDPBUSD     Z6, Z7, Z0
-	VBROADCASTSS (DI)(R9*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
-	VBROADCASTSS (DI)(R10*1), Z7
-	VPDPBUSD     Z6, Z7, Z2
-	VBROADCASTSS (DI)(R11*1), Z7
-	VPDPBUSD     Z6, Z7, Z3
-	VBROADCASTSS (DI)(R12*1), Z7
-	VPDPBUSD     Z6, Z7, Z4
-	VBROADCASTSS (DI)(SI*1), Z7
-	VPDPBUSD     Z6, Z7, Z5
+	VMOVUPS      (CX), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPBUSD     Z7, Z8, Z1
+	VBROADCASTSS (DI)(R9*1), Z8
+	VPDPBUSD     Z7, Z8, Z2
+	VBROADCASTSS (DI)(R10*1), Z8
+	VPDPBUSD     Z7, Z8, Z3
+	VBROADCASTSS (DI)(R11*1), Z8
+	VPDPBUSD     Z7, Z8, Z4
+	VBROADCASTSS (DI)(R12*1), Z8
+	VPDPBUSD     Z7, Z8, Z5
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPBUSD     Z7, Z8, Z6
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop45
+	JLT          loop46
 
-done44:
+done45:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop43
+	JLT  loop44
 
-done42:
-done12:
+done43:
+done13:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -25184,69 +25342,76 @@ done12:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVDQU32 Z0, K1, (SI)
+	VMOVDQU32 Z1, K1, (SI)
 	CMPQ      R9, $+1
-	JEQ       done46
-	VMOVDQU32 Z1, K1, (SI)(BX*1)
+	JEQ       done47
+	VMOVDQU32 Z2, K1, (SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done46
-	VMOVDQU32 Z2, K1, (SI)(BX*2)
+	JEQ       done47
+	VMOVDQU32 Z3, K1, (SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done46
-	VMOVDQU32 Z3, K1, (SI)(DI*1)
+	JEQ       done47
+	VMOVDQU32 Z4, K1, (SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done46
-	VMOVDQU32 Z4, K1, (SI)(BX*4)
+	JEQ       done47
+	VMOVDQU32 Z5, K1, (SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done46
-	VMOVDQU32 Z5, K1, (SI)(R8*1)
+	JEQ       done47
+	VMOVDQU32 Z6, K1, (SI)(R8*1)
 
-done46:
+done47:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
 	JMP     done10
 
 done11:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done48
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+
+done48:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VMOVUPS      64(SI)(DX*4), Z3
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z2, Z2
-	VPSUBD       Z2, Z0, Z0
-	VPBROADCASTD BX, Z2
-	VPMULLD      Z2, Z3, Z2
-	VPSUBD       Z2, Z1, Z1
-	VMOVAPS      Z0, Z2
+	VMOVUPS      (SI)(DX*4), Z3
+	VMOVUPS      64(SI)(DX*4), Z4
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z3, Z3
+	VPSUBD       Z3, Z1, Z1
+	VPBROADCASTD BX, Z3
+	VPMULLD      Z3, Z4, Z3
+	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
-	VMOVAPS      Z0, Z4
+	VMOVAPS      Z2, Z4
 	VMOVAPS      Z1, Z5
-	VMOVAPS      Z0, Z6
+	VMOVAPS      Z2, Z6
 	VMOVAPS      Z1, Z7
-	VMOVAPS      Z0, Z8
+	VMOVAPS      Z2, Z8
 	VMOVAPS      Z1, Z9
-	VMOVAPS      Z0, Z10
+	VMOVAPS      Z2, Z10
 	VMOVAPS      Z1, Z11
+	VMOVAPS      Z2, Z12
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done48
-	CMPQ         CX, $+4
 	JGT          done50
-	CMPQ         CX, $+3
+	CMPQ         CX, $+4
 	JGT          done52
-	CMPQ         CX, $+2
+	CMPQ         CX, $+3
 	JGT          done54
-	CMPQ         CX, $+1
+	CMPQ         CX, $+2
 	JGT          done56
+	CMPQ         CX, $+1
+	JGT          done58
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -25269,10 +25434,10 @@ done11:
 	SHLQ         $0x04, CX
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done57
+	JEQ          done59
 	MOVQ         $+0, DI
 
-loop58:
+loop60:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -25286,31 +25451,31 @@ loop58:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done59
+	JGE  done61
 
-loop60:
+loop62:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (DI), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (DI), Z15
+	VPDPBUSD     Z13, Z15, Z1
+	VPDPBUSD     Z14, Z15, Z2
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop60
+	JLT          loop62
 
-done59:
+done61:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop58
+	JLT  loop60
 
-done57:
-	JMP done55
+done59:
+	JMP done57
 
-done56:
+done58:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25338,10 +25503,10 @@ done56:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done61
+	JEQ    done63
 	MOVQ   $+0, R8
 
-loop62:
+loop64:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -25355,35 +25520,35 @@ loop62:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done63
+	JGE  done65
 
-loop64:
+loop66:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(DI*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPBUSD     Z13, Z15, Z1
+	VPDPBUSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(DI*1), Z15
+	VPDPBUSD     Z13, Z15, Z3
+	VPDPBUSD     Z14, Z15, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop64
+	JLT          loop66
 
-done63:
+done65:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop62
+	JLT  loop64
 
-done61:
-done55:
-	JMP done53
+done63:
+done57:
+	JMP done55
 
-done54:
+done56:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25413,10 +25578,10 @@ done54:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done65
+	JEQ    done67
 	MOVQ   $+0, R8
 
-loop66:
+loop68:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -25430,38 +25595,38 @@ loop66:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done67
+	JGE  done69
 
-loop68:
+loop70:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(DI*1), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPBUSD     Z13, Z15, Z1
+	VPDPBUSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*1), Z15
+	VPDPBUSD     Z13, Z15, Z3
+	VPDPBUSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(DI*1), Z15
+	VPDPBUSD     Z13, Z15, Z5
+	VPDPBUSD     Z14, Z15, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop68
+	JLT          loop70
 
-done67:
+done69:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop66
+	JLT  loop68
 
-done65:
-done53:
-	JMP done51
+done67:
+done55:
+	JMP done53
 
-done52:
+done54:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25493,10 +25658,10 @@ done52:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done69
+	JEQ    done71
 	MOVQ   $+0, R8
 
-loop70:
+loop72:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -25510,37 +25675,125 @@ loop70:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done71
+	JGE  done73
 
-loop72:
+loop74:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(R11*1), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS (R8)(DI*1), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPBUSD     Z13, Z15, Z1
+	VPDPBUSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*1), Z15
+	VPDPBUSD     Z13, Z15, Z3
+	VPDPBUSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(R11*1), Z15
+	VPDPBUSD     Z13, Z15, Z5
+	VPDPBUSD     Z14, Z15, Z6
+	VBROADCASTSS (R8)(DI*1), Z15
+	VPDPBUSD     Z13, Z15, Z7
+	VPDPBUSD     Z14, Z15, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop72
+	JLT          loop74
 
-done71:
+done73:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop70
+	JLT  loop72
 
-done69:
+done71:
+done53:
+	JMP done51
+
+done52:
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   64(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
+	MOVQ   starts_base+48(FP), DI
+	MOVQ   64(AX), R8
+	MOVQ   (DI)(R8*8), R9
+	MOVQ   8(DI)(R8*8), R10
+	MOVQ   16(DI)(R8*8), R11
+	MOVQ   24(DI)(R8*8), R12
+	MOVQ   32(DI)(R8*8), DI
+	SUBQ   R9, DI
+	SUBQ   R9, R12
+	SUBQ   R9, R11
+	SUBQ   R9, R10
+	MOVQ   taps_len+80(FP), R8
+	CMPQ   R8, $+0
+	JEQ    done75
+	MOVQ   $+0, R8
+
+loop76:
+	LEAQ 1(R8), R9
+	MOVQ R9, (AX)
+	MOVQ taps_base+72(FP), R9
+	MOVQ (R9)(R8*8), R8
+	MOVQ starts_base+48(FP), R9
+	MOVQ 64(AX), R13
+	MOVQ (R9)(R13*8), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ a_base+24(FP), R9
+	LEAQ (R9)(R8*1), R8
+	MOVQ run+144(FP), R9
+	LEAQ (R8)(R9*1), R9
+	CMPQ R8, R9
+	JGE  done77
+
+loop78:
+	PREFETCHT0   (BX)
+	LEAQ         16(BX), BX
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPBUSD     Z13, Z15, Z1
+	VPDPBUSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*1), Z15
+	VPDPBUSD     Z13, Z15, Z3
+	VPDPBUSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(R11*1), Z15
+	VPDPBUSD     Z13, Z15, Z5
+	VPDPBUSD     Z14, Z15, Z6
+	VBROADCASTSS (R8)(R12*1), Z15
+	VPDPBUSD     Z13, Z15, Z7
+	VPDPBUSD     Z14, Z15, Z8
+	VBROADCASTSS (R8)(DI*1), Z15
+	VPDPBUSD     Z13, Z15, Z9
+	VPDPBUSD     Z14, Z15, Z10
+	LEAQ         64(SI), SI
+	LEAQ         4(R8), R8
+	CMPQ         R8, R9
+	JLT          loop78
+
+done77:
+	MOVQ (AX), R8
+	MOVQ taps_len+80(FP), R9
+	CMPQ R8, R9
+	JLT  loop76
+
+done75:
 done51:
 	JMP done49
 
@@ -25571,94 +25824,6 @@ done50:
 	MOVQ   8(DI)(R8*8), R10
 	MOVQ   16(DI)(R8*8), R11
 	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done73
-	MOVQ   $+0, R8
-
-loop74:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*1), R9
-	CMPQ R8, R9
-	JGE  done75
-
-loop76:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(R11*1), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS (R8)(R12*1), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VBROADCASTSS (R8)(DI*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop76
-
-done75:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop74
-
-done73:
-done49:
-	JMP done47
-
-done48:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*1), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*1), SI
-	SHLQ   $0x04, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
 	MOVQ   32(DI)(R8*8), R13
 	MOVQ   40(DI)(R8*8), DI
 	SUBQ   R9, DI
@@ -25668,10 +25833,10 @@ done48:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done77
+	JEQ    done79
 	MOVQ   $+0, R8
 
-loop78:
+loop80:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -25685,44 +25850,44 @@ loop78:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done79
+	JGE  done81
 
-loop80:
+loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z12
-	VMOVUPS      (SI)(CX*1), Z13
-	VBROADCASTSS (R8), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R8)(R10*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS (R8)(R11*1), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS (R8)(R12*1), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VBROADCASTSS (R8)(R13*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
-	VBROADCASTSS (R8)(DI*1), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
+	VMOVUPS      (SI), Z13
+	VMOVUPS      (SI)(CX*1), Z14
+	VBROADCASTSS (R8), Z15
+	VPDPBUSD     Z13, Z15, Z1
+	VPDPBUSD     Z14, Z15, Z2
+	VBROADCASTSS (R8)(R10*1), Z15
+	VPDPBUSD     Z13, Z15, Z3
+	VPDPBUSD     Z14, Z15, Z4
+	VBROADCASTSS (R8)(R11*1), Z15
+	VPDPBUSD     Z13, Z15, Z5
+	VPDPBUSD     Z14, Z15, Z6
+	VBROADCASTSS (R8)(R12*1), Z15
+	VPDPBUSD     Z13, Z15, Z7
+	VPDPBUSD     Z14, Z15, Z8
+	VBROADCASTSS (R8)(R13*1), Z15
+	VPDPBUSD     Z13, Z15, Z9
+	VPDPBUSD     Z14, Z15, Z10
+	VBROADCASTSS (R8)(DI*1), Z15
+	VPDPBUSD     Z13, Z15, Z11
+	VPDPBUSD     Z14, Z15, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop80
+	JLT          loop82
 
-done79:
+done81:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop78
+	JLT  loop80
 
-done77:
-done47:
+done79:
+done49:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -25743,93 +25908,101 @@ done47:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVDQU32 Z1, K1, 64(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVDQU32 Z2, K1, 64(SI)
 	CMPQ      R9, $+1
-	JEQ       done81
-	VMOVUPS   Z2, (SI)(BX*1)
-	VMOVDQU32 Z3, K1, 64(SI)(BX*1)
+	JEQ       done83
+	VMOVUPS   Z3, (SI)(BX*1)
+	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done81
-	VMOVUPS   Z4, (SI)(BX*2)
-	VMOVDQU32 Z5, K1, 64(SI)(BX*2)
+	JEQ       done83
+	VMOVUPS   Z5, (SI)(BX*2)
+	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done81
-	VMOVUPS   Z6, (SI)(DI*1)
-	VMOVDQU32 Z7, K1, 64(SI)(DI*1)
+	JEQ       done83
+	VMOVUPS   Z7, (SI)(DI*1)
+	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done81
-	VMOVUPS   Z8, (SI)(BX*4)
-	VMOVDQU32 Z9, K1, 64(SI)(BX*4)
+	JEQ       done83
+	VMOVUPS   Z9, (SI)(BX*4)
+	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done81
-	VMOVUPS   Z10, (SI)(R8*1)
-	VMOVDQU32 Z11, K1, 64(SI)(R8*1)
+	JEQ       done83
+	VMOVUPS   Z11, (SI)(R8*1)
+	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
 
-done81:
+done83:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
 
 done10:
 	JMP done8
 
 done9:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
-	VMOVUPS      128(BX)(DX*4), Z2
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done84
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+
+done84:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VMOVUPS      128(SI)(DX*4), Z5
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z3, Z3
-	VPSUBD       Z3, Z0, Z0
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z5, Z3
-	VPSUBD       Z3, Z2, Z2
-	VMOVAPS      Z0, Z3
+	VMOVUPS      (SI)(DX*4), Z4
+	VMOVUPS      64(SI)(DX*4), Z5
+	VMOVUPS      128(SI)(DX*4), Z6
+	VPBROADCASTD BX, Z7
+	VPMULLD      Z7, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPBROADCASTD BX, Z4
+	VPMULLD      Z4, Z5, Z4
+	VPSUBD       Z4, Z2, Z2
+	VPBROADCASTD BX, Z4
+	VPMULLD      Z4, Z6, Z4
+	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
-	VMOVAPS      Z0, Z6
+	VMOVAPS      Z3, Z6
 	VMOVAPS      Z1, Z7
 	VMOVAPS      Z2, Z8
-	VMOVAPS      Z0, Z9
+	VMOVAPS      Z3, Z9
 	VMOVAPS      Z1, Z10
 	VMOVAPS      Z2, Z11
-	VMOVAPS      Z0, Z12
+	VMOVAPS      Z3, Z12
 	VMOVAPS      Z1, Z13
 	VMOVAPS      Z2, Z14
-	VMOVAPS      Z0, Z15
+	VMOVAPS      Z3, Z15
 	VMOVAPS      Z1, Z16
 	VMOVAPS      Z2, Z17
+	VMOVAPS      Z3, Z18
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done83
+	JGT          done86
 	CMPQ         CX, $+4
-	JGT          done85
+	JGT          done88
 	CMPQ         CX, $+3
-	JGT          done87
+	JGT          done90
 	CMPQ         CX, $+2
-	JGT          done89
+	JGT          done92
 	CMPQ         CX, $+1
-	JGT          done91
+	JGT          done94
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -25852,10 +26025,10 @@ done9:
 	SHLQ         $0x04, CX
 	MOVQ         taps_len+80(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done92
+	JEQ          done95
 	MOVQ         $+0, DI
 
-loop93:
+loop96:
 	LEAQ 1(DI), R8
 	MOVQ R8, (AX)
 	MOVQ taps_base+72(FP), R8
@@ -25869,33 +26042,33 @@ loop93:
 	MOVQ run+144(FP), R8
 	LEAQ (DI)(R8*1), R8
 	CMPQ DI, R8
-	JGE  done94
+	JGE  done97
 
-loop95:
+loop98:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (DI), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (DI), Z22
+	VPDPBUSD     Z19, Z22, Z1
+	VPDPBUSD     Z20, Z22, Z2
+	VPDPBUSD     Z21, Z22, Z3
 	LEAQ         64(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
-	JLT          loop95
+	JLT          loop98
 
-done94:
+done97:
 	MOVQ (AX), DI
 	MOVQ taps_len+80(FP), R8
 	CMPQ DI, R8
-	JLT  loop93
+	JLT  loop96
 
-done92:
-	JMP done90
+done95:
+	JMP done93
 
-done91:
+done94:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -25923,10 +26096,10 @@ done91:
 	SUBQ   R9, DI
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done96
+	JEQ    done99
 	MOVQ   $+0, R8
 
-loop97:
+loop100:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -25940,38 +26113,38 @@ loop97:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done98
+	JGE  done101
 
-loop99:
+loop102:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(DI*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPBUSD     Z19, Z22, Z1
+	VPDPBUSD     Z20, Z22, Z2
+	VPDPBUSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(DI*1), Z22
+	VPDPBUSD     Z19, Z22, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z21, Z22, Z6
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop99
+	JLT          loop102
 
-done98:
+done101:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop97
+	JLT  loop100
 
-done96:
-done90:
-	JMP done88
+done99:
+done93:
+	JMP done91
 
-done89:
+done92:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26001,10 +26174,10 @@ done89:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done100
+	JEQ    done103
 	MOVQ   $+0, R8
 
-loop101:
+loop104:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -26018,42 +26191,42 @@ loop101:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done102
+	JGE  done105
 
-loop103:
+loop106:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(DI*1), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPBUSD     Z19, Z22, Z1
+	VPDPBUSD     Z20, Z22, Z2
+	VPDPBUSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*1), Z22
+	VPDPBUSD     Z19, Z22, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(DI*1), Z22
+	VPDPBUSD     Z19, Z22, Z7
+	VPDPBUSD     Z20, Z22, Z8
+	VPDPBUSD     Z21, Z22, Z9
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop103
+	JLT          loop106
 
-done102:
+done105:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop101
+	JLT  loop104
 
-done100:
-done88:
-	JMP done86
+done103:
+done91:
+	JMP done89
 
-done87:
+done90:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26085,10 +26258,10 @@ done87:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done104
+	JEQ    done107
 	MOVQ   $+0, R8
 
-loop105:
+loop108:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -26102,46 +26275,46 @@ loop105:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done106
+	JGE  done109
 
-loop107:
+loop110:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(R11*1), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
-	VBROADCASTSS (R8)(DI*1), Z21
-	VPDPBUSD     Z18, Z21, Z9
-	VPDPBUSD     Z19, Z21, Z10
-	VPDPBUSD     Z20, Z21, Z11
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPBUSD     Z19, Z22, Z1
+	VPDPBUSD     Z20, Z22, Z2
+	VPDPBUSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*1), Z22
+	VPDPBUSD     Z19, Z22, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(R11*1), Z22
+	VPDPBUSD     Z19, Z22, Z7
+	VPDPBUSD     Z20, Z22, Z8
+	VPDPBUSD     Z21, Z22, Z9
+	VBROADCASTSS (R8)(DI*1), Z22
+	VPDPBUSD     Z19, Z22, Z10
+	VPDPBUSD     Z20, Z22, Z11
+	VPDPBUSD     Z21, Z22, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop107
+	JLT          loop110
 
-done106:
+done109:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop105
+	JLT  loop108
 
-done104:
-done86:
-	JMP done84
+done107:
+done89:
+	JMP done87
 
-done85:
+done88:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26175,10 +26348,10 @@ done85:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done108
+	JEQ    done111
 	MOVQ   $+0, R8
 
-loop109:
+loop112:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -26192,50 +26365,50 @@ loop109:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done110
+	JGE  done113
 
-loop111:
+loop114:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(R11*1), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
-	VBROADCASTSS (R8)(R12*1), Z21
-	VPDPBUSD     Z18, Z21, Z9
-	VPDPBUSD     Z19, Z21, Z10
-	VPDPBUSD     Z20, Z21, Z11
-	VBROADCASTSS (R8)(DI*1), Z21
-	VPDPBUSD     Z18, Z21, Z12
-	VPDPBUSD     Z19, Z21, Z13
-	VPDPBUSD     Z20, Z21, Z14
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPBUSD     Z19, Z22, Z1
+	VPDPBUSD     Z20, Z22, Z2
+	VPDPBUSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*1), Z22
+	VPDPBUSD     Z19, Z22, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(R11*1), Z22
+	VPDPBUSD     Z19, Z22, Z7
+	VPDPBUSD     Z20, Z22, Z8
+	VPDPBUSD     Z21, Z22, Z9
+	VBROADCASTSS (R8)(R12*1), Z22
+	VPDPBUSD     Z19, Z22, Z10
+	VPDPBUSD     Z20, Z22, Z11
+	VPDPBUSD     Z21, Z22, Z12
+	VBROADCASTSS (R8)(DI*1), Z22
+	VPDPBUSD     Z19, Z22, Z13
+	VPDPBUSD     Z20, Z22, Z14
+	VPDPBUSD     Z21, Z22, Z15
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop111
+	JLT          loop114
 
-done110:
+done113:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop109
+	JLT  loop112
 
-done108:
-done84:
-	JMP done82
+done111:
+done87:
+	JMP done85
 
-done83:
+done86:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26271,10 +26444,10 @@ done83:
 	SUBQ   R9, R10
 	MOVQ   taps_len+80(FP), R8
 	CMPQ   R8, $+0
-	JEQ    done112
+	JEQ    done115
 	MOVQ   $+0, R8
 
-loop113:
+loop116:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -26288,51 +26461,51 @@ loop113:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done114
+	JGE  done117
 
-loop115:
+loop118:
 	PREFETCHT0   (BX)
 	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z18
-	VMOVUPS      (SI)(CX*1), Z19
-	VMOVUPS      (SI)(CX*2), Z20
-	VBROADCASTSS (R8), Z21
-	VPDPBUSD     Z18, Z21, Z0
-	VPDPBUSD     Z19, Z21, Z1
-	VPDPBUSD     Z20, Z21, Z2
-	VBROADCASTSS (R8)(R10*1), Z21
-	VPDPBUSD     Z18, Z21, Z3
-	VPDPBUSD     Z19, Z21, Z4
-	VPDPBUSD     Z20, Z21, Z5
-	VBROADCASTSS (R8)(R11*1), Z21
-	VPDPBUSD     Z18, Z21, Z6
-	VPDPBUSD     Z19, Z21, Z7
-	VPDPBUSD     Z20, Z21, Z8
-	VBROADCASTSS (R8)(R12*1), Z21
-	VPDPBUSD     Z18, Z21, Z9
-	VPDPBUSD     Z19, Z21, Z10
-	VPDPBUSD     Z20, Z21, Z11
-	VBROADCASTSS (R8)(R13*1), Z21
-	VPDPBUSD     Z18, Z21, Z12
-	VPDPBUSD     Z19, Z21, Z13
-	VPDPBUSD     Z20, Z21, Z14
-	VBROADCASTSS (R8)(DI*1), Z21
-	VPDPBUSD     Z18, Z21, Z15
-	VPDPBUSD     Z19, Z21, Z16
-	VPDPBUSD     Z20, Z21, Z17
+	VMOVUPS      (SI), Z19
+	VMOVUPS      (SI)(CX*1), Z20
+	VMOVUPS      (SI)(CX*2), Z21
+	VBROADCASTSS (R8), Z22
+	VPDPBUSD     Z19, Z22, Z1
+	VPDPBUSD     Z20, Z22, Z2
+	VPDPBUSD     Z21, Z22, Z3
+	VBROADCASTSS (R8)(R10*1), Z22
+	VPDPBUSD     Z19, Z22, Z4
+	VPDPBUSD     Z20, Z22, Z5
+	VPDPBUSD     Z21, Z22, Z6
+	VBROADCASTSS (R8)(R11*1), Z22
+	VPDPBUSD     Z19, Z22, Z7
+	VPDPBUSD     Z20, Z22, Z8
+	VPDPBUSD     Z21, Z22, Z9
+	VBROADCASTSS (R8)(R12*1), Z22
+	VPDPBUSD     Z19, Z22, Z10
+	VPDPBUSD     Z20, Z22, Z11
+	VPDPBUSD     Z21, Z22, Z12
+	VBROADCASTSS (R8)(R13*1), Z22
+	VPDPBUSD     Z19, Z22, Z13
+	VPDPBUSD     Z20, Z22, Z14
+	VPDPBUSD     Z21, Z22, Z15
+	VBROADCASTSS (R8)(DI*1), Z22
+	VPDPBUSD     Z19, Z22, Z16
+	VPDPBUSD     Z20, Z22, Z17
+	VPDPBUSD     Z21, Z22, Z18
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop115
+	JLT          loop118
 
-done114:
+done117:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop113
+	JLT  loop116
 
-done112:
-done82:
+done115:
+done85:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -26353,115 +26526,124 @@ done82:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVDQU32 Z2, K1, 128(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVDQU32 Z3, K1, 128(SI)
 	CMPQ      R9, $+1
-	JEQ       done116
-	VMOVUPS   Z3, (SI)(BX*1)
-	VMOVUPS   Z4, 64(SI)(BX*1)
-	VMOVDQU32 Z5, K1, 128(SI)(BX*1)
+	JEQ       done119
+	VMOVUPS   Z4, (SI)(BX*1)
+	VMOVUPS   Z5, 64(SI)(BX*1)
+	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done116
-	VMOVUPS   Z6, (SI)(BX*2)
-	VMOVUPS   Z7, 64(SI)(BX*2)
-	VMOVDQU32 Z8, K1, 128(SI)(BX*2)
+	JEQ       done119
+	VMOVUPS   Z7, (SI)(BX*2)
+	VMOVUPS   Z8, 64(SI)(BX*2)
+	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done116
-	VMOVUPS   Z9, (SI)(DI*1)
-	VMOVUPS   Z10, 64(SI)(DI*1)
-	VMOVDQU32 Z11, K1, 128(SI)(DI*1)
+	JEQ       done119
+	VMOVUPS   Z10, (SI)(DI*1)
+	VMOVUPS   Z11, 64(SI)(DI*1)
+	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done116
-	VMOVUPS   Z12, (SI)(BX*4)
-	VMOVUPS   Z13, 64(SI)(BX*4)
-	VMOVDQU32 Z14, K1, 128(SI)(BX*4)
+	JEQ       done119
+	VMOVUPS   Z13, (SI)(BX*4)
+	VMOVUPS   Z14, 64(SI)(BX*4)
+	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done116
-	VMOVUPS   Z15, (SI)(R8*1)
-	VMOVUPS   Z16, 64(SI)(R8*1)
-	VMOVDQU32 Z17, K1, 128(SI)(R8*1)
+	JEQ       done119
+	VMOVUPS   Z16, (SI)(R8*1)
+	VMOVUPS   Z17, 64(SI)(R8*1)
+	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
 
-done116:
+done119:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
 
 done8:
 	JMP done6
 
 done7:
-	MOVQ         offsets_base+200(FP), BX
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      64(BX)(DX*4), Z1
-	VMOVUPS      128(BX)(DX*4), Z2
-	VMOVUPS      192(BX)(DX*4), Z3
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    offsets_len+208(FP), BX
+	CMPQ    BX, $+0
+	JEQ     done120
+	MOVQ    offsets_base+200(FP), BX
+	VPADDD  (BX)(DX*4), Z1, Z1
+	VPADDD  64(BX)(DX*4), Z2, Z2
+	VPADDD  128(BX)(DX*4), Z3, Z3
+	VPADDD  192(BX)(DX*4), Z4, Z4
+
+done120:
 	MOVBQZX      zero+176(FP), BX
 	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VMOVUPS      192(SI)(DX*4), Z7
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z4, Z4
-	VPSUBD       Z4, Z0, Z0
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z7, Z4
-	VPSUBD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
+	VMOVUPS      (SI)(DX*4), Z5
+	VMOVUPS      64(SI)(DX*4), Z6
+	VMOVUPS      128(SI)(DX*4), Z7
+	VMOVUPS      192(SI)(DX*4), Z8
+	VPBROADCASTD BX, Z9
+	VPMULLD      Z9, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z7, Z5
+	VPSUBD       Z5, Z3, Z3
+	VPBROADCASTD BX, Z5
+	VPMULLD      Z5, Z8, Z5
+	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6
 	VMOVAPS      Z3, Z7
-	VMOVAPS      Z0, Z8
+	VMOVAPS      Z4, Z8
 	VMOVAPS      Z1, Z9
 	VMOVAPS      Z2, Z10
 	VMOVAPS      Z3, Z11
-	VMOVAPS      Z0, Z12
+	VMOVAPS      Z4, Z12
 	VMOVAPS      Z1, Z13
 	VMOVAPS      Z2, Z14
 	VMOVAPS      Z3, Z15
-	VMOVAPS      Z0, Z16
+	VMOVAPS      Z4, Z16
 	VMOVAPS      Z1, Z17
 	VMOVAPS      Z2, Z18
 	VMOVAPS      Z3, Z19
-	VMOVAPS      Z0, Z20
+	VMOVAPS      Z4, Z20
 	VMOVAPS      Z1, Z21
 	VMOVAPS      Z2, Z22
 	VMOVAPS      Z3, Z23
+	VMOVAPS      Z4, Z24
 	MOVQ         CX, 64(AX)
 	MOVQ         128(AX), CX
 	CMPQ         CX, $+5
-	JGT          done118
-	CMPQ         CX, $+4
-	JGT          done120
-	CMPQ         CX, $+3
 	JGT          done122
-	CMPQ         CX, $+2
+	CMPQ         CX, $+4
 	JGT          done124
-	CMPQ         CX, $+1
+	CMPQ         CX, $+3
 	JGT          done126
+	CMPQ         CX, $+2
+	JGT          done128
+	CMPQ         CX, $+1
+	JGT          done130
 	MOVQ         taps_len+80(FP), CX
 	MOVQ         run+144(FP), BX
 	IMULQ        BX, CX
@@ -26485,10 +26667,10 @@ done7:
 	IMUL3Q       $+3, CX, DI
 	MOVQ         taps_len+80(FP), R8
 	CMPQ         R8, $+0
-	JEQ          done127
+	JEQ          done131
 	MOVQ         $+0, R8
 
-loop128:
+loop132:
 	LEAQ 1(R8), R9
 	MOVQ R9, (AX)
 	MOVQ taps_base+72(FP), R9
@@ -26502,35 +26684,35 @@ loop128:
 	MOVQ run+144(FP), R9
 	LEAQ (R8)(R9*1), R9
 	CMPQ R8, R9
-	JGE  done129
+	JGE  done133
 
-loop130:
+loop134:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R8), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R8), Z29
+	VPDPBUSD     Z25, Z29, Z1
+	VPDPBUSD     Z26, Z29, Z2
+	VPDPBUSD     Z27, Z29, Z3
+	VPDPBUSD     Z28, Z29, Z4
 	LEAQ         64(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
-	JLT          loop130
+	JLT          loop134
 
-done129:
+done133:
 	MOVQ (AX), R8
 	MOVQ taps_len+80(FP), R9
 	CMPQ R8, R9
-	JLT  loop128
+	JLT  loop132
 
-done127:
-	JMP done125
+done131:
+	JMP done129
 
-done126:
+done130:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26559,10 +26741,10 @@ done126:
 	SUBQ   R10, R8
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done131
+	JEQ    done135
 	MOVQ   $+0, R9
 
-loop132:
+loop136:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -26576,41 +26758,41 @@ loop132:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done133
+	JGE  done137
 
-loop134:
+loop138:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R8*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPBUSD     Z25, Z29, Z1
+	VPDPBUSD     Z26, Z29, Z2
+	VPDPBUSD     Z27, Z29, Z3
+	VPDPBUSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R8*1), Z29
+	VPDPBUSD     Z25, Z29, Z5
+	VPDPBUSD     Z26, Z29, Z6
+	VPDPBUSD     Z27, Z29, Z7
+	VPDPBUSD     Z28, Z29, Z8
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop134
+	JLT          loop138
 
-done133:
+done137:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop132
+	JLT  loop136
 
-done131:
-done125:
-	JMP done123
+done135:
+done129:
+	JMP done127
 
-done124:
+done128:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26641,10 +26823,10 @@ done124:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done135
+	JEQ    done139
 	MOVQ   $+0, R9
 
-loop136:
+loop140:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -26658,46 +26840,46 @@ loop136:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done137
+	JGE  done141
 
-loop138:
+loop142:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R8*1), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPBUSD     Z25, Z29, Z1
+	VPDPBUSD     Z26, Z29, Z2
+	VPDPBUSD     Z27, Z29, Z3
+	VPDPBUSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*1), Z29
+	VPDPBUSD     Z25, Z29, Z5
+	VPDPBUSD     Z26, Z29, Z6
+	VPDPBUSD     Z27, Z29, Z7
+	VPDPBUSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R8*1), Z29
+	VPDPBUSD     Z25, Z29, Z9
+	VPDPBUSD     Z26, Z29, Z10
+	VPDPBUSD     Z27, Z29, Z11
+	VPDPBUSD     Z28, Z29, Z12
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop138
+	JLT          loop142
 
-done137:
+done141:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop136
+	JLT  loop140
 
-done135:
-done123:
-	JMP done121
+done139:
+done127:
+	JMP done125
 
-done122:
+done126:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26730,10 +26912,10 @@ done122:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done139
+	JEQ    done143
 	MOVQ   $+0, R9
 
-loop140:
+loop144:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -26747,51 +26929,51 @@ loop140:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done141
+	JGE  done145
 
-loop142:
+loop146:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R12*1), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
-	VBROADCASTSS (R9)(R8*1), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPBUSD     Z25, Z29, Z1
+	VPDPBUSD     Z26, Z29, Z2
+	VPDPBUSD     Z27, Z29, Z3
+	VPDPBUSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*1), Z29
+	VPDPBUSD     Z25, Z29, Z5
+	VPDPBUSD     Z26, Z29, Z6
+	VPDPBUSD     Z27, Z29, Z7
+	VPDPBUSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R12*1), Z29
+	VPDPBUSD     Z25, Z29, Z9
+	VPDPBUSD     Z26, Z29, Z10
+	VPDPBUSD     Z27, Z29, Z11
+	VPDPBUSD     Z28, Z29, Z12
+	VBROADCASTSS (R9)(R8*1), Z29
+	VPDPBUSD     Z25, Z29, Z13
+	VPDPBUSD     Z26, Z29, Z14
+	VPDPBUSD     Z27, Z29, Z15
+	VPDPBUSD     Z28, Z29, Z16
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop142
+	JLT          loop146
 
-done141:
+done145:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop140
+	JLT  loop144
 
-done139:
-done121:
-	JMP done119
+done143:
+done125:
+	JMP done123
 
-done120:
+done124:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26826,10 +27008,10 @@ done120:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done143
+	JEQ    done147
 	MOVQ   $+0, R9
 
-loop144:
+loop148:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -26843,56 +27025,56 @@ loop144:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done145
+	JGE  done149
 
-loop146:
+loop150:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R12*1), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
-	VBROADCASTSS (R9)(R13*1), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
-	VBROADCASTSS (R9)(R8*1), Z28
-	VPDPBUSD     Z24, Z28, Z16
-	VPDPBUSD     Z25, Z28, Z17
-	VPDPBUSD     Z26, Z28, Z18
-	VPDPBUSD     Z27, Z28, Z19
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPBUSD     Z25, Z29, Z1
+	VPDPBUSD     Z26, Z29, Z2
+	VPDPBUSD     Z27, Z29, Z3
+	VPDPBUSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*1), Z29
+	VPDPBUSD     Z25, Z29, Z5
+	VPDPBUSD     Z26, Z29, Z6
+	VPDPBUSD     Z27, Z29, Z7
+	VPDPBUSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R12*1), Z29
+	VPDPBUSD     Z25, Z29, Z9
+	VPDPBUSD     Z26, Z29, Z10
+	VPDPBUSD     Z27, Z29, Z11
+	VPDPBUSD     Z28, Z29, Z12
+	VBROADCASTSS (R9)(R13*1), Z29
+	VPDPBUSD     Z25, Z29, Z13
+	VPDPBUSD     Z26, Z29, Z14
+	VPDPBUSD     Z27, Z29, Z15
+	VPDPBUSD     Z28, Z29, Z16
+	VBROADCASTSS (R9)(R8*1), Z29
+	VPDPBUSD     Z25, Z29, Z17
+	VPDPBUSD     Z26, Z29, Z18
+	VPDPBUSD     Z27, Z29, Z19
+	VPDPBUSD     Z28, Z29, Z20
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop146
+	JLT          loop150
 
-done145:
+done149:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop144
+	JLT  loop148
 
-done143:
-done119:
-	JMP done117
+done147:
+done123:
+	JMP done121
 
-done118:
+done122:
 	MOVQ   taps_len+80(FP), CX
 	MOVQ   run+144(FP), BX
 	IMULQ  BX, CX
@@ -26929,10 +27111,10 @@ done118:
 	SUBQ   R10, R11
 	MOVQ   taps_len+80(FP), R9
 	CMPQ   R9, $+0
-	JEQ    done147
+	JEQ    done151
 	MOVQ   $+0, R9
 
-loop148:
+loop152:
 	LEAQ 1(R9), R10
 	MOVQ R10, (AX)
 	MOVQ taps_base+72(FP), R10
@@ -26946,58 +27128,58 @@ loop148:
 	MOVQ run+144(FP), R10
 	LEAQ (R9)(R10*1), R10
 	CMPQ R9, R10
-	JGE  done149
+	JGE  done153
 
-loop150:
+loop154:
 	PREFETCHT0   (BX)
 	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z24
-	VMOVUPS      (SI)(CX*1), Z25
-	VMOVUPS      (SI)(CX*2), Z26
-	VMOVUPS      (SI)(DI*1), Z27
-	VBROADCASTSS (R9), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
-	VBROADCASTSS (R9)(R11*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
-	VBROADCASTSS (R9)(R12*1), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
-	VBROADCASTSS (R9)(R13*1), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
-	VBROADCASTSS (R9)(R14*1), Z28
-	VPDPBUSD     Z24, Z28, Z16
-	VPDPBUSD     Z25, Z28, Z17
-	VPDPBUSD     Z26, Z28, Z18
-	VPDPBUSD     Z27, Z28, Z19
-	VBROADCASTSS (R9)(R8*1), Z28
-	VPDPBUSD     Z24, Z28, Z20
-	VPDPBUSD     Z25, Z28, Z21
-	VPDPBUSD     Z26, Z28, Z22
-	VPDPBUSD     Z27, Z28, Z23
+	VMOVUPS      (SI), Z25
+	VMOVUPS      (SI)(CX*1), Z26
+	VMOVUPS      (SI)(CX*2), Z27
+	VMOVUPS      (SI)(DI*1), Z28
+	VBROADCASTSS (R9), Z29
+	VPDPBUSD     Z25, Z29, Z1
+	VPDPBUSD     Z26, Z29, Z2
+	VPDPBUSD     Z27, Z29, Z3
+	VPDPBUSD     Z28, Z29, Z4
+	VBROADCASTSS (R9)(R11*1), Z29
+	VPDPBUSD     Z25, Z29, Z5
+	VPDPBUSD     Z26, Z29, Z6
+	VPDPBUSD     Z27, Z29, Z7
+	VPDPBUSD     Z28, Z29, Z8
+	VBROADCASTSS (R9)(R12*1), Z29
+	VPDPBUSD     Z25, Z29, Z9
+	VPDPBUSD     Z26, Z29, Z10
+	VPDPBUSD     Z27, Z29, Z11
+	VPDPBUSD     Z28, Z29, Z12
+	VBROADCASTSS (R9)(R13*1), Z29
+	VPDPBUSD     Z25, Z29, Z13
+	VPDPBUSD     Z26, Z29, Z14
+	VPDPBUSD     Z27, Z29, Z15
+	VPDPBUSD     Z28, Z29, Z16
+	VBROADCASTSS (R9)(R14*1), Z29
+	VPDPBUSD     Z25, Z29, Z17
+	VPDPBUSD     Z26, Z29, Z18
+	VPDPBUSD     Z27, Z29, Z19
+	VPDPBUSD     Z28, Z29, Z20
+	VBROADCASTSS (R9)(R8*1), Z29
+	VPDPBUSD     Z25, Z29, Z21
+	VPDPBUSD     Z26, Z29, Z22
+	VPDPBUSD     Z27, Z29, Z23
+	VPDPBUSD     Z28, Z29, Z24
 	LEAQ         64(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
-	JLT          loop150
+	JLT          loop154
 
-done149:
+done153:
 	MOVQ (AX), R9
 	MOVQ taps_len+80(FP), R10
 	CMPQ R9, R10
-	JLT  loop148
+	JLT  loop152
 
-done147:
-done117:
+done151:
+done121:
 	MOVQ      64(AX), CX
 	MOVQ      cols+184(FP), BX
 	SUBQ      DX, BX
@@ -27018,67 +27200,67 @@ done117:
 	IMUL3Q    $+3, BX, DI
 	IMUL3Q    $+5, BX, R8
 	MOVQ      128(AX), R9
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVDQU32 Z3, K1, 192(SI)
+	VMOVUPS   Z1, (SI)
+	VMOVUPS   Z2, 64(SI)
+	VMOVUPS   Z3, 128(SI)
+	VMOVDQU32 Z4, K1, 192(SI)
 	CMPQ      R9, $+1
-	JEQ       done151
-	VMOVUPS   Z4, (SI)(BX*1)
-	VMOVUPS   Z5, 64(SI)(BX*1)
-	VMOVUPS   Z6, 128(SI)(BX*1)
-	VMOVDQU32 Z7, K1, 192(SI)(BX*1)
+	JEQ       done155
+	VMOVUPS   Z5, (SI)(BX*1)
+	VMOVUPS   Z6, 64(SI)(BX*1)
+	VMOVUPS   Z7, 128(SI)(BX*1)
+	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
 	CMPQ      R9, $+2
-	JEQ       done151
-	VMOVUPS   Z8, (SI)(BX*2)
-	VMOVUPS   Z9, 64(SI)(BX*2)
-	VMOVUPS   Z10, 128(SI)(BX*2)
-	VMOVDQU32 Z11, K1, 192(SI)(BX*2)
+	JEQ       done155
+	VMOVUPS   Z9, (SI)(BX*2)
+	VMOVUPS   Z10, 64(SI)(BX*2)
+	VMOVUPS   Z11, 128(SI)(BX*2)
+	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
 	CMPQ      R9, $+3
-	JEQ       done151
-	VMOVUPS   Z12, (SI)(DI*1)
-	VMOVUPS   Z13, 64(SI)(DI*1)
-	VMOVUPS   Z14, 128(SI)(DI*1)
-	VMOVDQU32 Z15, K1, 192(SI)(DI*1)
+	JEQ       done155
+	VMOVUPS   Z13, (SI)(DI*1)
+	VMOVUPS   Z14, 64(SI)(DI*1)
+	VMOVUPS   Z15, 128(SI)(DI*1)
+	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
 	CMPQ      R9, $+4
-	JEQ       done151
-	VMOVUPS   Z16, (SI)(BX*4)
-	VMOVUPS   Z17, 64(SI)(BX*4)
-	VMOVUPS   Z18, 128(SI)(BX*4)
-	VMOVDQU32 Z19, K1, 192(SI)(BX*4)
+	JEQ       done155
+	VMOVUPS   Z17, (SI)(BX*4)
+	VMOVUPS   Z18, 64(SI)(BX*4)
+	VMOVUPS   Z19, 128(SI)(BX*4)
+	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
 	CMPQ      R9, $+5
-	JEQ       done151
-	VMOVUPS   Z20, (SI)(R8*1)
-	VMOVUPS   Z21, 64(SI)(R8*1)
-	VMOVUPS   Z22, 128(SI)(R8*1)
-	VMOVDQU32 Z23, K1, 192(SI)(R8*1)
+	JEQ       done155
+	VMOVUPS   Z21, (SI)(R8*1)
+	VMOVUPS   Z22, 64(SI)(R8*1)
+	VMOVUPS   Z23, 128(SI)(R8*1)
+	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
 
-done151:
+done155:
 	JMP done5
-	VMOVUPS Z0, 192(AX)
-	VMOVUPS Z1, 256(AX)
-	VMOVUPS Z2, 320(AX)
-	VMOVUPS Z3, 384(AX)
-	VMOVUPS Z4, 448(AX)
-	VMOVUPS Z5, 512(AX)
-	VMOVUPS Z6, 576(AX)
-	VMOVUPS Z7, 640(AX)
-	VMOVUPS Z8, 704(AX)
-	VMOVUPS Z9, 768(AX)
-	VMOVUPS Z10, 832(AX)
-	VMOVUPS Z11, 896(AX)
-	VMOVUPS Z12, 960(AX)
-	VMOVUPS Z13, 1024(AX)
-	VMOVUPS Z14, 1088(AX)
-	VMOVUPS Z15, 1152(AX)
-	VMOVUPS Z16, 1216(AX)
-	VMOVUPS Z17, 1280(AX)
-	VMOVUPS Z18, 1344(AX)
-	VMOVUPS Z19, 1408(AX)
-	VMOVUPS Z20, 1472(AX)
-	VMOVUPS Z21, 1536(AX)
-	VMOVUPS Z22, 1600(AX)
-	VMOVUPS Z23, 1664(AX)
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS Z2, 256(AX)
+	VMOVUPS Z3, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z5, 448(AX)
+	VMOVUPS Z6, 512(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1024(AX)
+	VMOVUPS Z15, 1088(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	VMOVUPS Z24, 1664(AX)
 
 done6:
 	MOVQ    cols+184(FP), BX
@@ -27102,28 +27284,28 @@ done6:
 	MOVQ    $+0, R8
 	LEAQ    -16(R9), R10
 	CMPQ    R8, R10
-	JGT     done152
+	JGT     done156
 
-loop153:
+loop157:
 	MOVQ 128(AX), R11
 	LEAQ 192(AX)(R8*4), R12
 	LEAQ (DI)(R8*4), R13
 
-loop154:
-	VMOVUPS (R12), Z0
-	VMOVUPS Z0, (R13)
+loop158:
+	VMOVUPS (R12), Z1
+	VMOVUPS Z1, (R13)
 	LEAQ    (R12)(BX*4), R12
 	LEAQ    (R13)(SI*4), R13
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop154
+	JNE     loop158
 	LEAQ    16(R8), R8
 	CMPQ    R8, R10
-	JLE     loop153
+	JLE     loop157
 
-done152:
+done156:
 	CMPQ  R8, R9
-	JGE   done155
+	JGE   done159
 	SUBQ  R8, R9
 	MOVQ  $-1, R10
 	BZHIQ R9, R10, R9
@@ -27132,16 +27314,16 @@ done152:
 	LEAQ  192(AX)(R8*4), R10
 	LEAQ  (DI)(R8*4), DI
 
-loop156:
-	VMOVUPS   (R10), Z0
-	VMOVDQU32 Z0, K1, (DI)
+loop160:
+	VMOVUPS   (R10), Z1
+	VMOVDQU32 Z1, K1, (DI)
 	LEAQ      (R10)(BX*4), R10
 	LEAQ      (DI)(SI*4), DI
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+0
-	JNE       loop156
+	JNE       loop160
 
-done155:
+done159:
 done5:
 	LEAQ 64(DX), DX
 	MOVQ cols+184(FP), BX

@@ -40,9 +40,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOVI $0, V0.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
+	FMOVQ 0(R3), F1
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+
+done12:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -59,15 +66,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -89,10 +96,10 @@ loop4:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -108,9 +115,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -123,18 +130,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -162,10 +169,10 @@ done21:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -181,9 +188,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -203,20 +210,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -246,10 +253,10 @@ done19:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -265,9 +272,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -294,20 +301,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -339,10 +346,10 @@ done17:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -358,9 +365,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -394,20 +401,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -441,10 +448,10 @@ done15:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -460,9 +467,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -503,20 +510,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -552,10 +559,10 @@ done13:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -571,9 +578,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -621,17 +628,17 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -651,10 +658,10 @@ done12:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done48
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F6
@@ -665,10 +672,10 @@ done12:
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-done47:
+done48:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done49
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -683,45 +690,45 @@ done47:
 	FMOVQ 0(R4), F6
 	WORD  $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F6
 	WORD  $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F6
 	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F6
 	WORD  $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F6
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F6
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-done49:
+done50:
 
-done48:
+done49:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done51
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done52
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done54
 	CMP   $1, R3
-	BGT   done55
+	BGT   done56
 	MOVWU p+312(FP), R3
 	VDUP  R3, V6.S4
 	MOVWU q+316(FP), R3
@@ -738,9 +745,9 @@ done48:
 	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
 	WORD  $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
 	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	JMP   done54
+	JMP   done55
 
-done55:
+done56:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V6.S4
 	VMOVI $0, V7.B16
@@ -774,12 +781,12 @@ done55:
 	WORD  $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
 	VMOV  V7.B16, V5.B16
 
-done54:
-	JMP   done52
+done55:
+	JMP   done53
 
-done53:
+done54:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done58
 	MOVWU p+312(FP), R3
 	VDUP  R3, V6.S4
 	MOVWU q+316(FP), R3
@@ -825,9 +832,9 @@ done53:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F6
 	WORD  $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
-	JMP   done56
+	JMP   done57
 
-done57:
+done58:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F6
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -895,14 +902,14 @@ done57:
 	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 
-done56:
+done57:
+
+done53:
 
 done52:
-
-done51:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done58
+	BEQ   done59
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V6.S4
 	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
@@ -912,7 +919,7 @@ done51:
 	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
 	WORD  $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
 
-done58:
+done59:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V6.S4
 	MOVWU hi+328(FP), R3
@@ -965,47 +972,47 @@ done58:
 	WORD  $0x4e268400 // add v0.16b, v0.16b, v6.16b
 	FMOVS F0, 0(R4)
 	CMP   $1, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e411820 // uzp1 v0.8h, v1.8h, v1.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e268400 // add v0.16b, v0.16b, v6.16b
 	ADD   R3<<0, R4, R8
 	FMOVS F0, 0(R8)
 	CMP   $2, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e421840 // uzp1 v0.8h, v2.8h, v2.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e268400 // add v0.16b, v0.16b, v6.16b
 	ADD   R3<<1, R4, R8
 	FMOVS F0, 0(R8)
 	CMP   $3, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e431860 // uzp1 v0.8h, v3.8h, v3.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e268400 // add v0.16b, v0.16b, v6.16b
 	ADD   R5<<0, R4, R5
 	FMOVS F0, 0(R5)
 	CMP   $4, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e441880 // uzp1 v0.8h, v4.8h, v4.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e268400 // add v0.16b, v0.16b, v6.16b
 	ADD   R3<<2, R4, R3
 	FMOVS F0, 0(R3)
 	CMP   $5, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e4518a0 // uzp1 v0.8h, v5.8h, v5.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e268400 // add v0.16b, v0.16b, v6.16b
 	ADD   R6<<0, R4, R3
 	FMOVS F0, 0(R3)
 
-done59:
+done60:
 	JMP   done5
 
-done50:
+done51:
 
-done46:
+done47:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -1015,10 +1022,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done61
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+
+done61:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -1044,15 +1060,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done61
-	CMP   $4, R1
 	BGT   done63
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done65
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done67
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done69
+	CMP   $1, R1
+	BGT   done71
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1074,10 +1090,10 @@ done11:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done70
+	BEQ   done72
 	MOVD  $0, R4
 
-loop71:
+loop73:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -1093,9 +1109,9 @@ loop71:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done72
+	BGE   done74
 
-loop73:
+loop75:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1113,18 +1129,18 @@ loop73:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop73
+	BLT   loop75
 
-done72:
+done74:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop71
+	BLT   loop73
 
-done70:
-	JMP   done68
+done72:
+	JMP   done70
 
-done69:
+done71:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1152,10 +1168,10 @@ done69:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done74
+	BEQ   done76
 	MOVD  $0, R5
 
-loop75:
+loop77:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -1171,9 +1187,9 @@ loop75:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done76
+	BGE   done78
 
-loop77:
+loop79:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1202,20 +1218,20 @@ loop77:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop77
+	BLT   loop79
 
-done76:
+done78:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop75
+	BLT   loop77
 
-done74:
+done76:
 
-done68:
-	JMP   done66
+done70:
+	JMP   done68
 
-done67:
+done69:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1245,10 +1261,10 @@ done67:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done78
+	BEQ   done80
 	MOVD  $0, R6
 
-loop79:
+loop81:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -1264,9 +1280,9 @@ loop79:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done80
+	BGE   done82
 
-loop81:
+loop83:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1306,20 +1322,20 @@ loop81:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop81
+	BLT   loop83
 
-done80:
+done82:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop79
+	BLT   loop81
 
-done78:
+done80:
 
-done66:
-	JMP   done64
+done68:
+	JMP   done66
 
-done65:
+done67:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1351,10 +1367,10 @@ done65:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done82
+	BEQ   done84
 	MOVD  $0, R6
 
-loop83:
+loop85:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -1370,9 +1386,9 @@ loop83:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done84
+	BGE   done86
 
-loop85:
+loop87:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1423,20 +1439,20 @@ loop85:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop85
+	BLT   loop87
 
-done84:
+done86:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop83
+	BLT   loop85
 
-done82:
+done84:
 
-done64:
-	JMP   done62
+done66:
+	JMP   done64
 
-done63:
+done65:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1470,10 +1486,10 @@ done63:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done86
+	BEQ   done88
 	MOVD  $0, R6
 
-loop87:
+loop89:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -1489,9 +1505,9 @@ loop87:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done88
+	BGE   done90
 
-loop89:
+loop91:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1553,20 +1569,20 @@ loop89:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop89
+	BLT   loop91
 
-done88:
+done90:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop87
+	BLT   loop89
 
-done86:
+done88:
 
-done62:
-	JMP   done60
+done64:
+	JMP   done62
 
-done61:
+done63:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -1602,10 +1618,10 @@ done61:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done90
+	BEQ   done92
 	MOVD  $0, R6
 
-loop91:
+loop93:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -1621,9 +1637,9 @@ loop91:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done92
+	BGE   done94
 
-loop93:
+loop95:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -1696,17 +1712,17 @@ loop93:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop93
+	BLT   loop95
 
-done92:
+done94:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop91
+	BLT   loop93
 
-done90:
+done92:
 
-done60:
+done62:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -1739,10 +1755,10 @@ done60:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done94
+	BLT   done96
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done95
+	BEQ   done97
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F12
@@ -1760,10 +1776,10 @@ done60:
 	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-done95:
+done97:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done96
+	BEQ   done98
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -1780,55 +1796,55 @@ done95:
 	FMOVQ 16(R4), F12
 	WORD  $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	CMP   $1, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F12
 	WORD  $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	FMOVQ 16(R8), F12
 	WORD  $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	CMP   $2, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F12
 	WORD  $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	FMOVQ 16(R8), F12
 	WORD  $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	CMP   $3, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F12
 	WORD  $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	FMOVQ 16(R5), F12
 	WORD  $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	CMP   $4, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F12
 	WORD  $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	CMP   $5, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F12
 	WORD  $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-done97:
+done99:
 
-done96:
+done98:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done98
+	BGT   done100
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done99
+	BEQ   done101
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done101
-	CMP   $1, R3
 	BGT   done103
+	CMP   $1, R3
+	BGT   done105
 	MOVWU p+312(FP), R3
 	VDUP  R3, V12.S4
 	MOVWU q+316(FP), R3
@@ -1857,9 +1873,9 @@ done96:
 	WORD  $0x4eaaf5aa // fmin v10.4s, v13.4s, v10.4s
 	WORD  $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
 	WORD  $0x4eabf5ab // fmin v11.4s, v13.4s, v11.4s
-	JMP   done102
+	JMP   done104
 
-done103:
+done105:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V12.S4
 	VMOVI $0, V13.B16
@@ -1923,12 +1939,12 @@ done103:
 	WORD  $0x6e6b1d8d // bsl v13.16b, v12.16b, v11.16b
 	VMOV  V13.B16, V11.B16
 
-done102:
-	JMP   done100
+done104:
+	JMP   done102
 
-done101:
+done103:
 	CMP   $3, R3
-	BGT   done105
+	BGT   done107
 	MOVWU p+312(FP), R3
 	VDUP  R3, V12.S4
 	MOVWU q+316(FP), R3
@@ -2016,9 +2032,9 @@ done101:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F12
 	WORD  $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
-	JMP   done104
+	JMP   done106
 
-done105:
+done107:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F12
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -2152,14 +2168,14 @@ done105:
 	WORD  $0x4eacf5ac // fmin v12.4s, v13.4s, v12.4s
 	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
 
-done104:
+done106:
 
-done100:
+done102:
 
-done99:
+done101:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done106
+	BEQ   done108
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V12.S4
 	WORD  $0x6e20dd80 // fmul v0.4s, v12.4s, v0.4s
@@ -2175,7 +2191,7 @@ done99:
 	WORD  $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
 	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
 
-done106:
+done108:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V12.S4
 	MOVWU hi+328(FP), R3
@@ -2258,47 +2274,47 @@ done106:
 	WORD  $0x4e2c8400 // add v0.16b, v0.16b, v12.16b
 	FMOVD F0, 0(R4)
 	CMP   $1, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e431840 // uzp1 v0.8h, v2.8h, v3.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e2c8400 // add v0.16b, v0.16b, v12.16b
 	ADD   R3<<0, R4, R8
 	FMOVD F0, 0(R8)
 	CMP   $2, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e451880 // uzp1 v0.8h, v4.8h, v5.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e2c8400 // add v0.16b, v0.16b, v12.16b
 	ADD   R3<<1, R4, R8
 	FMOVD F0, 0(R8)
 	CMP   $3, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4718c0 // uzp1 v0.8h, v6.8h, v7.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e2c8400 // add v0.16b, v0.16b, v12.16b
 	ADD   R5<<0, R4, R5
 	FMOVD F0, 0(R5)
 	CMP   $4, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e491900 // uzp1 v0.8h, v8.8h, v9.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e2c8400 // add v0.16b, v0.16b, v12.16b
 	ADD   R3<<2, R4, R3
 	FMOVD F0, 0(R3)
 	CMP   $5, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4b1940 // uzp1 v0.8h, v10.8h, v11.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e2c8400 // add v0.16b, v0.16b, v12.16b
 	ADD   R6<<0, R4, R3
 	FMOVD F0, 0(R3)
 
-done107:
+done109:
 	JMP   done5
 
-done98:
+done100:
 
-done94:
+done96:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -2316,11 +2332,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done110
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	FMOVQ 32(R3), F2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F5
+	WORD  $0x4ea38400 // add v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+
+done110:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -2355,15 +2382,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done109
+	BGT   done112
 	CMP   $4, R1
-	BGT   done111
+	BGT   done114
 	CMP   $3, R1
-	BGT   done113
+	BGT   done116
 	CMP   $2, R1
-	BGT   done115
+	BGT   done118
 	CMP   $1, R1
-	BGT   done117
+	BGT   done120
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2385,10 +2412,10 @@ done9:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done118
+	BEQ   done121
 	MOVD  $0, R4
 
-loop119:
+loop122:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -2404,9 +2431,9 @@ loop119:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done120
+	BGE   done123
 
-loop121:
+loop124:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2429,18 +2456,18 @@ loop121:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop121
+	BLT   loop124
 
-done120:
+done123:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop119
+	BLT   loop122
 
-done118:
-	JMP   done116
+done121:
+	JMP   done119
 
-done117:
+done120:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2468,10 +2495,10 @@ done117:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done122
+	BEQ   done125
 	MOVD  $0, R5
 
-loop123:
+loop126:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -2487,9 +2514,9 @@ loop123:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done124
+	BGE   done127
 
-loop125:
+loop128:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2527,20 +2554,20 @@ loop125:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop125
+	BLT   loop128
 
-done124:
+done127:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop123
+	BLT   loop126
 
-done122:
+done125:
 
-done116:
-	JMP   done114
+done119:
+	JMP   done117
 
-done115:
+done118:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2570,10 +2597,10 @@ done115:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done126
+	BEQ   done129
 	MOVD  $0, R6
 
-loop127:
+loop130:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -2589,9 +2616,9 @@ loop127:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done128
+	BGE   done131
 
-loop129:
+loop132:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2644,20 +2671,20 @@ loop129:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop129
+	BLT   loop132
 
-done128:
+done131:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop127
+	BLT   loop130
 
-done126:
+done129:
 
-done114:
-	JMP   done112
+done117:
+	JMP   done115
 
-done113:
+done116:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2689,10 +2716,10 @@ done113:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done130
+	BEQ   done133
 	MOVD  $0, R6
 
-loop131:
+loop134:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -2708,9 +2735,9 @@ loop131:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done132
+	BGE   done135
 
-loop133:
+loop136:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2778,20 +2805,20 @@ loop133:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop133
+	BLT   loop136
 
-done132:
+done135:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop131
+	BLT   loop134
 
-done130:
+done133:
 
-done112:
-	JMP   done110
+done115:
+	JMP   done113
 
-done111:
+done114:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2825,10 +2852,10 @@ done111:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done134
+	BEQ   done137
 	MOVD  $0, R6
 
-loop135:
+loop138:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -2844,9 +2871,9 @@ loop135:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done136
+	BGE   done139
 
-loop137:
+loop140:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -2929,20 +2956,20 @@ loop137:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop137
+	BLT   loop140
 
-done136:
+done139:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop135
+	BLT   loop138
 
-done134:
+done137:
 
-done110:
-	JMP   done108
+done113:
+	JMP   done111
 
-done109:
+done112:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -2978,10 +3005,10 @@ done109:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done138
+	BEQ   done141
 	MOVD  $0, R6
 
-loop139:
+loop142:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -2997,9 +3024,9 @@ loop139:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done140
+	BGE   done143
 
-loop141:
+loop144:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -3097,17 +3124,17 @@ loop141:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop141
+	BLT   loop144
 
-done140:
+done143:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop139
+	BLT   loop142
 
-done138:
+done141:
 
-done108:
+done111:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -3153,10 +3180,10 @@ done108:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done142
+	BLT   done145
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done143
+	BEQ   done146
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F18
@@ -3181,10 +3208,10 @@ done108:
 	WORD  $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
-done143:
+done146:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done144
+	BEQ   done147
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -3203,7 +3230,7 @@ done143:
 	FMOVQ 32(R4), F18
 	WORD  $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
 	CMP   $1, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F18
 	WORD  $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
@@ -3212,7 +3239,7 @@ done143:
 	FMOVQ 32(R8), F18
 	WORD  $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
 	CMP   $2, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F18
 	WORD  $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
@@ -3221,7 +3248,7 @@ done143:
 	FMOVQ 32(R8), F18
 	WORD  $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	CMP   $3, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F18
 	WORD  $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
@@ -3230,7 +3257,7 @@ done143:
 	FMOVQ 32(R5), F18
 	WORD  $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
 	CMP   $4, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F18
 	WORD  $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
@@ -3239,7 +3266,7 @@ done143:
 	FMOVQ 32(R3), F18
 	WORD  $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	CMP   $5, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F18
 	WORD  $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
@@ -3248,20 +3275,20 @@ done143:
 	FMOVQ 32(R3), F18
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
-done145:
+done148:
 
-done144:
+done147:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done146
+	BGT   done149
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done147
+	BEQ   done150
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done149
+	BGT   done152
 	CMP   $1, R3
-	BGT   done151
+	BGT   done154
 	MOVWU p+312(FP), R3
 	VDUP  R3, V18.S4
 	MOVWU q+316(FP), R3
@@ -3302,9 +3329,9 @@ done144:
 	WORD  $0x4eb0f670 // fmin v16.4s, v19.4s, v16.4s
 	WORD  $0x4e31f651 // fmax v17.4s, v18.4s, v17.4s
 	WORD  $0x4eb1f671 // fmin v17.4s, v19.4s, v17.4s
-	JMP   done150
+	JMP   done153
 
-done151:
+done154:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V18.S4
 	VMOVI $0, V19.B16
@@ -3398,12 +3425,12 @@ done151:
 	WORD  $0x6e711e53 // bsl v19.16b, v18.16b, v17.16b
 	VMOV  V19.B16, V17.B16
 
-done150:
-	JMP   done148
+done153:
+	JMP   done151
 
-done149:
+done152:
 	CMP   $3, R3
-	BGT   done153
+	BGT   done156
 	MOVWU p+312(FP), R3
 	VDUP  R3, V18.S4
 	MOVWU q+316(FP), R3
@@ -3533,9 +3560,9 @@ done149:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F18
 	WORD  $0x4eb1f651 // fmin v17.4s, v18.4s, v17.4s
-	JMP   done152
+	JMP   done155
 
-done153:
+done156:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F18
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -3735,14 +3762,14 @@ done153:
 	WORD  $0x4eb2f672 // fmin v18.4s, v19.4s, v18.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 
-done152:
+done155:
 
-done148:
+done151:
 
-done147:
+done150:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done154
+	BEQ   done157
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V18.S4
 	WORD  $0x6e20de40 // fmul v0.4s, v18.4s, v0.4s
@@ -3764,7 +3791,7 @@ done147:
 	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
 
-done154:
+done157:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V18.S4
 	MOVWU hi+328(FP), R3
@@ -3881,7 +3908,7 @@ done154:
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
 	FMOVS F0, 8(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e441860 // uzp1 v0.8h, v3.8h, v4.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
@@ -3892,7 +3919,7 @@ done154:
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
 	FMOVS F0, 8(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4718c0 // uzp1 v0.8h, v6.8h, v7.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
@@ -3903,7 +3930,7 @@ done154:
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
 	FMOVS F0, 8(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4a1920 // uzp1 v0.8h, v9.8h, v10.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
@@ -3914,7 +3941,7 @@ done154:
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
 	FMOVS F0, 8(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4d1980 // uzp1 v0.8h, v12.8h, v13.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
@@ -3925,7 +3952,7 @@ done154:
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
 	FMOVS F0, 8(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e5019e0 // uzp1 v0.8h, v15.8h, v16.8h
 	WORD  $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
@@ -3936,12 +3963,12 @@ done154:
 	WORD  $0x4e328400 // add v0.16b, v0.16b, v18.16b
 	FMOVS F0, 8(R3)
 
-done155:
+done158:
 	JMP   done5
 
-done146:
+done149:
 
-done142:
+done145:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -3965,12 +3992,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done159
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	FMOVQ 32(R3), F2
-	FMOVQ 48(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	WORD  $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+
+done159:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -4014,15 +4054,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done157
-	CMP   $4, R1
-	BGT   done159
-	CMP   $3, R1
 	BGT   done161
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done163
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done165
+	CMP   $2, R1
+	BGT   done167
+	CMP   $1, R1
+	BGT   done169
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4044,10 +4084,10 @@ done7:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done166
+	BEQ   done170
 	MOVD  $0, R4
 
-loop167:
+loop171:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -4063,9 +4103,9 @@ loop167:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done168
+	BGE   done172
 
-loop169:
+loop173:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4093,18 +4133,18 @@ loop169:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop169
+	BLT   loop173
 
-done168:
+done172:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop167
+	BLT   loop171
 
-done166:
-	JMP   done164
+done170:
+	JMP   done168
 
-done165:
+done169:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4132,10 +4172,10 @@ done165:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done170
+	BEQ   done174
 	MOVD  $0, R5
 
-loop171:
+loop175:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -4151,9 +4191,9 @@ loop171:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done172
+	BGE   done176
 
-loop173:
+loop177:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4200,20 +4240,20 @@ loop173:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop173
+	BLT   loop177
 
-done172:
+done176:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop171
+	BLT   loop175
 
-done170:
+done174:
 
-done164:
-	JMP   done162
+done168:
+	JMP   done166
 
-done163:
+done167:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4243,10 +4283,10 @@ done163:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done174
+	BEQ   done178
 	MOVD  $0, R6
 
-loop175:
+loop179:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -4262,9 +4302,9 @@ loop175:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done176
+	BGE   done180
 
-loop177:
+loop181:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4330,20 +4370,20 @@ loop177:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop177
+	BLT   loop181
 
-done176:
+done180:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop175
+	BLT   loop179
 
-done174:
+done178:
 
-done162:
-	JMP   done160
+done166:
+	JMP   done164
 
-done161:
+done165:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4375,10 +4415,10 @@ done161:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done178
+	BEQ   done182
 	MOVD  $0, R6
 
-loop179:
+loop183:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -4394,9 +4434,9 @@ loop179:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done180
+	BGE   done184
 
-loop181:
+loop185:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4481,20 +4521,20 @@ loop181:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop181
+	BLT   loop185
 
-done180:
+done184:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop179
+	BLT   loop183
 
-done178:
+done182:
 
-done160:
-	JMP   done158
+done164:
+	JMP   done162
 
-done159:
+done163:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4528,10 +4568,10 @@ done159:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done182
+	BEQ   done186
 	MOVD  $0, R6
 
-loop183:
+loop187:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -4547,9 +4587,9 @@ loop183:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done184
+	BGE   done188
 
-loop185:
+loop189:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4653,20 +4693,20 @@ loop185:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop185
+	BLT   loop189
 
-done184:
+done188:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop183
+	BLT   loop187
 
-done182:
+done186:
 
-done158:
-	JMP   done156
+done162:
+	JMP   done160
 
-done157:
+done161:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -4702,10 +4742,10 @@ done157:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done186
+	BEQ   done190
 	MOVD  $0, R6
 
-loop187:
+loop191:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -4721,9 +4761,9 @@ loop187:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done188
+	BGE   done192
 
-loop189:
+loop193:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -4846,17 +4886,17 @@ loop189:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop189
+	BLT   loop193
 
-done188:
+done192:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop187
+	BLT   loop191
 
-done186:
+done190:
 
-done156:
+done160:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -4915,10 +4955,10 @@ done156:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done190
+	BLT   done194
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done191
+	BEQ   done195
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F24
@@ -4950,10 +4990,10 @@ done156:
 	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-done191:
+done195:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done192
+	BEQ   done196
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -4974,7 +5014,7 @@ done191:
 	FMOVQ 48(R4), F24
 	WORD  $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	CMP   $1, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F24
 	WORD  $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
@@ -4985,7 +5025,7 @@ done191:
 	FMOVQ 48(R8), F24
 	WORD  $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	CMP   $2, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F24
 	WORD  $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
@@ -4996,7 +5036,7 @@ done191:
 	FMOVQ 48(R8), F24
 	WORD  $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
 	CMP   $3, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F24
 	WORD  $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
@@ -5007,7 +5047,7 @@ done191:
 	FMOVQ 48(R5), F24
 	WORD  $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
 	CMP   $4, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F24
 	WORD  $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
@@ -5018,7 +5058,7 @@ done191:
 	FMOVQ 48(R3), F24
 	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	CMP   $5, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F24
 	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
@@ -5029,20 +5069,20 @@ done191:
 	FMOVQ 48(R3), F24
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-done193:
+done197:
 
-done192:
+done196:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done194
+	BGT   done198
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done195
+	BEQ   done199
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done197
+	BGT   done201
 	CMP   $1, R3
-	BGT   done199
+	BGT   done203
 	MOVWU p+312(FP), R3
 	VDUP  R3, V24.S4
 	MOVWU q+316(FP), R3
@@ -5095,9 +5135,9 @@ done192:
 	WORD  $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
 	WORD  $0x4e37f717 // fmax v23.4s, v24.4s, v23.4s
 	WORD  $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
-	JMP   done198
+	JMP   done202
 
-done199:
+done203:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V24.S4
 	VMOVI $0, V25.B16
@@ -5221,12 +5261,12 @@ done199:
 	WORD  $0x6e771f19 // bsl v25.16b, v24.16b, v23.16b
 	VMOV  V25.B16, V23.B16
 
-done198:
-	JMP   done196
+done202:
+	JMP   done200
 
-done197:
+done201:
 	CMP   $3, R3
-	BGT   done201
+	BGT   done205
 	MOVWU p+312(FP), R3
 	VDUP  R3, V24.S4
 	MOVWU q+316(FP), R3
@@ -5398,9 +5438,9 @@ done197:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F24
 	WORD  $0x4eb7f717 // fmin v23.4s, v24.4s, v23.4s
-	JMP   done200
+	JMP   done204
 
-done201:
+done205:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F24
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -5666,14 +5706,14 @@ done201:
 	WORD  $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 
+done204:
+
 done200:
 
-done196:
-
-done195:
+done199:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done202
+	BEQ   done206
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V24.S4
 	WORD  $0x6e20df00 // fmul v0.4s, v24.4s, v0.4s
@@ -5701,7 +5741,7 @@ done195:
 	WORD  $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
 	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
 
-done202:
+done206:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V24.S4
 	MOVWU hi+328(FP), R3
@@ -5845,7 +5885,7 @@ done202:
 	WORD  $0x4e388400 // add v0.16b, v0.16b, v24.16b
 	FMOVQ F0, 0(R4)
 	CMP   $1, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e451880 // uzp1 v0.8h, v4.8h, v5.8h
 	WORD  $0x4e4718c1 // uzp1 v1.8h, v6.8h, v7.8h
 	WORD  $0x4e011800 // uzp1 v0.16b, v0.16b, v1.16b
@@ -5853,7 +5893,7 @@ done202:
 	ADD   R3<<0, R4, R8
 	FMOVQ F0, 0(R8)
 	CMP   $2, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e491900 // uzp1 v0.8h, v8.8h, v9.8h
 	WORD  $0x4e4b1941 // uzp1 v1.8h, v10.8h, v11.8h
 	WORD  $0x4e011800 // uzp1 v0.16b, v0.16b, v1.16b
@@ -5861,7 +5901,7 @@ done202:
 	ADD   R3<<1, R4, R8
 	FMOVQ F0, 0(R8)
 	CMP   $3, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4d1980 // uzp1 v0.8h, v12.8h, v13.8h
 	WORD  $0x4e4f19c1 // uzp1 v1.8h, v14.8h, v15.8h
 	WORD  $0x4e011800 // uzp1 v0.16b, v0.16b, v1.16b
@@ -5869,7 +5909,7 @@ done202:
 	ADD   R5<<0, R4, R5
 	FMOVQ F0, 0(R5)
 	CMP   $4, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e511a00 // uzp1 v0.8h, v16.8h, v17.8h
 	WORD  $0x4e531a41 // uzp1 v1.8h, v18.8h, v19.8h
 	WORD  $0x4e011800 // uzp1 v0.16b, v0.16b, v1.16b
@@ -5877,7 +5917,7 @@ done202:
 	ADD   R3<<2, R4, R3
 	FMOVQ F0, 0(R3)
 	CMP   $5, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e551a80 // uzp1 v0.8h, v20.8h, v21.8h
 	WORD  $0x4e571ac1 // uzp1 v1.8h, v22.8h, v23.8h
 	WORD  $0x4e011800 // uzp1 v0.16b, v0.16b, v1.16b
@@ -5885,12 +5925,12 @@ done202:
 	ADD   R6<<0, R4, R3
 	FMOVQ F0, 0(R3)
 
-done203:
+done207:
 	JMP   done5
 
-done194:
+done198:
 
-done190:
+done194:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -5930,10 +5970,10 @@ done6:
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done204
+	BEQ   done208
 	MOVD  bias_len+256(FP), R4
 	CMP   $0, R4
-	BEQ   done205
+	BEQ   done209
 	MOVD  bias_base+248(FP), R4
 	MOVD  cols+184(FP), R5
 	SUB   R2, R5, R5
@@ -5943,16 +5983,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done206
+	BGT   done210
 
-loop207:
+loop211:
 	MOVD  32(R0), R8
 	ADD   R6<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop208:
+loop212:
 	FMOVQ 0(R9), F0
 	FMOVQ 0(R10), F1
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -5960,14 +6000,14 @@ loop208:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop208
+	BNE   loop212
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop207
+	BLE   loop211
 
-done206:
+done210:
 	CMP   R5, R6
-	BGE   done209
+	BGE   done213
 	SUB   R6, R5, R5
 	MOVD  32(R0), R7
 	ADD   R6<<2, R0, R8
@@ -5975,18 +6015,18 @@ done206:
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop210:
+loop214:
 	FMOVQ 0(R8), F0
 	VMOVI $0, V1.B16
 	TST   $1, R5
-	BEQ   done211
+	BEQ   done215
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F1
 
-done211:
+done215:
 	TST   $2, R5
-	BEQ   done212
+	BEQ   done216
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F2
@@ -5994,20 +6034,20 @@ done211:
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done212:
+done216:
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop210
+	BNE   loop214
+
+done213:
 
 done209:
-
-done205:
 	MOVD  residual_len+280(FP), R4
 	CMP   $0, R4
-	BEQ   done213
+	BEQ   done217
 	MOVD  residualStride+296(FP), R4
 	MOVD  residual_base+272(FP), R5
 	MUL   R4, R1, R6
@@ -6021,15 +6061,15 @@ done205:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done214
+	BGT   done218
 
-loop215:
+loop219:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop216:
+loop220:
 	FMOVQ 0(R10), F0
 	FMOVQ 0(R11), F1
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -6038,32 +6078,32 @@ loop216:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop216
+	BNE   loop220
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop215
+	BLE   loop219
 
-done214:
+done218:
 	CMP   R6, R7
-	BGE   done217
+	BGE   done221
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop218:
+loop222:
 	FMOVQ 0(R9), F0
 	VMOVI $0, V1.B16
 	TST   $1, R6
-	BEQ   done219
+	BEQ   done223
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F1
 
-done219:
+done223:
 	TST   $2, R6
-	BEQ   done220
+	BEQ   done224
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F2
@@ -6071,23 +6111,23 @@ done219:
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done220:
+done224:
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop218
+	BNE   loop222
+
+done221:
 
 done217:
 
-done213:
-
-done204:
+done208:
 	MOVD  activation+304(FP), R4
 	CMP   $0, R4
-	BEQ   done221
+	BEQ   done225
 	MOVD  32(R0), R4
 	MUL   R4, R3, R4
 	VMOVI $0, V0.B16
@@ -6099,22 +6139,22 @@ done204:
 	FMOVQ F0, 80(R5)
 	MOVD  activation+304(FP), R5
 	CMP   $6, R5
-	BGT   done223
-	CMP   $3, R5
-	BGT   done225
-	CMP   $2, R5
 	BGT   done227
-	CMP   $1, R5
+	CMP   $3, R5
 	BGT   done229
+	CMP   $2, R5
+	BGT   done231
+	CMP   $1, R5
+	BGT   done233
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done230
+	BGE   done234
 
-loop231:
+loop235:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -6126,19 +6166,19 @@ loop231:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop231
+	BLT   loop235
 
-done230:
-	JMP   done228
+done234:
+	JMP   done232
 
-done229:
+done233:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done232
+	BGE   done236
 
-loop233:
+loop237:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F1
 	FMOVQ 64(R6), F2
@@ -6153,23 +6193,23 @@ loop233:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop233
+	BLT   loop237
+
+done236:
 
 done232:
+	JMP   done230
 
-done228:
-	JMP   done226
-
-done227:
+done231:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done234
+	BGE   done238
 
-loop235:
+loop239:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -6188,23 +6228,23 @@ loop235:
 	FMOVQ F2, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop235
+	BLT   loop239
 
-done234:
+done238:
 
-done226:
-	JMP   done224
+done230:
+	JMP   done228
 
-done225:
+done229:
 	CMP   $5, R5
-	BGT   done237
+	BGT   done241
 	CMP   $4, R5
-	BGT   done239
+	BGT   done243
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done240
+	BGE   done244
 
-loop241:
+loop245:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -6228,17 +6268,17 @@ loop241:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop241
+	BLT   loop245
 
-done240:
-	JMP   done238
+done244:
+	JMP   done242
 
-done239:
+done243:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done242
+	BGE   done246
 
-loop243:
+loop247:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -6358,19 +6398,19 @@ loop243:
 	FMOVQ F3, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop243
+	BLT   loop247
+
+done246:
 
 done242:
+	JMP   done240
 
-done238:
-	JMP   done236
-
-done237:
+done241:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done244
+	BGE   done248
 
-loop245:
+loop249:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -6463,27 +6503,27 @@ loop245:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop245
+	BLT   loop249
 
-done244:
+done248:
 
-done236:
+done240:
 
-done224:
-	JMP   done222
+done228:
+	JMP   done226
 
-done223:
+done227:
 	CMP   $9, R5
-	BGT   done247
-	CMP   $8, R5
-	BGT   done249
-	CMP   $7, R5
 	BGT   done251
+	CMP   $8, R5
+	BGT   done253
+	CMP   $7, R5
+	BGT   done255
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done252
+	BGE   done256
 
-loop253:
+loop257:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -6547,17 +6587,17 @@ loop253:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop253
+	BLT   loop257
 
-done252:
-	JMP   done250
+done256:
+	JMP   done254
 
-done251:
+done255:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done254
+	BGE   done258
 
-loop255:
+loop259:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -6727,19 +6767,19 @@ loop255:
 	FMOVQ F2, 80(R6)
 	ADD   $12, R5, R5
 	CMP   R4, R5
-	BLT   loop255
+	BLT   loop259
+
+done258:
 
 done254:
+	JMP   done252
 
-done250:
-	JMP   done248
-
-done249:
+done253:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done256
+	BGE   done260
 
-loop257:
+loop261:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -6872,25 +6912,25 @@ loop257:
 	FMOVQ F3, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop257
+	BLT   loop261
 
-done256:
+done260:
 
-done248:
-	JMP   done246
+done252:
+	JMP   done250
 
-done247:
+done251:
 	CMP   $11, R5
-	BGT   done259
+	BGT   done263
 	CMP   $10, R5
-	BGT   done261
+	BGT   done265
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done262
+	BGE   done266
 
-loop263:
+loop267:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F1
 	FMOVQ 64(R6), F2
@@ -6979,17 +7019,17 @@ loop263:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop263
+	BLT   loop267
 
-done262:
-	JMP   done260
+done266:
+	JMP   done264
 
-done261:
+done265:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done264
+	BGE   done268
 
-loop265:
+loop269:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -7164,19 +7204,19 @@ loop265:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop265
+	BLT   loop269
+
+done268:
 
 done264:
+	JMP   done262
 
-done260:
-	JMP   done258
-
-done259:
+done263:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done266
+	BGE   done270
 
-loop267:
+loop271:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -7272,17 +7312,17 @@ loop267:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop267
+	BLT   loop271
 
-done266:
+done270:
 
-done258:
+done262:
 
-done246:
+done250:
 
-done222:
+done226:
 
-done221:
+done225:
 	MOVD  dstStride+192(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
@@ -7302,15 +7342,15 @@ done221:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done268
+	BGT   done272
 
-loop269:
+loop273:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<0, R5, R11
 
-loop270:
+loop274:
 	WORD  $0x4e21a823 // fcvtns v3.4s, v1.4s
 	FMOVQ 0(R10), F4
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
@@ -7329,21 +7369,21 @@ loop270:
 	ADD   R4<<0, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop270
+	BNE   loop274
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop269
+	BLE   loop273
 
-done268:
+done272:
 	CMP   R6, R7
-	BGE   done271
+	BGE   done275
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<0, R5, R5
 
-loop272:
+loop276:
 	WORD  $0x4e21a823 // fcvtns v3.4s, v1.4s
 	FMOVQ 0(R9), F4
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
@@ -7359,25 +7399,25 @@ loop272:
 	WORD  $0x4e248463 // add v3.16b, v3.16b, v4.16b
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done273
+	BEQ   done277
 	VST1  V3.H[0], (R7)
 	VMOVI $0, V4.B16
 	WORD  $0x6e041063 // ext v3.16b, v3.16b, v4.16b, #2
 	ADD   $2, R7, R7
 
-done273:
+done277:
 	TST   $1, R6
-	BEQ   done274
+	BEQ   done278
 	VST1  V3.B[0], (R7)
 
-done274:
+done278:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<0, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop272
+	BNE   loop276
 
-done271:
+done275:
 
 done5:
 	ADD   $16, R2, R2
@@ -7433,9 +7473,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOV  V1.B16, V2.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
+	FMOVQ 0(R3), F3
+	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+
+done12:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -7452,15 +7499,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -7482,10 +7529,10 @@ loop4:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -7501,9 +7548,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -7513,18 +7560,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -7552,10 +7599,10 @@ done21:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -7571,9 +7618,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -7587,20 +7634,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -7630,10 +7677,10 @@ done19:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -7649,9 +7696,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -7669,20 +7716,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -7714,10 +7761,10 @@ done17:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -7733,9 +7780,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -7757,20 +7804,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -7804,10 +7851,10 @@ done15:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -7823,9 +7870,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -7851,20 +7898,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -7900,10 +7947,10 @@ done13:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -7919,9 +7966,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -7951,17 +7998,17 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -7981,10 +8028,10 @@ done12:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done48
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F8
@@ -7995,10 +8042,10 @@ done12:
 	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-done47:
+done48:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done49
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -8013,45 +8060,45 @@ done47:
 	FMOVQ 0(R4), F8
 	WORD  $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F8
 	WORD  $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F8
 	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F8
 	WORD  $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F8
 	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F8
 	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-done49:
+done50:
 
-done48:
+done49:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done51
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done52
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done54
 	CMP   $1, R3
-	BGT   done55
+	BGT   done56
 	MOVWU p+312(FP), R3
 	VDUP  R3, V8.S4
 	MOVWU q+316(FP), R3
@@ -8068,9 +8115,9 @@ done48:
 	WORD  $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD  $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD  $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	JMP   done54
+	JMP   done55
 
-done55:
+done56:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V8.S4
 	WORD  $0x6ea2e429 // fcmgt v9.4s, v1.4s, v2.4s
@@ -8098,12 +8145,12 @@ done55:
 	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
 	VMOV  V9.B16, V7.B16
 
-done54:
-	JMP   done52
+done55:
+	JMP   done53
 
-done53:
+done54:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done58
 	MOVWU p+312(FP), R3
 	VDUP  R3, V8.S4
 	MOVWU q+316(FP), R3
@@ -8131,9 +8178,9 @@ done53:
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD  $0x4e29f427 // fmax v7.4s, v1.4s, v9.4s
 	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	JMP   done56
+	JMP   done57
 
-done57:
+done58:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F8
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -8183,14 +8230,14 @@ done57:
 	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	WORD  $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 
-done56:
+done57:
+
+done53:
 
 done52:
-
-done51:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done58
+	BEQ   done59
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V8.S4
 	WORD  $0x6e22dd02 // fmul v2.4s, v8.4s, v2.4s
@@ -8200,7 +8247,7 @@ done51:
 	WORD  $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
 	WORD  $0x6e27dd07 // fmul v7.4s, v8.4s, v7.4s
 
-done58:
+done59:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V8.S4
 	MOVWU hi+328(FP), R3
@@ -8253,47 +8300,47 @@ done58:
 	WORD  $0x4e288442 // add v2.16b, v2.16b, v8.16b
 	FMOVS F2, 0(R4)
 	CMP   $1, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e431862 // uzp1 v2.8h, v3.8h, v3.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e288442 // add v2.16b, v2.16b, v8.16b
 	ADD   R3<<0, R4, R8
 	FMOVS F2, 0(R8)
 	CMP   $2, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e441882 // uzp1 v2.8h, v4.8h, v4.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e288442 // add v2.16b, v2.16b, v8.16b
 	ADD   R3<<1, R4, R8
 	FMOVS F2, 0(R8)
 	CMP   $3, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e4518a2 // uzp1 v2.8h, v5.8h, v5.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e288442 // add v2.16b, v2.16b, v8.16b
 	ADD   R5<<0, R4, R5
 	FMOVS F2, 0(R5)
 	CMP   $4, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e4618c2 // uzp1 v2.8h, v6.8h, v6.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e288442 // add v2.16b, v2.16b, v8.16b
 	ADD   R3<<2, R4, R3
 	FMOVS F2, 0(R3)
 	CMP   $5, R7
-	BEQ   done59
+	BEQ   done60
 	WORD  $0x4e4718e2 // uzp1 v2.8h, v7.8h, v7.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e288442 // add v2.16b, v2.16b, v8.16b
 	ADD   R6<<0, R4, R3
 	FMOVS F2, 0(R3)
 
-done59:
+done60:
 	JMP   done5
 
-done50:
+done51:
 
-done46:
+done47:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -8303,10 +8350,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done61
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+
+done61:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -8332,15 +8388,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done61
-	CMP   $4, R1
 	BGT   done63
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done65
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done67
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done69
+	CMP   $1, R1
+	BGT   done71
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -8362,10 +8418,10 @@ done11:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done70
+	BEQ   done72
 	MOVD  $0, R4
 
-loop71:
+loop73:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -8381,9 +8437,9 @@ loop71:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done72
+	BGE   done74
 
-loop73:
+loop75:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -8395,18 +8451,18 @@ loop73:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop73
+	BLT   loop75
 
-done72:
+done74:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop71
+	BLT   loop73
 
-done70:
-	JMP   done68
+done72:
+	JMP   done70
 
-done69:
+done71:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -8434,10 +8490,10 @@ done69:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done74
+	BEQ   done76
 	MOVD  $0, R5
 
-loop75:
+loop77:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -8453,9 +8509,9 @@ loop75:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done76
+	BGE   done78
 
-loop77:
+loop79:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -8472,20 +8528,20 @@ loop77:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop77
+	BLT   loop79
 
-done76:
+done78:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop75
+	BLT   loop77
 
-done74:
+done76:
 
-done68:
-	JMP   done66
+done70:
+	JMP   done68
 
-done67:
+done69:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -8515,10 +8571,10 @@ done67:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done78
+	BEQ   done80
 	MOVD  $0, R6
 
-loop79:
+loop81:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -8534,9 +8590,9 @@ loop79:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done80
+	BGE   done82
 
-loop81:
+loop83:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -8558,20 +8614,20 @@ loop81:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop81
+	BLT   loop83
 
-done80:
+done82:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop79
+	BLT   loop81
 
-done78:
+done80:
 
-done66:
-	JMP   done64
+done68:
+	JMP   done66
 
-done65:
+done67:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -8603,10 +8659,10 @@ done65:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done82
+	BEQ   done84
 	MOVD  $0, R6
 
-loop83:
+loop85:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -8622,9 +8678,9 @@ loop83:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done84
+	BGE   done86
 
-loop85:
+loop87:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -8651,20 +8707,20 @@ loop85:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop85
+	BLT   loop87
 
-done84:
+done86:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop83
+	BLT   loop85
 
-done82:
+done84:
 
-done64:
-	JMP   done62
+done66:
+	JMP   done64
 
-done63:
+done65:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -8698,10 +8754,10 @@ done63:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done86
+	BEQ   done88
 	MOVD  $0, R6
 
-loop87:
+loop89:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -8717,9 +8773,9 @@ loop87:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done88
+	BGE   done90
 
-loop89:
+loop91:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -8751,20 +8807,20 @@ loop89:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop89
+	BLT   loop91
 
-done88:
+done90:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop87
+	BLT   loop89
 
-done86:
+done88:
 
-done62:
-	JMP   done60
+done64:
+	JMP   done62
 
-done61:
+done63:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -8800,10 +8856,10 @@ done61:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done90
+	BEQ   done92
 	MOVD  $0, R6
 
-loop91:
+loop93:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -8819,9 +8875,9 @@ loop91:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done92
+	BGE   done94
 
-loop93:
+loop95:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -8858,17 +8914,17 @@ loop93:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop93
+	BLT   loop95
 
-done92:
+done94:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop91
+	BLT   loop93
 
-done90:
+done92:
 
-done60:
+done62:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -8901,10 +8957,10 @@ done60:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done94
+	BLT   done96
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done95
+	BEQ   done97
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F14
@@ -8922,10 +8978,10 @@ done60:
 	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-done95:
+done97:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done96
+	BEQ   done98
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -8942,55 +8998,55 @@ done95:
 	FMOVQ 16(R4), F14
 	WORD  $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	CMP   $1, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F14
 	WORD  $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	FMOVQ 16(R8), F14
 	WORD  $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	CMP   $2, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F14
 	WORD  $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	FMOVQ 16(R8), F14
 	WORD  $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
 	CMP   $3, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F14
 	WORD  $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
 	FMOVQ 16(R5), F14
 	WORD  $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
 	CMP   $4, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F14
 	WORD  $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	FMOVQ 16(R3), F14
 	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	CMP   $5, R7
-	BEQ   done97
+	BEQ   done99
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F14
 	WORD  $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
 	FMOVQ 16(R3), F14
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-done97:
+done99:
 
-done96:
+done98:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done98
+	BGT   done100
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done99
+	BEQ   done101
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done101
-	CMP   $1, R3
 	BGT   done103
+	CMP   $1, R3
+	BGT   done105
 	MOVWU p+312(FP), R3
 	VDUP  R3, V14.S4
 	MOVWU q+316(FP), R3
@@ -9019,9 +9075,9 @@ done96:
 	WORD  $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
 	WORD  $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
-	JMP   done102
+	JMP   done104
 
-done103:
+done105:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V14.S4
 	WORD  $0x6ea2e42f // fcmgt v15.4s, v1.4s, v2.4s
@@ -9073,12 +9129,12 @@ done103:
 	WORD  $0x6e6d1dcf // bsl v15.16b, v14.16b, v13.16b
 	VMOV  V15.B16, V13.B16
 
-done102:
-	JMP   done100
+done104:
+	JMP   done102
 
-done101:
+done103:
 	CMP   $3, R3
-	BGT   done105
+	BGT   done107
 	MOVWU p+312(FP), R3
 	VDUP  R3, V14.S4
 	MOVWU q+316(FP), R3
@@ -9130,9 +9186,9 @@ done101:
 	WORD  $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
 	WORD  $0x4e2ff42d // fmax v13.4s, v1.4s, v15.4s
 	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	JMP   done104
+	JMP   done106
 
-done105:
+done107:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F14
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -9230,14 +9286,14 @@ done105:
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
 
-done104:
+done106:
 
-done100:
+done102:
 
-done99:
+done101:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done106
+	BEQ   done108
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V14.S4
 	WORD  $0x6e22ddc2 // fmul v2.4s, v14.4s, v2.4s
@@ -9253,7 +9309,7 @@ done99:
 	WORD  $0x6e2cddcc // fmul v12.4s, v14.4s, v12.4s
 	WORD  $0x6e2dddcd // fmul v13.4s, v14.4s, v13.4s
 
-done106:
+done108:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V14.S4
 	MOVWU hi+328(FP), R3
@@ -9336,47 +9392,47 @@ done106:
 	WORD  $0x4e2e8442 // add v2.16b, v2.16b, v14.16b
 	FMOVD F2, 0(R4)
 	CMP   $1, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e451882 // uzp1 v2.8h, v4.8h, v5.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e2e8442 // add v2.16b, v2.16b, v14.16b
 	ADD   R3<<0, R4, R8
 	FMOVD F2, 0(R8)
 	CMP   $2, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4718c2 // uzp1 v2.8h, v6.8h, v7.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e2e8442 // add v2.16b, v2.16b, v14.16b
 	ADD   R3<<1, R4, R8
 	FMOVD F2, 0(R8)
 	CMP   $3, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e491902 // uzp1 v2.8h, v8.8h, v9.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e2e8442 // add v2.16b, v2.16b, v14.16b
 	ADD   R5<<0, R4, R5
 	FMOVD F2, 0(R5)
 	CMP   $4, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4b1942 // uzp1 v2.8h, v10.8h, v11.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e2e8442 // add v2.16b, v2.16b, v14.16b
 	ADD   R3<<2, R4, R3
 	FMOVD F2, 0(R3)
 	CMP   $5, R7
-	BEQ   done107
+	BEQ   done109
 	WORD  $0x4e4d1982 // uzp1 v2.8h, v12.8h, v13.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e2e8442 // add v2.16b, v2.16b, v14.16b
 	ADD   R6<<0, R4, R3
 	FMOVD F2, 0(R3)
 
-done107:
+done109:
 	JMP   done5
 
-done98:
+done100:
 
-done94:
+done96:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -9394,11 +9450,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done110
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+
+done110:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -9433,15 +9500,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done109
+	BGT   done112
 	CMP   $4, R1
-	BGT   done111
+	BGT   done114
 	CMP   $3, R1
-	BGT   done113
+	BGT   done116
 	CMP   $2, R1
-	BGT   done115
+	BGT   done118
 	CMP   $1, R1
-	BGT   done117
+	BGT   done120
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -9463,10 +9530,10 @@ done9:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done118
+	BEQ   done121
 	MOVD  $0, R4
 
-loop119:
+loop122:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -9482,9 +9549,9 @@ loop119:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done120
+	BGE   done123
 
-loop121:
+loop124:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -9498,18 +9565,18 @@ loop121:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop121
+	BLT   loop124
 
-done120:
+done123:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop119
+	BLT   loop122
 
-done118:
-	JMP   done116
+done121:
+	JMP   done119
 
-done117:
+done120:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -9537,10 +9604,10 @@ done117:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done122
+	BEQ   done125
 	MOVD  $0, R5
 
-loop123:
+loop126:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -9556,9 +9623,9 @@ loop123:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done124
+	BGE   done127
 
-loop125:
+loop128:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -9578,20 +9645,20 @@ loop125:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop125
+	BLT   loop128
 
-done124:
+done127:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop123
+	BLT   loop126
 
-done122:
+done125:
 
-done116:
-	JMP   done114
+done119:
+	JMP   done117
 
-done115:
+done118:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -9621,10 +9688,10 @@ done115:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done126
+	BEQ   done129
 	MOVD  $0, R6
 
-loop127:
+loop130:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -9640,9 +9707,9 @@ loop127:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done128
+	BGE   done131
 
-loop129:
+loop132:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -9668,20 +9735,20 @@ loop129:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop129
+	BLT   loop132
 
-done128:
+done131:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop127
+	BLT   loop130
 
-done126:
+done129:
 
-done114:
-	JMP   done112
+done117:
+	JMP   done115
 
-done113:
+done116:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -9713,10 +9780,10 @@ done113:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done130
+	BEQ   done133
 	MOVD  $0, R6
 
-loop131:
+loop134:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -9732,9 +9799,9 @@ loop131:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done132
+	BGE   done135
 
-loop133:
+loop136:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -9766,20 +9833,20 @@ loop133:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop133
+	BLT   loop136
 
-done132:
+done135:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop131
+	BLT   loop134
 
-done130:
+done133:
 
-done112:
-	JMP   done110
+done115:
+	JMP   done113
 
-done111:
+done114:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -9813,10 +9880,10 @@ done111:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done134
+	BEQ   done137
 	MOVD  $0, R6
 
-loop135:
+loop138:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -9832,9 +9899,9 @@ loop135:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done136
+	BGE   done139
 
-loop137:
+loop140:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -9872,20 +9939,20 @@ loop137:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop137
+	BLT   loop140
 
-done136:
+done139:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop135
+	BLT   loop138
 
-done134:
+done137:
 
-done110:
-	JMP   done108
+done113:
+	JMP   done111
 
-done109:
+done112:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -9921,10 +9988,10 @@ done109:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done138
+	BEQ   done141
 	MOVD  $0, R6
 
-loop139:
+loop142:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -9940,9 +10007,9 @@ loop139:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done140
+	BGE   done143
 
-loop141:
+loop144:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -9986,17 +10053,17 @@ loop141:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop141
+	BLT   loop144
 
-done140:
+done143:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop139
+	BLT   loop142
 
-done138:
+done141:
 
-done108:
+done111:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -10042,10 +10109,10 @@ done108:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done142
+	BLT   done145
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done143
+	BEQ   done146
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F20
@@ -10070,10 +10137,10 @@ done108:
 	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
-done143:
+done146:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done144
+	BEQ   done147
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -10092,7 +10159,7 @@ done143:
 	FMOVQ 32(R4), F20
 	WORD  $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
 	CMP   $1, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F20
 	WORD  $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
@@ -10101,7 +10168,7 @@ done143:
 	FMOVQ 32(R8), F20
 	WORD  $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
 	CMP   $2, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F20
 	WORD  $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
@@ -10110,7 +10177,7 @@ done143:
 	FMOVQ 32(R8), F20
 	WORD  $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
 	CMP   $3, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F20
 	WORD  $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
@@ -10119,7 +10186,7 @@ done143:
 	FMOVQ 32(R5), F20
 	WORD  $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	CMP   $4, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F20
 	WORD  $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
@@ -10128,7 +10195,7 @@ done143:
 	FMOVQ 32(R3), F20
 	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	CMP   $5, R7
-	BEQ   done145
+	BEQ   done148
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F20
 	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
@@ -10137,20 +10204,20 @@ done143:
 	FMOVQ 32(R3), F20
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
-done145:
+done148:
 
-done144:
+done147:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done146
+	BGT   done149
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done147
+	BEQ   done150
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done149
+	BGT   done152
 	CMP   $1, R3
-	BGT   done151
+	BGT   done154
 	MOVWU p+312(FP), R3
 	VDUP  R3, V20.S4
 	MOVWU q+316(FP), R3
@@ -10191,9 +10258,9 @@ done144:
 	WORD  $0x4eb2f6b2 // fmin v18.4s, v21.4s, v18.4s
 	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
 	WORD  $0x4eb3f6b3 // fmin v19.4s, v21.4s, v19.4s
-	JMP   done150
+	JMP   done153
 
-done151:
+done154:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V20.S4
 	WORD  $0x6ea2e435 // fcmgt v21.4s, v1.4s, v2.4s
@@ -10269,12 +10336,12 @@ done151:
 	WORD  $0x6e731e95 // bsl v21.16b, v20.16b, v19.16b
 	VMOV  V21.B16, V19.B16
 
-done150:
-	JMP   done148
+done153:
+	JMP   done151
 
-done149:
+done152:
 	CMP   $3, R3
-	BGT   done153
+	BGT   done156
 	MOVWU p+312(FP), R3
 	VDUP  R3, V20.S4
 	MOVWU q+316(FP), R3
@@ -10350,9 +10417,9 @@ done149:
 	WORD  $0x4e34ce75 // fmla v21.4s, v19.4s, v20.4s
 	WORD  $0x4e35f433 // fmax v19.4s, v1.4s, v21.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	JMP   done152
+	JMP   done155
 
-done153:
+done156:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F20
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -10498,14 +10565,14 @@ done153:
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 
-done152:
+done155:
 
-done148:
+done151:
 
-done147:
+done150:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done154
+	BEQ   done157
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V20.S4
 	WORD  $0x6e22de82 // fmul v2.4s, v20.4s, v2.4s
@@ -10527,7 +10594,7 @@ done147:
 	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
 
-done154:
+done157:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V20.S4
 	MOVWU hi+328(FP), R3
@@ -10644,7 +10711,7 @@ done154:
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
 	FMOVS F2, 8(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4618a2 // uzp1 v2.8h, v5.8h, v6.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
@@ -10655,7 +10722,7 @@ done154:
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
 	FMOVS F2, 8(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e491902 // uzp1 v2.8h, v8.8h, v9.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
@@ -10666,7 +10733,7 @@ done154:
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
 	FMOVS F2, 8(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4c1962 // uzp1 v2.8h, v11.8h, v12.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
@@ -10677,7 +10744,7 @@ done154:
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
 	FMOVS F2, 8(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e4f19c2 // uzp1 v2.8h, v14.8h, v15.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
@@ -10688,7 +10755,7 @@ done154:
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
 	FMOVS F2, 8(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done158
 	WORD  $0x4e521a22 // uzp1 v2.8h, v17.8h, v18.8h
 	WORD  $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
@@ -10699,12 +10766,12 @@ done154:
 	WORD  $0x4e348442 // add v2.16b, v2.16b, v20.16b
 	FMOVS F2, 8(R3)
 
-done155:
+done158:
 	JMP   done5
 
-done146:
+done149:
 
-done142:
+done145:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -10728,12 +10795,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done159
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F4
-	FMOVQ 48(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F9
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+
+done159:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -10777,15 +10857,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done157
-	CMP   $4, R1
-	BGT   done159
-	CMP   $3, R1
 	BGT   done161
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done163
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done165
+	CMP   $2, R1
+	BGT   done167
+	CMP   $1, R1
+	BGT   done169
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -10807,10 +10887,10 @@ done7:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done166
+	BEQ   done170
 	MOVD  $0, R4
 
-loop167:
+loop171:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -10826,9 +10906,9 @@ loop167:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done168
+	BGE   done172
 
-loop169:
+loop173:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -10844,18 +10924,18 @@ loop169:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop169
+	BLT   loop173
 
-done168:
+done172:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop167
+	BLT   loop171
 
-done166:
-	JMP   done164
+done170:
+	JMP   done168
 
-done165:
+done169:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -10883,10 +10963,10 @@ done165:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done170
+	BEQ   done174
 	MOVD  $0, R5
 
-loop171:
+loop175:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -10902,9 +10982,9 @@ loop171:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done172
+	BGE   done176
 
-loop173:
+loop177:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -10927,20 +11007,20 @@ loop173:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop173
+	BLT   loop177
 
-done172:
+done176:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop171
+	BLT   loop175
 
-done170:
+done174:
 
-done164:
-	JMP   done162
+done168:
+	JMP   done166
 
-done163:
+done167:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -10970,10 +11050,10 @@ done163:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done174
+	BEQ   done178
 	MOVD  $0, R6
 
-loop175:
+loop179:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -10989,9 +11069,9 @@ loop175:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done176
+	BGE   done180
 
-loop177:
+loop181:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -11021,20 +11101,20 @@ loop177:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop177
+	BLT   loop181
 
-done176:
+done180:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop175
+	BLT   loop179
 
-done174:
+done178:
 
-done162:
-	JMP   done160
+done166:
+	JMP   done164
 
-done161:
+done165:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -11066,10 +11146,10 @@ done161:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done178
+	BEQ   done182
 	MOVD  $0, R6
 
-loop179:
+loop183:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -11085,9 +11165,9 @@ loop179:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done180
+	BGE   done184
 
-loop181:
+loop185:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -11124,20 +11204,20 @@ loop181:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop181
+	BLT   loop185
 
-done180:
+done184:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop179
+	BLT   loop183
 
-done178:
+done182:
 
-done160:
-	JMP   done158
+done164:
+	JMP   done162
 
-done159:
+done163:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -11171,10 +11251,10 @@ done159:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done182
+	BEQ   done186
 	MOVD  $0, R6
 
-loop183:
+loop187:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -11190,9 +11270,9 @@ loop183:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done184
+	BGE   done188
 
-loop185:
+loop189:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -11236,20 +11316,20 @@ loop185:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop185
+	BLT   loop189
 
-done184:
+done188:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop183
+	BLT   loop187
 
-done182:
+done186:
 
-done158:
-	JMP   done156
+done162:
+	JMP   done160
 
-done157:
+done161:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -11285,10 +11365,10 @@ done157:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done186
+	BEQ   done190
 	MOVD  $0, R6
 
-loop187:
+loop191:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -11304,9 +11384,9 @@ loop187:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done188
+	BGE   done192
 
-loop189:
+loop193:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -11357,17 +11437,17 @@ loop189:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop189
+	BLT   loop193
 
-done188:
+done192:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop187
+	BLT   loop191
 
-done186:
+done190:
 
-done156:
+done160:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -11426,10 +11506,10 @@ done156:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done190
+	BLT   done194
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done191
+	BEQ   done195
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F26
@@ -11461,10 +11541,10 @@ done156:
 	WORD  $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 
-done191:
+done195:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done192
+	BEQ   done196
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -11485,7 +11565,7 @@ done191:
 	FMOVQ 48(R4), F26
 	WORD  $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
 	CMP   $1, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F26
 	WORD  $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
@@ -11496,7 +11576,7 @@ done191:
 	FMOVQ 48(R8), F26
 	WORD  $0x4e3ad529 // fadd v9.4s, v9.4s, v26.4s
 	CMP   $2, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F26
 	WORD  $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
@@ -11507,7 +11587,7 @@ done191:
 	FMOVQ 48(R8), F26
 	WORD  $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
 	CMP   $3, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F26
 	WORD  $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
@@ -11518,7 +11598,7 @@ done191:
 	FMOVQ 48(R5), F26
 	WORD  $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
 	CMP   $4, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F26
 	WORD  $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
@@ -11529,7 +11609,7 @@ done191:
 	FMOVQ 48(R3), F26
 	WORD  $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
 	CMP   $5, R7
-	BEQ   done193
+	BEQ   done197
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F26
 	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
@@ -11540,20 +11620,20 @@ done191:
 	FMOVQ 48(R3), F26
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 
-done193:
+done197:
 
-done192:
+done196:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done194
+	BGT   done198
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done195
+	BEQ   done199
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done197
+	BGT   done201
 	CMP   $1, R3
-	BGT   done199
+	BGT   done203
 	MOVWU p+312(FP), R3
 	VDUP  R3, V26.S4
 	MOVWU q+316(FP), R3
@@ -11606,9 +11686,9 @@ done192:
 	WORD  $0x4eb8f778 // fmin v24.4s, v27.4s, v24.4s
 	WORD  $0x4e39f759 // fmax v25.4s, v26.4s, v25.4s
 	WORD  $0x4eb9f779 // fmin v25.4s, v27.4s, v25.4s
-	JMP   done198
+	JMP   done202
 
-done199:
+done203:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V26.S4
 	WORD  $0x6ea2e43b // fcmgt v27.4s, v1.4s, v2.4s
@@ -11708,12 +11788,12 @@ done199:
 	WORD  $0x6e791f5b // bsl v27.16b, v26.16b, v25.16b
 	VMOV  V27.B16, V25.B16
 
-done198:
-	JMP   done196
+done202:
+	JMP   done200
 
-done197:
+done201:
 	CMP   $3, R3
-	BGT   done201
+	BGT   done205
 	MOVWU p+312(FP), R3
 	VDUP  R3, V26.S4
 	MOVWU q+316(FP), R3
@@ -11813,9 +11893,9 @@ done197:
 	WORD  $0x4e3acf3b // fmla v27.4s, v25.4s, v26.4s
 	WORD  $0x4e3bf439 // fmax v25.4s, v1.4s, v27.4s
 	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	JMP   done200
+	JMP   done204
 
-done201:
+done205:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F26
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -12009,14 +12089,14 @@ done201:
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 
+done204:
+
 done200:
 
-done196:
-
-done195:
+done199:
 	MOVWU gain+320(FP), R3
 	CMP   $1065353216, R3
-	BEQ   done202
+	BEQ   done206
 	MOVWU gain+320(FP), R3
 	VDUP  R3, V26.S4
 	WORD  $0x6e22df42 // fmul v2.4s, v26.4s, v2.4s
@@ -12044,7 +12124,7 @@ done195:
 	WORD  $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD  $0x6e39df59 // fmul v25.4s, v26.4s, v25.4s
 
-done202:
+done206:
 	MOVWU lo+324(FP), R3
 	VDUP  R3, V26.S4
 	MOVWU hi+328(FP), R3
@@ -12188,7 +12268,7 @@ done202:
 	WORD  $0x4e3a8442 // add v2.16b, v2.16b, v26.16b
 	FMOVQ F2, 0(R4)
 	CMP   $1, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4718c2 // uzp1 v2.8h, v6.8h, v7.8h
 	WORD  $0x4e491903 // uzp1 v3.8h, v8.8h, v9.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
@@ -12196,7 +12276,7 @@ done202:
 	ADD   R3<<0, R4, R8
 	FMOVQ F2, 0(R8)
 	CMP   $2, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4b1942 // uzp1 v2.8h, v10.8h, v11.8h
 	WORD  $0x4e4d1983 // uzp1 v3.8h, v12.8h, v13.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
@@ -12204,7 +12284,7 @@ done202:
 	ADD   R3<<1, R4, R8
 	FMOVQ F2, 0(R8)
 	CMP   $3, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e4f19c2 // uzp1 v2.8h, v14.8h, v15.8h
 	WORD  $0x4e511a03 // uzp1 v3.8h, v16.8h, v17.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
@@ -12212,7 +12292,7 @@ done202:
 	ADD   R5<<0, R4, R5
 	FMOVQ F2, 0(R5)
 	CMP   $4, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e531a42 // uzp1 v2.8h, v18.8h, v19.8h
 	WORD  $0x4e551a83 // uzp1 v3.8h, v20.8h, v21.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
@@ -12220,7 +12300,7 @@ done202:
 	ADD   R3<<2, R4, R3
 	FMOVQ F2, 0(R3)
 	CMP   $5, R7
-	BEQ   done203
+	BEQ   done207
 	WORD  $0x4e571ac2 // uzp1 v2.8h, v22.8h, v23.8h
 	WORD  $0x4e591b03 // uzp1 v3.8h, v24.8h, v25.8h
 	WORD  $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
@@ -12228,12 +12308,12 @@ done202:
 	ADD   R6<<0, R4, R3
 	FMOVQ F2, 0(R3)
 
-done203:
+done207:
 	JMP   done5
 
-done194:
+done198:
 
-done190:
+done194:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -12273,10 +12353,10 @@ done6:
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done204
+	BEQ   done208
 	MOVD  bias_len+256(FP), R4
 	CMP   $0, R4
-	BEQ   done205
+	BEQ   done209
 	MOVD  bias_base+248(FP), R4
 	MOVD  cols+184(FP), R5
 	SUB   R2, R5, R5
@@ -12286,16 +12366,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done206
+	BGT   done210
 
-loop207:
+loop211:
 	MOVD  32(R0), R8
 	ADD   R6<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop208:
+loop212:
 	FMOVQ 0(R9), F2
 	FMOVQ 0(R10), F3
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -12303,14 +12383,14 @@ loop208:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop208
+	BNE   loop212
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop207
+	BLE   loop211
 
-done206:
+done210:
 	CMP   R5, R6
-	BGE   done209
+	BGE   done213
 	SUB   R6, R5, R5
 	MOVD  32(R0), R7
 	ADD   R6<<2, R0, R8
@@ -12318,38 +12398,38 @@ done206:
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop210:
+loop214:
 	FMOVQ 0(R8), F2
 	VMOV  V1.B16, V3.B16
 	TST   $1, R5
-	BEQ   done211
+	BEQ   done215
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F3
 
-done211:
+done215:
 	TST   $2, R5
-	BEQ   done212
+	BEQ   done216
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F4
 	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done212:
+done216:
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	FMOVQ F2, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop210
+	BNE   loop214
+
+done213:
 
 done209:
-
-done205:
 	MOVD  residual_len+280(FP), R4
 	CMP   $0, R4
-	BEQ   done213
+	BEQ   done217
 	MOVD  residualStride+296(FP), R4
 	MOVD  residual_base+272(FP), R5
 	MUL   R4, R1, R6
@@ -12363,15 +12443,15 @@ done205:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done214
+	BGT   done218
 
-loop215:
+loop219:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop216:
+loop220:
 	FMOVQ 0(R10), F2
 	FMOVQ 0(R11), F3
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -12380,55 +12460,55 @@ loop216:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop216
+	BNE   loop220
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop215
+	BLE   loop219
 
-done214:
+done218:
 	CMP   R6, R7
-	BGE   done217
+	BGE   done221
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop218:
+loop222:
 	FMOVQ 0(R9), F2
 	VMOV  V1.B16, V3.B16
 	TST   $1, R6
-	BEQ   done219
+	BEQ   done223
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F3
 
-done219:
+done223:
 	TST   $2, R6
-	BEQ   done220
+	BEQ   done224
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F4
 	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done220:
+done224:
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	FMOVQ F2, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop218
+	BNE   loop222
+
+done221:
 
 done217:
 
-done213:
-
-done204:
+done208:
 	MOVD  activation+304(FP), R4
 	CMP   $0, R4
-	BEQ   done221
+	BEQ   done225
 	MOVD  32(R0), R4
 	MUL   R4, R3, R4
 	ADD   R4<<2, R0, R5
@@ -12437,22 +12517,22 @@ done204:
 	FMOVQ F1, 80(R5)
 	MOVD  activation+304(FP), R5
 	CMP   $6, R5
-	BGT   done223
-	CMP   $3, R5
-	BGT   done225
-	CMP   $2, R5
 	BGT   done227
-	CMP   $1, R5
+	CMP   $3, R5
 	BGT   done229
+	CMP   $2, R5
+	BGT   done231
+	CMP   $1, R5
+	BGT   done233
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V3.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done230
+	BGE   done234
 
-loop231:
+loop235:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F4
 	FMOVQ 64(R6), F5
@@ -12464,19 +12544,19 @@ loop231:
 	FMOVQ F5, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop231
+	BLT   loop235
 
-done230:
-	JMP   done228
+done234:
+	JMP   done232
 
-done229:
+done233:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done232
+	BGE   done236
 
-loop233:
+loop237:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F3
 	FMOVQ 64(R6), F4
@@ -12490,23 +12570,23 @@ loop233:
 	FMOVQ F7, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop233
+	BLT   loop237
+
+done236:
 
 done232:
+	JMP   done230
 
-done228:
-	JMP   done226
-
-done227:
+done231:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V3.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done234
+	BGE   done238
 
-loop235:
+loop239:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F4
 	FMOVQ 64(R6), F5
@@ -12522,23 +12602,23 @@ loop235:
 	FMOVQ F4, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop235
+	BLT   loop239
 
-done234:
+done238:
 
-done226:
-	JMP   done224
+done230:
+	JMP   done228
 
-done225:
+done229:
 	CMP   $5, R5
-	BGT   done237
+	BGT   done241
 	CMP   $4, R5
-	BGT   done239
+	BGT   done243
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done240
+	BGE   done244
 
-loop241:
+loop245:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -12559,17 +12639,17 @@ loop241:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop241
+	BLT   loop245
 
-done240:
-	JMP   done238
+done244:
+	JMP   done242
 
-done239:
+done243:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done242
+	BGE   done246
 
-loop243:
+loop247:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -12687,19 +12767,19 @@ loop243:
 	FMOVQ F4, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop243
+	BLT   loop247
+
+done246:
 
 done242:
+	JMP   done240
 
-done238:
-	JMP   done236
-
-done237:
+done241:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done244
+	BGE   done248
 
-loop245:
+loop249:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -12787,27 +12867,27 @@ loop245:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop245
+	BLT   loop249
 
-done244:
+done248:
 
-done236:
+done240:
 
-done224:
-	JMP   done222
+done228:
+	JMP   done226
 
-done223:
+done227:
 	CMP   $9, R5
-	BGT   done247
-	CMP   $8, R5
-	BGT   done249
-	CMP   $7, R5
 	BGT   done251
+	CMP   $8, R5
+	BGT   done253
+	CMP   $7, R5
+	BGT   done255
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done252
+	BGE   done256
 
-loop253:
+loop257:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -12870,17 +12950,17 @@ loop253:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop253
+	BLT   loop257
 
-done252:
-	JMP   done250
+done256:
+	JMP   done254
 
-done251:
+done255:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done254
+	BGE   done258
 
-loop255:
+loop259:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -13048,19 +13128,19 @@ loop255:
 	FMOVQ F4, 80(R6)
 	ADD   $12, R5, R5
 	CMP   R4, R5
-	BLT   loop255
+	BLT   loop259
+
+done258:
 
 done254:
+	JMP   done252
 
-done250:
-	JMP   done248
-
-done249:
+done253:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done256
+	BGE   done260
 
-loop257:
+loop261:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -13191,25 +13271,25 @@ loop257:
 	FMOVQ F4, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop257
+	BLT   loop261
 
-done256:
+done260:
 
-done248:
-	JMP   done246
+done252:
+	JMP   done250
 
-done247:
+done251:
 	CMP   $11, R5
-	BGT   done259
+	BGT   done263
 	CMP   $10, R5
-	BGT   done261
+	BGT   done265
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done262
+	BGE   done266
 
-loop263:
+loop267:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F3
 	FMOVQ 64(R6), F4
@@ -13297,17 +13377,17 @@ loop263:
 	FMOVQ F7, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop263
+	BLT   loop267
 
-done262:
-	JMP   done260
+done266:
+	JMP   done264
 
-done261:
+done265:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done264
+	BGE   done268
 
-loop265:
+loop269:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -13473,19 +13553,19 @@ loop265:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop265
+	BLT   loop269
+
+done268:
 
 done264:
+	JMP   done262
 
-done260:
-	JMP   done258
-
-done259:
+done263:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done266
+	BGE   done270
 
-loop267:
+loop271:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -13579,17 +13659,17 @@ loop267:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop267
+	BLT   loop271
 
-done266:
+done270:
 
-done258:
+done262:
 
-done246:
+done250:
 
-done222:
+done226:
 
-done221:
+done225:
 	MOVD  dstStride+192(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
@@ -13609,15 +13689,15 @@ done221:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done268
+	BGT   done272
 
-loop269:
+loop273:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<0, R5, R11
 
-loop270:
+loop274:
 	WORD  $0x4e21a865 // fcvtns v5.4s, v3.4s
 	FMOVQ 0(R10), F6
 	WORD  $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
@@ -13636,21 +13716,21 @@ loop270:
 	ADD   R4<<0, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop270
+	BNE   loop274
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop269
+	BLE   loop273
 
-done268:
+done272:
 	CMP   R6, R7
-	BGE   done271
+	BGE   done275
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<0, R5, R5
 
-loop272:
+loop276:
 	WORD  $0x4e21a865 // fcvtns v5.4s, v3.4s
 	FMOVQ 0(R9), F6
 	WORD  $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
@@ -13666,24 +13746,24 @@ loop272:
 	WORD  $0x4e2684a5 // add v5.16b, v5.16b, v6.16b
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done273
+	BEQ   done277
 	VST1  V5.H[0], (R7)
 	WORD  $0x6e0110a5 // ext v5.16b, v5.16b, v1.16b, #2
 	ADD   $2, R7, R7
 
-done273:
+done277:
 	TST   $1, R6
-	BEQ   done274
+	BEQ   done278
 	VST1  V5.B[0], (R7)
 
-done274:
+done278:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<0, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop272
+	BNE   loop276
 
-done271:
+done275:
 
 done5:
 	ADD   $16, R2, R2
@@ -13736,9 +13816,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOVI $0, V0.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
+	FMOVQ 0(R3), F1
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+
+done12:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -13755,15 +13842,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13785,10 +13872,10 @@ loop4:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -13804,9 +13891,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13819,18 +13906,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13858,10 +13945,10 @@ done21:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -13877,9 +13964,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13899,20 +13986,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -13942,10 +14029,10 @@ done19:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -13961,9 +14048,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -13990,20 +14077,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14035,10 +14122,10 @@ done17:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -14054,9 +14141,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -14090,20 +14177,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14137,10 +14224,10 @@ done15:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -14156,9 +14243,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -14199,20 +14286,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14248,10 +14335,10 @@ done13:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -14267,9 +14354,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -14317,17 +14404,17 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -14347,10 +14434,10 @@ done12:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done48
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F6
@@ -14361,10 +14448,10 @@ done12:
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-done47:
+done48:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done49
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -14379,45 +14466,45 @@ done47:
 	FMOVQ 0(R4), F6
 	WORD  $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F6
 	WORD  $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F6
 	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F6
 	WORD  $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F6
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F6
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-done49:
+done50:
 
-done48:
+done49:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done51
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done52
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done54
 	CMP   $1, R3
-	BGT   done55
+	BGT   done56
 	MOVWU p+312(FP), R3
 	VDUP  R3, V6.S4
 	MOVWU q+316(FP), R3
@@ -14434,9 +14521,9 @@ done48:
 	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
 	WORD  $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
 	WORD  $0x4ea5f4e5 // fmin v5.4s, v7.4s, v5.4s
-	JMP   done54
+	JMP   done55
 
-done55:
+done56:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V6.S4
 	VMOVI $0, V7.B16
@@ -14470,12 +14557,12 @@ done55:
 	WORD  $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
 	VMOV  V7.B16, V5.B16
 
-done54:
-	JMP   done52
+done55:
+	JMP   done53
 
-done53:
+done54:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done58
 	MOVWU p+312(FP), R3
 	VDUP  R3, V6.S4
 	MOVWU q+316(FP), R3
@@ -14521,9 +14608,9 @@ done53:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F6
 	WORD  $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
-	JMP   done56
+	JMP   done57
 
-done57:
+done58:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F6
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -14591,11 +14678,11 @@ done57:
 	WORD  $0x4ea6f4e6 // fmin v6.4s, v7.4s, v6.4s
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 
-done56:
+done57:
+
+done53:
 
 done52:
-
-done51:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -14609,32 +14696,32 @@ done51:
 	MOVD  32(R0), R7
 	FMOVQ F0, 0(R4)
 	CMP   $1, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R3<<0, R4, R8
 	FMOVQ F1, 0(R8)
 	CMP   $2, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R3<<1, R4, R8
 	FMOVQ F2, 0(R8)
 	CMP   $3, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R5<<0, R4, R5
 	FMOVQ F3, 0(R5)
 	CMP   $4, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R3<<2, R4, R3
 	FMOVQ F4, 0(R3)
 	CMP   $5, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R6<<0, R4, R3
 	FMOVQ F5, 0(R3)
 
-done58:
+done59:
 	JMP   done5
 
-done50:
+done51:
 
-done46:
+done47:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -14644,10 +14731,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done60
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+
+done60:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -14673,15 +14769,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done60
-	CMP   $4, R1
 	BGT   done62
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done64
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done66
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done68
+	CMP   $1, R1
+	BGT   done70
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14703,10 +14799,10 @@ done11:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done69
+	BEQ   done71
 	MOVD  $0, R4
 
-loop70:
+loop72:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -14722,9 +14818,9 @@ loop70:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done71
+	BGE   done73
 
-loop72:
+loop74:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14742,18 +14838,18 @@ loop72:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop72
+	BLT   loop74
 
-done71:
+done73:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop70
+	BLT   loop72
 
-done69:
-	JMP   done67
+done71:
+	JMP   done69
 
-done68:
+done70:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14781,10 +14877,10 @@ done68:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done73
+	BEQ   done75
 	MOVD  $0, R5
 
-loop74:
+loop76:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -14800,9 +14896,9 @@ loop74:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done75
+	BGE   done77
 
-loop76:
+loop78:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14831,20 +14927,20 @@ loop76:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop76
+	BLT   loop78
 
-done75:
+done77:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop74
+	BLT   loop76
 
-done73:
+done75:
 
-done67:
-	JMP   done65
+done69:
+	JMP   done67
 
-done66:
+done68:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14874,10 +14970,10 @@ done66:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done77
+	BEQ   done79
 	MOVD  $0, R6
 
-loop78:
+loop80:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -14893,9 +14989,9 @@ loop78:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done79
+	BGE   done81
 
-loop80:
+loop82:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -14935,20 +15031,20 @@ loop80:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop80
+	BLT   loop82
 
-done79:
+done81:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop78
+	BLT   loop80
 
-done77:
+done79:
 
-done65:
-	JMP   done63
+done67:
+	JMP   done65
 
-done64:
+done66:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -14980,10 +15076,10 @@ done64:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done81
+	BEQ   done83
 	MOVD  $0, R6
 
-loop82:
+loop84:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -14999,9 +15095,9 @@ loop82:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done83
+	BGE   done85
 
-loop84:
+loop86:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -15052,20 +15148,20 @@ loop84:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop84
+	BLT   loop86
 
-done83:
+done85:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop82
+	BLT   loop84
 
-done81:
+done83:
 
-done63:
-	JMP   done61
+done65:
+	JMP   done63
 
-done62:
+done64:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15099,10 +15195,10 @@ done62:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done85
+	BEQ   done87
 	MOVD  $0, R6
 
-loop86:
+loop88:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -15118,9 +15214,9 @@ loop86:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done87
+	BGE   done89
 
-loop88:
+loop90:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -15182,20 +15278,20 @@ loop88:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop88
+	BLT   loop90
 
-done87:
+done89:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop86
+	BLT   loop88
 
-done85:
+done87:
 
-done61:
-	JMP   done59
+done63:
+	JMP   done61
 
-done60:
+done62:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15231,10 +15327,10 @@ done60:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done89
+	BEQ   done91
 	MOVD  $0, R6
 
-loop90:
+loop92:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -15250,9 +15346,9 @@ loop90:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done91
+	BGE   done93
 
-loop92:
+loop94:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -15325,17 +15421,17 @@ loop92:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop92
+	BLT   loop94
 
-done91:
+done93:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop90
+	BLT   loop92
 
-done89:
+done91:
 
-done59:
+done61:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -15368,10 +15464,10 @@ done59:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done93
+	BLT   done95
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done94
+	BEQ   done96
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F12
@@ -15389,10 +15485,10 @@ done59:
 	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-done94:
+done96:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done95
+	BEQ   done97
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -15409,55 +15505,55 @@ done94:
 	FMOVQ 16(R4), F12
 	WORD  $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	CMP   $1, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F12
 	WORD  $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	FMOVQ 16(R8), F12
 	WORD  $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	CMP   $2, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F12
 	WORD  $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	FMOVQ 16(R8), F12
 	WORD  $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	CMP   $3, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F12
 	WORD  $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	FMOVQ 16(R5), F12
 	WORD  $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	CMP   $4, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F12
 	WORD  $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD  $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	CMP   $5, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F12
 	WORD  $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	FMOVQ 16(R3), F12
 	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-done96:
+done98:
 
-done95:
+done97:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done97
+	BGT   done99
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done98
+	BEQ   done100
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done100
-	CMP   $1, R3
 	BGT   done102
+	CMP   $1, R3
+	BGT   done104
 	MOVWU p+312(FP), R3
 	VDUP  R3, V12.S4
 	MOVWU q+316(FP), R3
@@ -15486,9 +15582,9 @@ done95:
 	WORD  $0x4eaaf5aa // fmin v10.4s, v13.4s, v10.4s
 	WORD  $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
 	WORD  $0x4eabf5ab // fmin v11.4s, v13.4s, v11.4s
-	JMP   done101
+	JMP   done103
 
-done102:
+done104:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V12.S4
 	VMOVI $0, V13.B16
@@ -15552,12 +15648,12 @@ done102:
 	WORD  $0x6e6b1d8d // bsl v13.16b, v12.16b, v11.16b
 	VMOV  V13.B16, V11.B16
 
-done101:
-	JMP   done99
+done103:
+	JMP   done101
 
-done100:
+done102:
 	CMP   $3, R3
-	BGT   done104
+	BGT   done106
 	MOVWU p+312(FP), R3
 	VDUP  R3, V12.S4
 	MOVWU q+316(FP), R3
@@ -15645,9 +15741,9 @@ done100:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F12
 	WORD  $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
-	JMP   done103
+	JMP   done105
 
-done104:
+done106:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F12
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -15781,11 +15877,11 @@ done104:
 	WORD  $0x4eacf5ac // fmin v12.4s, v13.4s, v12.4s
 	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
 
-done103:
+done105:
 
-done99:
+done101:
 
-done98:
+done100:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -15800,37 +15896,37 @@ done98:
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	CMP   $1, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R3<<0, R4, R8
 	FMOVQ F2, 0(R8)
 	FMOVQ F3, 16(R8)
 	CMP   $2, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R3<<1, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	CMP   $3, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R5<<0, R4, R5
 	FMOVQ F6, 0(R5)
 	FMOVQ F7, 16(R5)
 	CMP   $4, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R3<<2, R4, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F9, 16(R3)
 	CMP   $5, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R6<<0, R4, R3
 	FMOVQ F10, 0(R3)
 	FMOVQ F11, 16(R3)
 
-done105:
+done107:
 	JMP   done5
 
-done97:
+done99:
 
-done93:
+done95:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -15848,11 +15944,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done108
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	FMOVQ 32(R3), F2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F5
+	WORD  $0x4ea38400 // add v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+
+done108:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -15887,15 +15994,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done107
+	BGT   done110
 	CMP   $4, R1
-	BGT   done109
+	BGT   done112
 	CMP   $3, R1
-	BGT   done111
+	BGT   done114
 	CMP   $2, R1
-	BGT   done113
+	BGT   done116
 	CMP   $1, R1
-	BGT   done115
+	BGT   done118
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -15917,10 +16024,10 @@ done9:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done116
+	BEQ   done119
 	MOVD  $0, R4
 
-loop117:
+loop120:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -15936,9 +16043,9 @@ loop117:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done118
+	BGE   done121
 
-loop119:
+loop122:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -15961,18 +16068,18 @@ loop119:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop119
+	BLT   loop122
 
-done118:
+done121:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop117
+	BLT   loop120
 
-done116:
-	JMP   done114
+done119:
+	JMP   done117
 
-done115:
+done118:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16000,10 +16107,10 @@ done115:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done120
+	BEQ   done123
 	MOVD  $0, R5
 
-loop121:
+loop124:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -16019,9 +16126,9 @@ loop121:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done122
+	BGE   done125
 
-loop123:
+loop126:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -16059,20 +16166,20 @@ loop123:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop123
+	BLT   loop126
 
-done122:
+done125:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop121
+	BLT   loop124
 
-done120:
+done123:
 
-done114:
-	JMP   done112
+done117:
+	JMP   done115
 
-done113:
+done116:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16102,10 +16209,10 @@ done113:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done124
+	BEQ   done127
 	MOVD  $0, R6
 
-loop125:
+loop128:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -16121,9 +16228,9 @@ loop125:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done126
+	BGE   done129
 
-loop127:
+loop130:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -16176,20 +16283,20 @@ loop127:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop127
+	BLT   loop130
 
-done126:
+done129:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop125
+	BLT   loop128
 
-done124:
+done127:
 
-done112:
-	JMP   done110
+done115:
+	JMP   done113
 
-done111:
+done114:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16221,10 +16328,10 @@ done111:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done128
+	BEQ   done131
 	MOVD  $0, R6
 
-loop129:
+loop132:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -16240,9 +16347,9 @@ loop129:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done130
+	BGE   done133
 
-loop131:
+loop134:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -16310,20 +16417,20 @@ loop131:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop131
+	BLT   loop134
 
-done130:
+done133:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop129
+	BLT   loop132
 
-done128:
+done131:
 
-done110:
-	JMP   done108
+done113:
+	JMP   done111
 
-done109:
+done112:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16357,10 +16464,10 @@ done109:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done132
+	BEQ   done135
 	MOVD  $0, R6
 
-loop133:
+loop136:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -16376,9 +16483,9 @@ loop133:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done134
+	BGE   done137
 
-loop135:
+loop138:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -16461,20 +16568,20 @@ loop135:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop135
+	BLT   loop138
 
-done134:
+done137:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop133
+	BLT   loop136
 
-done132:
+done135:
 
-done108:
-	JMP   done106
+done111:
+	JMP   done109
 
-done107:
+done110:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -16510,10 +16617,10 @@ done107:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done136
+	BEQ   done139
 	MOVD  $0, R6
 
-loop137:
+loop140:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -16529,9 +16636,9 @@ loop137:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done138
+	BGE   done141
 
-loop139:
+loop142:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -16629,17 +16736,17 @@ loop139:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop139
+	BLT   loop142
 
-done138:
+done141:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop137
+	BLT   loop140
 
-done136:
+done139:
 
-done106:
+done109:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -16685,10 +16792,10 @@ done106:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done140
+	BLT   done143
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done141
+	BEQ   done144
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F18
@@ -16713,10 +16820,10 @@ done106:
 	WORD  $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
-done141:
+done144:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done142
+	BEQ   done145
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -16735,7 +16842,7 @@ done141:
 	FMOVQ 32(R4), F18
 	WORD  $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
 	CMP   $1, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F18
 	WORD  $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
@@ -16744,7 +16851,7 @@ done141:
 	FMOVQ 32(R8), F18
 	WORD  $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
 	CMP   $2, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F18
 	WORD  $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
@@ -16753,7 +16860,7 @@ done141:
 	FMOVQ 32(R8), F18
 	WORD  $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	CMP   $3, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F18
 	WORD  $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
@@ -16762,7 +16869,7 @@ done141:
 	FMOVQ 32(R5), F18
 	WORD  $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
 	CMP   $4, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F18
 	WORD  $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
@@ -16771,7 +16878,7 @@ done141:
 	FMOVQ 32(R3), F18
 	WORD  $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	CMP   $5, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F18
 	WORD  $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
@@ -16780,20 +16887,20 @@ done141:
 	FMOVQ 32(R3), F18
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
-done143:
+done146:
 
-done142:
+done145:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done144
+	BGT   done147
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done145
+	BEQ   done148
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done147
+	BGT   done150
 	CMP   $1, R3
-	BGT   done149
+	BGT   done152
 	MOVWU p+312(FP), R3
 	VDUP  R3, V18.S4
 	MOVWU q+316(FP), R3
@@ -16834,9 +16941,9 @@ done142:
 	WORD  $0x4eb0f670 // fmin v16.4s, v19.4s, v16.4s
 	WORD  $0x4e31f651 // fmax v17.4s, v18.4s, v17.4s
 	WORD  $0x4eb1f671 // fmin v17.4s, v19.4s, v17.4s
-	JMP   done148
+	JMP   done151
 
-done149:
+done152:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V18.S4
 	VMOVI $0, V19.B16
@@ -16930,12 +17037,12 @@ done149:
 	WORD  $0x6e711e53 // bsl v19.16b, v18.16b, v17.16b
 	VMOV  V19.B16, V17.B16
 
-done148:
-	JMP   done146
+done151:
+	JMP   done149
 
-done147:
+done150:
 	CMP   $3, R3
-	BGT   done151
+	BGT   done154
 	MOVWU p+312(FP), R3
 	VDUP  R3, V18.S4
 	MOVWU q+316(FP), R3
@@ -17065,9 +17172,9 @@ done147:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F18
 	WORD  $0x4eb1f651 // fmin v17.4s, v18.4s, v17.4s
-	JMP   done150
+	JMP   done153
 
-done151:
+done154:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F18
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -17267,11 +17374,11 @@ done151:
 	WORD  $0x4eb2f672 // fmin v18.4s, v19.4s, v18.4s
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 
-done150:
+done153:
 
-done146:
+done149:
 
-done145:
+done148:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -17287,42 +17394,42 @@ done145:
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
 	CMP   $1, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R3<<0, R4, R8
 	FMOVQ F3, 0(R8)
 	FMOVQ F4, 16(R8)
 	FMOVQ F5, 32(R8)
 	CMP   $2, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	FMOVQ F8, 32(R8)
 	CMP   $3, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R5<<0, R4, R5
 	FMOVQ F9, 0(R5)
 	FMOVQ F10, 16(R5)
 	FMOVQ F11, 32(R5)
 	CMP   $4, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R3<<2, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	FMOVQ F14, 32(R3)
 	CMP   $5, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R6<<0, R4, R3
 	FMOVQ F15, 0(R3)
 	FMOVQ F16, 16(R3)
 	FMOVQ F17, 32(R3)
 
-done152:
+done155:
 	JMP   done5
 
-done144:
+done147:
 
-done140:
+done143:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -17346,12 +17453,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done156
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	FMOVQ 32(R3), F2
-	FMOVQ 48(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	WORD  $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+
+done156:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -17395,15 +17515,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done154
-	CMP   $4, R1
-	BGT   done156
-	CMP   $3, R1
 	BGT   done158
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done160
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done162
+	CMP   $2, R1
+	BGT   done164
+	CMP   $1, R1
+	BGT   done166
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -17425,10 +17545,10 @@ done7:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done163
+	BEQ   done167
 	MOVD  $0, R4
 
-loop164:
+loop168:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -17444,9 +17564,9 @@ loop164:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done165
+	BGE   done169
 
-loop166:
+loop170:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -17474,18 +17594,18 @@ loop166:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop166
+	BLT   loop170
 
-done165:
+done169:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop164
+	BLT   loop168
 
-done163:
-	JMP   done161
+done167:
+	JMP   done165
 
-done162:
+done166:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -17513,10 +17633,10 @@ done162:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done167
+	BEQ   done171
 	MOVD  $0, R5
 
-loop168:
+loop172:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -17532,9 +17652,9 @@ loop168:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done169
+	BGE   done173
 
-loop170:
+loop174:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -17581,20 +17701,20 @@ loop170:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop170
+	BLT   loop174
 
-done169:
+done173:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop168
+	BLT   loop172
 
-done167:
+done171:
 
-done161:
-	JMP   done159
+done165:
+	JMP   done163
 
-done160:
+done164:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -17624,10 +17744,10 @@ done160:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done171
+	BEQ   done175
 	MOVD  $0, R6
 
-loop172:
+loop176:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -17643,9 +17763,9 @@ loop172:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done173
+	BGE   done177
 
-loop174:
+loop178:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -17711,20 +17831,20 @@ loop174:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop174
+	BLT   loop178
 
-done173:
+done177:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop172
+	BLT   loop176
 
-done171:
+done175:
 
-done159:
-	JMP   done157
+done163:
+	JMP   done161
 
-done158:
+done162:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -17756,10 +17876,10 @@ done158:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done175
+	BEQ   done179
 	MOVD  $0, R6
 
-loop176:
+loop180:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -17775,9 +17895,9 @@ loop176:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done177
+	BGE   done181
 
-loop178:
+loop182:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -17862,20 +17982,20 @@ loop178:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop178
+	BLT   loop182
 
-done177:
+done181:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop176
+	BLT   loop180
 
-done175:
+done179:
 
-done157:
-	JMP   done155
+done161:
+	JMP   done159
 
-done156:
+done160:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -17909,10 +18029,10 @@ done156:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done179
+	BEQ   done183
 	MOVD  $0, R6
 
-loop180:
+loop184:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -17928,9 +18048,9 @@ loop180:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done181
+	BGE   done185
 
-loop182:
+loop186:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -18034,20 +18154,20 @@ loop182:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop182
+	BLT   loop186
 
-done181:
+done185:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop180
+	BLT   loop184
 
-done179:
+done183:
 
-done155:
-	JMP   done153
+done159:
+	JMP   done157
 
-done154:
+done158:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -18083,10 +18203,10 @@ done154:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done183
+	BEQ   done187
 	MOVD  $0, R6
 
-loop184:
+loop188:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -18102,9 +18222,9 @@ loop184:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done185
+	BGE   done189
 
-loop186:
+loop190:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -18227,17 +18347,17 @@ loop186:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop186
+	BLT   loop190
 
-done185:
+done189:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop184
+	BLT   loop188
 
-done183:
+done187:
 
-done153:
+done157:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -18296,10 +18416,10 @@ done153:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done187
+	BLT   done191
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done188
+	BEQ   done192
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F24
@@ -18331,10 +18451,10 @@ done153:
 	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-done188:
+done192:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done189
+	BEQ   done193
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -18355,7 +18475,7 @@ done188:
 	FMOVQ 48(R4), F24
 	WORD  $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	CMP   $1, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F24
 	WORD  $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
@@ -18366,7 +18486,7 @@ done188:
 	FMOVQ 48(R8), F24
 	WORD  $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	CMP   $2, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F24
 	WORD  $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
@@ -18377,7 +18497,7 @@ done188:
 	FMOVQ 48(R8), F24
 	WORD  $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
 	CMP   $3, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F24
 	WORD  $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
@@ -18388,7 +18508,7 @@ done188:
 	FMOVQ 48(R5), F24
 	WORD  $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
 	CMP   $4, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F24
 	WORD  $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
@@ -18399,7 +18519,7 @@ done188:
 	FMOVQ 48(R3), F24
 	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
 	CMP   $5, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F24
 	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
@@ -18410,20 +18530,20 @@ done188:
 	FMOVQ 48(R3), F24
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-done190:
+done194:
 
-done189:
+done193:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done191
+	BGT   done195
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done192
+	BEQ   done196
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done194
+	BGT   done198
 	CMP   $1, R3
-	BGT   done196
+	BGT   done200
 	MOVWU p+312(FP), R3
 	VDUP  R3, V24.S4
 	MOVWU q+316(FP), R3
@@ -18476,9 +18596,9 @@ done189:
 	WORD  $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
 	WORD  $0x4e37f717 // fmax v23.4s, v24.4s, v23.4s
 	WORD  $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
-	JMP   done195
+	JMP   done199
 
-done196:
+done200:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V24.S4
 	VMOVI $0, V25.B16
@@ -18602,12 +18722,12 @@ done196:
 	WORD  $0x6e771f19 // bsl v25.16b, v24.16b, v23.16b
 	VMOV  V25.B16, V23.B16
 
-done195:
-	JMP   done193
+done199:
+	JMP   done197
 
-done194:
+done198:
 	CMP   $3, R3
-	BGT   done198
+	BGT   done202
 	MOVWU p+312(FP), R3
 	VDUP  R3, V24.S4
 	MOVWU q+316(FP), R3
@@ -18779,9 +18899,9 @@ done194:
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F24
 	WORD  $0x4eb7f717 // fmin v23.4s, v24.4s, v23.4s
-	JMP   done197
+	JMP   done201
 
-done198:
+done202:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F24
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -19047,11 +19167,11 @@ done198:
 	WORD  $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 
+done201:
+
 done197:
 
-done193:
-
-done192:
+done196:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -19068,47 +19188,47 @@ done192:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	CMP   $1, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R3<<0, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
 	CMP   $2, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	FMOVQ F11, 48(R8)
 	CMP   $3, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R5<<0, R4, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	CMP   $4, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R3<<2, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 	FMOVQ F19, 48(R3)
 	CMP   $5, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R6<<0, R4, R3
 	FMOVQ F20, 0(R3)
 	FMOVQ F21, 16(R3)
 	FMOVQ F22, 32(R3)
 	FMOVQ F23, 48(R3)
 
-done199:
+done203:
 	JMP   done5
 
-done191:
+done195:
 
-done187:
+done191:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -19148,10 +19268,10 @@ done6:
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done200
+	BEQ   done204
 	MOVD  bias_len+256(FP), R4
 	CMP   $0, R4
-	BEQ   done201
+	BEQ   done205
 	MOVD  bias_base+248(FP), R4
 	MOVD  cols+184(FP), R5
 	SUB   R2, R5, R5
@@ -19161,16 +19281,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done202
+	BGT   done206
 
-loop203:
+loop207:
 	MOVD  32(R0), R8
 	ADD   R6<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop204:
+loop208:
 	FMOVQ 0(R9), F0
 	FMOVQ 0(R10), F1
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -19178,14 +19298,14 @@ loop204:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop204
+	BNE   loop208
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop203
+	BLE   loop207
 
-done202:
+done206:
 	CMP   R5, R6
-	BGE   done205
+	BGE   done209
 	SUB   R6, R5, R5
 	MOVD  32(R0), R7
 	ADD   R6<<2, R0, R8
@@ -19193,18 +19313,18 @@ done202:
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop206:
+loop210:
 	FMOVQ 0(R8), F0
 	VMOVI $0, V1.B16
 	TST   $1, R5
-	BEQ   done207
+	BEQ   done211
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F1
 
-done207:
+done211:
 	TST   $2, R5
-	BEQ   done208
+	BEQ   done212
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F2
@@ -19212,20 +19332,20 @@ done207:
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done208:
+done212:
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop206
+	BNE   loop210
+
+done209:
 
 done205:
-
-done201:
 	MOVD  residual_len+280(FP), R4
 	CMP   $0, R4
-	BEQ   done209
+	BEQ   done213
 	MOVD  residualStride+296(FP), R4
 	MOVD  residual_base+272(FP), R5
 	MUL   R4, R1, R6
@@ -19239,15 +19359,15 @@ done201:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done210
+	BGT   done214
 
-loop211:
+loop215:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop212:
+loop216:
 	FMOVQ 0(R10), F0
 	FMOVQ 0(R11), F1
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -19256,32 +19376,32 @@ loop212:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop212
+	BNE   loop216
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop211
+	BLE   loop215
 
-done210:
+done214:
 	CMP   R6, R7
-	BGE   done213
+	BGE   done217
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop214:
+loop218:
 	FMOVQ 0(R9), F0
 	VMOVI $0, V1.B16
 	TST   $1, R6
-	BEQ   done215
+	BEQ   done219
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F1
 
-done215:
+done219:
 	TST   $2, R6
-	BEQ   done216
+	BEQ   done220
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F2
@@ -19289,23 +19409,23 @@ done215:
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
-done216:
+done220:
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop214
+	BNE   loop218
+
+done217:
 
 done213:
 
-done209:
-
-done200:
+done204:
 	MOVD  activation+304(FP), R4
 	CMP   $0, R4
-	BEQ   done217
+	BEQ   done221
 	MOVD  32(R0), R4
 	MUL   R4, R3, R4
 	VMOVI $0, V0.B16
@@ -19317,22 +19437,22 @@ done200:
 	FMOVQ F0, 80(R5)
 	MOVD  activation+304(FP), R5
 	CMP   $6, R5
-	BGT   done219
-	CMP   $3, R5
-	BGT   done221
-	CMP   $2, R5
 	BGT   done223
-	CMP   $1, R5
+	CMP   $3, R5
 	BGT   done225
+	CMP   $2, R5
+	BGT   done227
+	CMP   $1, R5
+	BGT   done229
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done226
+	BGE   done230
 
-loop227:
+loop231:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -19344,19 +19464,19 @@ loop227:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop227
+	BLT   loop231
 
-done226:
-	JMP   done224
+done230:
+	JMP   done228
 
-done225:
+done229:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done228
+	BGE   done232
 
-loop229:
+loop233:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F1
 	FMOVQ 64(R6), F2
@@ -19371,23 +19491,23 @@ loop229:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop229
+	BLT   loop233
+
+done232:
 
 done228:
+	JMP   done226
 
-done224:
-	JMP   done222
-
-done223:
+done227:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V1.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done230
+	BGE   done234
 
-loop231:
+loop235:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -19406,23 +19526,23 @@ loop231:
 	FMOVQ F2, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop231
+	BLT   loop235
 
-done230:
+done234:
 
-done222:
-	JMP   done220
+done226:
+	JMP   done224
 
-done221:
+done225:
 	CMP   $5, R5
-	BGT   done233
+	BGT   done237
 	CMP   $4, R5
-	BGT   done235
+	BGT   done239
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done236
+	BGE   done240
 
-loop237:
+loop241:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -19446,17 +19566,17 @@ loop237:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop237
+	BLT   loop241
 
-done236:
-	JMP   done234
+done240:
+	JMP   done238
 
-done235:
+done239:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done238
+	BGE   done242
 
-loop239:
+loop243:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -19576,19 +19696,19 @@ loop239:
 	FMOVQ F3, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop239
+	BLT   loop243
+
+done242:
 
 done238:
+	JMP   done236
 
-done234:
-	JMP   done232
-
-done233:
+done237:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done240
+	BGE   done244
 
-loop241:
+loop245:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -19681,27 +19801,27 @@ loop241:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop241
+	BLT   loop245
 
-done240:
+done244:
 
-done232:
+done236:
 
-done220:
-	JMP   done218
+done224:
+	JMP   done222
 
-done219:
+done223:
 	CMP   $9, R5
-	BGT   done243
-	CMP   $8, R5
-	BGT   done245
-	CMP   $7, R5
 	BGT   done247
+	CMP   $8, R5
+	BGT   done249
+	CMP   $7, R5
+	BGT   done251
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done248
+	BGE   done252
 
-loop249:
+loop253:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -19765,17 +19885,17 @@ loop249:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop249
+	BLT   loop253
 
-done248:
-	JMP   done246
+done252:
+	JMP   done250
 
-done247:
+done251:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done250
+	BGE   done254
 
-loop251:
+loop255:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -19945,19 +20065,19 @@ loop251:
 	FMOVQ F2, 80(R6)
 	ADD   $12, R5, R5
 	CMP   R4, R5
-	BLT   loop251
+	BLT   loop255
+
+done254:
 
 done250:
+	JMP   done248
 
-done246:
-	JMP   done244
-
-done245:
+done249:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done252
+	BGE   done256
 
-loop253:
+loop257:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -20090,25 +20210,25 @@ loop253:
 	FMOVQ F3, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop253
+	BLT   loop257
 
-done252:
+done256:
 
-done244:
-	JMP   done242
+done248:
+	JMP   done246
 
-done243:
+done247:
 	CMP   $11, R5
-	BGT   done255
+	BGT   done259
 	CMP   $10, R5
-	BGT   done257
+	BGT   done261
 	MOVWU p+312(FP), R5
 	VDUP  R5, V0.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done258
+	BGE   done262
 
-loop259:
+loop263:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F1
 	FMOVQ 64(R6), F2
@@ -20197,17 +20317,17 @@ loop259:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop259
+	BLT   loop263
 
-done258:
-	JMP   done256
+done262:
+	JMP   done260
 
-done257:
+done261:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done260
+	BGE   done264
 
-loop261:
+loop265:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -20382,19 +20502,19 @@ loop261:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop261
+	BLT   loop265
+
+done264:
 
 done260:
+	JMP   done258
 
-done256:
-	JMP   done254
-
-done255:
+done259:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done262
+	BGE   done266
 
-loop263:
+loop267:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F0
 	FMOVQ 64(R6), F1
@@ -20490,17 +20610,17 @@ loop263:
 	FMOVQ F1, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop263
+	BLT   loop267
 
-done262:
+done266:
 
-done254:
+done258:
 
-done242:
+done246:
 
-done218:
+done222:
 
-done217:
+done221:
 	MOVD  dstStride+192(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
@@ -20514,58 +20634,58 @@ done217:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done264
+	BGT   done268
 
-loop265:
+loop269:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop266:
+loop270:
 	FMOVQ 0(R10), F0
 	FMOVQ F0, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop266
+	BNE   loop270
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop265
+	BLE   loop269
 
-done264:
+done268:
 	CMP   R6, R7
-	BGE   done267
+	BGE   done271
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop268:
+loop272:
 	FMOVQ 0(R9), F0
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done269
+	BEQ   done273
 	FMOVD F0, 0(R7)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done269:
+done273:
 	TST   $1, R6
-	BEQ   done270
+	BEQ   done274
 	FMOVS F0, 0(R7)
 
-done270:
+done274:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop268
+	BNE   loop272
 
-done267:
+done271:
 
 done5:
 	ADD   $16, R2, R2
@@ -20621,9 +20741,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOV  V1.B16, V2.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
+	FMOVQ 0(R3), F3
+	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+
+done12:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -20640,15 +20767,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -20670,10 +20797,10 @@ loop4:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -20689,9 +20816,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -20701,18 +20828,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -20740,10 +20867,10 @@ done21:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -20759,9 +20886,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -20775,20 +20902,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -20818,10 +20945,10 @@ done19:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -20837,9 +20964,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -20857,20 +20984,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -20902,10 +21029,10 @@ done17:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -20921,9 +21048,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -20945,20 +21072,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -20992,10 +21119,10 @@ done15:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -21011,9 +21138,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -21039,20 +21166,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21088,10 +21215,10 @@ done13:
 	VMOVI $128, V8.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -21107,9 +21234,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F9
@@ -21139,17 +21266,17 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -21169,10 +21296,10 @@ done12:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done47
+	BEQ   done48
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F8
@@ -21183,10 +21310,10 @@ done12:
 	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-done47:
+done48:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done48
+	BEQ   done49
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -21201,45 +21328,45 @@ done47:
 	FMOVQ 0(R4), F8
 	WORD  $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	CMP   $1, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F8
 	WORD  $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	CMP   $2, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F8
 	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	CMP   $3, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F8
 	WORD  $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	CMP   $4, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F8
 	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	CMP   $5, R7
-	BEQ   done49
+	BEQ   done50
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F8
 	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-done49:
+done50:
 
-done48:
+done49:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done50
+	BGT   done51
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done51
+	BEQ   done52
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done53
+	BGT   done54
 	CMP   $1, R3
-	BGT   done55
+	BGT   done56
 	MOVWU p+312(FP), R3
 	VDUP  R3, V8.S4
 	MOVWU q+316(FP), R3
@@ -21256,9 +21383,9 @@ done48:
 	WORD  $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
 	WORD  $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
 	WORD  $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
-	JMP   done54
+	JMP   done55
 
-done55:
+done56:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V8.S4
 	WORD  $0x6ea2e429 // fcmgt v9.4s, v1.4s, v2.4s
@@ -21286,12 +21413,12 @@ done55:
 	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
 	VMOV  V9.B16, V7.B16
 
-done54:
-	JMP   done52
+done55:
+	JMP   done53
 
-done53:
+done54:
 	CMP   $3, R3
-	BGT   done57
+	BGT   done58
 	MOVWU p+312(FP), R3
 	VDUP  R3, V8.S4
 	MOVWU q+316(FP), R3
@@ -21319,9 +21446,9 @@ done53:
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD  $0x4e29f427 // fmax v7.4s, v1.4s, v9.4s
 	WORD  $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	JMP   done56
+	JMP   done57
 
-done57:
+done58:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F8
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -21371,11 +21498,11 @@ done57:
 	WORD  $0x4ea8f408 // fmin v8.4s, v0.4s, v8.4s
 	WORD  $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 
-done56:
+done57:
+
+done53:
 
 done52:
-
-done51:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -21389,32 +21516,32 @@ done51:
 	MOVD  32(R0), R7
 	FMOVQ F2, 0(R4)
 	CMP   $1, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R3<<0, R4, R8
 	FMOVQ F3, 0(R8)
 	CMP   $2, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R3<<1, R4, R8
 	FMOVQ F4, 0(R8)
 	CMP   $3, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R5<<0, R4, R5
 	FMOVQ F5, 0(R5)
 	CMP   $4, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R3<<2, R4, R3
 	FMOVQ F6, 0(R3)
 	CMP   $5, R7
-	BEQ   done58
+	BEQ   done59
 	ADD   R6<<0, R4, R3
 	FMOVQ F7, 0(R3)
 
-done58:
+done59:
 	JMP   done5
 
-done50:
+done51:
 
-done46:
+done47:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -21424,10 +21551,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done60
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+
+done60:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -21453,15 +21589,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done60
-	CMP   $4, R1
 	BGT   done62
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done64
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done66
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done68
+	CMP   $1, R1
+	BGT   done70
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21483,10 +21619,10 @@ done11:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done69
+	BEQ   done71
 	MOVD  $0, R4
 
-loop70:
+loop72:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -21502,9 +21638,9 @@ loop70:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done71
+	BGE   done73
 
-loop72:
+loop74:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -21516,18 +21652,18 @@ loop72:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop72
+	BLT   loop74
 
-done71:
+done73:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop70
+	BLT   loop72
 
-done69:
-	JMP   done67
+done71:
+	JMP   done69
 
-done68:
+done70:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21555,10 +21691,10 @@ done68:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done73
+	BEQ   done75
 	MOVD  $0, R5
 
-loop74:
+loop76:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -21574,9 +21710,9 @@ loop74:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done75
+	BGE   done77
 
-loop76:
+loop78:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -21593,20 +21729,20 @@ loop76:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop76
+	BLT   loop78
 
-done75:
+done77:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop74
+	BLT   loop76
 
-done73:
+done75:
 
-done67:
-	JMP   done65
+done69:
+	JMP   done67
 
-done66:
+done68:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21636,10 +21772,10 @@ done66:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done77
+	BEQ   done79
 	MOVD  $0, R6
 
-loop78:
+loop80:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -21655,9 +21791,9 @@ loop78:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done79
+	BGE   done81
 
-loop80:
+loop82:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -21679,20 +21815,20 @@ loop80:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop80
+	BLT   loop82
 
-done79:
+done81:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop78
+	BLT   loop80
 
-done77:
+done79:
 
-done65:
-	JMP   done63
+done67:
+	JMP   done65
 
-done64:
+done66:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21724,10 +21860,10 @@ done64:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done81
+	BEQ   done83
 	MOVD  $0, R6
 
-loop82:
+loop84:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -21743,9 +21879,9 @@ loop82:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done83
+	BGE   done85
 
-loop84:
+loop86:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -21772,20 +21908,20 @@ loop84:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop84
+	BLT   loop86
 
-done83:
+done85:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop82
+	BLT   loop84
 
-done81:
+done83:
 
-done63:
-	JMP   done61
+done65:
+	JMP   done63
 
-done62:
+done64:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21819,10 +21955,10 @@ done62:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done85
+	BEQ   done87
 	MOVD  $0, R6
 
-loop86:
+loop88:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -21838,9 +21974,9 @@ loop86:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done87
+	BGE   done89
 
-loop88:
+loop90:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -21872,20 +22008,20 @@ loop88:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop88
+	BLT   loop90
 
-done87:
+done89:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop86
+	BLT   loop88
 
-done85:
+done87:
 
-done61:
-	JMP   done59
+done63:
+	JMP   done61
 
-done60:
+done62:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -21921,10 +22057,10 @@ done60:
 	VMOVI $128, V14.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done89
+	BEQ   done91
 	MOVD  $0, R6
 
-loop90:
+loop92:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -21940,9 +22076,9 @@ loop90:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done91
+	BGE   done93
 
-loop92:
+loop94:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F15
@@ -21979,17 +22115,17 @@ loop92:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop92
+	BLT   loop94
 
-done91:
+done93:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop90
+	BLT   loop92
 
-done89:
+done91:
 
-done59:
+done61:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -22022,10 +22158,10 @@ done59:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done93
+	BLT   done95
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done94
+	BEQ   done96
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F14
@@ -22043,10 +22179,10 @@ done59:
 	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-done94:
+done96:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done95
+	BEQ   done97
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -22063,55 +22199,55 @@ done94:
 	FMOVQ 16(R4), F14
 	WORD  $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	CMP   $1, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F14
 	WORD  $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	FMOVQ 16(R8), F14
 	WORD  $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	CMP   $2, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F14
 	WORD  $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	FMOVQ 16(R8), F14
 	WORD  $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
 	CMP   $3, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F14
 	WORD  $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
 	FMOVQ 16(R5), F14
 	WORD  $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
 	CMP   $4, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F14
 	WORD  $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	FMOVQ 16(R3), F14
 	WORD  $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	CMP   $5, R7
-	BEQ   done96
+	BEQ   done98
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F14
 	WORD  $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
 	FMOVQ 16(R3), F14
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-done96:
+done98:
 
-done95:
+done97:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done97
+	BGT   done99
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done98
+	BEQ   done100
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done100
-	CMP   $1, R3
 	BGT   done102
+	CMP   $1, R3
+	BGT   done104
 	MOVWU p+312(FP), R3
 	VDUP  R3, V14.S4
 	MOVWU q+316(FP), R3
@@ -22140,9 +22276,9 @@ done95:
 	WORD  $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
 	WORD  $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
-	JMP   done101
+	JMP   done103
 
-done102:
+done104:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V14.S4
 	WORD  $0x6ea2e42f // fcmgt v15.4s, v1.4s, v2.4s
@@ -22194,12 +22330,12 @@ done102:
 	WORD  $0x6e6d1dcf // bsl v15.16b, v14.16b, v13.16b
 	VMOV  V15.B16, V13.B16
 
-done101:
-	JMP   done99
+done103:
+	JMP   done101
 
-done100:
+done102:
 	CMP   $3, R3
-	BGT   done104
+	BGT   done106
 	MOVWU p+312(FP), R3
 	VDUP  R3, V14.S4
 	MOVWU q+316(FP), R3
@@ -22251,9 +22387,9 @@ done100:
 	WORD  $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
 	WORD  $0x4e2ff42d // fmax v13.4s, v1.4s, v15.4s
 	WORD  $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
-	JMP   done103
+	JMP   done105
 
-done104:
+done106:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F14
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -22351,11 +22487,11 @@ done104:
 	WORD  $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
 
-done103:
+done105:
 
-done99:
+done101:
 
-done98:
+done100:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -22370,37 +22506,37 @@ done98:
 	FMOVQ F2, 0(R4)
 	FMOVQ F3, 16(R4)
 	CMP   $1, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R3<<0, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	CMP   $2, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	CMP   $3, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R5<<0, R4, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	CMP   $4, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R3<<2, R4, R3
 	FMOVQ F10, 0(R3)
 	FMOVQ F11, 16(R3)
 	CMP   $5, R7
-	BEQ   done105
+	BEQ   done107
 	ADD   R6<<0, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 
-done105:
+done107:
 	JMP   done5
 
-done97:
+done99:
 
-done93:
+done95:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -22418,11 +22554,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done108
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+
+done108:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -22457,15 +22604,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done107
+	BGT   done110
 	CMP   $4, R1
-	BGT   done109
+	BGT   done112
 	CMP   $3, R1
-	BGT   done111
+	BGT   done114
 	CMP   $2, R1
-	BGT   done113
+	BGT   done116
 	CMP   $1, R1
-	BGT   done115
+	BGT   done118
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -22487,10 +22634,10 @@ done9:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done116
+	BEQ   done119
 	MOVD  $0, R4
 
-loop117:
+loop120:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -22506,9 +22653,9 @@ loop117:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done118
+	BGE   done121
 
-loop119:
+loop122:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -22522,18 +22669,18 @@ loop119:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop119
+	BLT   loop122
 
-done118:
+done121:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop117
+	BLT   loop120
 
-done116:
-	JMP   done114
+done119:
+	JMP   done117
 
-done115:
+done118:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -22561,10 +22708,10 @@ done115:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done120
+	BEQ   done123
 	MOVD  $0, R5
 
-loop121:
+loop124:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -22580,9 +22727,9 @@ loop121:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done122
+	BGE   done125
 
-loop123:
+loop126:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -22602,20 +22749,20 @@ loop123:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop123
+	BLT   loop126
 
-done122:
+done125:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop121
+	BLT   loop124
 
-done120:
+done123:
 
-done114:
-	JMP   done112
+done117:
+	JMP   done115
 
-done113:
+done116:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -22645,10 +22792,10 @@ done113:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done124
+	BEQ   done127
 	MOVD  $0, R6
 
-loop125:
+loop128:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -22664,9 +22811,9 @@ loop125:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done126
+	BGE   done129
 
-loop127:
+loop130:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -22692,20 +22839,20 @@ loop127:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop127
+	BLT   loop130
 
-done126:
+done129:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop125
+	BLT   loop128
 
-done124:
+done127:
 
-done112:
-	JMP   done110
+done115:
+	JMP   done113
 
-done111:
+done114:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -22737,10 +22884,10 @@ done111:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done128
+	BEQ   done131
 	MOVD  $0, R6
 
-loop129:
+loop132:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -22756,9 +22903,9 @@ loop129:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done130
+	BGE   done133
 
-loop131:
+loop134:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -22790,20 +22937,20 @@ loop131:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop131
+	BLT   loop134
 
-done130:
+done133:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop129
+	BLT   loop132
 
-done128:
+done131:
 
-done110:
-	JMP   done108
+done113:
+	JMP   done111
 
-done109:
+done112:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -22837,10 +22984,10 @@ done109:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done132
+	BEQ   done135
 	MOVD  $0, R6
 
-loop133:
+loop136:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -22856,9 +23003,9 @@ loop133:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done134
+	BGE   done137
 
-loop135:
+loop138:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -22896,20 +23043,20 @@ loop135:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop135
+	BLT   loop138
 
-done134:
+done137:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop133
+	BLT   loop136
 
-done132:
+done135:
 
-done108:
-	JMP   done106
+done111:
+	JMP   done109
 
-done107:
+done110:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -22945,10 +23092,10 @@ done107:
 	VMOVI $128, V20.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done136
+	BEQ   done139
 	MOVD  $0, R6
 
-loop137:
+loop140:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -22964,9 +23111,9 @@ loop137:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done138
+	BGE   done141
 
-loop139:
+loop142:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F21
@@ -23010,17 +23157,17 @@ loop139:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop139
+	BLT   loop142
 
-done138:
+done141:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop137
+	BLT   loop140
 
-done136:
+done139:
 
-done106:
+done109:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -23066,10 +23213,10 @@ done106:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done140
+	BLT   done143
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done141
+	BEQ   done144
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F20
@@ -23094,10 +23241,10 @@ done106:
 	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
-done141:
+done144:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done142
+	BEQ   done145
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -23116,7 +23263,7 @@ done141:
 	FMOVQ 32(R4), F20
 	WORD  $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
 	CMP   $1, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F20
 	WORD  $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
@@ -23125,7 +23272,7 @@ done141:
 	FMOVQ 32(R8), F20
 	WORD  $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
 	CMP   $2, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F20
 	WORD  $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
@@ -23134,7 +23281,7 @@ done141:
 	FMOVQ 32(R8), F20
 	WORD  $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
 	CMP   $3, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F20
 	WORD  $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
@@ -23143,7 +23290,7 @@ done141:
 	FMOVQ 32(R5), F20
 	WORD  $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	CMP   $4, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F20
 	WORD  $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
@@ -23152,7 +23299,7 @@ done141:
 	FMOVQ 32(R3), F20
 	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	CMP   $5, R7
-	BEQ   done143
+	BEQ   done146
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F20
 	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
@@ -23161,20 +23308,20 @@ done141:
 	FMOVQ 32(R3), F20
 	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
-done143:
+done146:
 
-done142:
+done145:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done144
+	BGT   done147
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done145
+	BEQ   done148
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done147
+	BGT   done150
 	CMP   $1, R3
-	BGT   done149
+	BGT   done152
 	MOVWU p+312(FP), R3
 	VDUP  R3, V20.S4
 	MOVWU q+316(FP), R3
@@ -23215,9 +23362,9 @@ done142:
 	WORD  $0x4eb2f6b2 // fmin v18.4s, v21.4s, v18.4s
 	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
 	WORD  $0x4eb3f6b3 // fmin v19.4s, v21.4s, v19.4s
-	JMP   done148
+	JMP   done151
 
-done149:
+done152:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V20.S4
 	WORD  $0x6ea2e435 // fcmgt v21.4s, v1.4s, v2.4s
@@ -23293,12 +23440,12 @@ done149:
 	WORD  $0x6e731e95 // bsl v21.16b, v20.16b, v19.16b
 	VMOV  V21.B16, V19.B16
 
-done148:
-	JMP   done146
+done151:
+	JMP   done149
 
-done147:
+done150:
 	CMP   $3, R3
-	BGT   done151
+	BGT   done154
 	MOVWU p+312(FP), R3
 	VDUP  R3, V20.S4
 	MOVWU q+316(FP), R3
@@ -23374,9 +23521,9 @@ done147:
 	WORD  $0x4e34ce75 // fmla v21.4s, v19.4s, v20.4s
 	WORD  $0x4e35f433 // fmax v19.4s, v1.4s, v21.4s
 	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	JMP   done150
+	JMP   done153
 
-done151:
+done154:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F20
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -23522,11 +23669,11 @@ done151:
 	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 
-done150:
+done153:
 
-done146:
+done149:
 
-done145:
+done148:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -23542,42 +23689,42 @@ done145:
 	FMOVQ F3, 16(R4)
 	FMOVQ F4, 32(R4)
 	CMP   $1, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	FMOVQ F6, 16(R8)
 	FMOVQ F7, 32(R8)
 	CMP   $2, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	CMP   $3, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R5<<0, R4, R5
 	FMOVQ F11, 0(R5)
 	FMOVQ F12, 16(R5)
 	FMOVQ F13, 32(R5)
 	CMP   $4, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R3<<2, R4, R3
 	FMOVQ F14, 0(R3)
 	FMOVQ F15, 16(R3)
 	FMOVQ F16, 32(R3)
 	CMP   $5, R7
-	BEQ   done152
+	BEQ   done155
 	ADD   R6<<0, R4, R3
 	FMOVQ F17, 0(R3)
 	FMOVQ F18, 16(R3)
 	FMOVQ F19, 32(R3)
 
-done152:
+done155:
 	JMP   done5
 
-done144:
+done147:
 
-done140:
+done143:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -23601,12 +23748,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOV  V1.B16, V2.B16
+	VMOV  V1.B16, V3.B16
+	VMOV  V1.B16, V4.B16
+	VMOV  V1.B16, V5.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done156
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F4
-	FMOVQ 48(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F9
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+
+done156:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -23650,15 +23810,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done154
-	CMP   $4, R1
-	BGT   done156
-	CMP   $3, R1
 	BGT   done158
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done160
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done162
+	CMP   $2, R1
+	BGT   done164
+	CMP   $1, R1
+	BGT   done166
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -23680,10 +23840,10 @@ done7:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done163
+	BEQ   done167
 	MOVD  $0, R4
 
-loop164:
+loop168:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -23699,9 +23859,9 @@ loop164:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done165
+	BGE   done169
 
-loop166:
+loop170:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -23717,18 +23877,18 @@ loop166:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop166
+	BLT   loop170
 
-done165:
+done169:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop164
+	BLT   loop168
 
-done163:
-	JMP   done161
+done167:
+	JMP   done165
 
-done162:
+done166:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -23756,10 +23916,10 @@ done162:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done167
+	BEQ   done171
 	MOVD  $0, R5
 
-loop168:
+loop172:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -23775,9 +23935,9 @@ loop168:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done169
+	BGE   done173
 
-loop170:
+loop174:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -23800,20 +23960,20 @@ loop170:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop170
+	BLT   loop174
 
-done169:
+done173:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop168
+	BLT   loop172
 
-done167:
+done171:
 
-done161:
-	JMP   done159
+done165:
+	JMP   done163
 
-done160:
+done164:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -23843,10 +24003,10 @@ done160:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done171
+	BEQ   done175
 	MOVD  $0, R6
 
-loop172:
+loop176:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -23862,9 +24022,9 @@ loop172:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done173
+	BGE   done177
 
-loop174:
+loop178:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -23894,20 +24054,20 @@ loop174:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop174
+	BLT   loop178
 
-done173:
+done177:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop172
+	BLT   loop176
 
-done171:
+done175:
 
-done159:
-	JMP   done157
+done163:
+	JMP   done161
 
-done158:
+done162:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -23939,10 +24099,10 @@ done158:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done175
+	BEQ   done179
 	MOVD  $0, R6
 
-loop176:
+loop180:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -23958,9 +24118,9 @@ loop176:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done177
+	BGE   done181
 
-loop178:
+loop182:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -23997,20 +24157,20 @@ loop178:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop178
+	BLT   loop182
 
-done177:
+done181:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop176
+	BLT   loop180
 
-done175:
+done179:
 
-done157:
-	JMP   done155
+done161:
+	JMP   done159
 
-done156:
+done160:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -24044,10 +24204,10 @@ done156:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done179
+	BEQ   done183
 	MOVD  $0, R6
 
-loop180:
+loop184:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -24063,9 +24223,9 @@ loop180:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done181
+	BGE   done185
 
-loop182:
+loop186:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -24109,20 +24269,20 @@ loop182:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop182
+	BLT   loop186
 
-done181:
+done185:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop180
+	BLT   loop184
 
-done179:
+done183:
 
-done155:
-	JMP   done153
+done159:
+	JMP   done157
 
-done154:
+done158:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -24158,10 +24318,10 @@ done154:
 	VMOVI $128, V26.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done183
+	BEQ   done187
 	MOVD  $0, R6
 
-loop184:
+loop188:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -24177,9 +24337,9 @@ loop184:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done185
+	BGE   done189
 
-loop186:
+loop190:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F27
@@ -24230,17 +24390,17 @@ loop186:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop186
+	BLT   loop190
 
-done185:
+done189:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop184
+	BLT   loop188
 
-done183:
+done187:
 
-done153:
+done157:
 	MOVD  16(R0), R1
 	MOVD  scales_base+224(FP), R3
 	ADD   R2<<2, R3, R3
@@ -24299,10 +24459,10 @@ done153:
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done187
+	BLT   done191
 	MOVD  bias_len+256(FP), R3
 	CMP   $0, R3
-	BEQ   done188
+	BEQ   done192
 	MOVD  bias_base+248(FP), R3
 	ADD   R2<<2, R3, R3
 	FMOVQ 0(R3), F26
@@ -24334,10 +24494,10 @@ done153:
 	WORD  $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 
-done188:
+done192:
 	MOVD  residual_len+280(FP), R3
 	CMP   $0, R3
-	BEQ   done189
+	BEQ   done193
 	MOVD  residualStride+296(FP), R3
 	MOVD  residual_base+272(FP), R4
 	MUL   R3, R1, R5
@@ -24358,7 +24518,7 @@ done188:
 	FMOVQ 48(R4), F26
 	WORD  $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
 	CMP   $1, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R3<<0, R4, R8
 	FMOVQ 0(R8), F26
 	WORD  $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
@@ -24369,7 +24529,7 @@ done188:
 	FMOVQ 48(R8), F26
 	WORD  $0x4e3ad529 // fadd v9.4s, v9.4s, v26.4s
 	CMP   $2, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R3<<1, R4, R8
 	FMOVQ 0(R8), F26
 	WORD  $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
@@ -24380,7 +24540,7 @@ done188:
 	FMOVQ 48(R8), F26
 	WORD  $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
 	CMP   $3, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R5<<0, R4, R5
 	FMOVQ 0(R5), F26
 	WORD  $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
@@ -24391,7 +24551,7 @@ done188:
 	FMOVQ 48(R5), F26
 	WORD  $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
 	CMP   $4, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R3<<2, R4, R3
 	FMOVQ 0(R3), F26
 	WORD  $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
@@ -24402,7 +24562,7 @@ done188:
 	FMOVQ 48(R3), F26
 	WORD  $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
 	CMP   $5, R7
-	BEQ   done190
+	BEQ   done194
 	ADD   R6<<0, R4, R3
 	FMOVQ 0(R3), F26
 	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
@@ -24413,20 +24573,20 @@ done188:
 	FMOVQ 48(R3), F26
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 
-done190:
+done194:
 
-done189:
+done193:
 	MOVD  activation+304(FP), R3
 	CMP   $4, R3
-	BGT   done191
+	BGT   done195
 	MOVD  activation+304(FP), R3
 	CMP   $0, R3
-	BEQ   done192
+	BEQ   done196
 	MOVD  activation+304(FP), R3
 	CMP   $2, R3
-	BGT   done194
+	BGT   done198
 	CMP   $1, R3
-	BGT   done196
+	BGT   done200
 	MOVWU p+312(FP), R3
 	VDUP  R3, V26.S4
 	MOVWU q+316(FP), R3
@@ -24479,9 +24639,9 @@ done189:
 	WORD  $0x4eb8f778 // fmin v24.4s, v27.4s, v24.4s
 	WORD  $0x4e39f759 // fmax v25.4s, v26.4s, v25.4s
 	WORD  $0x4eb9f779 // fmin v25.4s, v27.4s, v25.4s
-	JMP   done195
+	JMP   done199
 
-done196:
+done200:
 	MOVWU p+312(FP), R3
 	VDUP  R3, V26.S4
 	WORD  $0x6ea2e43b // fcmgt v27.4s, v1.4s, v2.4s
@@ -24581,12 +24741,12 @@ done196:
 	WORD  $0x6e791f5b // bsl v27.16b, v26.16b, v25.16b
 	VMOV  V27.B16, V25.B16
 
-done195:
-	JMP   done193
+done199:
+	JMP   done197
 
-done194:
+done198:
 	CMP   $3, R3
-	BGT   done198
+	BGT   done202
 	MOVWU p+312(FP), R3
 	VDUP  R3, V26.S4
 	MOVWU q+316(FP), R3
@@ -24686,9 +24846,9 @@ done194:
 	WORD  $0x4e3acf3b // fmla v27.4s, v25.4s, v26.4s
 	WORD  $0x4e3bf439 // fmax v25.4s, v1.4s, v27.4s
 	WORD  $0x4eb9f419 // fmin v25.4s, v0.4s, v25.4s
-	JMP   done197
+	JMP   done201
 
-done198:
+done202:
 	MOVD  $table_4786241ef8<>(SB), R3
 	FMOVQ (R3), F26
 	MOVD  $table_1dc5c8e021<>(SB), R3
@@ -24882,11 +25042,11 @@ done198:
 	WORD  $0x4ebaf41a // fmin v26.4s, v0.4s, v26.4s
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 
+done201:
+
 done197:
 
-done193:
-
-done192:
+done196:
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -24903,47 +25063,47 @@ done192:
 	FMOVQ F4, 32(R4)
 	FMOVQ F5, 48(R4)
 	CMP   $1, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	FMOVQ F8, 32(R8)
 	FMOVQ F9, 48(R8)
 	CMP   $2, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R3<<1, R4, R8
 	FMOVQ F10, 0(R8)
 	FMOVQ F11, 16(R8)
 	FMOVQ F12, 32(R8)
 	FMOVQ F13, 48(R8)
 	CMP   $3, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R5<<0, R4, R5
 	FMOVQ F14, 0(R5)
 	FMOVQ F15, 16(R5)
 	FMOVQ F16, 32(R5)
 	FMOVQ F17, 48(R5)
 	CMP   $4, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R3<<2, R4, R3
 	FMOVQ F18, 0(R3)
 	FMOVQ F19, 16(R3)
 	FMOVQ F20, 32(R3)
 	FMOVQ F21, 48(R3)
 	CMP   $5, R7
-	BEQ   done199
+	BEQ   done203
 	ADD   R6<<0, R4, R3
 	FMOVQ F22, 0(R3)
 	FMOVQ F23, 16(R3)
 	FMOVQ F24, 32(R3)
 	FMOVQ F25, 48(R3)
 
-done199:
+done203:
 	JMP   done5
 
-done191:
+done195:
 
-done187:
+done191:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -24983,10 +25143,10 @@ done6:
 	CMP   $16, R4
 	CSEL  LT, R4, R5, R4
 	TST   $3, R4
-	BEQ   done200
+	BEQ   done204
 	MOVD  bias_len+256(FP), R4
 	CMP   $0, R4
-	BEQ   done201
+	BEQ   done205
 	MOVD  bias_base+248(FP), R4
 	MOVD  cols+184(FP), R5
 	SUB   R2, R5, R5
@@ -24996,16 +25156,16 @@ done6:
 	MOVD  $0, R6
 	SUB   $4, R5, R7
 	CMP   R7, R6
-	BGT   done202
+	BGT   done206
 
-loop203:
+loop207:
 	MOVD  32(R0), R8
 	ADD   R6<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R2<<2, R4, R10
 	ADD   R6<<2, R10, R10
 
-loop204:
+loop208:
 	FMOVQ 0(R9), F2
 	FMOVQ 0(R10), F3
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -25013,14 +25173,14 @@ loop204:
 	ADD   R3<<2, R9, R9
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop204
+	BNE   loop208
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop203
+	BLE   loop207
 
-done202:
+done206:
 	CMP   R5, R6
-	BGE   done205
+	BGE   done209
 	SUB   R6, R5, R5
 	MOVD  32(R0), R7
 	ADD   R6<<2, R0, R8
@@ -25028,38 +25188,38 @@ done202:
 	ADD   R2<<2, R4, R4
 	ADD   R6<<2, R4, R4
 
-loop206:
+loop210:
 	FMOVQ 0(R8), F2
 	VMOV  V1.B16, V3.B16
 	TST   $1, R5
-	BEQ   done207
+	BEQ   done211
 	AND   $-2, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVS 0(R6), F3
 
-done207:
+done211:
 	TST   $2, R5
-	BEQ   done208
+	BEQ   done212
 	AND   $-4, R5, R6
 	ADD   R6<<2, R4, R6
 	FMOVD 0(R6), F4
 	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done208:
+done212:
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	FMOVQ F2, 0(R8)
 	ADD   R3<<2, R8, R8
 	SUB   $1, R7, R7
 	CMP   $0, R7
-	BNE   loop206
+	BNE   loop210
+
+done209:
 
 done205:
-
-done201:
 	MOVD  residual_len+280(FP), R4
 	CMP   $0, R4
-	BEQ   done209
+	BEQ   done213
 	MOVD  residualStride+296(FP), R4
 	MOVD  residual_base+272(FP), R5
 	MUL   R4, R1, R6
@@ -25073,15 +25233,15 @@ done201:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done210
+	BGT   done214
 
-loop211:
+loop215:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop212:
+loop216:
 	FMOVQ 0(R10), F2
 	FMOVQ 0(R11), F3
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -25090,55 +25250,55 @@ loop212:
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop212
+	BNE   loop216
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop211
+	BLE   loop215
 
-done210:
+done214:
 	CMP   R6, R7
-	BGE   done213
+	BGE   done217
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop214:
+loop218:
 	FMOVQ 0(R9), F2
 	VMOV  V1.B16, V3.B16
 	TST   $1, R6
-	BEQ   done215
+	BEQ   done219
 	AND   $-2, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVS 0(R7), F3
 
-done215:
+done219:
 	TST   $2, R6
-	BEQ   done216
+	BEQ   done220
 	AND   $-4, R6, R7
 	ADD   R7<<2, R5, R7
 	FMOVD 0(R7), F4
 	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done216:
+done220:
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	FMOVQ F2, 0(R9)
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop214
+	BNE   loop218
+
+done217:
 
 done213:
 
-done209:
-
-done200:
+done204:
 	MOVD  activation+304(FP), R4
 	CMP   $0, R4
-	BEQ   done217
+	BEQ   done221
 	MOVD  32(R0), R4
 	MUL   R4, R3, R4
 	ADD   R4<<2, R0, R5
@@ -25147,22 +25307,22 @@ done200:
 	FMOVQ F1, 80(R5)
 	MOVD  activation+304(FP), R5
 	CMP   $6, R5
-	BGT   done219
-	CMP   $3, R5
-	BGT   done221
-	CMP   $2, R5
 	BGT   done223
-	CMP   $1, R5
+	CMP   $3, R5
 	BGT   done225
+	CMP   $2, R5
+	BGT   done227
+	CMP   $1, R5
+	BGT   done229
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V3.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done226
+	BGE   done230
 
-loop227:
+loop231:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F4
 	FMOVQ 64(R6), F5
@@ -25174,19 +25334,19 @@ loop227:
 	FMOVQ F5, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop227
+	BLT   loop231
 
-done226:
-	JMP   done224
+done230:
+	JMP   done228
 
-done225:
+done229:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done228
+	BGE   done232
 
-loop229:
+loop233:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F3
 	FMOVQ 64(R6), F4
@@ -25200,23 +25360,23 @@ loop229:
 	FMOVQ F7, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop229
+	BLT   loop233
+
+done232:
 
 done228:
+	JMP   done226
 
-done224:
-	JMP   done222
-
-done223:
+done227:
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVWU q+316(FP), R5
 	VDUP  R5, V3.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done230
+	BGE   done234
 
-loop231:
+loop235:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F4
 	FMOVQ 64(R6), F5
@@ -25232,23 +25392,23 @@ loop231:
 	FMOVQ F4, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop231
+	BLT   loop235
 
-done230:
+done234:
 
-done222:
-	JMP   done220
+done226:
+	JMP   done224
 
-done221:
+done225:
 	CMP   $5, R5
-	BGT   done233
+	BGT   done237
 	CMP   $4, R5
-	BGT   done235
+	BGT   done239
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done236
+	BGE   done240
 
-loop237:
+loop241:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -25269,17 +25429,17 @@ loop237:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop237
+	BLT   loop241
 
-done236:
-	JMP   done234
+done240:
+	JMP   done238
 
-done235:
+done239:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done238
+	BGE   done242
 
-loop239:
+loop243:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -25397,19 +25557,19 @@ loop239:
 	FMOVQ F4, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop239
+	BLT   loop243
+
+done242:
 
 done238:
+	JMP   done236
 
-done234:
-	JMP   done232
-
-done233:
+done237:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done240
+	BGE   done244
 
-loop241:
+loop245:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -25497,27 +25657,27 @@ loop241:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop241
+	BLT   loop245
 
-done240:
+done244:
 
-done232:
+done236:
 
-done220:
-	JMP   done218
+done224:
+	JMP   done222
 
-done219:
+done223:
 	CMP   $9, R5
-	BGT   done243
-	CMP   $8, R5
-	BGT   done245
-	CMP   $7, R5
 	BGT   done247
+	CMP   $8, R5
+	BGT   done249
+	CMP   $7, R5
+	BGT   done251
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done248
+	BGE   done252
 
-loop249:
+loop253:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -25580,17 +25740,17 @@ loop249:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop249
+	BLT   loop253
 
-done248:
-	JMP   done246
+done252:
+	JMP   done250
 
-done247:
+done251:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done250
+	BGE   done254
 
-loop251:
+loop255:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -25758,19 +25918,19 @@ loop251:
 	FMOVQ F4, 80(R6)
 	ADD   $12, R5, R5
 	CMP   R4, R5
-	BLT   loop251
+	BLT   loop255
+
+done254:
 
 done250:
+	JMP   done248
 
-done246:
-	JMP   done244
-
-done245:
+done249:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done252
+	BGE   done256
 
-loop253:
+loop257:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -25901,25 +26061,25 @@ loop253:
 	FMOVQ F4, 96(R6)
 	ADD   $16, R5, R5
 	CMP   R4, R5
-	BLT   loop253
+	BLT   loop257
 
-done252:
+done256:
 
-done244:
-	JMP   done242
+done248:
+	JMP   done246
 
-done243:
+done247:
 	CMP   $11, R5
-	BGT   done255
+	BGT   done259
 	CMP   $10, R5
-	BGT   done257
+	BGT   done261
 	MOVWU p+312(FP), R5
 	VDUP  R5, V2.S4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done258
+	BGE   done262
 
-loop259:
+loop263:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F3
 	FMOVQ 64(R6), F4
@@ -26007,17 +26167,17 @@ loop259:
 	FMOVQ F7, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop259
+	BLT   loop263
 
-done258:
-	JMP   done256
+done262:
+	JMP   done260
 
-done257:
+done261:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done260
+	BGE   done264
 
-loop261:
+loop265:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -26183,19 +26343,19 @@ loop261:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop261
+	BLT   loop265
+
+done264:
 
 done260:
+	JMP   done258
 
-done256:
-	JMP   done254
-
-done255:
+done259:
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done262
+	BGE   done266
 
-loop263:
+loop267:
 	ADD   R5<<2, R0, R6
 	FMOVQ 48(R6), F2
 	FMOVQ 64(R6), F3
@@ -26289,17 +26449,17 @@ loop263:
 	FMOVQ F3, 64(R6)
 	ADD   $8, R5, R5
 	CMP   R4, R5
-	BLT   loop263
+	BLT   loop267
 
-done262:
+done266:
 
-done254:
+done258:
 
-done242:
+done246:
 
-done218:
+done222:
 
-done217:
+done221:
 	MOVD  dstStride+192(FP), R4
 	MOVD  dst_base+0(FP), R5
 	MUL   R4, R1, R6
@@ -26313,57 +26473,57 @@ done217:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done264
+	BGT   done268
 
-loop265:
+loop269:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop266:
+loop270:
 	FMOVQ 0(R10), F2
 	FMOVQ F2, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop266
+	BNE   loop270
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop265
+	BLE   loop269
 
-done264:
+done268:
 	CMP   R6, R7
-	BGE   done267
+	BGE   done271
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop268:
+loop272:
 	FMOVQ 0(R9), F2
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done269
+	BEQ   done273
 	FMOVD F2, 0(R7)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done269:
+done273:
 	TST   $1, R6
-	BEQ   done270
+	BEQ   done274
 	FMOVS F2, 0(R7)
 
-done270:
+done274:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop268
+	BNE   loop272
 
-done267:
+done271:
 
 done5:
 	ADD   $16, R2, R2
@@ -26416,9 +26576,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOVI $0, V0.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
+	FMOVQ 0(R3), F1
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+
+done12:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -26435,15 +26602,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -26465,10 +26632,10 @@ loop4:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -26484,9 +26651,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -26499,18 +26666,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -26538,10 +26705,10 @@ done21:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -26557,9 +26724,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -26579,20 +26746,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -26622,10 +26789,10 @@ done19:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -26641,9 +26808,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -26670,20 +26837,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -26715,10 +26882,10 @@ done17:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -26734,9 +26901,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -26770,20 +26937,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -26817,10 +26984,10 @@ done15:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -26836,9 +27003,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -26879,20 +27046,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -26928,10 +27095,10 @@ done13:
 	VMOVI $128, V6.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -26947,9 +27114,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F7
@@ -26997,22 +27164,22 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -27026,30 +27193,30 @@ done12:
 	MOVD  32(R0), R7
 	FMOVQ F0, 0(R4)
 	CMP   $1, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<0, R4, R8
 	FMOVQ F1, 0(R8)
 	CMP   $2, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<1, R4, R8
 	FMOVQ F2, 0(R8)
 	CMP   $3, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R5<<0, R4, R5
 	FMOVQ F3, 0(R5)
 	CMP   $4, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<2, R4, R3
 	FMOVQ F4, 0(R3)
 	CMP   $5, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R6<<0, R4, R3
 	FMOVQ F5, 0(R3)
 
-done47:
+done48:
 	JMP   done5
 
-done46:
+done47:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -27059,10 +27226,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done49
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+
+done49:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -27088,15 +27264,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done49
-	CMP   $4, R1
 	BGT   done51
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done53
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done55
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done57
+	CMP   $1, R1
+	BGT   done59
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27118,10 +27294,10 @@ done11:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done58
+	BEQ   done60
 	MOVD  $0, R4
 
-loop59:
+loop61:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -27137,9 +27313,9 @@ loop59:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done60
+	BGE   done62
 
-loop61:
+loop63:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -27157,18 +27333,18 @@ loop61:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop61
+	BLT   loop63
 
-done60:
+done62:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop59
+	BLT   loop61
 
-done58:
-	JMP   done56
+done60:
+	JMP   done58
 
-done57:
+done59:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27196,10 +27372,10 @@ done57:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done62
+	BEQ   done64
 	MOVD  $0, R5
 
-loop63:
+loop65:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -27215,9 +27391,9 @@ loop63:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done64
+	BGE   done66
 
-loop65:
+loop67:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -27246,20 +27422,20 @@ loop65:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop65
+	BLT   loop67
 
-done64:
+done66:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop63
+	BLT   loop65
 
-done62:
+done64:
 
-done56:
-	JMP   done54
+done58:
+	JMP   done56
 
-done55:
+done57:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27289,10 +27465,10 @@ done55:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done66
+	BEQ   done68
 	MOVD  $0, R6
 
-loop67:
+loop69:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -27308,9 +27484,9 @@ loop67:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done68
+	BGE   done70
 
-loop69:
+loop71:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -27350,20 +27526,20 @@ loop69:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop69
+	BLT   loop71
 
-done68:
+done70:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop67
+	BLT   loop69
 
-done66:
+done68:
 
-done54:
-	JMP   done52
+done56:
+	JMP   done54
 
-done53:
+done55:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27395,10 +27571,10 @@ done53:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done70
+	BEQ   done72
 	MOVD  $0, R6
 
-loop71:
+loop73:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -27414,9 +27590,9 @@ loop71:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done72
+	BGE   done74
 
-loop73:
+loop75:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -27467,20 +27643,20 @@ loop73:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop73
+	BLT   loop75
 
-done72:
+done74:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop71
+	BLT   loop73
 
-done70:
+done72:
 
-done52:
-	JMP   done50
+done54:
+	JMP   done52
 
-done51:
+done53:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27514,10 +27690,10 @@ done51:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done74
+	BEQ   done76
 	MOVD  $0, R6
 
-loop75:
+loop77:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -27533,9 +27709,9 @@ loop75:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done76
+	BGE   done78
 
-loop77:
+loop79:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -27597,20 +27773,20 @@ loop77:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop77
+	BLT   loop79
 
-done76:
+done78:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop75
+	BLT   loop77
 
-done74:
+done76:
 
-done50:
-	JMP   done48
+done52:
+	JMP   done50
 
-done49:
+done51:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27646,10 +27822,10 @@ done49:
 	VMOVI $128, V12.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done78
+	BEQ   done80
 	MOVD  $0, R6
 
-loop79:
+loop81:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -27665,9 +27841,9 @@ loop79:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done80
+	BGE   done82
 
-loop81:
+loop83:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F13
@@ -27740,22 +27916,22 @@ loop81:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop81
+	BLT   loop83
 
-done80:
+done82:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop79
+	BLT   loop81
 
-done78:
+done80:
 
-done48:
+done50:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done82
+	BLT   done84
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -27770,35 +27946,35 @@ done48:
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	CMP   $1, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<0, R4, R8
 	FMOVQ F2, 0(R8)
 	FMOVQ F3, 16(R8)
 	CMP   $2, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<1, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	CMP   $3, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R5<<0, R4, R5
 	FMOVQ F6, 0(R5)
 	FMOVQ F7, 16(R5)
 	CMP   $4, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<2, R4, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F9, 16(R3)
 	CMP   $5, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R6<<0, R4, R3
 	FMOVQ F10, 0(R3)
 	FMOVQ F11, 16(R3)
 
-done83:
+done85:
 	JMP   done5
 
-done82:
+done84:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -27816,11 +27992,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done86
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	FMOVQ 32(R3), F2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F5
+	WORD  $0x4ea38400 // add v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+
+done86:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -27855,15 +28042,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done85
+	BGT   done88
 	CMP   $4, R1
-	BGT   done87
+	BGT   done90
 	CMP   $3, R1
-	BGT   done89
+	BGT   done92
 	CMP   $2, R1
-	BGT   done91
+	BGT   done94
 	CMP   $1, R1
-	BGT   done93
+	BGT   done96
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27885,10 +28072,10 @@ done9:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done94
+	BEQ   done97
 	MOVD  $0, R4
 
-loop95:
+loop98:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -27904,9 +28091,9 @@ loop95:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done96
+	BGE   done99
 
-loop97:
+loop100:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -27929,18 +28116,18 @@ loop97:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop97
+	BLT   loop100
 
-done96:
+done99:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop95
+	BLT   loop98
 
-done94:
-	JMP   done92
+done97:
+	JMP   done95
 
-done93:
+done96:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -27968,10 +28155,10 @@ done93:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done98
+	BEQ   done101
 	MOVD  $0, R5
 
-loop99:
+loop102:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -27987,9 +28174,9 @@ loop99:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done100
+	BGE   done103
 
-loop101:
+loop104:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -28027,20 +28214,20 @@ loop101:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop101
+	BLT   loop104
 
-done100:
+done103:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop99
+	BLT   loop102
 
-done98:
+done101:
 
-done92:
-	JMP   done90
+done95:
+	JMP   done93
 
-done91:
+done94:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28070,10 +28257,10 @@ done91:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done102
+	BEQ   done105
 	MOVD  $0, R6
 
-loop103:
+loop106:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -28089,9 +28276,9 @@ loop103:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done104
+	BGE   done107
 
-loop105:
+loop108:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -28144,20 +28331,20 @@ loop105:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop105
+	BLT   loop108
 
-done104:
+done107:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop103
+	BLT   loop106
 
-done102:
+done105:
 
-done90:
-	JMP   done88
+done93:
+	JMP   done91
 
-done89:
+done92:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28189,10 +28376,10 @@ done89:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done106
+	BEQ   done109
 	MOVD  $0, R6
 
-loop107:
+loop110:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -28208,9 +28395,9 @@ loop107:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done108
+	BGE   done111
 
-loop109:
+loop112:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -28278,20 +28465,20 @@ loop109:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop109
+	BLT   loop112
 
-done108:
+done111:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop107
+	BLT   loop110
 
-done106:
+done109:
 
-done88:
-	JMP   done86
+done91:
+	JMP   done89
 
-done87:
+done90:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28325,10 +28512,10 @@ done87:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done110
+	BEQ   done113
 	MOVD  $0, R6
 
-loop111:
+loop114:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -28344,9 +28531,9 @@ loop111:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done112
+	BGE   done115
 
-loop113:
+loop116:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -28429,20 +28616,20 @@ loop113:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop113
+	BLT   loop116
 
-done112:
+done115:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop111
+	BLT   loop114
 
-done110:
+done113:
 
-done86:
-	JMP   done84
+done89:
+	JMP   done87
 
-done85:
+done88:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28478,10 +28665,10 @@ done85:
 	VMOVI $128, V18.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done114
+	BEQ   done117
 	MOVD  $0, R6
 
-loop115:
+loop118:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -28497,9 +28684,9 @@ loop115:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done116
+	BGE   done119
 
-loop117:
+loop120:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F19
@@ -28597,22 +28784,22 @@ loop117:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop117
+	BLT   loop120
 
-done116:
+done119:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop115
+	BLT   loop118
 
-done114:
+done117:
 
-done84:
+done87:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done118
+	BLT   done121
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -28628,40 +28815,40 @@ done84:
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
 	CMP   $1, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<0, R4, R8
 	FMOVQ F3, 0(R8)
 	FMOVQ F4, 16(R8)
 	FMOVQ F5, 32(R8)
 	CMP   $2, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	FMOVQ F8, 32(R8)
 	CMP   $3, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R5<<0, R4, R5
 	FMOVQ F9, 0(R5)
 	FMOVQ F10, 16(R5)
 	FMOVQ F11, 32(R5)
 	CMP   $4, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<2, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	FMOVQ F14, 32(R3)
 	CMP   $5, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R6<<0, R4, R3
 	FMOVQ F15, 0(R3)
 	FMOVQ F16, 16(R3)
 	FMOVQ F17, 32(R3)
 
-done119:
+done122:
 	JMP   done5
 
-done118:
+done121:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -28685,12 +28872,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done123
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-	FMOVQ 32(R3), F2
-	FMOVQ 48(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	WORD  $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+
+done123:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -28734,15 +28934,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done121
-	CMP   $4, R1
-	BGT   done123
-	CMP   $3, R1
 	BGT   done125
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done127
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done129
+	CMP   $2, R1
+	BGT   done131
+	CMP   $1, R1
+	BGT   done133
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28764,10 +28964,10 @@ done7:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done130
+	BEQ   done134
 	MOVD  $0, R4
 
-loop131:
+loop135:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -28783,9 +28983,9 @@ loop131:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done132
+	BGE   done136
 
-loop133:
+loop137:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -28813,18 +29013,18 @@ loop133:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop133
+	BLT   loop137
 
-done132:
+done136:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop131
+	BLT   loop135
 
-done130:
-	JMP   done128
+done134:
+	JMP   done132
 
-done129:
+done133:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28852,10 +29052,10 @@ done129:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done134
+	BEQ   done138
 	MOVD  $0, R5
 
-loop135:
+loop139:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -28871,9 +29071,9 @@ loop135:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done136
+	BGE   done140
 
-loop137:
+loop141:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -28920,20 +29120,20 @@ loop137:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop137
+	BLT   loop141
 
-done136:
+done140:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop135
+	BLT   loop139
 
-done134:
+done138:
 
-done128:
-	JMP   done126
+done132:
+	JMP   done130
 
-done127:
+done131:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -28963,10 +29163,10 @@ done127:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done138
+	BEQ   done142
 	MOVD  $0, R6
 
-loop139:
+loop143:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -28982,9 +29182,9 @@ loop139:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done140
+	BGE   done144
 
-loop141:
+loop145:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -29050,20 +29250,20 @@ loop141:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop141
+	BLT   loop145
 
-done140:
+done144:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop139
+	BLT   loop143
 
-done138:
+done142:
 
-done126:
-	JMP   done124
+done130:
+	JMP   done128
 
-done125:
+done129:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -29095,10 +29295,10 @@ done125:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done142
+	BEQ   done146
 	MOVD  $0, R6
 
-loop143:
+loop147:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -29114,9 +29314,9 @@ loop143:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done144
+	BGE   done148
 
-loop145:
+loop149:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -29201,20 +29401,20 @@ loop145:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop145
+	BLT   loop149
 
-done144:
+done148:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop143
+	BLT   loop147
 
-done142:
+done146:
 
-done124:
-	JMP   done122
+done128:
+	JMP   done126
 
-done123:
+done127:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -29248,10 +29448,10 @@ done123:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done146
+	BEQ   done150
 	MOVD  $0, R6
 
-loop147:
+loop151:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -29267,9 +29467,9 @@ loop147:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done148
+	BGE   done152
 
-loop149:
+loop153:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -29373,20 +29573,20 @@ loop149:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop149
+	BLT   loop153
 
-done148:
+done152:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop147
+	BLT   loop151
 
-done146:
+done150:
 
-done122:
-	JMP   done120
+done126:
+	JMP   done124
 
-done121:
+done125:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -29422,10 +29622,10 @@ done121:
 	VMOVI $128, V24.B16
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done150
+	BEQ   done154
 	MOVD  $0, R6
 
-loop151:
+loop155:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -29441,9 +29641,9 @@ loop151:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done152
+	BGE   done156
 
-loop153:
+loop157:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F25
@@ -29566,22 +29766,22 @@ loop153:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop153
+	BLT   loop157
 
-done152:
+done156:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop151
+	BLT   loop155
 
-done150:
+done154:
 
-done120:
+done124:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done154
+	BLT   done158
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -29598,45 +29798,45 @@ done120:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<0, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	FMOVQ F11, 48(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R5<<0, R4, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<2, R4, R3
 	FMOVQ F16, 0(R3)
 	FMOVQ F17, 16(R3)
 	FMOVQ F18, 32(R3)
 	FMOVQ F19, 48(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R6<<0, R4, R3
 	FMOVQ F20, 0(R3)
 	FMOVQ F21, 16(R3)
 	FMOVQ F22, 32(R3)
 	FMOVQ F23, 48(R3)
 
-done155:
+done159:
 	JMP   done5
 
-done154:
+done158:
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 64(R0)
 	FMOVQ F2, 80(R0)
@@ -29683,58 +29883,58 @@ done6:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done156
+	BGT   done160
 
-loop157:
+loop161:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop158:
+loop162:
 	FMOVQ 0(R10), F0
 	FMOVQ F0, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop158
+	BNE   loop162
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop157
+	BLE   loop161
 
-done156:
+done160:
 	CMP   R6, R7
-	BGE   done159
+	BGE   done163
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop160:
+loop164:
 	FMOVQ 0(R9), F0
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done161
+	BEQ   done165
 	FMOVD F0, 0(R7)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done161:
+done165:
 	TST   $1, R6
-	BEQ   done162
+	BEQ   done166
 	FMOVS F0, 0(R7)
 
-done162:
+done166:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop160
+	BNE   loop164
 
-done159:
+done163:
 
 done5:
 	ADD   $16, R2, R2
@@ -29789,9 +29989,16 @@ loop4:
 	BGT   done9
 	CMP   $4, R3
 	BGT   done11
+	VMOV  V0.B16, V2.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done12
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
+	FMOVQ 0(R3), F3
+	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+
+done12:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -29808,15 +30015,15 @@ loop4:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done13
+	BGT   done14
 	CMP   $4, R1
-	BGT   done15
+	BGT   done16
 	CMP   $3, R1
-	BGT   done17
+	BGT   done18
 	CMP   $2, R1
-	BGT   done19
+	BGT   done20
 	CMP   $1, R1
-	BGT   done21
+	BGT   done22
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -29837,10 +30044,10 @@ loop4:
 	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done22
+	BEQ   done23
 	MOVD  $0, R4
 
-loop23:
+loop24:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -29856,9 +30063,9 @@ loop23:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done24
+	BGE   done25
 
-loop25:
+loop26:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F8
@@ -29868,18 +30075,18 @@ loop25:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop25
+	BLT   loop26
 
-done24:
+done25:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop23
+	BLT   loop24
+
+done23:
+	JMP   done21
 
 done22:
-	JMP   done20
-
-done21:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -29906,10 +30113,10 @@ done21:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done26
+	BEQ   done27
 	MOVD  $0, R5
 
-loop27:
+loop28:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -29925,9 +30132,9 @@ loop27:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done28
+	BGE   done29
 
-loop29:
+loop30:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F8
@@ -29941,20 +30148,20 @@ loop29:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop29
+	BLT   loop30
 
-done28:
+done29:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop27
+	BLT   loop28
 
-done26:
+done27:
+
+done21:
+	JMP   done19
 
 done20:
-	JMP   done18
-
-done19:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -29983,10 +30190,10 @@ done19:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done30
+	BEQ   done31
 	MOVD  $0, R6
 
-loop31:
+loop32:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -30002,9 +30209,9 @@ loop31:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done32
+	BGE   done33
 
-loop33:
+loop34:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F8
@@ -30022,20 +30229,20 @@ loop33:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop33
+	BLT   loop34
 
-done32:
+done33:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop31
+	BLT   loop32
 
-done30:
+done31:
+
+done19:
+	JMP   done17
 
 done18:
-	JMP   done16
-
-done17:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30066,10 +30273,10 @@ done17:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done34
+	BEQ   done35
 	MOVD  $0, R6
 
-loop35:
+loop36:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -30085,9 +30292,9 @@ loop35:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done36
+	BGE   done37
 
-loop37:
+loop38:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F8
@@ -30109,20 +30316,20 @@ loop37:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop37
+	BLT   loop38
 
-done36:
+done37:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop35
+	BLT   loop36
 
-done34:
+done35:
+
+done17:
+	JMP   done15
 
 done16:
-	JMP   done14
-
-done15:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30155,10 +30362,10 @@ done15:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done38
+	BEQ   done39
 	MOVD  $0, R6
 
-loop39:
+loop40:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -30174,9 +30381,9 @@ loop39:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done40
+	BGE   done41
 
-loop41:
+loop42:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F8
@@ -30202,20 +30409,20 @@ loop41:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop41
+	BLT   loop42
 
-done40:
+done41:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop39
+	BLT   loop40
 
-done38:
+done39:
+
+done15:
+	JMP   done13
 
 done14:
-	JMP   done12
-
-done13:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30250,10 +30457,10 @@ done13:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done42
+	BEQ   done43
 	MOVD  $0, R6
 
-loop43:
+loop44:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -30269,9 +30476,9 @@ loop43:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done44
+	BGE   done45
 
-loop45:
+loop46:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F8
@@ -30301,22 +30508,22 @@ loop45:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop45
+	BLT   loop46
 
-done44:
+done45:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop43
+	BLT   loop44
 
-done42:
+done43:
 
-done12:
+done13:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $4, R3
-	BLT   done46
+	BLT   done47
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -30330,30 +30537,30 @@ done12:
 	MOVD  32(R0), R7
 	FMOVQ F2, 0(R4)
 	CMP   $1, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<0, R4, R8
 	FMOVQ F3, 0(R8)
 	CMP   $2, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<1, R4, R8
 	FMOVQ F4, 0(R8)
 	CMP   $3, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R5<<0, R4, R5
 	FMOVQ F5, 0(R5)
 	CMP   $4, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R3<<2, R4, R3
 	FMOVQ F6, 0(R3)
 	CMP   $5, R7
-	BEQ   done47
+	BEQ   done48
 	ADD   R6<<0, R4, R3
 	FMOVQ F7, 0(R3)
 
-done47:
+done48:
 	JMP   done5
 
-done46:
+done47:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -30363,10 +30570,19 @@ done46:
 	JMP   done10
 
 done11:
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done49
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+
+done49:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -30392,15 +30608,15 @@ done11:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done49
-	CMP   $4, R1
 	BGT   done51
-	CMP   $3, R1
+	CMP   $4, R1
 	BGT   done53
-	CMP   $2, R1
+	CMP   $3, R1
 	BGT   done55
-	CMP   $1, R1
+	CMP   $2, R1
 	BGT   done57
+	CMP   $1, R1
+	BGT   done59
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30421,10 +30637,10 @@ done11:
 	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done58
+	BEQ   done60
 	MOVD  $0, R4
 
-loop59:
+loop61:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -30440,9 +30656,9 @@ loop59:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done60
+	BGE   done62
 
-loop61:
+loop63:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F14
@@ -30454,18 +30670,18 @@ loop61:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop61
+	BLT   loop63
 
-done60:
+done62:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop59
+	BLT   loop61
 
-done58:
-	JMP   done56
+done60:
+	JMP   done58
 
-done57:
+done59:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30492,10 +30708,10 @@ done57:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done62
+	BEQ   done64
 	MOVD  $0, R5
 
-loop63:
+loop65:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -30511,9 +30727,9 @@ loop63:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done64
+	BGE   done66
 
-loop65:
+loop67:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F14
@@ -30530,20 +30746,20 @@ loop65:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop65
+	BLT   loop67
 
-done64:
+done66:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop63
+	BLT   loop65
 
-done62:
+done64:
 
-done56:
-	JMP   done54
+done58:
+	JMP   done56
 
-done55:
+done57:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30572,10 +30788,10 @@ done55:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done66
+	BEQ   done68
 	MOVD  $0, R6
 
-loop67:
+loop69:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -30591,9 +30807,9 @@ loop67:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done68
+	BGE   done70
 
-loop69:
+loop71:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F14
@@ -30615,20 +30831,20 @@ loop69:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop69
+	BLT   loop71
 
-done68:
+done70:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop67
+	BLT   loop69
 
-done66:
+done68:
 
-done54:
-	JMP   done52
+done56:
+	JMP   done54
 
-done53:
+done55:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30659,10 +30875,10 @@ done53:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done70
+	BEQ   done72
 	MOVD  $0, R6
 
-loop71:
+loop73:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -30678,9 +30894,9 @@ loop71:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done72
+	BGE   done74
 
-loop73:
+loop75:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F14
@@ -30707,20 +30923,20 @@ loop73:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop73
+	BLT   loop75
 
-done72:
+done74:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop71
+	BLT   loop73
 
-done70:
+done72:
 
-done52:
-	JMP   done50
+done54:
+	JMP   done52
 
-done51:
+done53:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30753,10 +30969,10 @@ done51:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done74
+	BEQ   done76
 	MOVD  $0, R6
 
-loop75:
+loop77:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -30772,9 +30988,9 @@ loop75:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done76
+	BGE   done78
 
-loop77:
+loop79:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F14
@@ -30806,20 +31022,20 @@ loop77:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop77
+	BLT   loop79
 
-done76:
+done78:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop75
+	BLT   loop77
 
-done74:
+done76:
 
-done50:
-	JMP   done48
+done52:
+	JMP   done50
 
-done49:
+done51:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -30854,10 +31070,10 @@ done49:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done78
+	BEQ   done80
 	MOVD  $0, R6
 
-loop79:
+loop81:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -30873,9 +31089,9 @@ loop79:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done80
+	BGE   done82
 
-loop81:
+loop83:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F14
@@ -30912,22 +31128,22 @@ loop81:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop81
+	BLT   loop83
 
-done80:
+done82:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop79
+	BLT   loop81
 
-done78:
+done80:
 
-done48:
+done50:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $8, R3
-	BLT   done82
+	BLT   done84
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -30942,35 +31158,35 @@ done48:
 	FMOVQ F2, 0(R4)
 	FMOVQ F3, 16(R4)
 	CMP   $1, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<0, R4, R8
 	FMOVQ F4, 0(R8)
 	FMOVQ F5, 16(R8)
 	CMP   $2, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<1, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	CMP   $3, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R5<<0, R4, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	CMP   $4, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R3<<2, R4, R3
 	FMOVQ F10, 0(R3)
 	FMOVQ F11, 16(R3)
 	CMP   $5, R7
-	BEQ   done83
+	BEQ   done85
 	ADD   R6<<0, R4, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 
-done83:
+done85:
 	JMP   done5
 
-done82:
+done84:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -30988,11 +31204,22 @@ done10:
 	JMP   done8
 
 done9:
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done86
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F4
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+
+done86:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -31027,15 +31254,15 @@ done9:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done85
+	BGT   done88
 	CMP   $4, R1
-	BGT   done87
+	BGT   done90
 	CMP   $3, R1
-	BGT   done89
+	BGT   done92
 	CMP   $2, R1
-	BGT   done91
+	BGT   done94
 	CMP   $1, R1
-	BGT   done93
+	BGT   done96
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31056,10 +31283,10 @@ done9:
 	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done94
+	BEQ   done97
 	MOVD  $0, R4
 
-loop95:
+loop98:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -31075,9 +31302,9 @@ loop95:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done96
+	BGE   done99
 
-loop97:
+loop100:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F20
@@ -31091,18 +31318,18 @@ loop97:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop97
+	BLT   loop100
 
-done96:
+done99:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop95
+	BLT   loop98
 
-done94:
-	JMP   done92
+done97:
+	JMP   done95
 
-done93:
+done96:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31129,10 +31356,10 @@ done93:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done98
+	BEQ   done101
 	MOVD  $0, R5
 
-loop99:
+loop102:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -31148,9 +31375,9 @@ loop99:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done100
+	BGE   done103
 
-loop101:
+loop104:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F20
@@ -31170,20 +31397,20 @@ loop101:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop101
+	BLT   loop104
 
-done100:
+done103:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop99
+	BLT   loop102
 
-done98:
+done101:
 
-done92:
-	JMP   done90
+done95:
+	JMP   done93
 
-done91:
+done94:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31212,10 +31439,10 @@ done91:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done102
+	BEQ   done105
 	MOVD  $0, R6
 
-loop103:
+loop106:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -31231,9 +31458,9 @@ loop103:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done104
+	BGE   done107
 
-loop105:
+loop108:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F20
@@ -31259,20 +31486,20 @@ loop105:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop105
+	BLT   loop108
 
-done104:
+done107:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop103
+	BLT   loop106
 
-done102:
+done105:
 
-done90:
-	JMP   done88
+done93:
+	JMP   done91
 
-done89:
+done92:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31303,10 +31530,10 @@ done89:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done106
+	BEQ   done109
 	MOVD  $0, R6
 
-loop107:
+loop110:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -31322,9 +31549,9 @@ loop107:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done108
+	BGE   done111
 
-loop109:
+loop112:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F20
@@ -31356,20 +31583,20 @@ loop109:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop109
+	BLT   loop112
 
-done108:
+done111:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop107
+	BLT   loop110
 
-done106:
+done109:
 
-done88:
-	JMP   done86
+done91:
+	JMP   done89
 
-done87:
+done90:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31402,10 +31629,10 @@ done87:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done110
+	BEQ   done113
 	MOVD  $0, R6
 
-loop111:
+loop114:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -31421,9 +31648,9 @@ loop111:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done112
+	BGE   done115
 
-loop113:
+loop116:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F20
@@ -31461,20 +31688,20 @@ loop113:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop113
+	BLT   loop116
 
-done112:
+done115:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop111
+	BLT   loop114
 
-done110:
+done113:
 
-done86:
-	JMP   done84
+done89:
+	JMP   done87
 
-done85:
+done88:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31509,10 +31736,10 @@ done85:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done114
+	BEQ   done117
 	MOVD  $0, R6
 
-loop115:
+loop118:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -31528,9 +31755,9 @@ loop115:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done116
+	BGE   done119
 
-loop117:
+loop120:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F20
@@ -31574,22 +31801,22 @@ loop117:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop117
+	BLT   loop120
 
-done116:
+done119:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop115
+	BLT   loop118
 
-done114:
+done117:
 
-done84:
+done87:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $12, R3
-	BLT   done118
+	BLT   done121
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -31605,40 +31832,40 @@ done84:
 	FMOVQ F3, 16(R4)
 	FMOVQ F4, 32(R4)
 	CMP   $1, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<0, R4, R8
 	FMOVQ F5, 0(R8)
 	FMOVQ F6, 16(R8)
 	FMOVQ F7, 32(R8)
 	CMP   $2, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<1, R4, R8
 	FMOVQ F8, 0(R8)
 	FMOVQ F9, 16(R8)
 	FMOVQ F10, 32(R8)
 	CMP   $3, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R5<<0, R4, R5
 	FMOVQ F11, 0(R5)
 	FMOVQ F12, 16(R5)
 	FMOVQ F13, 32(R5)
 	CMP   $4, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R3<<2, R4, R3
 	FMOVQ F14, 0(R3)
 	FMOVQ F15, 16(R3)
 	FMOVQ F16, 32(R3)
 	CMP   $5, R7
-	BEQ   done119
+	BEQ   done122
 	ADD   R6<<0, R4, R3
 	FMOVQ F17, 0(R3)
 	FMOVQ F18, 16(R3)
 	FMOVQ F19, 32(R3)
 
-done119:
+done122:
 	JMP   done5
 
-done118:
+done121:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -31662,12 +31889,25 @@ done8:
 	JMP   done6
 
 done7:
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	VMOV  V0.B16, V5.B16
+	MOVD  offsets_len+208(FP), R3
+	CMP   $0, R3
+	BEQ   done123
 	MOVD  offsets_base+200(FP), R3
 	ADD   R2<<2, R3, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	FMOVQ 32(R3), F4
-	FMOVQ 48(R3), F5
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	FMOVQ 48(R3), F9
+	WORD  $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+
+done123:
 	MOVBU zero+176(FP), R3
 	SUB   $128, R3, R3
 	MOVD  totals_base+152(FP), R4
@@ -31711,15 +31951,15 @@ done7:
 	MOVD  R1, 16(R0)
 	MOVD  32(R0), R1
 	CMP   $5, R1
-	BGT   done121
-	CMP   $4, R1
-	BGT   done123
-	CMP   $3, R1
 	BGT   done125
-	CMP   $2, R1
+	CMP   $4, R1
 	BGT   done127
-	CMP   $1, R1
+	CMP   $3, R1
 	BGT   done129
+	CMP   $2, R1
+	BGT   done131
+	CMP   $1, R1
+	BGT   done133
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31740,10 +31980,10 @@ done7:
 	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
-	BEQ   done130
+	BEQ   done134
 	MOVD  $0, R4
 
-loop131:
+loop135:
 	ADD   $1, R4, R5
 	MOVD  R5, 0(R0)
 	MOVD  taps_base+72(FP), R5
@@ -31759,9 +31999,9 @@ loop131:
 	MOVD  run+144(FP), R5
 	ADD   R5<<0, R4, R5
 	CMP   R5, R4
-	BGE   done132
+	BGE   done136
 
-loop133:
+loop137:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F26
@@ -31777,18 +32017,18 @@ loop133:
 	ADD   $64, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
-	BLT   loop133
+	BLT   loop137
 
-done132:
+done136:
 	MOVD  0(R0), R4
 	MOVD  taps_len+80(FP), R5
 	CMP   R5, R4
-	BLT   loop131
+	BLT   loop135
 
-done130:
-	JMP   done128
+done134:
+	JMP   done132
 
-done129:
+done133:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31815,10 +32055,10 @@ done129:
 	SUB   R5, R4, R4
 	MOVD  taps_len+80(FP), R5
 	CMP   $0, R5
-	BEQ   done134
+	BEQ   done138
 	MOVD  $0, R5
 
-loop135:
+loop139:
 	ADD   $1, R5, R6
 	MOVD  R6, 0(R0)
 	MOVD  taps_base+72(FP), R6
@@ -31834,9 +32074,9 @@ loop135:
 	MOVD  run+144(FP), R6
 	ADD   R6<<0, R5, R6
 	CMP   R6, R5
-	BGE   done136
+	BGE   done140
 
-loop137:
+loop141:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F26
@@ -31859,20 +32099,20 @@ loop137:
 	ADD   $64, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
-	BLT   loop137
+	BLT   loop141
 
-done136:
+done140:
 	MOVD  0(R0), R5
 	MOVD  taps_len+80(FP), R6
 	CMP   R6, R5
-	BLT   loop135
+	BLT   loop139
 
-done134:
+done138:
 
-done128:
-	JMP   done126
+done132:
+	JMP   done130
 
-done127:
+done131:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31901,10 +32141,10 @@ done127:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done138
+	BEQ   done142
 	MOVD  $0, R6
 
-loop139:
+loop143:
 	ADD   $1, R6, R7
 	MOVD  R7, 0(R0)
 	MOVD  taps_base+72(FP), R7
@@ -31920,9 +32160,9 @@ loop139:
 	MOVD  run+144(FP), R7
 	ADD   R7<<0, R6, R7
 	CMP   R7, R6
-	BGE   done140
+	BGE   done144
 
-loop141:
+loop145:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F26
@@ -31952,20 +32192,20 @@ loop141:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLT   loop141
+	BLT   loop145
 
-done140:
+done144:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R7
 	CMP   R7, R6
-	BLT   loop139
+	BLT   loop143
 
-done138:
+done142:
 
-done126:
-	JMP   done124
+done130:
+	JMP   done128
 
-done125:
+done129:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -31996,10 +32236,10 @@ done125:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done142
+	BEQ   done146
 	MOVD  $0, R6
 
-loop143:
+loop147:
 	ADD   $1, R6, R8
 	MOVD  R8, 0(R0)
 	MOVD  taps_base+72(FP), R8
@@ -32015,9 +32255,9 @@ loop143:
 	MOVD  run+144(FP), R8
 	ADD   R8<<0, R6, R8
 	CMP   R8, R6
-	BGE   done144
+	BGE   done148
 
-loop145:
+loop149:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F26
@@ -32054,20 +32294,20 @@ loop145:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
-	BLT   loop145
+	BLT   loop149
 
-done144:
+done148:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R8
 	CMP   R8, R6
-	BLT   loop143
+	BLT   loop147
 
-done142:
+done146:
 
-done124:
-	JMP   done122
+done128:
+	JMP   done126
 
-done123:
+done127:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -32100,10 +32340,10 @@ done123:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done146
+	BEQ   done150
 	MOVD  $0, R6
 
-loop147:
+loop151:
 	ADD   $1, R6, R9
 	MOVD  R9, 0(R0)
 	MOVD  taps_base+72(FP), R9
@@ -32119,9 +32359,9 @@ loop147:
 	MOVD  run+144(FP), R9
 	ADD   R9<<0, R6, R9
 	CMP   R9, R6
-	BGE   done148
+	BGE   done152
 
-loop149:
+loop153:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F26
@@ -32165,20 +32405,20 @@ loop149:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
-	BLT   loop149
+	BLT   loop153
 
-done148:
+done152:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R9
 	CMP   R9, R6
-	BLT   loop147
+	BLT   loop151
 
-done146:
+done150:
 
-done122:
-	JMP   done120
+done126:
+	JMP   done124
 
-done121:
+done125:
 	MOVD  taps_len+80(FP), R1
 	MOVD  run+144(FP), R3
 	MUL   R3, R1, R1
@@ -32213,10 +32453,10 @@ done121:
 	SUB   R5, R6, R5
 	MOVD  taps_len+80(FP), R6
 	CMP   $0, R6
-	BEQ   done150
+	BEQ   done154
 	MOVD  $0, R6
 
-loop151:
+loop155:
 	ADD   $1, R6, R10
 	MOVD  R10, 0(R0)
 	MOVD  taps_base+72(FP), R10
@@ -32232,9 +32472,9 @@ loop151:
 	MOVD  run+144(FP), R10
 	ADD   R10<<0, R6, R10
 	CMP   R10, R6
-	BGE   done152
+	BGE   done156
 
-loop153:
+loop157:
 	PRFM  (R3), PLDL1KEEP
 	ADD   $8, R3, R3
 	FMOVQ 0(R1), F26
@@ -32285,22 +32525,22 @@ loop153:
 	ADD   $64, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
-	BLT   loop153
+	BLT   loop157
 
-done152:
+done156:
 	MOVD  0(R0), R6
 	MOVD  taps_len+80(FP), R10
 	CMP   R10, R6
-	BLT   loop151
+	BLT   loop155
 
-done150:
+done154:
 
-done120:
+done124:
 	MOVD  16(R0), R1
 	MOVD  cols+184(FP), R3
 	SUB   R2, R3, R3
 	CMP   $16, R3
-	BLT   done154
+	BLT   done158
 	MOVD  dstStride+192(FP), R3
 	MOVD  dst_base+0(FP), R4
 	MUL   R3, R1, R5
@@ -32317,45 +32557,45 @@ done120:
 	FMOVQ F4, 32(R4)
 	FMOVQ F5, 48(R4)
 	CMP   $1, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<0, R4, R8
 	FMOVQ F6, 0(R8)
 	FMOVQ F7, 16(R8)
 	FMOVQ F8, 32(R8)
 	FMOVQ F9, 48(R8)
 	CMP   $2, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<1, R4, R8
 	FMOVQ F10, 0(R8)
 	FMOVQ F11, 16(R8)
 	FMOVQ F12, 32(R8)
 	FMOVQ F13, 48(R8)
 	CMP   $3, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R5<<0, R4, R5
 	FMOVQ F14, 0(R5)
 	FMOVQ F15, 16(R5)
 	FMOVQ F16, 32(R5)
 	FMOVQ F17, 48(R5)
 	CMP   $4, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R3<<2, R4, R3
 	FMOVQ F18, 0(R3)
 	FMOVQ F19, 16(R3)
 	FMOVQ F20, 32(R3)
 	FMOVQ F21, 48(R3)
 	CMP   $5, R7
-	BEQ   done155
+	BEQ   done159
 	ADD   R6<<0, R4, R3
 	FMOVQ F22, 0(R3)
 	FMOVQ F23, 16(R3)
 	FMOVQ F24, 32(R3)
 	FMOVQ F25, 48(R3)
 
-done155:
+done159:
 	JMP   done5
 
-done154:
+done158:
 	FMOVQ F2, 48(R0)
 	FMOVQ F3, 64(R0)
 	FMOVQ F4, 80(R0)
@@ -32402,57 +32642,57 @@ done6:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done156
+	BGT   done160
 
-loop157:
+loop161:
 	MOVD  32(R0), R9
 	ADD   R7<<2, R0, R10
 	ADD   $48, R10, R10
 	ADD   R7<<2, R5, R11
 
-loop158:
+loop162:
 	FMOVQ 0(R10), F2
 	FMOVQ F2, 0(R11)
 	ADD   R3<<2, R10, R10
 	ADD   R4<<2, R11, R11
 	SUB   $1, R9, R9
 	CMP   $0, R9
-	BNE   loop158
+	BNE   loop162
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop157
+	BLE   loop161
 
-done156:
+done160:
 	CMP   R6, R7
-	BGE   done159
+	BGE   done163
 	SUB   R7, R6, R6
 	MOVD  32(R0), R8
 	ADD   R7<<2, R0, R9
 	ADD   $48, R9, R9
 	ADD   R7<<2, R5, R5
 
-loop160:
+loop164:
 	FMOVQ 0(R9), F2
 	MOVD  R5, R7
 	TST   $2, R6
-	BEQ   done161
+	BEQ   done165
 	FMOVD F2, 0(R7)
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
 	ADD   $8, R7, R7
 
-done161:
+done165:
 	TST   $1, R6
-	BEQ   done162
+	BEQ   done166
 	FMOVS F2, 0(R7)
 
-done162:
+done166:
 	ADD   R3<<2, R9, R9
 	ADD   R4<<2, R5, R5
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop160
+	BNE   loop164
 
-done159:
+done163:
 
 done5:
 	ADD   $16, R2, R2

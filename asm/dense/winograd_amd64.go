@@ -9,17 +9,57 @@ package dense
 //go:noescape
 func WinogradInputF32AVX2(dst, x []float32, side, tiles, channels, tileStride, xStride int)
 
+// WinogradInputI16AVX2 is generic.WinogradInput in assembly.
+//
+//go:noescape
+func WinogradInputI16AVX2(dst, x []int16, side, tiles, channels, tileStride, xStride int)
+
 // WinogradOutputF32AVX2 is generic.WinogradOutput in assembly.
 //
 //go:noescape
 func WinogradOutputF32AVX2(dst, sums []float32, side, height, width, pitch, tileStride, pointStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+
+// QuantizedWinogradOutputU8AVX2 is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputU8AVX2(dst []uint8, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+
+// QuantizedWinogradOutputF32AVX2 is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputF32AVX2(dst []float32, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+
+// QuantizedWinogradOutputI32AVX2 is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputI32AVX2(dst, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // WinogradInputF32AVX512 is generic.WinogradInput in assembly.
 //
 //go:noescape
 func WinogradInputF32AVX512(dst, x []float32, side, tiles, channels, tileStride, xStride int)
 
+// WinogradInputI16AVX512 is generic.WinogradInput in assembly.
+//
+//go:noescape
+func WinogradInputI16AVX512(dst, x []int16, side, tiles, channels, tileStride, xStride int)
+
 // WinogradOutputF32AVX512 is generic.WinogradOutput in assembly.
 //
 //go:noescape
 func WinogradOutputF32AVX512(dst, sums []float32, side, height, width, pitch, tileStride, pointStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+
+// QuantizedWinogradOutputU8AVX512 is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputU8AVX512(dst []uint8, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+
+// QuantizedWinogradOutputF32AVX512 is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputF32AVX512(dst []float32, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+
+// QuantizedWinogradOutputI32AVX512 is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputI32AVX512(dst, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)

@@ -9,7 +9,27 @@ package dense
 //go:noescape
 func WinogradInputF32NEON(dst, x []float32, side, tiles, channels, tileStride, xStride int)
 
+// WinogradInputI16NEON is generic.WinogradInput in assembly.
+//
+//go:noescape
+func WinogradInputI16NEON(dst, x []int16, side, tiles, channels, tileStride, xStride int)
+
 // WinogradOutputF32NEON is generic.WinogradOutput in assembly.
 //
 //go:noescape
 func WinogradOutputF32NEON(dst, sums []float32, side, height, width, pitch, tileStride, pointStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
+
+// QuantizedWinogradOutputU8NEON is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputU8NEON(dst []uint8, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+
+// QuantizedWinogradOutputF32NEON is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputF32NEON(dst []float32, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+
+// QuantizedWinogradOutputI32NEON is generic.QuantizedWinogradOutput in assembly.
+//
+//go:noescape
+func QuantizedWinogradOutputI32NEON(dst, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)

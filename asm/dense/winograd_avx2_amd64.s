@@ -674,6 +674,182 @@ done1:
 	VZEROUPPER
 	RET
 
+// func WinogradInputI16AVX2(dst []int16, x []int16, side int, tiles int, channels int, tileStride int, xStride int)
+// Requires: AVX, AVX2
+TEXT ·WinogradInputI16AVX2(SB), $544-88
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ channels+64(FP), CX
+	MOVQ tiles+56(FP), DX
+	MOVQ $+0, BX
+	CMPQ BX, DX
+	JGE  done1
+
+loop2:
+	MOVQ $+0, SI
+	CMPQ SI, CX
+	JGE  done3
+
+loop4:
+	MOVQ    x_base+24(FP), DI
+	MOVQ    BX, R8
+	SHLQ    $0x01, R8
+	IMULQ   CX, R8
+	LEAQ    (R8)(SI*1), R8
+	LEAQ    (DI)(R8*2), DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y1
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y2
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y3
+	VPSUBW  Y0, Y2, Y0
+	VMOVUPS Y0, (AX)
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, 128(AX)
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, 256(AX)
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, 384(AX)
+	MOVQ    xStride+80(FP), R8
+	LEAQ    (DI)(R8*2), DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y1
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y2
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y3
+	VPSUBW  Y0, Y2, Y0
+	VMOVUPS Y0, 32(AX)
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, 160(AX)
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, 288(AX)
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, 416(AX)
+	MOVQ    xStride+80(FP), R8
+	LEAQ    (DI)(R8*2), DI
+	MOVQ    DI, R8
+	VMOVUPS (R8), Y0
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y1
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y2
+	LEAQ    (R8)(CX*2), R8
+	VMOVUPS (R8), Y3
+	VPSUBW  Y0, Y2, Y0
+	VMOVUPS Y0, 64(AX)
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, 192(AX)
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, 320(AX)
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, 448(AX)
+	MOVQ    xStride+80(FP), R8
+	LEAQ    (DI)(R8*2), DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(CX*2), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(CX*2), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(CX*2), DI
+	VMOVUPS (DI), Y3
+	VPSUBW  Y0, Y2, Y0
+	VMOVUPS Y0, 96(AX)
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, 224(AX)
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, 352(AX)
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, 480(AX)
+	MOVQ    dst_base+0(FP), DI
+	MOVQ    tileStride+72(FP), R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (R9)(SI*1), R8
+	LEAQ    (DI)(R8*2), DI
+	MOVQ    CX, R8
+	SHLQ    $0x02, R8
+	MOVQ    DI, R9
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VPSUBW  (AX), Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (DI)(CX*2), DI
+	MOVQ    DI, R9
+	VMOVUPS 160(AX), Y1
+	VMOVUPS 192(AX), Y2
+	VMOVUPS 224(AX), Y3
+	VPSUBW  128(AX), Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (DI)(CX*2), DI
+	MOVQ    DI, R9
+	VMOVUPS 288(AX), Y1
+	VMOVUPS 320(AX), Y2
+	VMOVUPS 352(AX), Y3
+	VPSUBW  256(AX), Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (R9)(R8*2), R9
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, (R9)
+	LEAQ    (DI)(CX*2), DI
+	VMOVUPS 416(AX), Y1
+	VMOVUPS 448(AX), Y2
+	VMOVUPS 480(AX), Y3
+	VPSUBW  384(AX), Y2, Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(R8*2), DI
+	VPADDW  Y1, Y2, Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(R8*2), DI
+	VPSUBW  Y1, Y2, Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(R8*2), DI
+	VPSUBW  Y1, Y3, Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    16(SI), SI
+	CMPQ    SI, CX
+	JLT     loop4
+
+done3:
+	LEAQ 1(BX), BX
+	CMPQ BX, DX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 // func WinogradOutputF32AVX2(dst []float32, sums []float32, side int, height int, width int, pitch int, tileStride int, pointStride int, cols int, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride int, activation int, p float32, q float32)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·WinogradOutputF32AVX2(SB), $2656-200
@@ -4148,6 +4324,3665 @@ done1:
 	VZEROUPPER
 	RET
 
+// func QuantizedWinogradOutputU8AVX2(dst []uint8, sums []int32, height int, width int, pitch int, tileStride int, pointStride int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·QuantizedWinogradOutputU8AVX2(SB), $768-237
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         width+56(FP), BX
+	CMPQ         DX, BX
+	JGE          done1
+	VBROADCASTSS const_3f800000<>+0(SB), Y0
+
+loop2:
+	MOVQ $+0, BX
+	MOVQ cols+88(FP), SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	LEAQ (CX)(BX*4), SI
+	MOVQ pointStride+80(FP), DI
+	MOVQ DI, R8
+	SHLQ $0x02, R8
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done5
+
+loop6:
+	LEAQ    (SI)(R8*4), R10
+	LEAQ    (R10)(R8*4), R10
+	VMOVUPS (SI)(R8*4), Y1
+	VMOVUPS (R10), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  (SI), Y3, Y2
+	VPADDD  (R10)(R8*4), Y1, Y1
+	VMOVUPS Y2, (AX)(R9*4)
+	VMOVUPS Y1, 256(AX)(R9*4)
+	VMOVUPS 32(SI)(R8*4), Y1
+	VMOVUPS 32(R10), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  32(SI), Y3, Y2
+	VPADDD  32(R10)(R8*4), Y1, Y1
+	VMOVUPS Y2, 32(AX)(R9*4)
+	VMOVUPS Y1, 288(AX)(R9*4)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    16(R9), R9
+	CMPQ    R9, $+64
+	JLT     loop6
+
+done5:
+	MOVQ $+0, SI
+	MOVQ height+48(FP), DI
+	CMPQ SI, DI
+	JGE  done7
+
+loop8:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	CMPQ    DI, $+8
+	JGT     done11
+	MOVQ    SI, DI
+	SHLQ    $0x06, DI
+	LEAQ    (AX)(DI*4), DI
+	VMOVUPS 64(DI), Y1
+	VMOVUPS 128(DI), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  (DI), Y3, Y2
+	VPADDD  192(DI), Y1, Y1
+	VPSRAD  $0x02, Y2, Y2
+	VPSRAD  $0x02, Y1, Y1
+	MOVQ    offsets_len+112(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done12
+	MOVQ    offsets_base+104(FP), DI
+	VMOVUPS (DI)(BX*4), Y3
+	VPADDD  Y3, Y2, Y2
+	VPADDD  Y3, Y1, Y1
+
+done12:
+	MOVQ      scales_base+128(FP), DI
+	VMOVUPS   (DI)(BX*4), Y3
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y3, Y2, Y2
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y3, Y1, Y1
+	MOVQ      cols+88(FP), DI
+	SUBQ      BX, DI
+	CMPQ      DI, $+8
+	JLT       done13
+	MOVQ      bias_len+160(FP), DI
+	CMPQ      DI, $+0
+	JEQ       done14
+	MOVQ      bias_base+152(FP), DI
+	VMOVUPS   (DI)(BX*4), Y3
+	VADDPS    Y3, Y2, Y2
+	VADDPS    Y3, Y1, Y1
+
+done14:
+	MOVQ    residual_len+184(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done15
+	MOVQ    residualStride+200(FP), DI
+	MOVQ    residual_base+176(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VADDPS  (R8), Y2, Y2
+	CMPQ    R10, $+1
+	JEQ     done16
+	VADDPS  (R8)(DI*1), Y1, Y1
+
+done16:
+done15:
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+4
+	JGT          done17
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done18
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+2
+	JGT          done20
+	CMPQ         DI, $+1
+	JGT          done22
+	VBROADCASTSS p+216(FP), Y3
+	VBROADCASTSS q+220(FP), Y4
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	JMP          done21
+
+done22:
+	VBROADCASTSS p+216(FP), Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Y4, Y2, Y4
+	VMULPS       Y3, Y2, Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y4, Y3, Y1, Y1
+
+done21:
+	JMP done19
+
+done20:
+	CMPQ         DI, $+3
+	JGT          done24
+	VBROADCASTSS p+216(FP), Y3
+	VBROADCASTSS q+220(FP), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VXORPS       X5, X5, X5
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y0, Y2
+	VFMADD213PS  Y4, Y3, Y1
+	VXORPS       X3, X3, X3
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y0, Y1
+	JMP          done23
+
+done24:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VXORPS       X3, X3, X3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y3, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VXORPS       X3, X3, X3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y3, Y0, Y3
+	VMULPS       Y3, Y1, Y1
+
+done23:
+done19:
+done18:
+	MOVLQZX      gain+224(FP), DI
+	CMPQ         DI, $+1065353216
+	JEQ          done25
+	VBROADCASTSS gain+224(FP), Y3
+	VMULPS       Y2, Y3, Y2
+	VMULPS       Y1, Y3, Y1
+
+done25:
+	VBROADCASTSS lo+228(FP), Y3
+	VBROADCASTSS hi+232(FP), Y4
+	VCVTPS2DQ    Y3, Y5
+	VMAXPS       Y3, Y2, Y2
+	VMINPS       Y4, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSUBD       Y5, Y2, Y2
+	VMAXPS       Y3, Y1, Y1
+	VMINPS       Y4, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPSUBD       Y5, Y1, Y1
+	VPBROADCASTB least+236(FP), Y3
+	MOVQ         dstStride+96(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	MOVQ         pitch+64(FP), R9
+	MOVQ         SI, R10
+	IMULQ        R9, R10
+	LEAQ         (R10)(DX*1), R9
+	IMULQ        DI, R9
+	LEAQ         (R9)(BX*1), R9
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         width+56(FP), R9
+	SUBQ         DX, R9
+	MOVQ         $+2, R10
+	CMPQ         R9, $+2
+	CMOVQLT      R9, R10
+	VPACKSSDW    Y2, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VMOVUPS      table_e22ba83356<>+0(SB), Y4
+	VPERMD       Y2, Y4, Y2
+	VPADDB       Y3, Y2, Y2
+	VMOVQ        X2, (R8)
+	CMPQ         R10, $+1
+	JEQ          done26
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VPADDB       Y3, Y1, Y1
+	VMOVQ        X1, (R8)(DI*1)
+
+done26:
+	JMP done9
+
+done17:
+done13:
+	VMOVUPS Y2, 512(AX)
+	VMOVUPS Y1, 544(AX)
+	JMP     done10
+
+done11:
+	MOVQ    SI, DI
+	SHLQ    $0x06, DI
+	LEAQ    (AX)(DI*4), DI
+	VMOVUPS 64(DI), Y1
+	VMOVUPS 128(DI), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  (DI), Y3, Y2
+	VPADDD  192(DI), Y1, Y1
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 160(DI), Y4
+	VPADDD  Y4, Y3, Y5
+	VPSUBD  Y4, Y3, Y3
+	VPADDD  32(DI), Y5, Y4
+	VPADDD  224(DI), Y3, Y3
+	VPSRAD  $0x02, Y2, Y2
+	VPSRAD  $0x02, Y4, Y4
+	VPSRAD  $0x02, Y1, Y1
+	VPSRAD  $0x02, Y3, Y3
+	MOVQ    offsets_len+112(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done27
+	MOVQ    offsets_base+104(FP), DI
+	VMOVUPS (DI)(BX*4), Y5
+	VMOVUPS 32(DI)(BX*4), Y6
+	VPADDD  Y5, Y2, Y2
+	VPADDD  Y6, Y4, Y4
+	VPADDD  Y5, Y1, Y1
+	VPADDD  Y6, Y3, Y3
+
+done27:
+	MOVQ      scales_base+128(FP), DI
+	VMOVUPS   (DI)(BX*4), Y5
+	VMOVUPS   32(DI)(BX*4), Y6
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y5, Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y6, Y4, Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y5, Y1, Y1
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y6, Y3, Y3
+	MOVQ      cols+88(FP), DI
+	SUBQ      BX, DI
+	CMPQ      DI, $+16
+	JLT       done28
+	MOVQ      bias_len+160(FP), DI
+	CMPQ      DI, $+0
+	JEQ       done29
+	MOVQ      bias_base+152(FP), DI
+	VMOVUPS   (DI)(BX*4), Y5
+	VADDPS    Y5, Y2, Y2
+	VADDPS    Y5, Y1, Y1
+	VMOVUPS   32(DI)(BX*4), Y5
+	VADDPS    Y5, Y4, Y4
+	VADDPS    Y5, Y3, Y3
+
+done29:
+	MOVQ    residual_len+184(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done30
+	MOVQ    residualStride+200(FP), DI
+	MOVQ    residual_base+176(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VADDPS  (R8), Y2, Y2
+	VADDPS  32(R8), Y4, Y4
+	CMPQ    R10, $+1
+	JEQ     done31
+	VADDPS  (R8)(DI*1), Y1, Y1
+	VADDPS  32(R8)(DI*1), Y3, Y3
+
+done31:
+done30:
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+4
+	JGT          done32
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done33
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+2
+	JGT          done35
+	CMPQ         DI, $+1
+	JGT          done37
+	VBROADCASTSS p+216(FP), Y5
+	VBROADCASTSS q+220(FP), Y6
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+	JMP          done36
+
+done37:
+	VBROADCASTSS p+216(FP), Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VMULPS       Y5, Y2, Y7
+	VBLENDVPS    Y6, Y7, Y2, Y2
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y4, Y6
+	VMULPS       Y5, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y1, Y6
+	VMULPS       Y5, Y1, Y7
+	VBLENDVPS    Y6, Y7, Y1, Y1
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VMULPS       Y5, Y3, Y5
+	VBLENDVPS    Y6, Y5, Y3, Y3
+
+done36:
+	JMP done34
+
+done35:
+	CMPQ         DI, $+3
+	JGT          done39
+	VBROADCASTSS p+216(FP), Y5
+	VBROADCASTSS q+220(FP), Y6
+	VFMADD213PS  Y6, Y5, Y2
+	VXORPS       X7, X7, X7
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y0, Y2
+	VFMADD213PS  Y6, Y5, Y4
+	VXORPS       X7, X7, X7
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y0, Y4
+	VFMADD213PS  Y6, Y5, Y1
+	VXORPS       X7, X7, X7
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y0, Y1
+	VFMADD213PS  Y6, Y5, Y3
+	VXORPS       X5, X5, X5
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y0, Y3
+	JMP          done38
+
+done39:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y2, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y1, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y3, Y3
+
+done38:
+done34:
+done33:
+	MOVLQZX      gain+224(FP), DI
+	CMPQ         DI, $+1065353216
+	JEQ          done40
+	VBROADCASTSS gain+224(FP), Y5
+	VMULPS       Y2, Y5, Y2
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y1, Y5, Y1
+	VMULPS       Y3, Y5, Y3
+
+done40:
+	VBROADCASTSS lo+228(FP), Y5
+	VBROADCASTSS hi+232(FP), Y6
+	VCVTPS2DQ    Y5, Y7
+	VMAXPS       Y5, Y2, Y2
+	VMINPS       Y6, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSUBD       Y7, Y2, Y2
+	VMAXPS       Y5, Y4, Y4
+	VMINPS       Y6, Y4, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSUBD       Y7, Y4, Y4
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y6, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPSUBD       Y7, Y1, Y1
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y6, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPSUBD       Y7, Y3, Y3
+	VPBROADCASTB least+236(FP), Y5
+	MOVQ         dstStride+96(FP), DI
+	MOVQ         dst_base+0(FP), R8
+	MOVQ         pitch+64(FP), R9
+	MOVQ         SI, R10
+	IMULQ        R9, R10
+	LEAQ         (R10)(DX*1), R9
+	IMULQ        DI, R9
+	LEAQ         (R9)(BX*1), R9
+	LEAQ         (R8)(R9*1), R8
+	MOVQ         width+56(FP), R9
+	SUBQ         DX, R9
+	MOVQ         $+2, R10
+	CMPQ         R9, $+2
+	CMOVQLT      R9, R10
+	VPACKSSDW    Y4, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VMOVUPS      table_e22ba83356<>+0(SB), Y4
+	VPERMD       Y2, Y4, Y2
+	VPADDB       Y5, Y2, Y2
+	VMOVUPS      X2, (R8)
+	CMPQ         R10, $+1
+	JEQ          done41
+	VPACKSSDW    Y3, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVUPS      table_e22ba83356<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VPADDB       Y5, Y1, Y1
+	VMOVUPS      X1, (R8)(DI*1)
+
+done41:
+	JMP done9
+
+done32:
+done28:
+	VMOVUPS Y2, 512(AX)
+	VMOVUPS Y4, 544(AX)
+	VMOVUPS Y1, 576(AX)
+	VMOVUPS Y3, 608(AX)
+
+done10:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	LEAQ    7(R8), DI
+	ANDQ    $-8, DI
+	MOVQ    cols+88(FP), R8
+	SUBQ    BX, R8
+	MOVQ    $+16, R9
+	CMPQ    R8, $+16
+	CMOVQLT R8, R9
+	TESTQ   $+7, R9
+	JEQ     done42
+	MOVQ    bias_len+160(FP), R8
+	CMPQ    R8, $+0
+	JEQ     done43
+	MOVQ    bias_base+152(FP), R8
+	MOVQ    cols+88(FP), R9
+	SUBQ    BX, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    $+0, R9
+	LEAQ    -8(R10), R11
+	CMPQ    R9, R11
+	JGT     done44
+
+loop45:
+	MOVQ    width+56(FP), R12
+	SUBQ    DX, R12
+	MOVQ    $+2, R13
+	CMPQ    R12, $+2
+	CMOVQLT R12, R13
+	LEAQ    512(AX)(R9*4), R12
+	LEAQ    (R8)(BX*4), R14
+	LEAQ    (R14)(R9*4), R14
+
+loop46:
+	VMOVUPS (R12), Y1
+	VADDPS  (R14), Y1, Y1
+	VMOVUPS Y1, (R12)
+	LEAQ    (R12)(DI*4), R12
+	LEAQ    -1(R13), R13
+	CMPQ    R13, $+0
+	JNE     loop46
+	LEAQ    8(R9), R9
+	CMPQ    R9, R11
+	JLE     loop45
+
+done44:
+	CMPQ         R9, R10
+	JGE          done47
+	SUBQ         R9, R10
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         width+56(FP), R10
+	SUBQ         DX, R10
+	MOVQ         $+2, R11
+	CMPQ         R10, $+2
+	CMOVQLT      R10, R11
+	LEAQ         512(AX)(R9*4), R10
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R8)(R9*4), R8
+
+loop48:
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R8), Y1, Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (R10)
+	LEAQ       (R10)(DI*4), R10
+	LEAQ       -1(R11), R11
+	CMPQ       R11, $+0
+	JNE        loop48
+
+done47:
+done43:
+	MOVQ    residual_len+184(FP), R8
+	CMPQ    R8, $+0
+	JEQ     done49
+	MOVQ    residualStride+200(FP), R8
+	MOVQ    residual_base+176(FP), R9
+	MOVQ    pitch+64(FP), R10
+	MOVQ    SI, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DX*1), R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    cols+88(FP), R10
+	SUBQ    BX, R10
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
+	CMOVQLT R10, R11
+	MOVQ    $+0, R10
+	LEAQ    -8(R11), R12
+	CMPQ    R10, R12
+	JGT     done50
+
+loop51:
+	MOVQ    width+56(FP), R13
+	SUBQ    DX, R13
+	MOVQ    $+2, R14
+	CMPQ    R13, $+2
+	CMOVQLT R13, R14
+	LEAQ    512(AX)(R10*4), R13
+	LEAQ    (R9)(R10*4), R15
+
+loop52:
+	VMOVUPS (R13), Y1
+	VADDPS  (R15), Y1, Y1
+	VMOVUPS Y1, (R13)
+	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R15)(R8*4), R15
+	LEAQ    -1(R14), R14
+	CMPQ    R14, $+0
+	JNE     loop52
+	LEAQ    8(R10), R10
+	CMPQ    R10, R12
+	JLE     loop51
+
+done50:
+	CMPQ         R10, R11
+	JGE          done53
+	SUBQ         R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         width+56(FP), R11
+	SUBQ         DX, R11
+	MOVQ         $+2, R12
+	CMPQ         R11, $+2
+	CMOVQLT      R11, R12
+	LEAQ         512(AX)(R10*4), R11
+	LEAQ         (R9)(R10*4), R9
+
+loop54:
+	VMOVUPS    (R11), Y2
+	VMASKMOVPS (R9), Y1, Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (R11)
+	LEAQ       (R11)(DI*4), R11
+	LEAQ       (R9)(R8*4), R9
+	LEAQ       -1(R12), R12
+	CMPQ       R12, $+0
+	JNE        loop54
+
+done53:
+done49:
+done42:
+	MOVQ         activation+208(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done55
+	MOVQ         width+56(FP), R8
+	SUBQ         DX, R8
+	MOVQ         $+2, R9
+	CMPQ         R8, $+2
+	CMOVQLT      R8, R9
+	MOVQ         DI, R8
+	IMULQ        R9, R8
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 512(AX)(R8*4)
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 544(AX)(R8*4)
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 576(AX)(R8*4)
+	MOVQ         activation+208(FP), R9
+	CMPQ         R9, $+6
+	JGT          done57
+	CMPQ         R9, $+3
+	JGT          done59
+	CMPQ         R9, $+2
+	JGT          done61
+	CMPQ         R9, $+1
+	JGT          done63
+	VBROADCASTSS p+216(FP), Y1
+	VBROADCASTSS q+220(FP), Y2
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done64
+
+loop65:
+	VMAXPS  512(AX)(R9*4), Y1, Y3
+	VMAXPS  544(AX)(R9*4), Y1, Y4
+	VMINPS  Y3, Y2, Y3
+	VMINPS  Y4, Y2, Y4
+	VMOVUPS Y3, 512(AX)(R9*4)
+	VMOVUPS Y4, 544(AX)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R8
+	JLT     loop65
+
+done64:
+	JMP done62
+
+done63:
+	VBROADCASTSS p+216(FP), Y1
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done66
+
+loop67:
+	VMOVUPS   512(AX)(R9*4), Y2
+	VMOVUPS   544(AX)(R9*4), Y3
+	VXORPS    X4, X4, X4
+	VCMPPS    $0x11, Y4, Y2, Y5
+	VMULPS    Y1, Y2, Y6
+	VCMPPS    $0x11, Y4, Y3, Y4
+	VMULPS    Y1, Y3, Y7
+	VBLENDVPS Y5, Y6, Y2, Y2
+	VBLENDVPS Y4, Y7, Y3, Y3
+	VMOVUPS   Y2, 512(AX)(R9*4)
+	VMOVUPS   Y3, 544(AX)(R9*4)
+	LEAQ      16(R9), R9
+	CMPQ      R9, R8
+	JLT       loop67
+
+done66:
+done62:
+	JMP done60
+
+done61:
+	VBROADCASTSS p+216(FP), Y1
+	VBROADCASTSS q+220(FP), Y2
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done68
+
+loop69:
+	VMOVUPS     512(AX)(R9*4), Y3
+	VMOVUPS     544(AX)(R9*4), Y4
+	VFMADD213PS Y2, Y1, Y3
+	VFMADD213PS Y2, Y1, Y4
+	VXORPS      X5, X5, X5
+	VMAXPS      Y3, Y5, Y3
+	VMAXPS      Y4, Y5, Y4
+	VMINPS      Y3, Y0, Y3
+	VMINPS      Y4, Y0, Y4
+	VMOVUPS     Y3, 512(AX)(R9*4)
+	VMOVUPS     Y4, 544(AX)(R9*4)
+	LEAQ        16(R9), R9
+	CMPQ        R9, R8
+	JLT         loop69
+
+done68:
+done60:
+	JMP done58
+
+done59:
+	CMPQ R9, $+5
+	JGT  done71
+	CMPQ R9, $+4
+	JGT  done73
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done74
+
+loop75:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VMOVAPS      Y2, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VXORPS       X3, X3, X3
+	VMAXPS       Y5, Y3, Y4
+	VMAXPS       Y6, Y3, Y3
+	VMINPS       Y4, Y0, Y4
+	VMINPS       Y3, Y0, Y3
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop75
+
+done74:
+	JMP done72
+
+done73:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done76
+
+loop77:
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VXORPS       512(AX)(R9*4), Y5, Y1
+	VXORPS       544(AX)(R9*4), Y5, Y2
+	VXORPS       576(AX)(R9*4), Y5, Y3
+	VXORPS       608(AX)(R9*4), Y5, Y4
+	VBROADCASTSS const_42b17218<>+0(SB), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y6, Y4, Y10
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y11
+	VSUBPS       Y5, Y9, Y12
+	VSUBPS       Y5, Y10, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y1, Y6
+	VFNMADD231PS Y13, Y2, Y11
+	VFNMADD231PS Y13, Y3, Y12
+	VFNMADD231PS Y13, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VFMADD213PS  Y2, Y6, Y3
+	VMOVAPS      Y1, Y4
+	VFMADD213PS  Y2, Y11, Y4
+	VMOVAPS      Y1, Y13
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VFMADD213PS  Y0, Y6, Y3
+	VFMADD213PS  Y0, Y11, Y4
+	VFMADD213PS  Y0, Y12, Y13
+	VFMADD213PS  Y0, Y5, Y1
+	VPSLLD       $0x17, Y7, Y2
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VFMADD213PS  Y0, Y2, Y3
+	VFMADD213PS  Y0, Y5, Y4
+	VFMADD213PS  Y0, Y6, Y13
+	VFMADD213PS  Y0, Y7, Y1
+	VMOVUPS      512(AX)(R9*4), Y2
+	VMOVUPS      544(AX)(R9*4), Y5
+	VMOVUPS      576(AX)(R9*4), Y6
+	VMOVUPS      608(AX)(R9*4), Y7
+	VDIVPS       Y3, Y2, Y2
+	VDIVPS       Y4, Y5, Y3
+	VDIVPS       Y13, Y6, Y4
+	VDIVPS       Y1, Y7, Y1
+	VMOVUPS      Y2, 512(AX)(R9*4)
+	VMOVUPS      Y3, 544(AX)(R9*4)
+	VMOVUPS      Y4, 576(AX)(R9*4)
+	VMOVUPS      Y1, 608(AX)(R9*4)
+	LEAQ         32(R9), R9
+	CMPQ         R9, R8
+	JLT          loop77
+
+done76:
+done72:
+	JMP done70
+
+done71:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done78
+
+loop79:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VORPS        Y3, Y1, Y4
+	VORPS        Y3, Y2, Y3
+	VBROADCASTSS const_42d41a61<>+0(SB), Y5
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VPSRLD       $0x01, Y7, Y9
+	VPSRLD       $0x01, Y8, Y10
+	VPSUBD       Y9, Y7, Y7
+	VPSUBD       Y10, Y8, Y8
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
+	VBROADCASTSS const_3c091d36<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3efffffe<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VPSLLD       $0x17, Y9, Y3
+	VPSLLD       $0x17, Y10, Y4
+	VMULPS       Y3, Y11, Y3
+	VMULPS       Y4, Y5, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VCMPPS       $0x11, Y5, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y0, Y2
+	VADDPS       Y3, Y0, Y3
+	VADDPS       Y4, Y0, Y4
+	VDIVPS       Y3, Y1, Y1
+	VDIVPS       Y4, Y2, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop79
+
+done78:
+done70:
+done58:
+	JMP done56
+
+done57:
+	CMPQ R9, $+9
+	JGT  done81
+	CMPQ R9, $+8
+	JGT  done83
+	CMPQ R9, $+7
+	JGT  done85
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done86
+
+loop87:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_411b43d5<>+0(SB), Y3
+	VBROADCASTSS const_7fffffff<>+0(SB), Y4
+	VANDPS       Y4, Y1, Y5
+	VANDPS       Y4, Y2, Y4
+	VMINPS       Y5, Y3, Y5
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS const_4b40007e<>+0(SB), Y4
+	VBROADCASTSS const_4038aa3b<>+0(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y4, Y7, Y6
+	VSUBPS       Y4, Y8, Y4
+	VBROADCASTSS const_3eb17218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y5
+	VFNMADD231PS Y9, Y4, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VSUBPS       Y7, Y4, Y4
+	VSUBPS       Y7, Y6, Y6
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y3, Y3, Y8
+	VBROADCASTSS const_bcb551bd<>+0(SB), Y9
+	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y8, Y9
+	VFMADD213PS  Y0, Y7, Y11
+	VFMADD213PS  Y0, Y8, Y9
+	VADDPS       Y5, Y11, Y7
+	VADDPS       Y3, Y9, Y8
+	VFMADD231PS  Y7, Y4, Y5
+	VFMADD231PS  Y8, Y6, Y3
+	VFMADD231PS  Y7, Y4, Y11
+	VFMADD231PS  Y8, Y6, Y9
+	VDIVPS       Y11, Y5, Y4
+	VDIVPS       Y9, Y3, Y3
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y2
+	VORPS        Y1, Y4, Y1
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop87
+
+done86:
+	JMP done84
+
+done85:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done88
+
+loop89:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VMOVUPS      576(AX)(R9*4), Y3
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS const_c0800000<>+0(SB), Y4
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VORPS        Y5, Y2, Y2
+	VORPS        Y5, Y3, Y3
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_b712ae8f<>+0(SB), Y4
+	VBROADCASTSS const_b8ee9585<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y1, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_ba22ed41<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_bad86256<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_b91c0cd7<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_3c9ceeab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_3dd27d52<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_bf22f97e<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_3e0375d4<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VFMADD231PS  Y6, Y1, Y1
+	VFMADD231PS  Y7, Y2, Y2
+	VFMADD231PS  Y4, Y3, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y4, Y8, Y4
+	VBROADCASTSS const_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y1
+	VFNMADD231PS Y10, Y9, Y2
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y7
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD213PS  Y8, Y1, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3effffff<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VMULPS       Y1, Y4, Y8
+	VMULPS       Y2, Y5, Y11
+	VMULPS       Y3, Y6, Y12
+	VSUBPS       Y0, Y4, Y4
+	VSUBPS       Y0, Y5, Y5
+	VSUBPS       Y0, Y6, Y6
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y11, Y5, Y5
+	VADDPS       Y12, Y6, Y6
+	VMULPS       Y1, Y8, Y1
+	VMULPS       Y2, Y11, Y2
+	VMULPS       Y3, Y12, Y3
+	VFMADD231PS  Y9, Y1, Y4
+	VFMADD231PS  Y10, Y2, Y5
+	VFMADD231PS  Y7, Y3, Y6
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VMOVUPS      576(AX)(R9*4), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS const_7fffffff<>+0(SB), Y7
+	VANDPS       Y7, Y1, Y8
+	VANDPS       Y7, Y2, Y9
+	VANDPS       Y7, Y3, Y7
+	VFNMADD231PS Y4, Y8, Y1
+	VFNMADD231PS Y5, Y9, Y2
+	VFNMADD231PS Y6, Y7, Y3
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	VMOVUPS      Y3, 576(AX)(R9*4)
+	LEAQ         24(R9), R9
+	CMPQ         R9, R8
+	JLT          loop89
+
+done88:
+done84:
+	JMP done82
+
+done83:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done90
+
+loop91:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VMOVUPS      576(AX)(R9*4), Y3
+	VMOVUPS      608(AX)(R9*4), Y4
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y2, Y2, Y6
+	VMULPS       Y3, Y3, Y7
+	VMULPS       Y4, Y4, Y8
+	VBROADCASTSS const_bd922279<>+0(SB), Y9
+	VBROADCASTSS const_bfcc422a<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD213PS  Y10, Y5, Y11
+	VMOVAPS      Y9, Y5
+	VFMADD213PS  Y10, Y6, Y5
+	VMOVAPS      Y9, Y6
+	VFMADD213PS  Y10, Y7, Y6
+	VFMADD213PS  Y10, Y8, Y9
+	VMULPS       Y1, Y11, Y1
+	VMULPS       Y2, Y5, Y2
+	VMULPS       Y3, Y6, Y3
+	VMULPS       Y4, Y9, Y4
+	VBROADCASTSS const_42b17218<>+0(SB), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y6, Y4, Y10
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y11
+	VSUBPS       Y5, Y9, Y12
+	VSUBPS       Y5, Y10, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y1, Y6
+	VFNMADD231PS Y13, Y2, Y11
+	VFNMADD231PS Y13, Y3, Y12
+	VFNMADD231PS Y13, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VFMADD213PS  Y2, Y6, Y3
+	VMOVAPS      Y1, Y4
+	VFMADD213PS  Y2, Y11, Y4
+	VMOVAPS      Y1, Y13
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VFMADD213PS  Y0, Y6, Y3
+	VFMADD213PS  Y0, Y11, Y4
+	VFMADD213PS  Y0, Y12, Y13
+	VFMADD213PS  Y0, Y5, Y1
+	VPSLLD       $0x17, Y7, Y2
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VFMADD213PS  Y0, Y2, Y3
+	VFMADD213PS  Y0, Y5, Y4
+	VFMADD213PS  Y0, Y6, Y13
+	VFMADD213PS  Y0, Y7, Y1
+	VMOVUPS      512(AX)(R9*4), Y2
+	VMOVUPS      544(AX)(R9*4), Y5
+	VMOVUPS      576(AX)(R9*4), Y6
+	VMOVUPS      608(AX)(R9*4), Y7
+	VDIVPS       Y3, Y2, Y2
+	VDIVPS       Y4, Y5, Y3
+	VDIVPS       Y13, Y6, Y4
+	VDIVPS       Y1, Y7, Y1
+	VMOVUPS      Y2, 512(AX)(R9*4)
+	VMOVUPS      Y3, 544(AX)(R9*4)
+	VMOVUPS      Y4, 576(AX)(R9*4)
+	VMOVUPS      Y1, 608(AX)(R9*4)
+	LEAQ         32(R9), R9
+	CMPQ         R9, R8
+	JLT          loop91
+
+done90:
+done82:
+	JMP done80
+
+done81:
+	CMPQ         R9, $+11
+	JGT          done93
+	CMPQ         R9, $+10
+	JGT          done95
+	VBROADCASTSS p+216(FP), Y1
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done96
+
+loop97:
+	VMOVUPS      512(AX)(R9*4), Y2
+	VMOVUPS      544(AX)(R9*4), Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x1e, Y4, Y2, Y5
+	VBROADCASTSS const_42b1cad1<>+0(SB), Y6
+	VCMPPS       $0x1e, Y4, Y3, Y4
+	VBROADCASTSS const_c195b844<>+0(SB), Y7
+	VMAXPS       Y2, Y7, Y8
+	VMAXPS       Y3, Y7, Y7
+	VMINPS       Y8, Y6, Y8
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS const_4b40007e<>+0(SB), Y7
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y9, Y6, Y11
+	VSUBPS       Y7, Y10, Y9
+	VSUBPS       Y7, Y11, Y7
+	VBROADCASTSS const_3f317200<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y8
+	VFNMADD231PS Y12, Y7, Y6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y8
+	VFNMADD231PS Y12, Y7, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VPSLLD       $0x17, Y11, Y9
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y10
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y11
+	VMOVAPS      Y10, Y12
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y11
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y11
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VBROADCASTSS const_3effffff<>+0(SB), Y11
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VMULPS       Y8, Y7, Y11
+	VMULPS       Y6, Y9, Y13
+	VBROADCASTSS const_3f000000<>+0(SB), Y14
+	VSUBPS       Y14, Y7, Y7
+	VSUBPS       Y14, Y9, Y9
+	VADDPS       Y11, Y7, Y7
+	VADDPS       Y13, Y9, Y9
+	VMULPS       Y8, Y11, Y8
+	VMULPS       Y6, Y13, Y6
+	VFMADD231PS  Y12, Y8, Y7
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS const_7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y2, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS const_21800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y8, Y8
+	VADDPS       Y7, Y7, Y7
+	VCMPPS       $0x11, Y10, Y6, Y6
+	VADDPS       Y9, Y9, Y9
+	VBLENDVPS    Y8, Y2, Y7, Y7
+	VBLENDVPS    Y6, Y3, Y9, Y6
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y2, Y7, Y2
+	VBLENDVPS    Y4, Y3, Y6, Y3
+	VMOVUPS      Y2, 512(AX)(R9*4)
+	VMOVUPS      Y3, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop97
+
+done96:
+	JMP done94
+
+done95:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done98
+
+loop99:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y4
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VXORPS       Y5, Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VMAXPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y6
+	VFNMADD231PS Y9, Y3, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y0, Y6, Y9
+	VFMADD213PS  Y0, Y5, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y5
+	VMULPS       Y4, Y9, Y4
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y0, Y4, Y5
+	VADDPS       Y0, Y3, Y6
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
+	VBROADCASTSS const_004afb0d<>+0(SB), Y8
+	VPADDD       Y8, Y5, Y9
+	VPADDD       Y8, Y6, Y8
+	VBROADCASTSS const_007fffff<>+0(SB), Y10
+	VANDPS       Y10, Y9, Y11
+	VANDPS       Y10, Y8, Y10
+	VPADDD       Y7, Y11, Y11
+	VPADDD       Y7, Y10, Y7
+	VPSRLD       $0x17, Y9, Y9
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS const_4b000000<>+0(SB), Y10
+	VORPS        Y10, Y9, Y9
+	VORPS        Y10, Y8, Y8
+	VBROADCASTSS const_4b00007f<>+0(SB), Y10
+	VSUBPS       Y10, Y9, Y9
+	VSUBPS       Y10, Y8, Y8
+	VPSUBD       Y11, Y5, Y5
+	VPSUBD       Y7, Y6, Y6
+	VPSUBD       Y5, Y4, Y7
+	VPSUBD       Y6, Y3, Y10
+	VPSUBD       Y5, Y0, Y5
+	VPSUBD       Y6, Y0, Y6
+	VXORPS       X11, X11, X11
+	VMAXPS       Y11, Y5, Y5
+	VMAXPS       Y11, Y6, Y6
+	VSUBPS       Y0, Y5, Y5
+	VSUBPS       Y0, Y6, Y6
+	VADDPS       Y5, Y7, Y5
+	VADDPS       Y6, Y10, Y6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y7
+	VMULPS       Y7, Y9, Y10
+	VMULPS       Y7, Y8, Y7
+	VMULPS       Y5, Y5, Y11
+	VMULPS       Y6, Y6, Y12
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y13
+	VBROADCASTSS const_3e04245b<>+0(SB), Y14
+	VMOVAPS      Y13, Y15
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_be079bb1<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_be800213<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_befffffc<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VFMADD231PS  Y15, Y11, Y10
+	VFMADD231PS  Y13, Y12, Y7
+	VADDPS       Y5, Y10, Y5
+	VADDPS       Y6, Y7, Y6
+	VBROADCASTSS const_3f317200<>+0(SB), Y7
+	VFMADD231PS  Y7, Y9, Y5
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS const_80000000<>+0(SB), Y7
+	VANDPS       Y7, Y4, Y4
+	VANDPS       Y7, Y3, Y3
+	VORPS        Y4, Y5, Y4
+	VORPS        Y3, Y6, Y3
+	VXORPS       X5, X5, X5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VADDPS       Y1, Y4, Y1
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop99
+
+done98:
+done94:
+	JMP done92
+
+done93:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done100
+
+loop101:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_41a00000<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y4
+	VMINPS       Y2, Y3, Y3
+	VBROADCASTSS const_42d41a61<>+0(SB), Y5
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VPSRLD       $0x01, Y7, Y9
+	VPSRLD       $0x01, Y8, Y10
+	VPSUBD       Y9, Y7, Y7
+	VPSUBD       Y10, Y8, Y8
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
+	VBROADCASTSS const_3c091d36<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3efffffe<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VPSLLD       $0x17, Y9, Y3
+	VPSLLD       $0x17, Y10, Y4
+	VMULPS       Y3, Y11, Y3
+	VMULPS       Y4, Y5, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS const_40000000<>+0(SB), Y5
+	VADDPS       Y5, Y3, Y6
+	VADDPS       Y5, Y4, Y5
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS const_40000000<>+0(SB), Y5
+	VADDPS       Y5, Y3, Y6
+	VADDPS       Y5, Y4, Y5
+	VDIVPS       Y6, Y3, Y3
+	VDIVPS       Y5, Y4, Y4
+	VMULPS       Y1, Y3, Y1
+	VMULPS       Y2, Y4, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop101
+
+done100:
+done92:
+done80:
+done56:
+done55:
+	MOVQ         dstStride+96(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         pitch+64(FP), R10
+	MOVQ         SI, R11
+	IMULQ        R10, R11
+	LEAQ         (R11)(DX*1), R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(BX*1), R10
+	LEAQ         (R9)(R10*1), R9
+	VBROADCASTSS gain+224(FP), Y1
+	VBROADCASTSS lo+228(FP), Y2
+	VBROADCASTSS hi+232(FP), Y3
+	MOVQ         cols+88(FP), R10
+	SUBQ         BX, R10
+	MOVQ         $+16, R11
+	CMPQ         R10, $+16
+	CMOVQLT      R10, R11
+	MOVQ         $+0, R10
+	LEAQ         -8(R11), R12
+	CMPQ         R10, R12
+	JGT          done102
+
+loop103:
+	MOVQ    width+56(FP), R13
+	SUBQ    DX, R13
+	MOVQ    $+2, R14
+	CMPQ    R13, $+2
+	CMOVQLT R13, R14
+	LEAQ    512(AX)(R10*4), R13
+	LEAQ    (R9)(R10*1), R15
+
+loop104:
+	VCVTPS2DQ    Y2, Y4
+	VMOVUPS      (R13), Y5
+	VMULPS       Y1, Y5, Y5
+	VMAXPS       Y2, Y5, Y5
+	VMINPS       Y3, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y4, Y5, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VPBROADCASTB least+236(FP), Y5
+	VPADDB       Y5, Y4, Y4
+	VMOVQ        X4, (R15)
+	LEAQ         (R13)(DI*4), R13
+	LEAQ         (R15)(R8*1), R15
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
+	JNE          loop104
+	LEAQ         8(R10), R10
+	CMPQ         R10, R12
+	JLE          loop103
+
+done102:
+	CMPQ    R10, R11
+	JGE     done105
+	SUBQ    R10, R11
+	MOVQ    width+56(FP), R12
+	SUBQ    DX, R12
+	MOVQ    $+2, R13
+	CMPQ    R12, $+2
+	CMOVQLT R12, R13
+	LEAQ    512(AX)(R10*4), R12
+	LEAQ    (R9)(R10*1), R9
+
+loop106:
+	VCVTPS2DQ    Y2, Y4
+	VMOVUPS      (R12), Y5
+	VMULPS       Y1, Y5, Y5
+	VMAXPS       Y2, Y5, Y5
+	VMINPS       Y3, Y5, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSUBD       Y4, Y5, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPACKSSDW    X5, X4, X4
+	VPACKUSWB    X4, X4, X4
+	VPBROADCASTB least+236(FP), Y5
+	VPADDB       Y5, Y4, Y4
+	MOVQ         R9, R10
+	TESTQ        $+4, R11
+	JEQ          done107
+	VMOVD        X4, (R10)
+	VPSRLDQ      $0x04, X4, X4
+	LEAQ         4(R10), R10
+
+done107:
+	TESTQ   $+2, R11
+	JEQ     done108
+	VPEXTRW $0x00, X4, (R10)
+	VPSRLDQ $0x02, X4, X4
+	LEAQ    2(R10), R10
+
+done108:
+	TESTQ   $+1, R11
+	JEQ     done109
+	VPEXTRB $0x00, X4, (R10)
+
+done109:
+	LEAQ (R12)(DI*4), R12
+	LEAQ (R9)(R8*1), R9
+	LEAQ -1(R13), R13
+	CMPQ R13, $+0
+	JNE  loop106
+
+done105:
+done9:
+	LEAQ 1(SI), SI
+	MOVQ height+48(FP), DI
+	CMPQ SI, DI
+	JLT  loop8
+
+done7:
+	LEAQ 16(BX), BX
+	MOVQ cols+88(FP), SI
+	CMPQ BX, SI
+	JLT  loop4
+
+done3:
+	MOVQ tileStride+72(FP), BX
+	LEAQ (CX)(BX*4), CX
+	LEAQ 2(DX), DX
+	MOVQ width+56(FP), BX
+	CMPQ DX, BX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func QuantizedWinogradOutputF32AVX2(dst []float32, sums []int32, height int, width int, pitch int, tileStride int, pointStride int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·QuantizedWinogradOutputF32AVX2(SB), $768-237
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         $+0, DX
+	MOVQ         width+56(FP), BX
+	CMPQ         DX, BX
+	JGE          done1
+	VBROADCASTSS const_3f800000<>+0(SB), Y0
+
+loop2:
+	MOVQ $+0, BX
+	MOVQ cols+88(FP), SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	LEAQ (CX)(BX*4), SI
+	MOVQ pointStride+80(FP), DI
+	MOVQ DI, R8
+	SHLQ $0x02, R8
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done5
+
+loop6:
+	LEAQ    (SI)(R8*4), R10
+	LEAQ    (R10)(R8*4), R10
+	VMOVUPS (SI)(R8*4), Y1
+	VMOVUPS (R10), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  (SI), Y3, Y2
+	VPADDD  (R10)(R8*4), Y1, Y1
+	VMOVUPS Y2, (AX)(R9*4)
+	VMOVUPS Y1, 256(AX)(R9*4)
+	VMOVUPS 32(SI)(R8*4), Y1
+	VMOVUPS 32(R10), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  32(SI), Y3, Y2
+	VPADDD  32(R10)(R8*4), Y1, Y1
+	VMOVUPS Y2, 32(AX)(R9*4)
+	VMOVUPS Y1, 288(AX)(R9*4)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    16(R9), R9
+	CMPQ    R9, $+64
+	JLT     loop6
+
+done5:
+	MOVQ $+0, SI
+	MOVQ height+48(FP), DI
+	CMPQ SI, DI
+	JGE  done7
+
+loop8:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	CMPQ    DI, $+8
+	JGT     done11
+	MOVQ    SI, DI
+	SHLQ    $0x06, DI
+	LEAQ    (AX)(DI*4), DI
+	VMOVUPS 64(DI), Y1
+	VMOVUPS 128(DI), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  (DI), Y3, Y2
+	VPADDD  192(DI), Y1, Y1
+	VPSRAD  $0x02, Y2, Y2
+	VPSRAD  $0x02, Y1, Y1
+	MOVQ    offsets_len+112(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done12
+	MOVQ    offsets_base+104(FP), DI
+	VMOVUPS (DI)(BX*4), Y3
+	VPADDD  Y3, Y2, Y2
+	VPADDD  Y3, Y1, Y1
+
+done12:
+	MOVQ      scales_base+128(FP), DI
+	VMOVUPS   (DI)(BX*4), Y3
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y3, Y2, Y2
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y3, Y1, Y1
+	MOVQ      cols+88(FP), DI
+	SUBQ      BX, DI
+	CMPQ      DI, $+8
+	JLT       done13
+	MOVQ      bias_len+160(FP), DI
+	CMPQ      DI, $+0
+	JEQ       done14
+	MOVQ      bias_base+152(FP), DI
+	VMOVUPS   (DI)(BX*4), Y3
+	VADDPS    Y3, Y2, Y2
+	VADDPS    Y3, Y1, Y1
+
+done14:
+	MOVQ    residual_len+184(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done15
+	MOVQ    residualStride+200(FP), DI
+	MOVQ    residual_base+176(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VADDPS  (R8), Y2, Y2
+	CMPQ    R10, $+1
+	JEQ     done16
+	VADDPS  (R8)(DI*1), Y1, Y1
+
+done16:
+done15:
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+4
+	JGT          done17
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done18
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+2
+	JGT          done20
+	CMPQ         DI, $+1
+	JGT          done22
+	VBROADCASTSS p+216(FP), Y3
+	VBROADCASTSS q+220(FP), Y4
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	JMP          done21
+
+done22:
+	VBROADCASTSS p+216(FP), Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Y4, Y2, Y4
+	VMULPS       Y3, Y2, Y5
+	VBLENDVPS    Y4, Y5, Y2, Y2
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VMULPS       Y3, Y1, Y3
+	VBLENDVPS    Y4, Y3, Y1, Y1
+
+done21:
+	JMP done19
+
+done20:
+	CMPQ         DI, $+3
+	JGT          done24
+	VBROADCASTSS p+216(FP), Y3
+	VBROADCASTSS q+220(FP), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VXORPS       X5, X5, X5
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y0, Y2
+	VFMADD213PS  Y4, Y3, Y1
+	VXORPS       X3, X3, X3
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y0, Y1
+	JMP          done23
+
+done24:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VXORPS       X3, X3, X3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y3, Y0, Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VXORPS       X3, X3, X3
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y3, Y0, Y3
+	VMULPS       Y3, Y1, Y1
+
+done23:
+done19:
+done18:
+	MOVQ    dstStride+96(FP), DI
+	MOVQ    dst_base+0(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VMOVUPS Y2, (R8)
+	CMPQ    R10, $+1
+	JEQ     done25
+	VMOVUPS Y1, (R8)(DI*1)
+
+done25:
+	JMP done9
+
+done17:
+done13:
+	VMOVUPS Y2, 512(AX)
+	VMOVUPS Y1, 544(AX)
+	JMP     done10
+
+done11:
+	MOVQ    SI, DI
+	SHLQ    $0x06, DI
+	LEAQ    (AX)(DI*4), DI
+	VMOVUPS 64(DI), Y1
+	VMOVUPS 128(DI), Y2
+	VPADDD  Y2, Y1, Y3
+	VPSUBD  Y2, Y1, Y1
+	VPADDD  (DI), Y3, Y2
+	VPADDD  192(DI), Y1, Y1
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 160(DI), Y4
+	VPADDD  Y4, Y3, Y5
+	VPSUBD  Y4, Y3, Y3
+	VPADDD  32(DI), Y5, Y4
+	VPADDD  224(DI), Y3, Y3
+	VPSRAD  $0x02, Y2, Y2
+	VPSRAD  $0x02, Y4, Y4
+	VPSRAD  $0x02, Y1, Y1
+	VPSRAD  $0x02, Y3, Y3
+	MOVQ    offsets_len+112(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done26
+	MOVQ    offsets_base+104(FP), DI
+	VMOVUPS (DI)(BX*4), Y5
+	VMOVUPS 32(DI)(BX*4), Y6
+	VPADDD  Y5, Y2, Y2
+	VPADDD  Y6, Y4, Y4
+	VPADDD  Y5, Y1, Y1
+	VPADDD  Y6, Y3, Y3
+
+done26:
+	MOVQ      scales_base+128(FP), DI
+	VMOVUPS   (DI)(BX*4), Y5
+	VMOVUPS   32(DI)(BX*4), Y6
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y5, Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y6, Y4, Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y5, Y1, Y1
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y6, Y3, Y3
+	MOVQ      cols+88(FP), DI
+	SUBQ      BX, DI
+	CMPQ      DI, $+16
+	JLT       done27
+	MOVQ      bias_len+160(FP), DI
+	CMPQ      DI, $+0
+	JEQ       done28
+	MOVQ      bias_base+152(FP), DI
+	VMOVUPS   (DI)(BX*4), Y5
+	VADDPS    Y5, Y2, Y2
+	VADDPS    Y5, Y1, Y1
+	VMOVUPS   32(DI)(BX*4), Y5
+	VADDPS    Y5, Y4, Y4
+	VADDPS    Y5, Y3, Y3
+
+done28:
+	MOVQ    residual_len+184(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done29
+	MOVQ    residualStride+200(FP), DI
+	MOVQ    residual_base+176(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VADDPS  (R8), Y2, Y2
+	VADDPS  32(R8), Y4, Y4
+	CMPQ    R10, $+1
+	JEQ     done30
+	VADDPS  (R8)(DI*1), Y1, Y1
+	VADDPS  32(R8)(DI*1), Y3, Y3
+
+done30:
+done29:
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+4
+	JGT          done31
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done32
+	MOVQ         activation+208(FP), DI
+	CMPQ         DI, $+2
+	JGT          done34
+	CMPQ         DI, $+1
+	JGT          done36
+	VBROADCASTSS p+216(FP), Y5
+	VBROADCASTSS q+220(FP), Y6
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+	JMP          done35
+
+done36:
+	VBROADCASTSS p+216(FP), Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VMULPS       Y5, Y2, Y7
+	VBLENDVPS    Y6, Y7, Y2, Y2
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y4, Y6
+	VMULPS       Y5, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y1, Y6
+	VMULPS       Y5, Y1, Y7
+	VBLENDVPS    Y6, Y7, Y1, Y1
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VMULPS       Y5, Y3, Y5
+	VBLENDVPS    Y6, Y5, Y3, Y3
+
+done35:
+	JMP done33
+
+done34:
+	CMPQ         DI, $+3
+	JGT          done38
+	VBROADCASTSS p+216(FP), Y5
+	VBROADCASTSS q+220(FP), Y6
+	VFMADD213PS  Y6, Y5, Y2
+	VXORPS       X7, X7, X7
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y0, Y2
+	VFMADD213PS  Y6, Y5, Y4
+	VXORPS       X7, X7, X7
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y0, Y4
+	VFMADD213PS  Y6, Y5, Y1
+	VXORPS       X7, X7, X7
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y0, Y1
+	VFMADD213PS  Y6, Y5, Y3
+	VXORPS       X5, X5, X5
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y0, Y3
+	JMP          done37
+
+done38:
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y2, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y2, Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y1, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y5
+	VBROADCASTSS const_3f000000<>+0(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VXORPS       X5, X5, X5
+	VMAXPS       Y7, Y5, Y5
+	VMINPS       Y5, Y0, Y5
+	VMULPS       Y5, Y3, Y3
+
+done37:
+done33:
+done32:
+	MOVQ    dstStride+96(FP), DI
+	MOVQ    dst_base+0(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y4, 32(R8)
+	CMPQ    R10, $+1
+	JEQ     done39
+	VMOVUPS Y1, (R8)(DI*1)
+	VMOVUPS Y3, 32(R8)(DI*1)
+
+done39:
+	JMP done9
+
+done31:
+done27:
+	VMOVUPS Y2, 512(AX)
+	VMOVUPS Y4, 544(AX)
+	VMOVUPS Y1, 576(AX)
+	VMOVUPS Y3, 608(AX)
+
+done10:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	LEAQ    7(R8), DI
+	ANDQ    $-8, DI
+	MOVQ    cols+88(FP), R8
+	SUBQ    BX, R8
+	MOVQ    $+16, R9
+	CMPQ    R8, $+16
+	CMOVQLT R8, R9
+	TESTQ   $+7, R9
+	JEQ     done40
+	MOVQ    bias_len+160(FP), R8
+	CMPQ    R8, $+0
+	JEQ     done41
+	MOVQ    bias_base+152(FP), R8
+	MOVQ    cols+88(FP), R9
+	SUBQ    BX, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    $+0, R9
+	LEAQ    -8(R10), R11
+	CMPQ    R9, R11
+	JGT     done42
+
+loop43:
+	MOVQ    width+56(FP), R12
+	SUBQ    DX, R12
+	MOVQ    $+2, R13
+	CMPQ    R12, $+2
+	CMOVQLT R12, R13
+	LEAQ    512(AX)(R9*4), R12
+	LEAQ    (R8)(BX*4), R14
+	LEAQ    (R14)(R9*4), R14
+
+loop44:
+	VMOVUPS (R12), Y1
+	VADDPS  (R14), Y1, Y1
+	VMOVUPS Y1, (R12)
+	LEAQ    (R12)(DI*4), R12
+	LEAQ    -1(R13), R13
+	CMPQ    R13, $+0
+	JNE     loop44
+	LEAQ    8(R9), R9
+	CMPQ    R9, R11
+	JLE     loop43
+
+done42:
+	CMPQ         R9, R10
+	JGE          done45
+	SUBQ         R9, R10
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         width+56(FP), R10
+	SUBQ         DX, R10
+	MOVQ         $+2, R11
+	CMPQ         R10, $+2
+	CMOVQLT      R10, R11
+	LEAQ         512(AX)(R9*4), R10
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R8)(R9*4), R8
+
+loop46:
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R8), Y1, Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (R10)
+	LEAQ       (R10)(DI*4), R10
+	LEAQ       -1(R11), R11
+	CMPQ       R11, $+0
+	JNE        loop46
+
+done45:
+done41:
+	MOVQ    residual_len+184(FP), R8
+	CMPQ    R8, $+0
+	JEQ     done47
+	MOVQ    residualStride+200(FP), R8
+	MOVQ    residual_base+176(FP), R9
+	MOVQ    pitch+64(FP), R10
+	MOVQ    SI, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DX*1), R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    cols+88(FP), R10
+	SUBQ    BX, R10
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
+	CMOVQLT R10, R11
+	MOVQ    $+0, R10
+	LEAQ    -8(R11), R12
+	CMPQ    R10, R12
+	JGT     done48
+
+loop49:
+	MOVQ    width+56(FP), R13
+	SUBQ    DX, R13
+	MOVQ    $+2, R14
+	CMPQ    R13, $+2
+	CMOVQLT R13, R14
+	LEAQ    512(AX)(R10*4), R13
+	LEAQ    (R9)(R10*4), R15
+
+loop50:
+	VMOVUPS (R13), Y1
+	VADDPS  (R15), Y1, Y1
+	VMOVUPS Y1, (R13)
+	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R15)(R8*4), R15
+	LEAQ    -1(R14), R14
+	CMPQ    R14, $+0
+	JNE     loop50
+	LEAQ    8(R10), R10
+	CMPQ    R10, R12
+	JLE     loop49
+
+done48:
+	CMPQ         R10, R11
+	JGE          done51
+	SUBQ         R10, R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         width+56(FP), R11
+	SUBQ         DX, R11
+	MOVQ         $+2, R12
+	CMPQ         R11, $+2
+	CMOVQLT      R11, R12
+	LEAQ         512(AX)(R10*4), R11
+	LEAQ         (R9)(R10*4), R9
+
+loop52:
+	VMOVUPS    (R11), Y2
+	VMASKMOVPS (R9), Y1, Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (R11)
+	LEAQ       (R11)(DI*4), R11
+	LEAQ       (R9)(R8*4), R9
+	LEAQ       -1(R12), R12
+	CMPQ       R12, $+0
+	JNE        loop52
+
+done51:
+done47:
+done40:
+	MOVQ         activation+208(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done53
+	MOVQ         width+56(FP), R8
+	SUBQ         DX, R8
+	MOVQ         $+2, R9
+	CMPQ         R8, $+2
+	CMOVQLT      R8, R9
+	MOVQ         DI, R8
+	IMULQ        R9, R8
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 512(AX)(R8*4)
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 544(AX)(R8*4)
+	VXORPS       X1, X1, X1
+	VMOVUPS      Y1, 576(AX)(R8*4)
+	MOVQ         activation+208(FP), R9
+	CMPQ         R9, $+6
+	JGT          done55
+	CMPQ         R9, $+3
+	JGT          done57
+	CMPQ         R9, $+2
+	JGT          done59
+	CMPQ         R9, $+1
+	JGT          done61
+	VBROADCASTSS p+216(FP), Y1
+	VBROADCASTSS q+220(FP), Y2
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done62
+
+loop63:
+	VMAXPS  512(AX)(R9*4), Y1, Y3
+	VMAXPS  544(AX)(R9*4), Y1, Y4
+	VMINPS  Y3, Y2, Y3
+	VMINPS  Y4, Y2, Y4
+	VMOVUPS Y3, 512(AX)(R9*4)
+	VMOVUPS Y4, 544(AX)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R8
+	JLT     loop63
+
+done62:
+	JMP done60
+
+done61:
+	VBROADCASTSS p+216(FP), Y1
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done64
+
+loop65:
+	VMOVUPS   512(AX)(R9*4), Y2
+	VMOVUPS   544(AX)(R9*4), Y3
+	VXORPS    X4, X4, X4
+	VCMPPS    $0x11, Y4, Y2, Y5
+	VMULPS    Y1, Y2, Y6
+	VCMPPS    $0x11, Y4, Y3, Y4
+	VMULPS    Y1, Y3, Y7
+	VBLENDVPS Y5, Y6, Y2, Y2
+	VBLENDVPS Y4, Y7, Y3, Y3
+	VMOVUPS   Y2, 512(AX)(R9*4)
+	VMOVUPS   Y3, 544(AX)(R9*4)
+	LEAQ      16(R9), R9
+	CMPQ      R9, R8
+	JLT       loop65
+
+done64:
+done60:
+	JMP done58
+
+done59:
+	VBROADCASTSS p+216(FP), Y1
+	VBROADCASTSS q+220(FP), Y2
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done66
+
+loop67:
+	VMOVUPS     512(AX)(R9*4), Y3
+	VMOVUPS     544(AX)(R9*4), Y4
+	VFMADD213PS Y2, Y1, Y3
+	VFMADD213PS Y2, Y1, Y4
+	VXORPS      X5, X5, X5
+	VMAXPS      Y3, Y5, Y3
+	VMAXPS      Y4, Y5, Y4
+	VMINPS      Y3, Y0, Y3
+	VMINPS      Y4, Y0, Y4
+	VMOVUPS     Y3, 512(AX)(R9*4)
+	VMOVUPS     Y4, 544(AX)(R9*4)
+	LEAQ        16(R9), R9
+	CMPQ        R9, R8
+	JLT         loop67
+
+done66:
+done58:
+	JMP done56
+
+done57:
+	CMPQ R9, $+5
+	JGT  done69
+	CMPQ R9, $+4
+	JGT  done71
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done72
+
+loop73:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_3e2aaaab<>+0(SB), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VMOVAPS      Y2, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VXORPS       X3, X3, X3
+	VMAXPS       Y5, Y3, Y4
+	VMAXPS       Y6, Y3, Y3
+	VMINPS       Y4, Y0, Y4
+	VMINPS       Y3, Y0, Y3
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop73
+
+done72:
+	JMP done70
+
+done71:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done74
+
+loop75:
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VXORPS       512(AX)(R9*4), Y5, Y1
+	VXORPS       544(AX)(R9*4), Y5, Y2
+	VXORPS       576(AX)(R9*4), Y5, Y3
+	VXORPS       608(AX)(R9*4), Y5, Y4
+	VBROADCASTSS const_42b17218<>+0(SB), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y6, Y4, Y10
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y11
+	VSUBPS       Y5, Y9, Y12
+	VSUBPS       Y5, Y10, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y1, Y6
+	VFNMADD231PS Y13, Y2, Y11
+	VFNMADD231PS Y13, Y3, Y12
+	VFNMADD231PS Y13, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VFMADD213PS  Y2, Y6, Y3
+	VMOVAPS      Y1, Y4
+	VFMADD213PS  Y2, Y11, Y4
+	VMOVAPS      Y1, Y13
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VFMADD213PS  Y0, Y6, Y3
+	VFMADD213PS  Y0, Y11, Y4
+	VFMADD213PS  Y0, Y12, Y13
+	VFMADD213PS  Y0, Y5, Y1
+	VPSLLD       $0x17, Y7, Y2
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VFMADD213PS  Y0, Y2, Y3
+	VFMADD213PS  Y0, Y5, Y4
+	VFMADD213PS  Y0, Y6, Y13
+	VFMADD213PS  Y0, Y7, Y1
+	VMOVUPS      512(AX)(R9*4), Y2
+	VMOVUPS      544(AX)(R9*4), Y5
+	VMOVUPS      576(AX)(R9*4), Y6
+	VMOVUPS      608(AX)(R9*4), Y7
+	VDIVPS       Y3, Y2, Y2
+	VDIVPS       Y4, Y5, Y3
+	VDIVPS       Y13, Y6, Y4
+	VDIVPS       Y1, Y7, Y1
+	VMOVUPS      Y2, 512(AX)(R9*4)
+	VMOVUPS      Y3, 544(AX)(R9*4)
+	VMOVUPS      Y4, 576(AX)(R9*4)
+	VMOVUPS      Y1, 608(AX)(R9*4)
+	LEAQ         32(R9), R9
+	CMPQ         R9, R8
+	JLT          loop75
+
+done74:
+done70:
+	JMP done68
+
+done69:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done76
+
+loop77:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_80000000<>+0(SB), Y3
+	VORPS        Y3, Y1, Y4
+	VORPS        Y3, Y2, Y3
+	VBROADCASTSS const_42d41a61<>+0(SB), Y5
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VPSRLD       $0x01, Y7, Y9
+	VPSRLD       $0x01, Y8, Y10
+	VPSUBD       Y9, Y7, Y7
+	VPSUBD       Y10, Y8, Y8
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
+	VBROADCASTSS const_3c091d36<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3efffffe<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VPSLLD       $0x17, Y9, Y3
+	VPSLLD       $0x17, Y10, Y4
+	VMULPS       Y3, Y11, Y3
+	VMULPS       Y4, Y5, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x11, Y5, Y1, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VCMPPS       $0x11, Y5, Y2, Y2
+	VBLENDVPS    Y2, Y4, Y0, Y2
+	VADDPS       Y3, Y0, Y3
+	VADDPS       Y4, Y0, Y4
+	VDIVPS       Y3, Y1, Y1
+	VDIVPS       Y4, Y2, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop77
+
+done76:
+done68:
+done56:
+	JMP done54
+
+done55:
+	CMPQ R9, $+9
+	JGT  done79
+	CMPQ R9, $+8
+	JGT  done81
+	CMPQ R9, $+7
+	JGT  done83
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done84
+
+loop85:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_411b43d5<>+0(SB), Y3
+	VBROADCASTSS const_7fffffff<>+0(SB), Y4
+	VANDPS       Y4, Y1, Y5
+	VANDPS       Y4, Y2, Y4
+	VMINPS       Y5, Y3, Y5
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS const_4b40007e<>+0(SB), Y4
+	VBROADCASTSS const_4038aa3b<>+0(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y4, Y7, Y6
+	VSUBPS       Y4, Y8, Y4
+	VBROADCASTSS const_3eb17218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y5
+	VFNMADD231PS Y9, Y4, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y6
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VSUBPS       Y7, Y4, Y4
+	VSUBPS       Y7, Y6, Y6
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y3, Y3, Y8
+	VBROADCASTSS const_bcb551bd<>+0(SB), Y9
+	VBROADCASTSS const_3eaaaa8f<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD213PS  Y10, Y7, Y11
+	VFMADD213PS  Y10, Y8, Y9
+	VFMADD213PS  Y0, Y7, Y11
+	VFMADD213PS  Y0, Y8, Y9
+	VADDPS       Y5, Y11, Y7
+	VADDPS       Y3, Y9, Y8
+	VFMADD231PS  Y7, Y4, Y5
+	VFMADD231PS  Y8, Y6, Y3
+	VFMADD231PS  Y7, Y4, Y11
+	VFMADD231PS  Y8, Y6, Y9
+	VDIVPS       Y11, Y5, Y4
+	VDIVPS       Y9, Y3, Y3
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y2
+	VORPS        Y1, Y4, Y1
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop85
+
+done84:
+	JMP done82
+
+done83:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done86
+
+loop87:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VMOVUPS      576(AX)(R9*4), Y3
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS const_c0800000<>+0(SB), Y4
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VORPS        Y5, Y1, Y1
+	VORPS        Y5, Y2, Y2
+	VORPS        Y5, Y3, Y3
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_b712ae8f<>+0(SB), Y4
+	VBROADCASTSS const_b8ee9585<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y1, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_ba22ed41<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_bad86256<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_b91c0cd7<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_3c9ceeab<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_3dd27d52<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_bf22f97e<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS const_3e0375d4<>+0(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VFMADD213PS  Y5, Y2, Y7
+	VFMADD213PS  Y5, Y3, Y4
+	VFMADD231PS  Y6, Y1, Y1
+	VFMADD231PS  Y7, Y2, Y2
+	VFMADD231PS  Y4, Y3, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VSUBPS       Y4, Y6, Y5
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y4, Y8, Y4
+	VBROADCASTSS const_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y1
+	VFNMADD231PS Y10, Y9, Y2
+	VFNMADD231PS Y10, Y4, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y7
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD213PS  Y8, Y1, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3effffff<>+0(SB), Y8
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y8, Y2, Y10
+	VFMADD213PS  Y8, Y3, Y7
+	VMULPS       Y1, Y4, Y8
+	VMULPS       Y2, Y5, Y11
+	VMULPS       Y3, Y6, Y12
+	VSUBPS       Y0, Y4, Y4
+	VSUBPS       Y0, Y5, Y5
+	VSUBPS       Y0, Y6, Y6
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y11, Y5, Y5
+	VADDPS       Y12, Y6, Y6
+	VMULPS       Y1, Y8, Y1
+	VMULPS       Y2, Y11, Y2
+	VMULPS       Y3, Y12, Y3
+	VFMADD231PS  Y9, Y1, Y4
+	VFMADD231PS  Y10, Y2, Y5
+	VFMADD231PS  Y7, Y3, Y6
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VMOVUPS      576(AX)(R9*4), Y3
+	VBROADCASTSS const_3f000000<>+0(SB), Y7
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS const_7fffffff<>+0(SB), Y7
+	VANDPS       Y7, Y1, Y8
+	VANDPS       Y7, Y2, Y9
+	VANDPS       Y7, Y3, Y7
+	VFNMADD231PS Y4, Y8, Y1
+	VFNMADD231PS Y5, Y9, Y2
+	VFNMADD231PS Y6, Y7, Y3
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	VMOVUPS      Y3, 576(AX)(R9*4)
+	LEAQ         24(R9), R9
+	CMPQ         R9, R8
+	JLT          loop87
+
+done86:
+done82:
+	JMP done80
+
+done81:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done88
+
+loop89:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VMOVUPS      576(AX)(R9*4), Y3
+	VMOVUPS      608(AX)(R9*4), Y4
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y2, Y2, Y6
+	VMULPS       Y3, Y3, Y7
+	VMULPS       Y4, Y4, Y8
+	VBROADCASTSS const_bd922279<>+0(SB), Y9
+	VBROADCASTSS const_bfcc422a<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD213PS  Y10, Y5, Y11
+	VMOVAPS      Y9, Y5
+	VFMADD213PS  Y10, Y6, Y5
+	VMOVAPS      Y9, Y6
+	VFMADD213PS  Y10, Y7, Y6
+	VFMADD213PS  Y10, Y8, Y9
+	VMULPS       Y1, Y11, Y1
+	VMULPS       Y2, Y5, Y2
+	VMULPS       Y3, Y6, Y3
+	VMULPS       Y4, Y9, Y4
+	VBROADCASTSS const_42b17218<>+0(SB), Y5
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y6, Y4, Y10
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y11
+	VSUBPS       Y5, Y9, Y12
+	VSUBPS       Y5, Y10, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y1, Y6
+	VFNMADD231PS Y13, Y2, Y11
+	VFNMADD231PS Y13, Y3, Y12
+	VFNMADD231PS Y13, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VFMADD213PS  Y2, Y6, Y3
+	VMOVAPS      Y1, Y4
+	VFMADD213PS  Y2, Y11, Y4
+	VMOVAPS      Y1, Y13
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VFMADD213PS  Y0, Y6, Y3
+	VFMADD213PS  Y0, Y11, Y4
+	VFMADD213PS  Y0, Y12, Y13
+	VFMADD213PS  Y0, Y5, Y1
+	VPSLLD       $0x17, Y7, Y2
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VFMADD213PS  Y0, Y2, Y3
+	VFMADD213PS  Y0, Y5, Y4
+	VFMADD213PS  Y0, Y6, Y13
+	VFMADD213PS  Y0, Y7, Y1
+	VMOVUPS      512(AX)(R9*4), Y2
+	VMOVUPS      544(AX)(R9*4), Y5
+	VMOVUPS      576(AX)(R9*4), Y6
+	VMOVUPS      608(AX)(R9*4), Y7
+	VDIVPS       Y3, Y2, Y2
+	VDIVPS       Y4, Y5, Y3
+	VDIVPS       Y13, Y6, Y4
+	VDIVPS       Y1, Y7, Y1
+	VMOVUPS      Y2, 512(AX)(R9*4)
+	VMOVUPS      Y3, 544(AX)(R9*4)
+	VMOVUPS      Y4, 576(AX)(R9*4)
+	VMOVUPS      Y1, 608(AX)(R9*4)
+	LEAQ         32(R9), R9
+	CMPQ         R9, R8
+	JLT          loop89
+
+done88:
+done80:
+	JMP done78
+
+done79:
+	CMPQ         R9, $+11
+	JGT          done91
+	CMPQ         R9, $+10
+	JGT          done93
+	VBROADCASTSS p+216(FP), Y1
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done94
+
+loop95:
+	VMOVUPS      512(AX)(R9*4), Y2
+	VMOVUPS      544(AX)(R9*4), Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x1e, Y4, Y2, Y5
+	VBROADCASTSS const_42b1cad1<>+0(SB), Y6
+	VCMPPS       $0x1e, Y4, Y3, Y4
+	VBROADCASTSS const_c195b844<>+0(SB), Y7
+	VMAXPS       Y2, Y7, Y8
+	VMAXPS       Y3, Y7, Y7
+	VMINPS       Y8, Y6, Y8
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS const_4b40007e<>+0(SB), Y7
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y9, Y6, Y11
+	VSUBPS       Y7, Y10, Y9
+	VSUBPS       Y7, Y11, Y7
+	VBROADCASTSS const_3f317200<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y8
+	VFNMADD231PS Y12, Y7, Y6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y8
+	VFNMADD231PS Y12, Y7, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VPSLLD       $0x17, Y11, Y9
+	VBROADCASTSS const_3ab5d5f4<>+0(SB), Y10
+	VBROADCASTSS const_3c0912bc<>+0(SB), Y11
+	VMOVAPS      Y10, Y12
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VBROADCASTSS const_3d2aab73<>+0(SB), Y11
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VBROADCASTSS const_3e2aaa5a<>+0(SB), Y11
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VBROADCASTSS const_3effffff<>+0(SB), Y11
+	VFMADD213PS  Y11, Y8, Y12
+	VFMADD213PS  Y11, Y6, Y10
+	VMULPS       Y8, Y7, Y11
+	VMULPS       Y6, Y9, Y13
+	VBROADCASTSS const_3f000000<>+0(SB), Y14
+	VSUBPS       Y14, Y7, Y7
+	VSUBPS       Y14, Y9, Y9
+	VADDPS       Y11, Y7, Y7
+	VADDPS       Y13, Y9, Y9
+	VMULPS       Y8, Y11, Y8
+	VMULPS       Y6, Y13, Y6
+	VFMADD231PS  Y12, Y8, Y7
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS const_7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y2, Y8
+	VANDPS       Y6, Y3, Y6
+	VBROADCASTSS const_21800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y8, Y8
+	VADDPS       Y7, Y7, Y7
+	VCMPPS       $0x11, Y10, Y6, Y6
+	VADDPS       Y9, Y9, Y9
+	VBLENDVPS    Y8, Y2, Y7, Y7
+	VBLENDVPS    Y6, Y3, Y9, Y6
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y2, Y7, Y2
+	VBLENDVPS    Y4, Y3, Y6, Y3
+	VMOVUPS      Y2, 512(AX)(R9*4)
+	VMOVUPS      Y3, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop95
+
+done94:
+	JMP done92
+
+done93:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done96
+
+loop97:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y4
+	VANDPS       Y3, Y2, Y3
+	VBROADCASTSS const_80000000<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VXORPS       Y5, Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VMAXPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y6
+	VFNMADD231PS Y9, Y3, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y0, Y6, Y9
+	VFMADD213PS  Y0, Y5, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPSLLD       $0x17, Y8, Y5
+	VMULPS       Y4, Y9, Y4
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y0, Y4, Y5
+	VADDPS       Y0, Y3, Y6
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
+	VBROADCASTSS const_004afb0d<>+0(SB), Y8
+	VPADDD       Y8, Y5, Y9
+	VPADDD       Y8, Y6, Y8
+	VBROADCASTSS const_007fffff<>+0(SB), Y10
+	VANDPS       Y10, Y9, Y11
+	VANDPS       Y10, Y8, Y10
+	VPADDD       Y7, Y11, Y11
+	VPADDD       Y7, Y10, Y7
+	VPSRLD       $0x17, Y9, Y9
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS const_4b000000<>+0(SB), Y10
+	VORPS        Y10, Y9, Y9
+	VORPS        Y10, Y8, Y8
+	VBROADCASTSS const_4b00007f<>+0(SB), Y10
+	VSUBPS       Y10, Y9, Y9
+	VSUBPS       Y10, Y8, Y8
+	VPSUBD       Y11, Y5, Y5
+	VPSUBD       Y7, Y6, Y6
+	VPSUBD       Y5, Y4, Y7
+	VPSUBD       Y6, Y3, Y10
+	VPSUBD       Y5, Y0, Y5
+	VPSUBD       Y6, Y0, Y6
+	VXORPS       X11, X11, X11
+	VMAXPS       Y11, Y5, Y5
+	VMAXPS       Y11, Y6, Y6
+	VSUBPS       Y0, Y5, Y5
+	VSUBPS       Y0, Y6, Y6
+	VADDPS       Y5, Y7, Y5
+	VADDPS       Y6, Y10, Y6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y7
+	VMULPS       Y7, Y9, Y10
+	VMULPS       Y7, Y8, Y7
+	VMULPS       Y5, Y5, Y11
+	VMULPS       Y6, Y6, Y12
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y13
+	VBROADCASTSS const_3e04245b<>+0(SB), Y14
+	VMOVAPS      Y13, Y15
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_be079bb1<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_be800213<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VBROADCASTSS const_befffffc<>+0(SB), Y14
+	VFMADD213PS  Y14, Y5, Y15
+	VFMADD213PS  Y14, Y6, Y13
+	VFMADD231PS  Y15, Y11, Y10
+	VFMADD231PS  Y13, Y12, Y7
+	VADDPS       Y5, Y10, Y5
+	VADDPS       Y6, Y7, Y6
+	VBROADCASTSS const_3f317200<>+0(SB), Y7
+	VFMADD231PS  Y7, Y9, Y5
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS const_80000000<>+0(SB), Y7
+	VANDPS       Y7, Y4, Y4
+	VANDPS       Y7, Y3, Y3
+	VORPS        Y4, Y5, Y4
+	VORPS        Y3, Y6, Y3
+	VXORPS       X5, X5, X5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VADDPS       Y1, Y4, Y1
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop97
+
+done96:
+done92:
+	JMP done90
+
+done91:
+	MOVQ $+0, R9
+	CMPQ R9, R8
+	JGE  done98
+
+loop99:
+	VMOVUPS      512(AX)(R9*4), Y1
+	VMOVUPS      544(AX)(R9*4), Y2
+	VBROADCASTSS const_41a00000<>+0(SB), Y3
+	VMINPS       Y1, Y3, Y4
+	VMINPS       Y2, Y3, Y3
+	VBROADCASTSS const_42d41a61<>+0(SB), Y5
+	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y4, Y5, Y4
+	VMINPS       Y3, Y5, Y3
+	VBROADCASTSS const_4b4000fe<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y5
+	VPSRLD       $0x01, Y7, Y9
+	VPSRLD       $0x01, Y8, Y10
+	VPSUBD       Y9, Y7, Y7
+	VPSUBD       Y10, Y8, Y8
+	VBROADCASTSS const_3f317200<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y4
+	VFNMADD231PS Y11, Y5, Y3
+	VBROADCASTSS const_3ab511a9<>+0(SB), Y5
+	VBROADCASTSS const_3c091d36<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3d2aac7a<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3e2aaa48<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS const_3efffffe<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y11
+	VFMADD213PS  Y6, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VFMADD213PS  Y0, Y4, Y11
+	VFMADD213PS  Y0, Y3, Y5
+	VPSLLD       $0x17, Y9, Y3
+	VPSLLD       $0x17, Y10, Y4
+	VMULPS       Y3, Y11, Y3
+	VMULPS       Y4, Y5, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS const_40000000<>+0(SB), Y5
+	VADDPS       Y5, Y3, Y6
+	VADDPS       Y5, Y4, Y5
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS const_40000000<>+0(SB), Y5
+	VADDPS       Y5, Y3, Y6
+	VADDPS       Y5, Y4, Y5
+	VDIVPS       Y6, Y3, Y3
+	VDIVPS       Y5, Y4, Y4
+	VMULPS       Y1, Y3, Y1
+	VMULPS       Y2, Y4, Y2
+	VMOVUPS      Y1, 512(AX)(R9*4)
+	VMOVUPS      Y2, 544(AX)(R9*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R8
+	JLT          loop99
+
+done98:
+done90:
+done78:
+done54:
+done53:
+	MOVQ    dstStride+96(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    pitch+64(FP), R10
+	MOVQ    SI, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DX*1), R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    cols+88(FP), R10
+	SUBQ    BX, R10
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
+	CMOVQLT R10, R11
+	MOVQ    $+0, R10
+	LEAQ    -8(R11), R12
+	CMPQ    R10, R12
+	JGT     done100
+
+loop101:
+	MOVQ    width+56(FP), R13
+	SUBQ    DX, R13
+	MOVQ    $+2, R14
+	CMPQ    R13, $+2
+	CMOVQLT R13, R14
+	LEAQ    512(AX)(R10*4), R13
+	LEAQ    (R9)(R10*4), R15
+
+loop102:
+	VMOVUPS (R13), Y1
+	VMOVUPS Y1, (R15)
+	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R15)(R8*4), R15
+	LEAQ    -1(R14), R14
+	CMPQ    R14, $+0
+	JNE     loop102
+	LEAQ    8(R10), R10
+	CMPQ    R10, R12
+	JLE     loop101
+
+done100:
+	CMPQ    R10, R11
+	JGE     done103
+	SUBQ    R10, R11
+	MOVQ    width+56(FP), R12
+	SUBQ    DX, R12
+	MOVQ    $+2, R13
+	CMPQ    R12, $+2
+	CMOVQLT R12, R13
+	LEAQ    512(AX)(R10*4), R12
+	LEAQ    (R9)(R10*4), R9
+
+loop104:
+	VMOVUPS      (R12), Y1
+	MOVQ         R9, R10
+	TESTQ        $+4, R11
+	JEQ          done105
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R10), R10
+
+done105:
+	TESTQ   $+2, R11
+	JEQ     done106
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(R10), R10
+
+done106:
+	TESTQ $+1, R11
+	JEQ   done107
+	VMOVD X1, (R10)
+
+done107:
+	LEAQ (R12)(DI*4), R12
+	LEAQ (R9)(R8*4), R9
+	LEAQ -1(R13), R13
+	CMPQ R13, $+0
+	JNE  loop104
+
+done103:
+done9:
+	LEAQ 1(SI), SI
+	MOVQ height+48(FP), DI
+	CMPQ SI, DI
+	JLT  loop8
+
+done7:
+	LEAQ 16(BX), BX
+	MOVQ cols+88(FP), SI
+	CMPQ BX, SI
+	JLT  loop4
+
+done3:
+	MOVQ tileStride+72(FP), BX
+	LEAQ (CX)(BX*4), CX
+	LEAQ 2(DX), DX
+	MOVQ width+56(FP), BX
+	CMPQ DX, BX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
+// func QuantizedWinogradOutputI32AVX2(dst []int32, sums []int32, height int, width int, pitch int, tileStride int, pointStride int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// Requires: AVX, AVX2, CMOV
+TEXT ·QuantizedWinogradOutputI32AVX2(SB), $768-237
+	NO_LOCAL_POINTERS
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ sums_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ width+56(FP), BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	MOVQ $+0, BX
+	MOVQ cols+88(FP), SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	LEAQ (CX)(BX*4), SI
+	MOVQ pointStride+80(FP), DI
+	MOVQ DI, R8
+	SHLQ $0x02, R8
+	MOVQ $+0, R9
+	CMPQ R9, $+64
+	JGE  done5
+
+loop6:
+	LEAQ    (SI)(R8*4), R10
+	LEAQ    (R10)(R8*4), R10
+	VMOVUPS (SI)(R8*4), Y0
+	VMOVUPS (R10), Y1
+	VPADDD  Y1, Y0, Y2
+	VPSUBD  Y1, Y0, Y0
+	VPADDD  (SI), Y2, Y1
+	VPADDD  (R10)(R8*4), Y0, Y0
+	VMOVUPS Y1, (AX)(R9*4)
+	VMOVUPS Y0, 256(AX)(R9*4)
+	VMOVUPS 32(SI)(R8*4), Y0
+	VMOVUPS 32(R10), Y1
+	VPADDD  Y1, Y0, Y2
+	VPSUBD  Y1, Y0, Y0
+	VPADDD  32(SI), Y2, Y1
+	VPADDD  32(R10)(R8*4), Y0, Y0
+	VMOVUPS Y1, 32(AX)(R9*4)
+	VMOVUPS Y0, 288(AX)(R9*4)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    16(R9), R9
+	CMPQ    R9, $+64
+	JLT     loop6
+
+done5:
+	MOVQ $+0, SI
+	MOVQ height+48(FP), DI
+	CMPQ SI, DI
+	JGE  done7
+
+loop8:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	CMPQ    DI, $+8
+	JGT     done11
+	MOVQ    SI, DI
+	SHLQ    $0x06, DI
+	LEAQ    (AX)(DI*4), DI
+	VMOVUPS 64(DI), Y0
+	VMOVUPS 128(DI), Y1
+	VPADDD  Y1, Y0, Y2
+	VPSUBD  Y1, Y0, Y0
+	VPADDD  (DI), Y2, Y1
+	VPADDD  192(DI), Y0, Y0
+	VPSRAD  $0x02, Y1, Y1
+	VPSRAD  $0x02, Y0, Y0
+	MOVQ    offsets_len+112(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done12
+	MOVQ    offsets_base+104(FP), DI
+	VMOVUPS (DI)(BX*4), Y2
+	VPADDD  Y2, Y1, Y1
+	VPADDD  Y2, Y0, Y0
+
+done12:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	CMPQ    DI, $+8
+	JLT     done13
+	MOVQ    dstStride+96(FP), DI
+	MOVQ    dst_base+0(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VMOVUPS Y1, (R8)
+	CMPQ    R10, $+1
+	JEQ     done14
+	VMOVUPS Y0, (R8)(DI*1)
+
+done14:
+	JMP done9
+
+done13:
+	VMOVUPS Y1, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	JMP     done10
+
+done11:
+	MOVQ    SI, DI
+	SHLQ    $0x06, DI
+	LEAQ    (AX)(DI*4), DI
+	VMOVUPS 64(DI), Y0
+	VMOVUPS 128(DI), Y1
+	VPADDD  Y1, Y0, Y2
+	VPSUBD  Y1, Y0, Y0
+	VPADDD  (DI), Y2, Y1
+	VPADDD  192(DI), Y0, Y0
+	VMOVUPS 96(DI), Y2
+	VMOVUPS 160(DI), Y3
+	VPADDD  Y3, Y2, Y4
+	VPSUBD  Y3, Y2, Y2
+	VPADDD  32(DI), Y4, Y3
+	VPADDD  224(DI), Y2, Y2
+	VPSRAD  $0x02, Y1, Y1
+	VPSRAD  $0x02, Y3, Y3
+	VPSRAD  $0x02, Y0, Y0
+	VPSRAD  $0x02, Y2, Y2
+	MOVQ    offsets_len+112(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done15
+	MOVQ    offsets_base+104(FP), DI
+	VMOVUPS (DI)(BX*4), Y4
+	VMOVUPS 32(DI)(BX*4), Y5
+	VPADDD  Y4, Y1, Y1
+	VPADDD  Y5, Y3, Y3
+	VPADDD  Y4, Y0, Y0
+	VPADDD  Y5, Y2, Y2
+
+done15:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	CMPQ    DI, $+16
+	JLT     done16
+	MOVQ    dstStride+96(FP), DI
+	MOVQ    dst_base+0(FP), R8
+	MOVQ    pitch+64(FP), R9
+	MOVQ    SI, R10
+	IMULQ   R9, R10
+	LEAQ    (R10)(DX*1), R9
+	IMULQ   DI, R9
+	LEAQ    (R9)(BX*1), R9
+	LEAQ    (R8)(R9*4), R8
+	SHLQ    $0x02, DI
+	MOVQ    width+56(FP), R9
+	SUBQ    DX, R9
+	MOVQ    $+2, R10
+	CMPQ    R9, $+2
+	CMOVQLT R9, R10
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y3, 32(R8)
+	CMPQ    R10, $+1
+	JEQ     done17
+	VMOVUPS Y0, (R8)(DI*1)
+	VMOVUPS Y2, 32(R8)(DI*1)
+
+done17:
+	JMP done9
+
+done16:
+	VMOVUPS Y1, 512(AX)
+	VMOVUPS Y3, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y2, 608(AX)
+
+done10:
+	MOVQ    cols+88(FP), DI
+	SUBQ    BX, DI
+	MOVQ    $+16, R8
+	CMPQ    DI, $+16
+	CMOVQLT DI, R8
+	LEAQ    7(R8), DI
+	ANDQ    $-8, DI
+	MOVQ    dstStride+96(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    pitch+64(FP), R10
+	MOVQ    SI, R11
+	IMULQ   R10, R11
+	LEAQ    (R11)(DX*1), R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(BX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    cols+88(FP), R10
+	SUBQ    BX, R10
+	MOVQ    $+16, R11
+	CMPQ    R10, $+16
+	CMOVQLT R10, R11
+	MOVQ    $+0, R10
+	LEAQ    -8(R11), R12
+	CMPQ    R10, R12
+	JGT     done18
+
+loop19:
+	MOVQ    width+56(FP), R13
+	SUBQ    DX, R13
+	MOVQ    $+2, R14
+	CMPQ    R13, $+2
+	CMOVQLT R13, R14
+	LEAQ    512(AX)(R10*4), R13
+	LEAQ    (R9)(R10*4), R15
+
+loop20:
+	VMOVUPS (R13), Y0
+	VMOVUPS Y0, (R15)
+	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R15)(R8*4), R15
+	LEAQ    -1(R14), R14
+	CMPQ    R14, $+0
+	JNE     loop20
+	LEAQ    8(R10), R10
+	CMPQ    R10, R12
+	JLE     loop19
+
+done18:
+	CMPQ    R10, R11
+	JGE     done21
+	SUBQ    R10, R11
+	MOVQ    width+56(FP), R12
+	SUBQ    DX, R12
+	MOVQ    $+2, R13
+	CMPQ    R12, $+2
+	CMOVQLT R12, R13
+	LEAQ    512(AX)(R10*4), R12
+	LEAQ    (R9)(R10*4), R9
+
+loop22:
+	VMOVUPS      (R12), Y0
+	MOVQ         R9, R10
+	TESTQ        $+4, R11
+	JEQ          done23
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(R10), R10
+
+done23:
+	TESTQ   $+2, R11
+	JEQ     done24
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(R10), R10
+
+done24:
+	TESTQ $+1, R11
+	JEQ   done25
+	VMOVD X0, (R10)
+
+done25:
+	LEAQ (R12)(DI*4), R12
+	LEAQ (R9)(R8*4), R9
+	LEAQ -1(R13), R13
+	CMPQ R13, $+0
+	JNE  loop22
+
+done21:
+done9:
+	LEAQ 1(SI), SI
+	MOVQ height+48(FP), DI
+	CMPQ SI, DI
+	JLT  loop8
+
+done7:
+	LEAQ 16(BX), BX
+	MOVQ cols+88(FP), SI
+	CMPQ BX, SI
+	JLT  loop4
+
+done3:
+	MOVQ tileStride+72(FP), BX
+	LEAQ (CX)(BX*4), CX
+	LEAQ 2(DX), DX
+	MOVQ width+56(FP), BX
+	CMPQ DX, BX
+	JLT  loop2
+
+done1:
+	VZEROUPPER
+	RET
+
 DATA const_004afb0d<>+0(SB)/4, $0x004afb0d
 GLOBL const_004afb0d<>(SB), RODATA|NOPTR, $4
 
@@ -4372,6 +8207,12 @@ GLOBL const_c2b00f34<>(SB), RODATA|NOPTR, $4
 
 DATA const_c2d41a61<>+0(SB)/4, $0xc2d41a61
 GLOBL const_c2d41a61<>(SB), RODATA|NOPTR, $4
+
+DATA table_e22ba83356<>+0(SB)/8, $0x0000000400000000
+DATA table_e22ba83356<>+8(SB)/8, $0x0000000500000001
+DATA table_e22ba83356<>+16(SB)/8, $0x0000000600000002
+DATA table_e22ba83356<>+24(SB)/8, $0x0000000700000003
+GLOBL table_e22ba83356<>(SB), RODATA|NOPTR, $32
 
 DATA table_ff1f6ee5d6<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d6<>+8(SB)/8, $0x0000000300000002

@@ -679,6 +679,181 @@ done7:
 done1:
 	RET
 
+// func WinogradInputI16NEON(dst, x []int16, side, tiles, channels, tileStride, xStride int)
+TEXT ·WinogradInputI16NEON(SB), $272-88
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  channels+64(FP), R1
+	MOVD  tiles+56(FP), R2
+	MOVD  $0, R3
+	CMP   R2, R3
+	BGE   done1
+
+loop2:
+	MOVD  $0, R4
+	CMP   R1, R4
+	BGE   done3
+
+loop4:
+	MOVD  x_base+24(FP), R5
+	LSL   $1, R3, R6
+	MUL   R1, R6, R6
+	ADD   R4, R6, R6
+	ADD   R6<<1, R5, R5
+	MOVD  R5, R6
+	FMOVQ 0(R6), F0
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F1
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F2
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 0(R0)
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 64(R0)
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 128(R0)
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 192(R0)
+	MOVD  xStride+80(FP), R6
+	ADD   R6<<1, R5, R5
+	MOVD  R5, R6
+	FMOVQ 0(R6), F0
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F1
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F2
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 16(R0)
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 80(R0)
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 144(R0)
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 208(R0)
+	MOVD  xStride+80(FP), R6
+	ADD   R6<<1, R5, R5
+	MOVD  R5, R6
+	FMOVQ 0(R6), F0
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F1
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F2
+	ADD   R1<<1, R6, R6
+	FMOVQ 0(R6), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 32(R0)
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 96(R0)
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 160(R0)
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 224(R0)
+	MOVD  xStride+80(FP), R6
+	ADD   R6<<1, R5, R5
+	FMOVQ 0(R5), F0
+	ADD   R1<<1, R5, R5
+	FMOVQ 0(R5), F1
+	ADD   R1<<1, R5, R5
+	FMOVQ 0(R5), F2
+	ADD   R1<<1, R5, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 48(R0)
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 112(R0)
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 176(R0)
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 240(R0)
+	MOVD  dst_base+0(FP), R5
+	MOVD  tileStride+72(FP), R6
+	MUL   R6, R3, R6
+	ADD   R4, R6, R6
+	ADD   R6<<1, R5, R5
+	LSL   $2, R1, R6
+	MOVD  R5, R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R1<<1, R5, R5
+	MOVD  R5, R7
+	FMOVQ 64(R0), F0
+	FMOVQ 80(R0), F1
+	FMOVQ 96(R0), F2
+	FMOVQ 112(R0), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R1<<1, R5, R5
+	MOVD  R5, R7
+	FMOVQ 128(R0), F0
+	FMOVQ 144(R0), F1
+	FMOVQ 160(R0), F2
+	FMOVQ 176(R0), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R6<<1, R7, R7
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 0(R7)
+	ADD   R1<<1, R5, R5
+	FMOVQ 192(R0), F0
+	FMOVQ 208(R0), F1
+	FMOVQ 224(R0), F2
+	FMOVQ 240(R0), F3
+	WORD  $0x6e608440 // sub v0.8h, v2.8h, v0.8h
+	FMOVQ F0, 0(R5)
+	ADD   R6<<1, R5, R5
+	WORD  $0x4e618440 // add v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R5)
+	ADD   R6<<1, R5, R5
+	WORD  $0x6e618440 // sub v0.8h, v2.8h, v1.8h
+	FMOVQ F0, 0(R5)
+	ADD   R6<<1, R5, R5
+	WORD  $0x6e618460 // sub v0.8h, v3.8h, v1.8h
+	FMOVQ F0, 0(R5)
+	ADD   $8, R4, R4
+	CMP   R1, R4
+	BLT   loop4
+
+done3:
+	ADD   $1, R3, R3
+	CMP   R2, R3
+	BLT   loop2
+
+done1:
+	RET
+
 // func WinogradOutputF32NEON(dst, sums []float32, side, height, width, pitch, tileStride, pointStride, cols, dstStride int, alpha float32, bias []float32, beta float32, residual []float32, residualStride, activation int, p, q float32)
 TEXT ·WinogradOutputF32NEON(SB), $2544-200
 	NO_LOCAL_POINTERS
@@ -6499,6 +6674,5862 @@ done147:
 	BLT   loop146
 
 done145:
+
+done1:
+	RET
+
+// func QuantizedWinogradOutputU8NEON(dst []uint8, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+TEXT ·QuantizedWinogradOutputU8NEON(SB), $704-237
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  sums_base+24(FP), R1
+	MOVD  $0, R2
+	MOVD  width+56(FP), R3
+	CMP   R3, R2
+	BGE   done1
+	MOVD  $table_f6bb1294da<>(SB), R3
+	FMOVQ (R3), F0
+	MOVD  $table_16e5acc3b6<>(SB), R3
+	FMOVQ (R3), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_df14177347<>(SB), R3
+	FMOVQ (R3), F3
+	MOVD  $table_b1e6985c0c<>(SB), R3
+	FMOVQ (R3), F4
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F5
+	MOVD  $table_d7accf65d6<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_78a45234b8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_b49c75a7cc<>(SB), R3
+	FMOVQ (R3), F8
+	MOVD  $table_3aceb31091<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_40b4846c00<>(SB), R3
+	FMOVQ (R3), F10
+	MOVD  $table_f9067f660a<>(SB), R3
+	FMOVQ (R3), F11
+	MOVD  $table_c66856d362<>(SB), R3
+	FMOVQ (R3), F12
+	MOVD  $table_5b058a4582<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_b6b7c7b389<>(SB), R3
+	FMOVQ (R3), F14
+	MOVD  $table_332f37df13<>(SB), R3
+	FMOVQ (R3), F15
+
+loop2:
+	MOVD  $0, R3
+	MOVD  cols+88(FP), R4
+	CMP   R4, R3
+	BGE   done3
+
+loop4:
+	ADD   R3<<2, R1, R4
+	MOVD  pointStride+80(FP), R5
+	LSL   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $64, R7
+	BGE   done5
+
+loop6:
+	ADD   R6<<2, R4, R8
+	ADD   R6<<2, R8, R9
+	FMOVQ 0(R8), F16
+	FMOVQ 0(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	ADD   R6<<2, R9, R10
+	FMOVQ 0(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	ADD   R7<<2, R0, R11
+	FMOVQ F17, 0(R11)
+	FMOVQ F16, 256(R11)
+	FMOVQ 16(R8), F16
+	FMOVQ 16(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 16(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 16(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ F17, 16(R11)
+	FMOVQ F16, 272(R11)
+	FMOVQ 32(R8), F16
+	FMOVQ 32(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 32(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 32(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ F17, 32(R11)
+	FMOVQ F16, 288(R11)
+	FMOVQ 48(R8), F16
+	FMOVQ 48(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 48(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 48(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ F17, 48(R11)
+	FMOVQ F16, 304(R11)
+	ADD   R5<<2, R4, R4
+	ADD   $16, R7, R7
+	CMP   $64, R7
+	BLT   loop6
+
+done5:
+	MOVD  $0, R4
+	MOVD  height+48(FP), R5
+	CMP   R5, R4
+	BGE   done7
+
+loop8:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $12, R5
+	BGT   done11
+	CMP   $8, R5
+	BGT   done13
+	CMP   $4, R5
+	BGT   done15
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done16
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+
+done16:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $4, R5
+	BLT   done17
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done18
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+
+done18:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done19
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F18
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	CMP   $1, R7
+	BEQ   done20
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+
+done20:
+
+done19:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done21
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done22
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done24
+	CMP   $1, R5
+	BGT   done26
+	MOVWU p+216(FP), R5
+	VDUP  R5, V18.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V19.S4
+	WORD  $0x4e31f651 // fmax v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb1f671 // fmin v17.4s, v19.4s, v17.4s
+	WORD  $0x4e30f650 // fmax v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb0f670 // fmin v16.4s, v19.4s, v16.4s
+	JMP   done25
+
+done26:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V18.S4
+	WORD  $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
+	WORD  $0x6e32de34 // fmul v20.4s, v17.4s, v18.4s
+	WORD  $0x6e711e93 // bsl v19.16b, v20.16b, v17.16b
+	VMOV  V19.B16, V17.B16
+	WORD  $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
+	WORD  $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
+	WORD  $0x6e701e53 // bsl v19.16b, v18.16b, v16.16b
+	VMOV  V19.B16, V16.B16
+
+done25:
+	JMP   done23
+
+done24:
+	CMP   $3, R5
+	BGT   done28
+	MOVWU p+216(FP), R5
+	VDUP  R5, V18.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V19.S4
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	WORD  $0x4e34f451 // fmax v17.4s, v2.4s, v20.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	WORD  $0x4e33f450 // fmax v16.4s, v2.4s, v19.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	JMP   done27
+
+done28:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce33 // fmla v19.4s, v17.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+
+done27:
+
+done23:
+
+done22:
+	MOVWU gain+224(FP), R5
+	CMP   $1065353216, R5
+	BEQ   done29
+	MOVWU gain+224(FP), R5
+	VDUP  R5, V18.S4
+	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
+
+done29:
+	MOVWU lo+228(FP), R5
+	VDUP  R5, V18.S4
+	MOVWU hi+232(FP), R5
+	VDUP  R5, V19.S4
+	WORD  $0x4e21aa54 // fcvtns v20.4s, v18.4s
+	WORD  $0x6eb2e635 // fcmgt v21.4s, v17.4s, v18.4s
+	WORD  $0x6e721e35 // bsl v21.16b, v17.16b, v18.16b
+	WORD  $0x4eb3f6b1 // fmin v17.4s, v21.4s, v19.4s
+	WORD  $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD  $0x6eb48631 // sub v17.4s, v17.4s, v20.4s
+	WORD  $0x6eb2e615 // fcmgt v21.4s, v16.4s, v18.4s
+	WORD  $0x6e721e15 // bsl v21.16b, v16.16b, v18.16b
+	WORD  $0x4eb3f6b0 // fmin v16.4s, v21.4s, v19.4s
+	WORD  $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD  $0x6eb48610 // sub v16.4s, v16.4s, v20.4s
+	MOVBU least+236(FP), R5
+	VDUP  R5, V18.B16
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<0, R6, R6
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	WORD  $0x4e511a31 // uzp1 v17.8h, v17.8h, v17.8h
+	WORD  $0x4e111a31 // uzp1 v17.16b, v17.16b, v17.16b
+	WORD  $0x4e328631 // add v17.16b, v17.16b, v18.16b
+	FMOVS F17, 0(R6)
+	CMP   $1, R7
+	BEQ   done30
+	WORD  $0x4e501a10 // uzp1 v16.8h, v16.8h, v16.8h
+	WORD  $0x4e101a10 // uzp1 v16.16b, v16.16b, v16.16b
+	WORD  $0x4e328610 // add v16.16b, v16.16b, v18.16b
+	ADD   R5<<0, R6, R5
+	FMOVS F16, 0(R5)
+
+done30:
+	JMP   done9
+
+done21:
+
+done17:
+	FMOVQ F17, 512(R0)
+	FMOVQ F16, 528(R0)
+	JMP   done14
+
+done15:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ 80(R5), F18
+	FMOVQ 144(R5), F19
+	WORD  $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ 208(R5), F20
+	WORD  $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0673 // sshr v19.4s, v19.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	WORD  $0x4f3e0652 // sshr v18.4s, v18.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done31
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	WORD  $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	WORD  $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD  $0x4eb48610 // add v16.4s, v16.4s, v20.4s
+	WORD  $0x4eb58652 // add v18.4s, v18.4s, v21.4s
+
+done31:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $8, R5
+	BLT   done32
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done33
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F20
+	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	FMOVQ 16(R5), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+
+done33:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done34
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F20
+	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	FMOVQ 16(R6), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	CMP   $1, R7
+	BEQ   done35
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F20
+	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	FMOVQ 16(R5), F20
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+
+done35:
+
+done34:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done36
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done37
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done39
+	CMP   $1, R5
+	BGT   done41
+	MOVWU p+216(FP), R5
+	VDUP  R5, V20.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V21.S4
+	WORD  $0x4e31f691 // fmax v17.4s, v20.4s, v17.4s
+	WORD  $0x4eb1f6b1 // fmin v17.4s, v21.4s, v17.4s
+	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
+	WORD  $0x4eb3f6b3 // fmin v19.4s, v21.4s, v19.4s
+	WORD  $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
+	WORD  $0x4eb0f6b0 // fmin v16.4s, v21.4s, v16.4s
+	WORD  $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb2f6b2 // fmin v18.4s, v21.4s, v18.4s
+	JMP   done40
+
+done41:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V20.S4
+	WORD  $0x6eb1e455 // fcmgt v21.4s, v2.4s, v17.4s
+	WORD  $0x6e34de36 // fmul v22.4s, v17.4s, v20.4s
+	WORD  $0x6e711ed5 // bsl v21.16b, v22.16b, v17.16b
+	VMOV  V21.B16, V17.B16
+	WORD  $0x6eb3e455 // fcmgt v21.4s, v2.4s, v19.4s
+	WORD  $0x6e34de76 // fmul v22.4s, v19.4s, v20.4s
+	WORD  $0x6e731ed5 // bsl v21.16b, v22.16b, v19.16b
+	VMOV  V21.B16, V19.B16
+	WORD  $0x6eb0e455 // fcmgt v21.4s, v2.4s, v16.4s
+	WORD  $0x6e34de16 // fmul v22.4s, v16.4s, v20.4s
+	WORD  $0x6e701ed5 // bsl v21.16b, v22.16b, v16.16b
+	VMOV  V21.B16, V16.B16
+	WORD  $0x6eb2e455 // fcmgt v21.4s, v2.4s, v18.4s
+	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
+	WORD  $0x6e721e95 // bsl v21.16b, v20.16b, v18.16b
+	VMOV  V21.B16, V18.B16
+
+done40:
+	JMP   done38
+
+done39:
+	CMP   $3, R5
+	BGT   done43
+	MOVWU p+216(FP), R5
+	VDUP  R5, V20.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V21.S4
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	WORD  $0x4e36f451 // fmax v17.4s, v2.4s, v22.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e34ce76 // fmla v22.4s, v19.4s, v20.4s
+	WORD  $0x4e36f453 // fmax v19.4s, v2.4s, v22.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
+	WORD  $0x4e36f450 // fmax v16.4s, v2.4s, v22.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	WORD  $0x4e35f452 // fmax v18.4s, v2.4s, v21.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	JMP   done42
+
+done43:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce75 // fmla v21.4s, v19.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+
+done42:
+
+done38:
+
+done37:
+	MOVWU gain+224(FP), R5
+	CMP   $1065353216, R5
+	BEQ   done44
+	MOVWU gain+224(FP), R5
+	VDUP  R5, V20.S4
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
+	WORD  $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+
+done44:
+	MOVWU lo+228(FP), R5
+	VDUP  R5, V20.S4
+	MOVWU hi+232(FP), R5
+	VDUP  R5, V21.S4
+	WORD  $0x4e21aa96 // fcvtns v22.4s, v20.4s
+	WORD  $0x6eb4e637 // fcmgt v23.4s, v17.4s, v20.4s
+	WORD  $0x6e741e37 // bsl v23.16b, v17.16b, v20.16b
+	WORD  $0x4eb5f6f1 // fmin v17.4s, v23.4s, v21.4s
+	WORD  $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD  $0x6eb68631 // sub v17.4s, v17.4s, v22.4s
+	WORD  $0x6eb4e677 // fcmgt v23.4s, v19.4s, v20.4s
+	WORD  $0x6e741e77 // bsl v23.16b, v19.16b, v20.16b
+	WORD  $0x4eb5f6f3 // fmin v19.4s, v23.4s, v21.4s
+	WORD  $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD  $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
+	WORD  $0x6eb4e617 // fcmgt v23.4s, v16.4s, v20.4s
+	WORD  $0x6e741e17 // bsl v23.16b, v16.16b, v20.16b
+	WORD  $0x4eb5f6f0 // fmin v16.4s, v23.4s, v21.4s
+	WORD  $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD  $0x6eb68610 // sub v16.4s, v16.4s, v22.4s
+	WORD  $0x6eb4e657 // fcmgt v23.4s, v18.4s, v20.4s
+	WORD  $0x6e741e57 // bsl v23.16b, v18.16b, v20.16b
+	WORD  $0x4eb5f6f2 // fmin v18.4s, v23.4s, v21.4s
+	WORD  $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD  $0x6eb68652 // sub v18.4s, v18.4s, v22.4s
+	MOVBU least+236(FP), R5
+	VDUP  R5, V20.B16
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<0, R6, R6
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	WORD  $0x4e531a31 // uzp1 v17.8h, v17.8h, v19.8h
+	WORD  $0x4e111a31 // uzp1 v17.16b, v17.16b, v17.16b
+	WORD  $0x4e348631 // add v17.16b, v17.16b, v20.16b
+	FMOVD F17, 0(R6)
+	CMP   $1, R7
+	BEQ   done45
+	WORD  $0x4e521a10 // uzp1 v16.8h, v16.8h, v18.8h
+	WORD  $0x4e101a10 // uzp1 v16.16b, v16.16b, v16.16b
+	WORD  $0x4e348610 // add v16.16b, v16.16b, v20.16b
+	ADD   R5<<0, R6, R5
+	FMOVD F16, 0(R5)
+
+done45:
+	JMP   done9
+
+done36:
+
+done32:
+	FMOVQ F17, 512(R0)
+	FMOVQ F19, 528(R0)
+	FMOVQ F16, 544(R0)
+	FMOVQ F18, 560(R0)
+
+done14:
+	JMP   done12
+
+done13:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ 80(R5), F18
+	FMOVQ 144(R5), F19
+	WORD  $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ 208(R5), F20
+	WORD  $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	FMOVQ 96(R5), F20
+	FMOVQ 160(R5), F21
+	WORD  $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD  $0x6eb58694 // sub v20.4s, v20.4s, v21.4s
+	FMOVQ 32(R5), F21
+	WORD  $0x4eb586d5 // add v21.4s, v22.4s, v21.4s
+	FMOVQ 224(R5), F22
+	WORD  $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0673 // sshr v19.4s, v19.4s, #2
+	WORD  $0x4f3e06b5 // sshr v21.4s, v21.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	WORD  $0x4f3e0652 // sshr v18.4s, v18.4s, #2
+	WORD  $0x4f3e0694 // sshr v20.4s, v20.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done46
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F22
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	WORD  $0x4eb68631 // add v17.4s, v17.4s, v22.4s
+	WORD  $0x4eb78673 // add v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb886b5 // add v21.4s, v21.4s, v24.4s
+	WORD  $0x4eb68610 // add v16.4s, v16.4s, v22.4s
+	WORD  $0x4eb78652 // add v18.4s, v18.4s, v23.4s
+	WORD  $0x4eb88694 // add v20.4s, v20.4s, v24.4s
+
+done46:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F22
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD  $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $12, R5
+	BLT   done47
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done48
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F22
+	WORD  $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
+	WORD  $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	FMOVQ 16(R5), F22
+	WORD  $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	WORD  $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	FMOVQ 32(R5), F22
+	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD  $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+
+done48:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done49
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F22
+	WORD  $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
+	FMOVQ 16(R6), F22
+	WORD  $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	FMOVQ 32(R6), F22
+	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	CMP   $1, R7
+	BEQ   done50
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F22
+	WORD  $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	FMOVQ 16(R5), F22
+	WORD  $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	FMOVQ 32(R5), F22
+	WORD  $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+
+done50:
+
+done49:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done51
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done52
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done54
+	CMP   $1, R5
+	BGT   done56
+	MOVWU p+216(FP), R5
+	VDUP  R5, V22.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V23.S4
+	WORD  $0x4e31f6d1 // fmax v17.4s, v22.4s, v17.4s
+	WORD  $0x4eb1f6f1 // fmin v17.4s, v23.4s, v17.4s
+	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
+	WORD  $0x4eb3f6f3 // fmin v19.4s, v23.4s, v19.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	WORD  $0x4eb5f6f5 // fmin v21.4s, v23.4s, v21.4s
+	WORD  $0x4e30f6d0 // fmax v16.4s, v22.4s, v16.4s
+	WORD  $0x4eb0f6f0 // fmin v16.4s, v23.4s, v16.4s
+	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
+	WORD  $0x4eb2f6f2 // fmin v18.4s, v23.4s, v18.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	WORD  $0x4eb4f6f4 // fmin v20.4s, v23.4s, v20.4s
+	JMP   done55
+
+done56:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V22.S4
+	WORD  $0x6eb1e457 // fcmgt v23.4s, v2.4s, v17.4s
+	WORD  $0x6e36de38 // fmul v24.4s, v17.4s, v22.4s
+	WORD  $0x6e711f17 // bsl v23.16b, v24.16b, v17.16b
+	VMOV  V23.B16, V17.B16
+	WORD  $0x6eb3e457 // fcmgt v23.4s, v2.4s, v19.4s
+	WORD  $0x6e36de78 // fmul v24.4s, v19.4s, v22.4s
+	WORD  $0x6e731f17 // bsl v23.16b, v24.16b, v19.16b
+	VMOV  V23.B16, V19.B16
+	WORD  $0x6eb5e457 // fcmgt v23.4s, v2.4s, v21.4s
+	WORD  $0x6e36deb8 // fmul v24.4s, v21.4s, v22.4s
+	WORD  $0x6e751f17 // bsl v23.16b, v24.16b, v21.16b
+	VMOV  V23.B16, V21.B16
+	WORD  $0x6eb0e457 // fcmgt v23.4s, v2.4s, v16.4s
+	WORD  $0x6e36de18 // fmul v24.4s, v16.4s, v22.4s
+	WORD  $0x6e701f17 // bsl v23.16b, v24.16b, v16.16b
+	VMOV  V23.B16, V16.B16
+	WORD  $0x6eb2e457 // fcmgt v23.4s, v2.4s, v18.4s
+	WORD  $0x6e36de58 // fmul v24.4s, v18.4s, v22.4s
+	WORD  $0x6e721f17 // bsl v23.16b, v24.16b, v18.16b
+	VMOV  V23.B16, V18.B16
+	WORD  $0x6eb4e457 // fcmgt v23.4s, v2.4s, v20.4s
+	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
+	WORD  $0x6e741ed7 // bsl v23.16b, v22.16b, v20.16b
+	VMOV  V23.B16, V20.B16
+
+done55:
+	JMP   done53
+
+done54:
+	CMP   $3, R5
+	BGT   done58
+	MOVWU p+216(FP), R5
+	VDUP  R5, V22.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V23.S4
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
+	WORD  $0x4e38f451 // fmax v17.4s, v2.4s, v24.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD  $0x4e38f453 // fmax v19.4s, v2.4s, v24.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ceb8 // fmla v24.4s, v21.4s, v22.4s
+	WORD  $0x4e38f455 // fmax v21.4s, v2.4s, v24.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
+	WORD  $0x4e38f450 // fmax v16.4s, v2.4s, v24.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	WORD  $0x4e38f452 // fmax v18.4s, v2.4s, v24.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
+	WORD  $0x4e37f454 // fmax v20.4s, v2.4s, v23.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	JMP   done57
+
+done58:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce17 // fmla v23.4s, v16.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce57 // fmla v23.4s, v18.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
+
+done57:
+
+done53:
+
+done52:
+	MOVWU gain+224(FP), R5
+	CMP   $1065353216, R5
+	BEQ   done59
+	MOVWU gain+224(FP), R5
+	VDUP  R5, V22.S4
+	WORD  $0x6e31ded1 // fmul v17.4s, v22.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x6e35ded5 // fmul v21.4s, v22.4s, v21.4s
+	WORD  $0x6e30ded0 // fmul v16.4s, v22.4s, v16.4s
+	WORD  $0x6e32ded2 // fmul v18.4s, v22.4s, v18.4s
+	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+
+done59:
+	MOVWU lo+228(FP), R5
+	VDUP  R5, V22.S4
+	MOVWU hi+232(FP), R5
+	VDUP  R5, V23.S4
+	WORD  $0x4e21aad8 // fcvtns v24.4s, v22.4s
+	WORD  $0x6eb6e639 // fcmgt v25.4s, v17.4s, v22.4s
+	WORD  $0x6e761e39 // bsl v25.16b, v17.16b, v22.16b
+	WORD  $0x4eb7f731 // fmin v17.4s, v25.4s, v23.4s
+	WORD  $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD  $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
+	WORD  $0x6eb6e679 // fcmgt v25.4s, v19.4s, v22.4s
+	WORD  $0x6e761e79 // bsl v25.16b, v19.16b, v22.16b
+	WORD  $0x4eb7f733 // fmin v19.4s, v25.4s, v23.4s
+	WORD  $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD  $0x6eb88673 // sub v19.4s, v19.4s, v24.4s
+	WORD  $0x6eb6e6b9 // fcmgt v25.4s, v21.4s, v22.4s
+	WORD  $0x6e761eb9 // bsl v25.16b, v21.16b, v22.16b
+	WORD  $0x4eb7f735 // fmin v21.4s, v25.4s, v23.4s
+	WORD  $0x4e21aab5 // fcvtns v21.4s, v21.4s
+	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
+	WORD  $0x6eb6e619 // fcmgt v25.4s, v16.4s, v22.4s
+	WORD  $0x6e761e19 // bsl v25.16b, v16.16b, v22.16b
+	WORD  $0x4eb7f730 // fmin v16.4s, v25.4s, v23.4s
+	WORD  $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD  $0x6eb88610 // sub v16.4s, v16.4s, v24.4s
+	WORD  $0x6eb6e659 // fcmgt v25.4s, v18.4s, v22.4s
+	WORD  $0x6e761e59 // bsl v25.16b, v18.16b, v22.16b
+	WORD  $0x4eb7f732 // fmin v18.4s, v25.4s, v23.4s
+	WORD  $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD  $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
+	WORD  $0x6eb6e699 // fcmgt v25.4s, v20.4s, v22.4s
+	WORD  $0x6e761e99 // bsl v25.16b, v20.16b, v22.16b
+	WORD  $0x4eb7f734 // fmin v20.4s, v25.4s, v23.4s
+	WORD  $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD  $0x6eb88694 // sub v20.4s, v20.4s, v24.4s
+	MOVBU least+236(FP), R5
+	VDUP  R5, V22.B16
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<0, R6, R6
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	WORD  $0x4e531a31 // uzp1 v17.8h, v17.8h, v19.8h
+	WORD  $0x4e111a31 // uzp1 v17.16b, v17.16b, v17.16b
+	WORD  $0x4e368631 // add v17.16b, v17.16b, v22.16b
+	FMOVD F17, 0(R6)
+	WORD  $0x4e551ab1 // uzp1 v17.8h, v21.8h, v21.8h
+	WORD  $0x4e111a31 // uzp1 v17.16b, v17.16b, v17.16b
+	WORD  $0x4e368631 // add v17.16b, v17.16b, v22.16b
+	FMOVS F17, 8(R6)
+	CMP   $1, R7
+	BEQ   done60
+	WORD  $0x4e521a10 // uzp1 v16.8h, v16.8h, v18.8h
+	WORD  $0x4e101a10 // uzp1 v16.16b, v16.16b, v16.16b
+	WORD  $0x4e368610 // add v16.16b, v16.16b, v22.16b
+	ADD   R5<<0, R6, R5
+	FMOVD F16, 0(R5)
+	WORD  $0x4e541a90 // uzp1 v16.8h, v20.8h, v20.8h
+	WORD  $0x4e101a10 // uzp1 v16.16b, v16.16b, v16.16b
+	WORD  $0x4e368610 // add v16.16b, v16.16b, v22.16b
+	FMOVS F16, 8(R5)
+
+done60:
+	JMP   done9
+
+done51:
+
+done47:
+	FMOVQ F17, 512(R0)
+	FMOVQ F19, 528(R0)
+	FMOVQ F21, 544(R0)
+	FMOVQ F16, 560(R0)
+	FMOVQ F18, 576(R0)
+	FMOVQ F20, 592(R0)
+
+done12:
+	JMP   done10
+
+done11:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ 80(R5), F18
+	FMOVQ 144(R5), F19
+	WORD  $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ 208(R5), F20
+	WORD  $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	FMOVQ 96(R5), F20
+	FMOVQ 160(R5), F21
+	WORD  $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD  $0x6eb58694 // sub v20.4s, v20.4s, v21.4s
+	FMOVQ 32(R5), F21
+	WORD  $0x4eb586d5 // add v21.4s, v22.4s, v21.4s
+	FMOVQ 224(R5), F22
+	WORD  $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	FMOVQ 112(R5), F22
+	FMOVQ 176(R5), F23
+	WORD  $0x4eb786d8 // add v24.4s, v22.4s, v23.4s
+	WORD  $0x6eb786d6 // sub v22.4s, v22.4s, v23.4s
+	FMOVQ 48(R5), F23
+	WORD  $0x4eb78717 // add v23.4s, v24.4s, v23.4s
+	FMOVQ 240(R5), F24
+	WORD  $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0673 // sshr v19.4s, v19.4s, #2
+	WORD  $0x4f3e06b5 // sshr v21.4s, v21.4s, #2
+	WORD  $0x4f3e06f7 // sshr v23.4s, v23.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	WORD  $0x4f3e0652 // sshr v18.4s, v18.4s, #2
+	WORD  $0x4f3e0694 // sshr v20.4s, v20.4s, #2
+	WORD  $0x4f3e06d6 // sshr v22.4s, v22.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done61
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD  $0x4eb88631 // add v17.4s, v17.4s, v24.4s
+	WORD  $0x4eb98673 // add v19.4s, v19.4s, v25.4s
+	WORD  $0x4eba86b5 // add v21.4s, v21.4s, v26.4s
+	WORD  $0x4ebb86f7 // add v23.4s, v23.4s, v27.4s
+	WORD  $0x4eb88610 // add v16.4s, v16.4s, v24.4s
+	WORD  $0x4eb98652 // add v18.4s, v18.4s, v25.4s
+	WORD  $0x4eba8694 // add v20.4s, v20.4s, v26.4s
+	WORD  $0x4ebb86d6 // add v22.4s, v22.4s, v27.4s
+
+done61:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD  $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $16, R5
+	BLT   done62
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done63
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F24
+	WORD  $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD  $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 16(R5), F24
+	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD  $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 32(R5), F24
+	WORD  $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 48(R5), F24
+	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+
+done63:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done64
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F24
+	WORD  $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVQ 16(R6), F24
+	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVQ 32(R6), F24
+	WORD  $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVQ 48(R6), F24
+	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	CMP   $1, R7
+	BEQ   done65
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F24
+	WORD  $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 16(R5), F24
+	WORD  $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 32(R5), F24
+	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 48(R5), F24
+	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+
+done65:
+
+done64:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done66
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done67
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done69
+	CMP   $1, R5
+	BGT   done71
+	MOVWU p+216(FP), R5
+	VDUP  R5, V24.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V25.S4
+	WORD  $0x4e31f711 // fmax v17.4s, v24.4s, v17.4s
+	WORD  $0x4eb1f731 // fmin v17.4s, v25.4s, v17.4s
+	WORD  $0x4e33f713 // fmax v19.4s, v24.4s, v19.4s
+	WORD  $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
+	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
+	WORD  $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
+	WORD  $0x4e37f717 // fmax v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
+	WORD  $0x4e30f710 // fmax v16.4s, v24.4s, v16.4s
+	WORD  $0x4eb0f730 // fmin v16.4s, v25.4s, v16.4s
+	WORD  $0x4e32f712 // fmax v18.4s, v24.4s, v18.4s
+	WORD  $0x4eb2f732 // fmin v18.4s, v25.4s, v18.4s
+	WORD  $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
+	WORD  $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
+	WORD  $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
+	JMP   done70
+
+done71:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V24.S4
+	WORD  $0x6eb1e459 // fcmgt v25.4s, v2.4s, v17.4s
+	WORD  $0x6e38de3a // fmul v26.4s, v17.4s, v24.4s
+	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
+	VMOV  V25.B16, V17.B16
+	WORD  $0x6eb3e459 // fcmgt v25.4s, v2.4s, v19.4s
+	WORD  $0x6e38de7a // fmul v26.4s, v19.4s, v24.4s
+	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
+	VMOV  V25.B16, V19.B16
+	WORD  $0x6eb5e459 // fcmgt v25.4s, v2.4s, v21.4s
+	WORD  $0x6e38deba // fmul v26.4s, v21.4s, v24.4s
+	WORD  $0x6e751f59 // bsl v25.16b, v26.16b, v21.16b
+	VMOV  V25.B16, V21.B16
+	WORD  $0x6eb7e459 // fcmgt v25.4s, v2.4s, v23.4s
+	WORD  $0x6e38defa // fmul v26.4s, v23.4s, v24.4s
+	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
+	VMOV  V25.B16, V23.B16
+	WORD  $0x6eb0e459 // fcmgt v25.4s, v2.4s, v16.4s
+	WORD  $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
+	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
+	VMOV  V25.B16, V16.B16
+	WORD  $0x6eb2e459 // fcmgt v25.4s, v2.4s, v18.4s
+	WORD  $0x6e38de5a // fmul v26.4s, v18.4s, v24.4s
+	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
+	VMOV  V25.B16, V18.B16
+	WORD  $0x6eb4e459 // fcmgt v25.4s, v2.4s, v20.4s
+	WORD  $0x6e38de9a // fmul v26.4s, v20.4s, v24.4s
+	WORD  $0x6e741f59 // bsl v25.16b, v26.16b, v20.16b
+	VMOV  V25.B16, V20.B16
+	WORD  $0x6eb6e459 // fcmgt v25.4s, v2.4s, v22.4s
+	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
+	WORD  $0x6e761f19 // bsl v25.16b, v24.16b, v22.16b
+	VMOV  V25.B16, V22.B16
+
+done70:
+	JMP   done68
+
+done69:
+	CMP   $3, R5
+	BGT   done73
+	MOVWU p+216(FP), R5
+	VDUP  R5, V24.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V25.S4
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce3a // fmla v26.4s, v17.4s, v24.4s
+	WORD  $0x4e3af451 // fmax v17.4s, v2.4s, v26.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
+	WORD  $0x4e3af453 // fmax v19.4s, v2.4s, v26.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD  $0x4e3af455 // fmax v21.4s, v2.4s, v26.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38cefa // fmla v26.4s, v23.4s, v24.4s
+	WORD  $0x4e3af457 // fmax v23.4s, v2.4s, v26.4s
+	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	WORD  $0x4e3af450 // fmax v16.4s, v2.4s, v26.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce5a // fmla v26.4s, v18.4s, v24.4s
+	WORD  $0x4e3af452 // fmax v18.4s, v2.4s, v26.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce9a // fmla v26.4s, v20.4s, v24.4s
+	WORD  $0x4e3af454 // fmax v20.4s, v2.4s, v26.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	WORD  $0x4e39f456 // fmax v22.4s, v2.4s, v25.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	JMP   done72
+
+done73:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce39 // fmla v25.4s, v17.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce79 // fmla v25.4s, v19.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce59 // fmla v25.4s, v18.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce99 // fmla v25.4s, v20.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+
+done72:
+
+done68:
+
+done67:
+	MOVWU gain+224(FP), R5
+	CMP   $1065353216, R5
+	BEQ   done74
+	MOVWU gain+224(FP), R5
+	VDUP  R5, V24.S4
+	WORD  $0x6e31df11 // fmul v17.4s, v24.4s, v17.4s
+	WORD  $0x6e33df13 // fmul v19.4s, v24.4s, v19.4s
+	WORD  $0x6e35df15 // fmul v21.4s, v24.4s, v21.4s
+	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
+	WORD  $0x6e30df10 // fmul v16.4s, v24.4s, v16.4s
+	WORD  $0x6e32df12 // fmul v18.4s, v24.4s, v18.4s
+	WORD  $0x6e34df14 // fmul v20.4s, v24.4s, v20.4s
+	WORD  $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
+
+done74:
+	MOVWU lo+228(FP), R5
+	VDUP  R5, V24.S4
+	MOVWU hi+232(FP), R5
+	VDUP  R5, V25.S4
+	WORD  $0x4e21ab1a // fcvtns v26.4s, v24.4s
+	WORD  $0x6eb8e63b // fcmgt v27.4s, v17.4s, v24.4s
+	WORD  $0x6e781e3b // bsl v27.16b, v17.16b, v24.16b
+	WORD  $0x4eb9f771 // fmin v17.4s, v27.4s, v25.4s
+	WORD  $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD  $0x6eba8631 // sub v17.4s, v17.4s, v26.4s
+	WORD  $0x6eb8e67b // fcmgt v27.4s, v19.4s, v24.4s
+	WORD  $0x6e781e7b // bsl v27.16b, v19.16b, v24.16b
+	WORD  $0x4eb9f773 // fmin v19.4s, v27.4s, v25.4s
+	WORD  $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD  $0x6eba8673 // sub v19.4s, v19.4s, v26.4s
+	WORD  $0x6eb8e6bb // fcmgt v27.4s, v21.4s, v24.4s
+	WORD  $0x6e781ebb // bsl v27.16b, v21.16b, v24.16b
+	WORD  $0x4eb9f775 // fmin v21.4s, v27.4s, v25.4s
+	WORD  $0x4e21aab5 // fcvtns v21.4s, v21.4s
+	WORD  $0x6eba86b5 // sub v21.4s, v21.4s, v26.4s
+	WORD  $0x6eb8e6fb // fcmgt v27.4s, v23.4s, v24.4s
+	WORD  $0x6e781efb // bsl v27.16b, v23.16b, v24.16b
+	WORD  $0x4eb9f777 // fmin v23.4s, v27.4s, v25.4s
+	WORD  $0x4e21aaf7 // fcvtns v23.4s, v23.4s
+	WORD  $0x6eba86f7 // sub v23.4s, v23.4s, v26.4s
+	WORD  $0x6eb8e61b // fcmgt v27.4s, v16.4s, v24.4s
+	WORD  $0x6e781e1b // bsl v27.16b, v16.16b, v24.16b
+	WORD  $0x4eb9f770 // fmin v16.4s, v27.4s, v25.4s
+	WORD  $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD  $0x6eba8610 // sub v16.4s, v16.4s, v26.4s
+	WORD  $0x6eb8e65b // fcmgt v27.4s, v18.4s, v24.4s
+	WORD  $0x6e781e5b // bsl v27.16b, v18.16b, v24.16b
+	WORD  $0x4eb9f772 // fmin v18.4s, v27.4s, v25.4s
+	WORD  $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD  $0x6eba8652 // sub v18.4s, v18.4s, v26.4s
+	WORD  $0x6eb8e69b // fcmgt v27.4s, v20.4s, v24.4s
+	WORD  $0x6e781e9b // bsl v27.16b, v20.16b, v24.16b
+	WORD  $0x4eb9f774 // fmin v20.4s, v27.4s, v25.4s
+	WORD  $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD  $0x6eba8694 // sub v20.4s, v20.4s, v26.4s
+	WORD  $0x6eb8e6db // fcmgt v27.4s, v22.4s, v24.4s
+	WORD  $0x6e781edb // bsl v27.16b, v22.16b, v24.16b
+	WORD  $0x4eb9f776 // fmin v22.4s, v27.4s, v25.4s
+	WORD  $0x4e21aad6 // fcvtns v22.4s, v22.4s
+	WORD  $0x6eba86d6 // sub v22.4s, v22.4s, v26.4s
+	MOVBU least+236(FP), R5
+	VDUP  R5, V24.B16
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<0, R6, R6
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	WORD  $0x4e531a31 // uzp1 v17.8h, v17.8h, v19.8h
+	WORD  $0x4e571ab3 // uzp1 v19.8h, v21.8h, v23.8h
+	WORD  $0x4e131a31 // uzp1 v17.16b, v17.16b, v19.16b
+	WORD  $0x4e388631 // add v17.16b, v17.16b, v24.16b
+	FMOVQ F17, 0(R6)
+	CMP   $1, R7
+	BEQ   done75
+	WORD  $0x4e521a10 // uzp1 v16.8h, v16.8h, v18.8h
+	WORD  $0x4e561a91 // uzp1 v17.8h, v20.8h, v22.8h
+	WORD  $0x4e111a10 // uzp1 v16.16b, v16.16b, v17.16b
+	WORD  $0x4e388610 // add v16.16b, v16.16b, v24.16b
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+
+done75:
+	JMP   done9
+
+done66:
+
+done62:
+	FMOVQ F17, 512(R0)
+	FMOVQ F19, 528(R0)
+	FMOVQ F21, 544(R0)
+	FMOVQ F23, 560(R0)
+	FMOVQ F16, 576(R0)
+	FMOVQ F18, 592(R0)
+	FMOVQ F20, 608(R0)
+	FMOVQ F22, 624(R0)
+
+done10:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	MOVD  $16, R6
+	CMP   $16, R5
+	CSEL  LT, R5, R6, R5
+	ADD   $3, R5, R5
+	AND   $-4, R5, R5
+	MOVD  cols+88(FP), R6
+	SUB   R3, R6, R6
+	MOVD  $16, R7
+	CMP   $16, R6
+	CSEL  LT, R6, R7, R6
+	TST   $3, R6
+	BEQ   done76
+	MOVD  bias_len+160(FP), R6
+	CMP   $0, R6
+	BEQ   done77
+	MOVD  bias_base+152(FP), R6
+	MOVD  cols+88(FP), R7
+	SUB   R3, R7, R7
+	MOVD  $16, R8
+	CMP   $16, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  $0, R8
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	BGT   done78
+
+loop79:
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R8<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R3<<2, R6, R12
+	ADD   R8<<2, R12, R12
+
+loop80:
+	FMOVQ 0(R11), F16
+	FMOVQ 0(R12), F17
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R11)
+	ADD   R5<<2, R11, R11
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop80
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop79
+
+done78:
+	CMP   R7, R8
+	BGE   done81
+	SUB   R8, R7, R7
+	MOVD  width+56(FP), R9
+	SUB   R2, R9, R9
+	MOVD  $2, R10
+	CMP   $2, R9
+	CSEL  LT, R9, R10, R9
+	ADD   R8<<2, R0, R10
+	ADD   $512, R10, R10
+	ADD   R3<<2, R6, R6
+	ADD   R8<<2, R6, R6
+
+loop82:
+	FMOVQ 0(R10), F16
+	VMOV  V2.B16, V17.B16
+	TST   $1, R7
+	BEQ   done83
+	AND   $-2, R7, R8
+	ADD   R8<<2, R6, R8
+	FMOVS 0(R8), F17
+
+done83:
+	TST   $2, R7
+	BEQ   done84
+	AND   $-4, R7, R8
+	ADD   R8<<2, R6, R8
+	FMOVD 0(R8), F18
+	WORD  $0x6e114051 // ext v17.16b, v2.16b, v17.16b, #8
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+
+done84:
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R10)
+	ADD   R5<<2, R10, R10
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop82
+
+done81:
+
+done77:
+	MOVD  residual_len+184(FP), R6
+	CMP   $0, R6
+	BEQ   done85
+	MOVD  residualStride+200(FP), R6
+	MOVD  residual_base+176(FP), R7
+	MOVD  pitch+64(FP), R8
+	MUL   R8, R4, R8
+	ADD   R2, R8, R8
+	MUL   R6, R8, R8
+	ADD   R3, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  cols+88(FP), R8
+	SUB   R3, R8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
+	CSEL  LT, R8, R9, R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	BGT   done86
+
+loop87:
+	MOVD  width+56(FP), R11
+	SUB   R2, R11, R11
+	MOVD  $2, R12
+	CMP   $2, R11
+	CSEL  LT, R11, R12, R11
+	ADD   R9<<2, R0, R12
+	ADD   $512, R12, R12
+	ADD   R9<<2, R7, R13
+
+loop88:
+	FMOVQ 0(R12), F16
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R12)
+	ADD   R5<<2, R12, R12
+	ADD   R6<<2, R13, R13
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop88
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop87
+
+done86:
+	CMP   R8, R9
+	BGE   done89
+	SUB   R9, R8, R8
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R9<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R9<<2, R7, R7
+
+loop90:
+	FMOVQ 0(R11), F16
+	VMOV  V2.B16, V17.B16
+	TST   $1, R8
+	BEQ   done91
+	AND   $-2, R8, R9
+	ADD   R9<<2, R7, R9
+	FMOVS 0(R9), F17
+
+done91:
+	TST   $2, R8
+	BEQ   done92
+	AND   $-4, R8, R9
+	ADD   R9<<2, R7, R9
+	FMOVD 0(R9), F18
+	WORD  $0x6e114051 // ext v17.16b, v2.16b, v17.16b, #8
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+
+done92:
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R11)
+	ADD   R5<<2, R11, R11
+	ADD   R6<<2, R7, R7
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop90
+
+done89:
+
+done85:
+
+done76:
+	MOVD  activation+208(FP), R6
+	CMP   $0, R6
+	BEQ   done93
+	MOVD  width+56(FP), R6
+	SUB   R2, R6, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	MUL   R6, R5, R6
+	ADD   R6<<2, R0, R7
+	FMOVQ F2, 512(R7)
+	FMOVQ F2, 528(R7)
+	FMOVQ F2, 544(R7)
+	MOVD  activation+208(FP), R7
+	CMP   $6, R7
+	BGT   done95
+	CMP   $3, R7
+	BGT   done97
+	CMP   $2, R7
+	BGT   done99
+	CMP   $1, R7
+	BGT   done101
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVWU q+220(FP), R7
+	VDUP  R7, V17.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done102
+
+loop103:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F18
+	FMOVQ 528(R8), F19
+	WORD  $0x4e32f612 // fmax v18.4s, v16.4s, v18.4s
+	WORD  $0x4e33f613 // fmax v19.4s, v16.4s, v19.4s
+	WORD  $0x4eb2f632 // fmin v18.4s, v17.4s, v18.4s
+	WORD  $0x4eb3f633 // fmin v19.4s, v17.4s, v19.4s
+	FMOVQ F18, 512(R8)
+	FMOVQ F19, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop103
+
+done102:
+	JMP   done100
+
+done101:
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done104
+
+loop105:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F17
+	FMOVQ 528(R8), F18
+	WORD  $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
+	WORD  $0x6e30de34 // fmul v20.4s, v17.4s, v16.4s
+	WORD  $0x6eb2e455 // fcmgt v21.4s, v2.4s, v18.4s
+	WORD  $0x6e30de56 // fmul v22.4s, v18.4s, v16.4s
+	WORD  $0x6e711e93 // bsl v19.16b, v20.16b, v17.16b
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	FMOVQ F19, 512(R8)
+	FMOVQ F21, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop105
+
+done104:
+
+done100:
+	JMP   done98
+
+done99:
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVWU q+220(FP), R7
+	VDUP  R7, V17.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done106
+
+loop107:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F18
+	FMOVQ 528(R8), F19
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD  $0x4e34f453 // fmax v19.4s, v2.4s, v20.4s
+	WORD  $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F18, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop107
+
+done106:
+
+done98:
+	JMP   done96
+
+done97:
+	CMP   $5, R7
+	BGT   done109
+	CMP   $4, R7
+	BGT   done111
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done112
+
+loop113:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	MOVD  $table_4786241ef8<>(SB), R9
+	FMOVQ (R9), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4e34f453 // fmax v19.4s, v2.4s, v20.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop113
+
+done112:
+	JMP   done110
+
+done111:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done114
+
+loop115:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	FMOVQ 560(R8), F19
+	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD  $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD  $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
+	WORD  $0x4eb1f5d1 // fmin v17.4s, v14.4s, v17.4s
+	WORD  $0x4eb2f5d2 // fmin v18.4s, v14.4s, v18.4s
+	WORD  $0x4eb3f5d3 // fmin v19.4s, v14.4s, v19.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	WORD  $0x4e31f4f1 // fmax v17.4s, v7.4s, v17.4s
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3acd12 // fmla v18.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	FMOVQ 512(R8), F19
+	FMOVQ 528(R8), F20
+	FMOVQ 544(R8), F21
+	FMOVQ 560(R8), F22
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD  $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD  $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F16, 528(R8)
+	FMOVQ F17, 544(R8)
+	FMOVQ F18, 560(R8)
+	ADD   $16, R7, R7
+	CMP   R6, R7
+	BLT   loop115
+
+done114:
+
+done110:
+	JMP   done108
+
+done109:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done116
+
+loop117:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	WORD  $0x4ea31e12 // orr v18.16b, v16.16b, v3.16b
+	WORD  $0x4ea31e33 // orr v19.16b, v17.16b, v3.16b
+	MOVD  $table_3a82da0cc4<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_0adfaaf033<>(SB), R9
+	FMOVQ (R9), F21
+	WORD  $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
+	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	MOVD  $table_77f116e469<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e21ce55 // fmla v21.4s, v18.4s, v1.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e21ce76 // fmla v22.4s, v19.4s, v1.4s
+	WORD  $0x4eb4d6b7 // fsub v23.4s, v21.4s, v20.4s
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x6f3f06b8 // ushr v24.4s, v21.4s, #1
+	WORD  $0x6f3f06d9 // ushr v25.4s, v22.4s, #1
+	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
+	WORD  $0x6eb986d6 // sub v22.4s, v22.4s, v25.4s
+	WORD  $0x4eadcef2 // fmls v18.4s, v23.4s, v13.4s
+	WORD  $0x4eadce93 // fmls v19.4s, v20.4s, v13.4s
+	WORD  $0x4eafcef2 // fmls v18.4s, v23.4s, v15.4s
+	WORD  $0x4eafce93 // fmls v19.4s, v20.4s, v15.4s
+	MOVD  $table_6c067f9878<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_57fe6d802d<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e32ce9a // fmla v26.4s, v20.4s, v18.4s
+	WORD  $0x4e33ce97 // fmla v23.4s, v20.4s, v19.4s
+	MOVD  $table_3374b2222d<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
+	WORD  $0x4e33cef4 // fmla v20.4s, v23.4s, v19.4s
+	MOVD  $table_f48be424de<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	WORD  $0x4e33ce97 // fmla v23.4s, v20.4s, v19.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
+	WORD  $0x4e33cef4 // fmla v20.4s, v23.4s, v19.4s
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e33ce9a // fmla v26.4s, v20.4s, v19.4s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e32cef4 // fmla v20.4s, v23.4s, v18.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	WORD  $0x4f375713 // shl v19.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
+	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
+	WORD  $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
+	WORD  $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
+	WORD  $0x6e601e51 // bsl v17.16b, v18.16b, v0.16b
+	WORD  $0x4e33d413 // fadd v19.4s, v0.4s, v19.4s
+	WORD  $0x4e32d412 // fadd v18.4s, v0.4s, v18.4s
+	WORD  $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
+	WORD  $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop117
+
+done116:
+
+done108:
+
+done96:
+	JMP   done94
+
+done95:
+	CMP   $9, R7
+	BGT   done119
+	CMP   $8, R7
+	BGT   done121
+	CMP   $7, R7
+	BGT   done123
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done124
+
+loop125:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	MOVD  $table_27c8a5aabc<>(SB), R9
+	FMOVQ (R9), F18
+	WORD  $0x4e2c1e13 // and v19.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e34 // and v20.16b, v17.16b, v12.16b
+	WORD  $0x4eb3f653 // fmin v19.4s, v18.4s, v19.4s
+	WORD  $0x4eb4f652 // fmin v18.4s, v18.4s, v20.4s
+	MOVD  $table_668e2f643a<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_b777df2ddf<>(SB), R9
+	FMOVQ (R9), F21
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	WORD  $0x4eb4d6d5 // fsub v21.4s, v22.4s, v20.4s
+	WORD  $0x4eb4d6f4 // fsub v20.4s, v23.4s, v20.4s
+	MOVD  $table_35e2542cb0<>(SB), R9
+	FMOVQ (R9), F24
+	WORD  $0x4eb8ceb3 // fmls v19.4s, v21.4s, v24.4s
+	WORD  $0x4eb8ce92 // fmls v18.4s, v20.4s, v24.4s
+	WORD  $0x4f3756d4 // shl v20.4s, v22.4s, #23
+	WORD  $0x4f3756f5 // shl v21.4s, v23.4s, #23
+	WORD  $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
+	MOVD  $table_f8c25ab9be<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD  $table_a1d5c00970<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e37cf36 // fmla v22.4s, v25.4s, v23.4s
+	WORD  $0x4e33d717 // fadd v23.4s, v24.4s, v19.4s
+	WORD  $0x4e32d6d9 // fadd v25.4s, v22.4s, v18.4s
+	WORD  $0x4e37ce93 // fmla v19.4s, v20.4s, v23.4s
+	WORD  $0x4e39ceb2 // fmla v18.4s, v21.4s, v25.4s
+	WORD  $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
+	WORD  $0x4e39ceb6 // fmla v22.4s, v21.4s, v25.4s
+	WORD  $0x6e38fe73 // fdiv v19.4s, v19.4s, v24.4s
+	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD  $0x4e231e10 // and v16.16b, v16.16b, v3.16b
+	WORD  $0x4e231e31 // and v17.16b, v17.16b, v3.16b
+	WORD  $0x4eb01e70 // orr v16.16b, v19.16b, v16.16b
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop125
+
+done124:
+	JMP   done122
+
+done123:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done126
+
+loop127:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	MOVD  $table_332bcbbe6c<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	MOVD  $table_2b11a2cee0<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	WORD  $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
+	WORD  $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD  $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
+	WORD  $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
+	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
+	MOVD  $table_cb6074ecc5<>(SB), R9
+	FMOVQ (R9), F19
+	MOVD  $table_6955e71966<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e30ce75 // fmla v21.4s, v19.4s, v16.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e31ce76 // fmla v22.4s, v19.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_99b4ff03ca<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	MOVD  $table_6e5d275dce<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_164083751b<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	MOVD  $table_36912df0ba<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_bdf98fad32<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	MOVD  $table_b188945ec8<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_fb69e030b5<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD  $0x4e37ce10 // fmla v16.4s, v16.4s, v23.4s
+	WORD  $0x4e35ce31 // fmla v17.4s, v17.4s, v21.4s
+	WORD  $0x4e33ce52 // fmla v18.4s, v18.4s, v19.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e21ce13 // fmla v19.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce34 // fmla v20.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce55 // fmla v21.4s, v18.4s, v1.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb9ced0 // fmls v16.4s, v22.4s, v25.4s
+	WORD  $0x4eb9cef1 // fmls v17.4s, v23.4s, v25.4s
+	WORD  $0x4eb9cf12 // fmls v18.4s, v24.4s, v25.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	MOVD  $table_2772800831<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD  $table_67232aa685<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e31ced9 // fmla v25.4s, v22.4s, v17.4s
+	WORD  $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	MOVD  $table_f2ed1511aa<>(SB), R9
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e30cf1a // fmla v26.4s, v24.4s, v16.4s
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	WORD  $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	MOVD  $table_f44d9a20bd<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e31cf1a // fmla v26.4s, v24.4s, v17.4s
+	WORD  $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	MOVD  $table_f27847fbc6<>(SB), R9
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	WORD  $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	WORD  $0x6e30de77 // fmul v23.4s, v19.4s, v16.4s
+	WORD  $0x6e31de9a // fmul v26.4s, v20.4s, v17.4s
+	WORD  $0x6e32debb // fmul v27.4s, v21.4s, v18.4s
+	WORD  $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
+	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD  $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
+	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD  $0x6e30def0 // fmul v16.4s, v23.4s, v16.4s
+	WORD  $0x6e31df51 // fmul v17.4s, v26.4s, v17.4s
+	WORD  $0x6e32df72 // fmul v18.4s, v27.4s, v18.4s
+	WORD  $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
+	WORD  $0x4e39ce34 // fmla v20.4s, v17.4s, v25.4s
+	WORD  $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	WORD  $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s
+	WORD  $0x6e25de31 // fmul v17.4s, v17.4s, v5.4s
+	WORD  $0x6e25de52 // fmul v18.4s, v18.4s, v5.4s
+	WORD  $0x4e2c1e16 // and v22.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e37 // and v23.16b, v17.16b, v12.16b
+	WORD  $0x4e2c1e58 // and v24.16b, v18.16b, v12.16b
+	WORD  $0x4eb3ced0 // fmls v16.4s, v22.4s, v19.4s
+	WORD  $0x4eb4cef1 // fmls v17.4s, v23.4s, v20.4s
+	WORD  $0x4eb5cf12 // fmls v18.4s, v24.4s, v21.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	FMOVQ F18, 544(R8)
+	ADD   $12, R7, R7
+	CMP   R6, R7
+	BLT   loop127
+
+done126:
+
+done122:
+	JMP   done120
+
+done121:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done128
+
+loop129:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	FMOVQ 560(R8), F19
+	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD  $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD  $0x6e33de77 // fmul v23.4s, v19.4s, v19.4s
+	MOVD  $table_5b67cf44b2<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD  $table_87fad35653<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e34cf1a // fmla v26.4s, v24.4s, v20.4s
+	VMOV  V25.B16, V20.B16
+	WORD  $0x4e35cf14 // fmla v20.4s, v24.4s, v21.4s
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	WORD  $0x6e30df50 // fmul v16.4s, v26.4s, v16.4s
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32deb2 // fmul v18.4s, v21.4s, v18.4s
+	WORD  $0x6e33df33 // fmul v19.4s, v25.4s, v19.4s
+	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
+	WORD  $0x4eb1f5d1 // fmin v17.4s, v14.4s, v17.4s
+	WORD  $0x4eb2f5d2 // fmin v18.4s, v14.4s, v18.4s
+	WORD  $0x4eb3f5d3 // fmin v19.4s, v14.4s, v19.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	WORD  $0x4e31f4f1 // fmax v17.4s, v7.4s, v17.4s
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3acd12 // fmla v18.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	FMOVQ 512(R8), F19
+	FMOVQ 528(R8), F20
+	FMOVQ 544(R8), F21
+	FMOVQ 560(R8), F22
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD  $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD  $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F16, 528(R8)
+	FMOVQ F17, 544(R8)
+	FMOVQ F18, 560(R8)
+	ADD   $16, R7, R7
+	CMP   R6, R7
+	BLT   loop129
+
+done128:
+
+done120:
+	JMP   done118
+
+done119:
+	CMP   $11, R7
+	BGT   done131
+	CMP   $10, R7
+	BGT   done133
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done134
+
+loop135:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F17
+	FMOVQ 528(R8), F18
+	WORD  $0x6ea2e633 // fcmgt v19.4s, v17.4s, v2.4s
+	MOVD  $table_6b6be67316<>(SB), R9
+	FMOVQ (R9), F20
+	WORD  $0x6ea2e655 // fcmgt v21.4s, v18.4s, v2.4s
+	MOVD  $table_4f97207949<>(SB), R9
+	FMOVQ (R9), F22
+	WORD  $0x4e31f6d7 // fmax v23.4s, v22.4s, v17.4s
+	WORD  $0x4e32f6d6 // fmax v22.4s, v22.4s, v18.4s
+	WORD  $0x4eb7f697 // fmin v23.4s, v20.4s, v23.4s
+	WORD  $0x4eb6f694 // fmin v20.4s, v20.4s, v22.4s
+	MOVD  $table_668e2f643a<>(SB), R9
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e21cef8 // fmla v24.4s, v23.4s, v1.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e21ce99 // fmla v25.4s, v20.4s, v1.4s
+	WORD  $0x4eb6d71a // fsub v26.4s, v24.4s, v22.4s
+	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
+	WORD  $0x4eadcf57 // fmls v23.4s, v26.4s, v13.4s
+	WORD  $0x4eadced4 // fmls v20.4s, v22.4s, v13.4s
+	WORD  $0x4eafcf57 // fmls v23.4s, v26.4s, v15.4s
+	WORD  $0x4eafced4 // fmls v20.4s, v22.4s, v15.4s
+	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	MOVD  $table_2772800831<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD  $table_67232aa685<>(SB), R9
+	FMOVQ (R9), F26
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	MOVD  $table_f2ed1511aa<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V28.B16
+	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	MOVD  $table_f44d9a20bd<>(SB), R9
+	FMOVQ (R9), F26
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	MOVD  $table_f27847fbc6<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V28.B16
+	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	WORD  $0x6e37deda // fmul v26.4s, v22.4s, v23.4s
+	WORD  $0x6e34df1b // fmul v27.4s, v24.4s, v20.4s
+	WORD  $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD  $0x4ea5d718 // fsub v24.4s, v24.4s, v5.4s
+	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
+	WORD  $0x6e34df74 // fmul v20.4s, v27.4s, v20.4s
+	WORD  $0x4e3ccef6 // fmla v22.4s, v23.4s, v28.4s
+	WORD  $0x4e39ce98 // fmla v24.4s, v20.4s, v25.4s
+	WORD  $0x4e2c1e34 // and v20.16b, v17.16b, v12.16b
+	WORD  $0x4e2c1e57 // and v23.16b, v18.16b, v12.16b
+	MOVD  $table_f151ade596<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x6eb4e734 // fcmgt v20.4s, v25.4s, v20.4s
+	WORD  $0x4e36d6d6 // fadd v22.4s, v22.4s, v22.4s
+	WORD  $0x6eb7e737 // fcmgt v23.4s, v25.4s, v23.4s
+	WORD  $0x4e38d718 // fadd v24.4s, v24.4s, v24.4s
+	WORD  $0x6e761e34 // bsl v20.16b, v17.16b, v22.16b
+	WORD  $0x6e781e57 // bsl v23.16b, v18.16b, v24.16b
+	WORD  $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
+	WORD  $0x6e30def6 // fmul v22.4s, v23.4s, v16.4s
+	WORD  $0x6e741e33 // bsl v19.16b, v17.16b, v20.16b
+	WORD  $0x6e761e55 // bsl v21.16b, v18.16b, v22.16b
+	FMOVQ F19, 512(R8)
+	FMOVQ F21, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop135
+
+done134:
+	JMP   done132
+
+done133:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done136
+
+loop137:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	WORD  $0x4e2c1e12 // and v18.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e33 // and v19.16b, v17.16b, v12.16b
+	WORD  $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce54 // fmla v20.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce75 // fmla v21.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b7 // fsub v23.4s, v21.4s, v4.4s
+	WORD  $0x4ea1ce56 // fmls v22.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce77 // fmls v23.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e36cd12 // fmla v18.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e37cd13 // fmla v19.4s, v8.4s, v23.4s
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x6e33df13 // fmul v19.4s, v24.4s, v19.4s
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x4e20d674 // fadd v20.4s, v19.4s, v0.4s
+	WORD  $0x4e20d655 // fadd v21.4s, v18.4s, v0.4s
+	MOVD  $table_332bcbbe6c<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD  $table_e4982c16bb<>(SB), R9
+	FMOVQ (R9), F23
+	WORD  $0x4eb78698 // add v24.4s, v20.4s, v23.4s
+	WORD  $0x4eb786b7 // add v23.4s, v21.4s, v23.4s
+	MOVD  $table_1a198ab2b4<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4e391f1a // and v26.16b, v24.16b, v25.16b
+	WORD  $0x4e391ef9 // and v25.16b, v23.16b, v25.16b
+	WORD  $0x4eb6875a // add v26.4s, v26.4s, v22.4s
+	WORD  $0x4eb68736 // add v22.4s, v25.4s, v22.4s
+	WORD  $0x6f290718 // ushr v24.4s, v24.4s, #23
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb91f18 // orr v24.16b, v24.16b, v25.16b
+	WORD  $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
+	MOVD  $table_f392e1881c<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD  $0x4eb9d6f7 // fsub v23.4s, v23.4s, v25.4s
+	WORD  $0x6eba8694 // sub v20.4s, v20.4s, v26.4s
+	WORD  $0x6eb686b5 // sub v21.4s, v21.4s, v22.4s
+	WORD  $0x6eb48676 // sub v22.4s, v19.4s, v20.4s
+	WORD  $0x6eb58659 // sub v25.4s, v18.4s, v21.4s
+	WORD  $0x6eb48414 // sub v20.4s, v0.4s, v20.4s
+	WORD  $0x6eb58415 // sub v21.4s, v0.4s, v21.4s
+	WORD  $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD  $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
+	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD  $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
+	WORD  $0x6e2fdf16 // fmul v22.4s, v24.4s, v15.4s
+	WORD  $0x6e2fdef9 // fmul v25.4s, v23.4s, v15.4s
+	WORD  $0x6e34de9a // fmul v26.4s, v20.4s, v20.4s
+	WORD  $0x6e35debb // fmul v27.4s, v21.4s, v21.4s
+	MOVD  $table_a6c446a552<>(SB), R9
+	FMOVQ (R9), F28
+	MOVD  $table_280c1b80bb<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cf9e // fmla v30.4s, v28.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_af80ebd0e0<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	MOVD  $table_a02de0527e<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_88fb017f70<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	MOVD  $table_dcd77d70ef<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_253e1accb8<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD  $0x4e3fcf56 // fmla v22.4s, v26.4s, v31.4s
+	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
+	WORD  $0x4e2dcf14 // fmla v20.4s, v24.4s, v13.4s
+	WORD  $0x4e2dcef5 // fmla v21.4s, v23.4s, v13.4s
+	WORD  $0x4e231e73 // and v19.16b, v19.16b, v3.16b
+	WORD  $0x4e231e52 // and v18.16b, v18.16b, v3.16b
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+	WORD  $0x4eb21eb2 // orr v18.16b, v21.16b, v18.16b
+	WORD  $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD  $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
+	WORD  $0x4e30d670 // fadd v16.4s, v19.4s, v16.4s
+	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop137
+
+done136:
+
+done132:
+	JMP   done130
+
+done131:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done138
+
+loop139:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	MOVD  $table_529ed9e457<>(SB), R9
+	FMOVQ (R9), F18
+	WORD  $0x4eb0f653 // fmin v19.4s, v18.4s, v16.4s
+	WORD  $0x4eb1f652 // fmin v18.4s, v18.4s, v17.4s
+	MOVD  $table_3a82da0cc4<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_0adfaaf033<>(SB), R9
+	FMOVQ (R9), F21
+	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
+	WORD  $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
+	MOVD  $table_77f116e469<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e21ce75 // fmla v21.4s, v19.4s, v1.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	WORD  $0x4eb4d6b7 // fsub v23.4s, v21.4s, v20.4s
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x6f3f06b8 // ushr v24.4s, v21.4s, #1
+	WORD  $0x6f3f06d9 // ushr v25.4s, v22.4s, #1
+	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
+	WORD  $0x6eb986d6 // sub v22.4s, v22.4s, v25.4s
+	WORD  $0x4eadcef3 // fmls v19.4s, v23.4s, v13.4s
+	WORD  $0x4eadce92 // fmls v18.4s, v20.4s, v13.4s
+	WORD  $0x4eafcef3 // fmls v19.4s, v23.4s, v15.4s
+	WORD  $0x4eafce92 // fmls v18.4s, v20.4s, v15.4s
+	MOVD  $table_6c067f9878<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_57fe6d802d<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e33ce9a // fmla v26.4s, v20.4s, v19.4s
+	WORD  $0x4e32ce97 // fmla v23.4s, v20.4s, v18.4s
+	MOVD  $table_3374b2222d<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e33cf5b // fmla v27.4s, v26.4s, v19.4s
+	WORD  $0x4e32cef4 // fmla v20.4s, v23.4s, v18.4s
+	MOVD  $table_f48be424de<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD  $0x4e32ce97 // fmla v23.4s, v20.4s, v18.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e33cf5b // fmla v27.4s, v26.4s, v19.4s
+	WORD  $0x4e32cef4 // fmla v20.4s, v23.4s, v18.4s
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e33cf77 // fmla v23.4s, v27.4s, v19.4s
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e32ce9a // fmla v26.4s, v20.4s, v18.4s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e33cef4 // fmla v20.4s, v23.4s, v19.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e32cf53 // fmla v19.4s, v26.4s, v18.4s
+	WORD  $0x4f375712 // shl v18.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+	WORD  $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R9
+	FMOVQ (R9), F20
+	WORD  $0x4e34d655 // fadd v21.4s, v18.4s, v20.4s
+	WORD  $0x4e34d674 // fadd v20.4s, v19.4s, v20.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R9
+	FMOVQ (R9), F20
+	WORD  $0x4e34d655 // fadd v21.4s, v18.4s, v20.4s
+	WORD  $0x4e34d674 // fadd v20.4s, v19.4s, v20.4s
+	WORD  $0x6e35fe52 // fdiv v18.4s, v18.4s, v21.4s
+	WORD  $0x6e34fe73 // fdiv v19.4s, v19.4s, v20.4s
+	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop139
+
+done138:
+
+done130:
+
+done118:
+
+done94:
+
+done93:
+	MOVD  dstStride+96(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  pitch+64(FP), R8
+	MUL   R8, R4, R8
+	ADD   R2, R8, R8
+	MUL   R6, R8, R8
+	ADD   R3, R8, R8
+	ADD   R8<<0, R7, R7
+	MOVWU gain+224(FP), R8
+	VDUP  R8, V16.S4
+	MOVWU lo+228(FP), R8
+	VDUP  R8, V17.S4
+	MOVWU hi+232(FP), R8
+	VDUP  R8, V18.S4
+	MOVD  cols+88(FP), R8
+	SUB   R3, R8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
+	CSEL  LT, R8, R9, R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	BGT   done140
+
+loop141:
+	MOVD  width+56(FP), R11
+	SUB   R2, R11, R11
+	MOVD  $2, R12
+	CMP   $2, R11
+	CSEL  LT, R11, R12, R11
+	ADD   R9<<2, R0, R12
+	ADD   $512, R12, R12
+	ADD   R9<<0, R7, R13
+
+loop142:
+	WORD  $0x4e21aa33 // fcvtns v19.4s, v17.4s
+	FMOVQ 0(R12), F20
+	WORD  $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
+	WORD  $0x6eb1e695 // fcmgt v21.4s, v20.4s, v17.4s
+	WORD  $0x6e711e95 // bsl v21.16b, v20.16b, v17.16b
+	WORD  $0x4eb2f6b4 // fmin v20.4s, v21.4s, v18.4s
+	WORD  $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD  $0x6eb38693 // sub v19.4s, v20.4s, v19.4s
+	WORD  $0x0e612a73 // xtn v19.4h, v19.4s
+	WORD  $0x0e212a73 // xtn v19.8b, v19.8h
+	MOVBU least+236(FP), R14
+	VDUP  R14, V20.B16
+	WORD  $0x4e348673 // add v19.16b, v19.16b, v20.16b
+	FMOVS F19, 0(R13)
+	ADD   R5<<2, R12, R12
+	ADD   R6<<0, R13, R13
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop142
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop141
+
+done140:
+	CMP   R8, R9
+	BGE   done143
+	SUB   R9, R8, R8
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R9<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R9<<0, R7, R7
+
+loop144:
+	WORD  $0x4e21aa33 // fcvtns v19.4s, v17.4s
+	FMOVQ 0(R11), F20
+	WORD  $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
+	WORD  $0x6eb1e695 // fcmgt v21.4s, v20.4s, v17.4s
+	WORD  $0x6e711e95 // bsl v21.16b, v20.16b, v17.16b
+	WORD  $0x4eb2f6b4 // fmin v20.4s, v21.4s, v18.4s
+	WORD  $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD  $0x6eb38693 // sub v19.4s, v20.4s, v19.4s
+	WORD  $0x0e612a73 // xtn v19.4h, v19.4s
+	WORD  $0x0e212a73 // xtn v19.8b, v19.8h
+	MOVBU least+236(FP), R9
+	VDUP  R9, V20.B16
+	WORD  $0x4e348673 // add v19.16b, v19.16b, v20.16b
+	MOVD  R7, R9
+	TST   $2, R8
+	BEQ   done145
+	VST1  V19.H[0], (R9)
+	WORD  $0x6e021273 // ext v19.16b, v19.16b, v2.16b, #2
+	ADD   $2, R9, R9
+
+done145:
+	TST   $1, R8
+	BEQ   done146
+	VST1  V19.B[0], (R9)
+
+done146:
+	ADD   R5<<2, R11, R11
+	ADD   R6<<0, R7, R7
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop144
+
+done143:
+
+done9:
+	ADD   $1, R4, R4
+	MOVD  height+48(FP), R5
+	CMP   R5, R4
+	BLT   loop8
+
+done7:
+	ADD   $16, R3, R3
+	MOVD  cols+88(FP), R4
+	CMP   R4, R3
+	BLT   loop4
+
+done3:
+	MOVD  tileStride+72(FP), R3
+	ADD   R3<<2, R1, R1
+	ADD   $2, R2, R2
+	MOVD  width+56(FP), R3
+	CMP   R3, R2
+	BLT   loop2
+
+done1:
+	RET
+
+// func QuantizedWinogradOutputF32NEON(dst []float32, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+TEXT ·QuantizedWinogradOutputF32NEON(SB), $704-237
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  sums_base+24(FP), R1
+	MOVD  $0, R2
+	MOVD  width+56(FP), R3
+	CMP   R3, R2
+	BGE   done1
+	MOVD  $table_f6bb1294da<>(SB), R3
+	FMOVQ (R3), F0
+	MOVD  $table_16e5acc3b6<>(SB), R3
+	FMOVQ (R3), F1
+	VMOVI $0, V2.B16
+	MOVD  $table_df14177347<>(SB), R3
+	FMOVQ (R3), F3
+	MOVD  $table_b1e6985c0c<>(SB), R3
+	FMOVQ (R3), F4
+	MOVD  $table_1dc5c8e021<>(SB), R3
+	FMOVQ (R3), F5
+	MOVD  $table_d7accf65d6<>(SB), R3
+	FMOVQ (R3), F6
+	MOVD  $table_78a45234b8<>(SB), R3
+	FMOVQ (R3), F7
+	MOVD  $table_b49c75a7cc<>(SB), R3
+	FMOVQ (R3), F8
+	MOVD  $table_3aceb31091<>(SB), R3
+	FMOVQ (R3), F9
+	MOVD  $table_40b4846c00<>(SB), R3
+	FMOVQ (R3), F10
+	MOVD  $table_f9067f660a<>(SB), R3
+	FMOVQ (R3), F11
+	MOVD  $table_c66856d362<>(SB), R3
+	FMOVQ (R3), F12
+	MOVD  $table_5b058a4582<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_b6b7c7b389<>(SB), R3
+	FMOVQ (R3), F14
+	MOVD  $table_332f37df13<>(SB), R3
+	FMOVQ (R3), F15
+
+loop2:
+	MOVD  $0, R3
+	MOVD  cols+88(FP), R4
+	CMP   R4, R3
+	BGE   done3
+
+loop4:
+	ADD   R3<<2, R1, R4
+	MOVD  pointStride+80(FP), R5
+	LSL   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $64, R7
+	BGE   done5
+
+loop6:
+	ADD   R6<<2, R4, R8
+	ADD   R6<<2, R8, R9
+	FMOVQ 0(R8), F16
+	FMOVQ 0(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	ADD   R6<<2, R9, R10
+	FMOVQ 0(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	ADD   R7<<2, R0, R11
+	FMOVQ F17, 0(R11)
+	FMOVQ F16, 256(R11)
+	FMOVQ 16(R8), F16
+	FMOVQ 16(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 16(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 16(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ F17, 16(R11)
+	FMOVQ F16, 272(R11)
+	FMOVQ 32(R8), F16
+	FMOVQ 32(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 32(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 32(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ F17, 32(R11)
+	FMOVQ F16, 288(R11)
+	FMOVQ 48(R8), F16
+	FMOVQ 48(R9), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 48(R4), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 48(R10), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ F17, 48(R11)
+	FMOVQ F16, 304(R11)
+	ADD   R5<<2, R4, R4
+	ADD   $16, R7, R7
+	CMP   $64, R7
+	BLT   loop6
+
+done5:
+	MOVD  $0, R4
+	MOVD  height+48(FP), R5
+	CMP   R5, R4
+	BGE   done7
+
+loop8:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $12, R5
+	BGT   done11
+	CMP   $8, R5
+	BGT   done13
+	CMP   $4, R5
+	BGT   done15
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done16
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+
+done16:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $4, R5
+	BLT   done17
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done18
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+
+done18:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done19
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F18
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	CMP   $1, R7
+	BEQ   done20
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F18
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+
+done20:
+
+done19:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done21
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done22
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done24
+	CMP   $1, R5
+	BGT   done26
+	MOVWU p+216(FP), R5
+	VDUP  R5, V18.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V19.S4
+	WORD  $0x4e31f651 // fmax v17.4s, v18.4s, v17.4s
+	WORD  $0x4eb1f671 // fmin v17.4s, v19.4s, v17.4s
+	WORD  $0x4e30f650 // fmax v16.4s, v18.4s, v16.4s
+	WORD  $0x4eb0f670 // fmin v16.4s, v19.4s, v16.4s
+	JMP   done25
+
+done26:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V18.S4
+	WORD  $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
+	WORD  $0x6e32de34 // fmul v20.4s, v17.4s, v18.4s
+	WORD  $0x6e711e93 // bsl v19.16b, v20.16b, v17.16b
+	VMOV  V19.B16, V17.B16
+	WORD  $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
+	WORD  $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
+	WORD  $0x6e701e53 // bsl v19.16b, v18.16b, v16.16b
+	VMOV  V19.B16, V16.B16
+
+done25:
+	JMP   done23
+
+done24:
+	CMP   $3, R5
+	BGT   done28
+	MOVWU p+216(FP), R5
+	VDUP  R5, V18.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V19.S4
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	WORD  $0x4e34f451 // fmax v17.4s, v2.4s, v20.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	WORD  $0x4e33f450 // fmax v16.4s, v2.4s, v19.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	JMP   done27
+
+done28:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce33 // fmla v19.4s, v17.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+
+done27:
+
+done23:
+
+done22:
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F17, 0(R6)
+	CMP   $1, R7
+	BEQ   done29
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+
+done29:
+	JMP   done9
+
+done21:
+
+done17:
+	FMOVQ F17, 512(R0)
+	FMOVQ F16, 528(R0)
+	JMP   done14
+
+done15:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ 80(R5), F18
+	FMOVQ 144(R5), F19
+	WORD  $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ 208(R5), F20
+	WORD  $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0673 // sshr v19.4s, v19.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	WORD  $0x4f3e0652 // sshr v18.4s, v18.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done30
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	WORD  $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	WORD  $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD  $0x4eb48610 // add v16.4s, v16.4s, v20.4s
+	WORD  $0x4eb58652 // add v18.4s, v18.4s, v21.4s
+
+done30:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $8, R5
+	BLT   done31
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done32
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F20
+	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	FMOVQ 16(R5), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+
+done32:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done33
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F20
+	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	FMOVQ 16(R6), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	CMP   $1, R7
+	BEQ   done34
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F20
+	WORD  $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	FMOVQ 16(R5), F20
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+
+done34:
+
+done33:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done35
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done36
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done38
+	CMP   $1, R5
+	BGT   done40
+	MOVWU p+216(FP), R5
+	VDUP  R5, V20.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V21.S4
+	WORD  $0x4e31f691 // fmax v17.4s, v20.4s, v17.4s
+	WORD  $0x4eb1f6b1 // fmin v17.4s, v21.4s, v17.4s
+	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
+	WORD  $0x4eb3f6b3 // fmin v19.4s, v21.4s, v19.4s
+	WORD  $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
+	WORD  $0x4eb0f6b0 // fmin v16.4s, v21.4s, v16.4s
+	WORD  $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb2f6b2 // fmin v18.4s, v21.4s, v18.4s
+	JMP   done39
+
+done40:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V20.S4
+	WORD  $0x6eb1e455 // fcmgt v21.4s, v2.4s, v17.4s
+	WORD  $0x6e34de36 // fmul v22.4s, v17.4s, v20.4s
+	WORD  $0x6e711ed5 // bsl v21.16b, v22.16b, v17.16b
+	VMOV  V21.B16, V17.B16
+	WORD  $0x6eb3e455 // fcmgt v21.4s, v2.4s, v19.4s
+	WORD  $0x6e34de76 // fmul v22.4s, v19.4s, v20.4s
+	WORD  $0x6e731ed5 // bsl v21.16b, v22.16b, v19.16b
+	VMOV  V21.B16, V19.B16
+	WORD  $0x6eb0e455 // fcmgt v21.4s, v2.4s, v16.4s
+	WORD  $0x6e34de16 // fmul v22.4s, v16.4s, v20.4s
+	WORD  $0x6e701ed5 // bsl v21.16b, v22.16b, v16.16b
+	VMOV  V21.B16, V16.B16
+	WORD  $0x6eb2e455 // fcmgt v21.4s, v2.4s, v18.4s
+	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
+	WORD  $0x6e721e95 // bsl v21.16b, v20.16b, v18.16b
+	VMOV  V21.B16, V18.B16
+
+done39:
+	JMP   done37
+
+done38:
+	CMP   $3, R5
+	BGT   done42
+	MOVWU p+216(FP), R5
+	VDUP  R5, V20.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V21.S4
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	WORD  $0x4e36f451 // fmax v17.4s, v2.4s, v22.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e34ce76 // fmla v22.4s, v19.4s, v20.4s
+	WORD  $0x4e36f453 // fmax v19.4s, v2.4s, v22.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
+	WORD  $0x4e36f450 // fmax v16.4s, v2.4s, v22.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	WORD  $0x4e35f452 // fmax v18.4s, v2.4s, v21.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	JMP   done41
+
+done42:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce75 // fmla v21.4s, v19.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F20
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	WORD  $0x4e35f454 // fmax v20.4s, v2.4s, v21.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+
+done41:
+
+done37:
+
+done36:
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F17, 0(R6)
+	FMOVQ F19, 16(R6)
+	CMP   $1, R7
+	BEQ   done43
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F18, 16(R5)
+
+done43:
+	JMP   done9
+
+done35:
+
+done31:
+	FMOVQ F17, 512(R0)
+	FMOVQ F19, 528(R0)
+	FMOVQ F16, 544(R0)
+	FMOVQ F18, 560(R0)
+
+done14:
+	JMP   done12
+
+done13:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ 80(R5), F18
+	FMOVQ 144(R5), F19
+	WORD  $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ 208(R5), F20
+	WORD  $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	FMOVQ 96(R5), F20
+	FMOVQ 160(R5), F21
+	WORD  $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD  $0x6eb58694 // sub v20.4s, v20.4s, v21.4s
+	FMOVQ 32(R5), F21
+	WORD  $0x4eb586d5 // add v21.4s, v22.4s, v21.4s
+	FMOVQ 224(R5), F22
+	WORD  $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0673 // sshr v19.4s, v19.4s, #2
+	WORD  $0x4f3e06b5 // sshr v21.4s, v21.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	WORD  $0x4f3e0652 // sshr v18.4s, v18.4s, #2
+	WORD  $0x4f3e0694 // sshr v20.4s, v20.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done44
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F22
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	WORD  $0x4eb68631 // add v17.4s, v17.4s, v22.4s
+	WORD  $0x4eb78673 // add v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb886b5 // add v21.4s, v21.4s, v24.4s
+	WORD  $0x4eb68610 // add v16.4s, v16.4s, v22.4s
+	WORD  $0x4eb78652 // add v18.4s, v18.4s, v23.4s
+	WORD  $0x4eb88694 // add v20.4s, v20.4s, v24.4s
+
+done44:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F22
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD  $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $12, R5
+	BLT   done45
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done46
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F22
+	WORD  $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
+	WORD  $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	FMOVQ 16(R5), F22
+	WORD  $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	WORD  $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	FMOVQ 32(R5), F22
+	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	WORD  $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+
+done46:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done47
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F22
+	WORD  $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
+	FMOVQ 16(R6), F22
+	WORD  $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	FMOVQ 32(R6), F22
+	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	CMP   $1, R7
+	BEQ   done48
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F22
+	WORD  $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	FMOVQ 16(R5), F22
+	WORD  $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	FMOVQ 32(R5), F22
+	WORD  $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+
+done48:
+
+done47:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done49
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done50
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done52
+	CMP   $1, R5
+	BGT   done54
+	MOVWU p+216(FP), R5
+	VDUP  R5, V22.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V23.S4
+	WORD  $0x4e31f6d1 // fmax v17.4s, v22.4s, v17.4s
+	WORD  $0x4eb1f6f1 // fmin v17.4s, v23.4s, v17.4s
+	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
+	WORD  $0x4eb3f6f3 // fmin v19.4s, v23.4s, v19.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	WORD  $0x4eb5f6f5 // fmin v21.4s, v23.4s, v21.4s
+	WORD  $0x4e30f6d0 // fmax v16.4s, v22.4s, v16.4s
+	WORD  $0x4eb0f6f0 // fmin v16.4s, v23.4s, v16.4s
+	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
+	WORD  $0x4eb2f6f2 // fmin v18.4s, v23.4s, v18.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	WORD  $0x4eb4f6f4 // fmin v20.4s, v23.4s, v20.4s
+	JMP   done53
+
+done54:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V22.S4
+	WORD  $0x6eb1e457 // fcmgt v23.4s, v2.4s, v17.4s
+	WORD  $0x6e36de38 // fmul v24.4s, v17.4s, v22.4s
+	WORD  $0x6e711f17 // bsl v23.16b, v24.16b, v17.16b
+	VMOV  V23.B16, V17.B16
+	WORD  $0x6eb3e457 // fcmgt v23.4s, v2.4s, v19.4s
+	WORD  $0x6e36de78 // fmul v24.4s, v19.4s, v22.4s
+	WORD  $0x6e731f17 // bsl v23.16b, v24.16b, v19.16b
+	VMOV  V23.B16, V19.B16
+	WORD  $0x6eb5e457 // fcmgt v23.4s, v2.4s, v21.4s
+	WORD  $0x6e36deb8 // fmul v24.4s, v21.4s, v22.4s
+	WORD  $0x6e751f17 // bsl v23.16b, v24.16b, v21.16b
+	VMOV  V23.B16, V21.B16
+	WORD  $0x6eb0e457 // fcmgt v23.4s, v2.4s, v16.4s
+	WORD  $0x6e36de18 // fmul v24.4s, v16.4s, v22.4s
+	WORD  $0x6e701f17 // bsl v23.16b, v24.16b, v16.16b
+	VMOV  V23.B16, V16.B16
+	WORD  $0x6eb2e457 // fcmgt v23.4s, v2.4s, v18.4s
+	WORD  $0x6e36de58 // fmul v24.4s, v18.4s, v22.4s
+	WORD  $0x6e721f17 // bsl v23.16b, v24.16b, v18.16b
+	VMOV  V23.B16, V18.B16
+	WORD  $0x6eb4e457 // fcmgt v23.4s, v2.4s, v20.4s
+	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
+	WORD  $0x6e741ed7 // bsl v23.16b, v22.16b, v20.16b
+	VMOV  V23.B16, V20.B16
+
+done53:
+	JMP   done51
+
+done52:
+	CMP   $3, R5
+	BGT   done56
+	MOVWU p+216(FP), R5
+	VDUP  R5, V22.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V23.S4
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
+	WORD  $0x4e38f451 // fmax v17.4s, v2.4s, v24.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce78 // fmla v24.4s, v19.4s, v22.4s
+	WORD  $0x4e38f453 // fmax v19.4s, v2.4s, v24.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ceb8 // fmla v24.4s, v21.4s, v22.4s
+	WORD  $0x4e38f455 // fmax v21.4s, v2.4s, v24.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce18 // fmla v24.4s, v16.4s, v22.4s
+	WORD  $0x4e38f450 // fmax v16.4s, v2.4s, v24.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	WORD  $0x4e38f452 // fmax v18.4s, v2.4s, v24.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
+	WORD  $0x4e37f454 // fmax v20.4s, v2.4s, v23.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	JMP   done55
+
+done56:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce17 // fmla v23.4s, v16.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce57 // fmla v23.4s, v18.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
+	WORD  $0x4e37f456 // fmax v22.4s, v2.4s, v23.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
+
+done55:
+
+done51:
+
+done50:
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F17, 0(R6)
+	FMOVQ F19, 16(R6)
+	FMOVQ F21, 32(R6)
+	CMP   $1, R7
+	BEQ   done57
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F20, 32(R5)
+
+done57:
+	JMP   done9
+
+done49:
+
+done45:
+	FMOVQ F17, 512(R0)
+	FMOVQ F19, 528(R0)
+	FMOVQ F21, 544(R0)
+	FMOVQ F16, 560(R0)
+	FMOVQ F18, 576(R0)
+	FMOVQ F20, 592(R0)
+
+done12:
+	JMP   done10
+
+done11:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F16
+	FMOVQ 128(R5), F17
+	WORD  $0x4eb18612 // add v18.4s, v16.4s, v17.4s
+	WORD  $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	FMOVQ 0(R5), F17
+	WORD  $0x4eb18651 // add v17.4s, v18.4s, v17.4s
+	FMOVQ 192(R5), F18
+	WORD  $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	FMOVQ 80(R5), F18
+	FMOVQ 144(R5), F19
+	WORD  $0x4eb38654 // add v20.4s, v18.4s, v19.4s
+	WORD  $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ 208(R5), F20
+	WORD  $0x4eb48652 // add v18.4s, v18.4s, v20.4s
+	FMOVQ 96(R5), F20
+	FMOVQ 160(R5), F21
+	WORD  $0x4eb58696 // add v22.4s, v20.4s, v21.4s
+	WORD  $0x6eb58694 // sub v20.4s, v20.4s, v21.4s
+	FMOVQ 32(R5), F21
+	WORD  $0x4eb586d5 // add v21.4s, v22.4s, v21.4s
+	FMOVQ 224(R5), F22
+	WORD  $0x4eb68694 // add v20.4s, v20.4s, v22.4s
+	FMOVQ 112(R5), F22
+	FMOVQ 176(R5), F23
+	WORD  $0x4eb786d8 // add v24.4s, v22.4s, v23.4s
+	WORD  $0x6eb786d6 // sub v22.4s, v22.4s, v23.4s
+	FMOVQ 48(R5), F23
+	WORD  $0x4eb78717 // add v23.4s, v24.4s, v23.4s
+	FMOVQ 240(R5), F24
+	WORD  $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
+	WORD  $0x4f3e0631 // sshr v17.4s, v17.4s, #2
+	WORD  $0x4f3e0673 // sshr v19.4s, v19.4s, #2
+	WORD  $0x4f3e06b5 // sshr v21.4s, v21.4s, #2
+	WORD  $0x4f3e06f7 // sshr v23.4s, v23.4s, #2
+	WORD  $0x4f3e0610 // sshr v16.4s, v16.4s, #2
+	WORD  $0x4f3e0652 // sshr v18.4s, v18.4s, #2
+	WORD  $0x4f3e0694 // sshr v20.4s, v20.4s, #2
+	WORD  $0x4f3e06d6 // sshr v22.4s, v22.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done58
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD  $0x4eb88631 // add v17.4s, v17.4s, v24.4s
+	WORD  $0x4eb98673 // add v19.4s, v19.4s, v25.4s
+	WORD  $0x4eba86b5 // add v21.4s, v21.4s, v26.4s
+	WORD  $0x4ebb86f7 // add v23.4s, v23.4s, v27.4s
+	WORD  $0x4eb88610 // add v16.4s, v16.4s, v24.4s
+	WORD  $0x4eb98652 // add v18.4s, v18.4s, v25.4s
+	WORD  $0x4eba8694 // add v20.4s, v20.4s, v26.4s
+	WORD  $0x4ebb86d6 // add v22.4s, v22.4s, v27.4s
+
+done58:
+	MOVD  scales_base+128(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD  $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD  $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD  $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD  $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
+	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD  $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $16, R5
+	BLT   done59
+	MOVD  bias_len+160(FP), R5
+	CMP   $0, R5
+	BEQ   done60
+	MOVD  bias_base+152(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F24
+	WORD  $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD  $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 16(R5), F24
+	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD  $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 32(R5), F24
+	WORD  $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 48(R5), F24
+	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+
+done60:
+	MOVD  residual_len+184(FP), R5
+	CMP   $0, R5
+	BEQ   done61
+	MOVD  residualStride+200(FP), R5
+	MOVD  residual_base+176(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ 0(R6), F24
+	WORD  $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVQ 16(R6), F24
+	WORD  $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVQ 32(R6), F24
+	WORD  $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVQ 48(R6), F24
+	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	CMP   $1, R7
+	BEQ   done62
+	ADD   R5<<0, R6, R5
+	FMOVQ 0(R5), F24
+	WORD  $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 16(R5), F24
+	WORD  $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 32(R5), F24
+	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 48(R5), F24
+	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+
+done62:
+
+done61:
+	MOVD  activation+208(FP), R5
+	CMP   $4, R5
+	BGT   done63
+	MOVD  activation+208(FP), R5
+	CMP   $0, R5
+	BEQ   done64
+	MOVD  activation+208(FP), R5
+	CMP   $2, R5
+	BGT   done66
+	CMP   $1, R5
+	BGT   done68
+	MOVWU p+216(FP), R5
+	VDUP  R5, V24.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V25.S4
+	WORD  $0x4e31f711 // fmax v17.4s, v24.4s, v17.4s
+	WORD  $0x4eb1f731 // fmin v17.4s, v25.4s, v17.4s
+	WORD  $0x4e33f713 // fmax v19.4s, v24.4s, v19.4s
+	WORD  $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
+	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
+	WORD  $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
+	WORD  $0x4e37f717 // fmax v23.4s, v24.4s, v23.4s
+	WORD  $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
+	WORD  $0x4e30f710 // fmax v16.4s, v24.4s, v16.4s
+	WORD  $0x4eb0f730 // fmin v16.4s, v25.4s, v16.4s
+	WORD  $0x4e32f712 // fmax v18.4s, v24.4s, v18.4s
+	WORD  $0x4eb2f732 // fmin v18.4s, v25.4s, v18.4s
+	WORD  $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
+	WORD  $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
+	WORD  $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
+	WORD  $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
+	JMP   done67
+
+done68:
+	MOVWU p+216(FP), R5
+	VDUP  R5, V24.S4
+	WORD  $0x6eb1e459 // fcmgt v25.4s, v2.4s, v17.4s
+	WORD  $0x6e38de3a // fmul v26.4s, v17.4s, v24.4s
+	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
+	VMOV  V25.B16, V17.B16
+	WORD  $0x6eb3e459 // fcmgt v25.4s, v2.4s, v19.4s
+	WORD  $0x6e38de7a // fmul v26.4s, v19.4s, v24.4s
+	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
+	VMOV  V25.B16, V19.B16
+	WORD  $0x6eb5e459 // fcmgt v25.4s, v2.4s, v21.4s
+	WORD  $0x6e38deba // fmul v26.4s, v21.4s, v24.4s
+	WORD  $0x6e751f59 // bsl v25.16b, v26.16b, v21.16b
+	VMOV  V25.B16, V21.B16
+	WORD  $0x6eb7e459 // fcmgt v25.4s, v2.4s, v23.4s
+	WORD  $0x6e38defa // fmul v26.4s, v23.4s, v24.4s
+	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
+	VMOV  V25.B16, V23.B16
+	WORD  $0x6eb0e459 // fcmgt v25.4s, v2.4s, v16.4s
+	WORD  $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
+	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
+	VMOV  V25.B16, V16.B16
+	WORD  $0x6eb2e459 // fcmgt v25.4s, v2.4s, v18.4s
+	WORD  $0x6e38de5a // fmul v26.4s, v18.4s, v24.4s
+	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
+	VMOV  V25.B16, V18.B16
+	WORD  $0x6eb4e459 // fcmgt v25.4s, v2.4s, v20.4s
+	WORD  $0x6e38de9a // fmul v26.4s, v20.4s, v24.4s
+	WORD  $0x6e741f59 // bsl v25.16b, v26.16b, v20.16b
+	VMOV  V25.B16, V20.B16
+	WORD  $0x6eb6e459 // fcmgt v25.4s, v2.4s, v22.4s
+	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
+	WORD  $0x6e761f19 // bsl v25.16b, v24.16b, v22.16b
+	VMOV  V25.B16, V22.B16
+
+done67:
+	JMP   done65
+
+done66:
+	CMP   $3, R5
+	BGT   done70
+	MOVWU p+216(FP), R5
+	VDUP  R5, V24.S4
+	MOVWU q+220(FP), R5
+	VDUP  R5, V25.S4
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce3a // fmla v26.4s, v17.4s, v24.4s
+	WORD  $0x4e3af451 // fmax v17.4s, v2.4s, v26.4s
+	WORD  $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
+	WORD  $0x4e3af453 // fmax v19.4s, v2.4s, v26.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ceba // fmla v26.4s, v21.4s, v24.4s
+	WORD  $0x4e3af455 // fmax v21.4s, v2.4s, v26.4s
+	WORD  $0x4eb5f415 // fmin v21.4s, v0.4s, v21.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38cefa // fmla v26.4s, v23.4s, v24.4s
+	WORD  $0x4e3af457 // fmax v23.4s, v2.4s, v26.4s
+	WORD  $0x4eb7f417 // fmin v23.4s, v0.4s, v23.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	WORD  $0x4e3af450 // fmax v16.4s, v2.4s, v26.4s
+	WORD  $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce5a // fmla v26.4s, v18.4s, v24.4s
+	WORD  $0x4e3af452 // fmax v18.4s, v2.4s, v26.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e38ce9a // fmla v26.4s, v20.4s, v24.4s
+	WORD  $0x4e3af454 // fmax v20.4s, v2.4s, v26.4s
+	WORD  $0x4eb4f414 // fmin v20.4s, v0.4s, v20.4s
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	WORD  $0x4e39f456 // fmax v22.4s, v2.4s, v25.4s
+	WORD  $0x4eb6f416 // fmin v22.4s, v0.4s, v22.4s
+	JMP   done69
+
+done70:
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce39 // fmla v25.4s, v17.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce79 // fmla v25.4s, v19.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38cef9 // fmla v25.4s, v23.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce59 // fmla v25.4s, v18.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ce99 // fmla v25.4s, v20.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	MOVD  $table_4786241ef8<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	WORD  $0x4e39f458 // fmax v24.4s, v2.4s, v25.4s
+	WORD  $0x4eb8f418 // fmin v24.4s, v0.4s, v24.4s
+	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+
+done69:
+
+done65:
+
+done64:
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F17, 0(R6)
+	FMOVQ F19, 16(R6)
+	FMOVQ F21, 32(R6)
+	FMOVQ F23, 48(R6)
+	CMP   $1, R7
+	BEQ   done71
+	ADD   R5<<0, R6, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F20, 32(R5)
+	FMOVQ F22, 48(R5)
+
+done71:
+	JMP   done9
+
+done63:
+
+done59:
+	FMOVQ F17, 512(R0)
+	FMOVQ F19, 528(R0)
+	FMOVQ F21, 544(R0)
+	FMOVQ F23, 560(R0)
+	FMOVQ F16, 576(R0)
+	FMOVQ F18, 592(R0)
+	FMOVQ F20, 608(R0)
+	FMOVQ F22, 624(R0)
+
+done10:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	MOVD  $16, R6
+	CMP   $16, R5
+	CSEL  LT, R5, R6, R5
+	ADD   $3, R5, R5
+	AND   $-4, R5, R5
+	MOVD  cols+88(FP), R6
+	SUB   R3, R6, R6
+	MOVD  $16, R7
+	CMP   $16, R6
+	CSEL  LT, R6, R7, R6
+	TST   $3, R6
+	BEQ   done72
+	MOVD  bias_len+160(FP), R6
+	CMP   $0, R6
+	BEQ   done73
+	MOVD  bias_base+152(FP), R6
+	MOVD  cols+88(FP), R7
+	SUB   R3, R7, R7
+	MOVD  $16, R8
+	CMP   $16, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  $0, R8
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	BGT   done74
+
+loop75:
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R8<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R3<<2, R6, R12
+	ADD   R8<<2, R12, R12
+
+loop76:
+	FMOVQ 0(R11), F16
+	FMOVQ 0(R12), F17
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R11)
+	ADD   R5<<2, R11, R11
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop76
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop75
+
+done74:
+	CMP   R7, R8
+	BGE   done77
+	SUB   R8, R7, R7
+	MOVD  width+56(FP), R9
+	SUB   R2, R9, R9
+	MOVD  $2, R10
+	CMP   $2, R9
+	CSEL  LT, R9, R10, R9
+	ADD   R8<<2, R0, R10
+	ADD   $512, R10, R10
+	ADD   R3<<2, R6, R6
+	ADD   R8<<2, R6, R6
+
+loop78:
+	FMOVQ 0(R10), F16
+	VMOV  V2.B16, V17.B16
+	TST   $1, R7
+	BEQ   done79
+	AND   $-2, R7, R8
+	ADD   R8<<2, R6, R8
+	FMOVS 0(R8), F17
+
+done79:
+	TST   $2, R7
+	BEQ   done80
+	AND   $-4, R7, R8
+	ADD   R8<<2, R6, R8
+	FMOVD 0(R8), F18
+	WORD  $0x6e114051 // ext v17.16b, v2.16b, v17.16b, #8
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+
+done80:
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R10)
+	ADD   R5<<2, R10, R10
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop78
+
+done77:
+
+done73:
+	MOVD  residual_len+184(FP), R6
+	CMP   $0, R6
+	BEQ   done81
+	MOVD  residualStride+200(FP), R6
+	MOVD  residual_base+176(FP), R7
+	MOVD  pitch+64(FP), R8
+	MUL   R8, R4, R8
+	ADD   R2, R8, R8
+	MUL   R6, R8, R8
+	ADD   R3, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  cols+88(FP), R8
+	SUB   R3, R8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
+	CSEL  LT, R8, R9, R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	BGT   done82
+
+loop83:
+	MOVD  width+56(FP), R11
+	SUB   R2, R11, R11
+	MOVD  $2, R12
+	CMP   $2, R11
+	CSEL  LT, R11, R12, R11
+	ADD   R9<<2, R0, R12
+	ADD   $512, R12, R12
+	ADD   R9<<2, R7, R13
+
+loop84:
+	FMOVQ 0(R12), F16
+	FMOVQ 0(R13), F17
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R12)
+	ADD   R5<<2, R12, R12
+	ADD   R6<<2, R13, R13
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop84
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop83
+
+done82:
+	CMP   R8, R9
+	BGE   done85
+	SUB   R9, R8, R8
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R9<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R9<<2, R7, R7
+
+loop86:
+	FMOVQ 0(R11), F16
+	VMOV  V2.B16, V17.B16
+	TST   $1, R8
+	BEQ   done87
+	AND   $-2, R8, R9
+	ADD   R9<<2, R7, R9
+	FMOVS 0(R9), F17
+
+done87:
+	TST   $2, R8
+	BEQ   done88
+	AND   $-4, R8, R9
+	ADD   R9<<2, R7, R9
+	FMOVD 0(R9), F18
+	WORD  $0x6e114051 // ext v17.16b, v2.16b, v17.16b, #8
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+
+done88:
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F16, 0(R11)
+	ADD   R5<<2, R11, R11
+	ADD   R6<<2, R7, R7
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop86
+
+done85:
+
+done81:
+
+done72:
+	MOVD  activation+208(FP), R6
+	CMP   $0, R6
+	BEQ   done89
+	MOVD  width+56(FP), R6
+	SUB   R2, R6, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	MUL   R6, R5, R6
+	ADD   R6<<2, R0, R7
+	FMOVQ F2, 512(R7)
+	FMOVQ F2, 528(R7)
+	FMOVQ F2, 544(R7)
+	MOVD  activation+208(FP), R7
+	CMP   $6, R7
+	BGT   done91
+	CMP   $3, R7
+	BGT   done93
+	CMP   $2, R7
+	BGT   done95
+	CMP   $1, R7
+	BGT   done97
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVWU q+220(FP), R7
+	VDUP  R7, V17.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done98
+
+loop99:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F18
+	FMOVQ 528(R8), F19
+	WORD  $0x4e32f612 // fmax v18.4s, v16.4s, v18.4s
+	WORD  $0x4e33f613 // fmax v19.4s, v16.4s, v19.4s
+	WORD  $0x4eb2f632 // fmin v18.4s, v17.4s, v18.4s
+	WORD  $0x4eb3f633 // fmin v19.4s, v17.4s, v19.4s
+	FMOVQ F18, 512(R8)
+	FMOVQ F19, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop99
+
+done98:
+	JMP   done96
+
+done97:
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done100
+
+loop101:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F17
+	FMOVQ 528(R8), F18
+	WORD  $0x6eb1e453 // fcmgt v19.4s, v2.4s, v17.4s
+	WORD  $0x6e30de34 // fmul v20.4s, v17.4s, v16.4s
+	WORD  $0x6eb2e455 // fcmgt v21.4s, v2.4s, v18.4s
+	WORD  $0x6e30de56 // fmul v22.4s, v18.4s, v16.4s
+	WORD  $0x6e711e93 // bsl v19.16b, v20.16b, v17.16b
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	FMOVQ F19, 512(R8)
+	FMOVQ F21, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop101
+
+done100:
+
+done96:
+	JMP   done94
+
+done95:
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVWU q+220(FP), R7
+	VDUP  R7, V17.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done102
+
+loop103:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F18
+	FMOVQ 528(R8), F19
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD  $0x4e34f453 // fmax v19.4s, v2.4s, v20.4s
+	WORD  $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F18, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop103
+
+done102:
+
+done94:
+	JMP   done92
+
+done93:
+	CMP   $5, R7
+	BGT   done105
+	CMP   $4, R7
+	BGT   done107
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done108
+
+loop109:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	MOVD  $table_4786241ef8<>(SB), R9
+	FMOVQ (R9), F18
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e32ce34 // fmla v20.4s, v17.4s, v18.4s
+	WORD  $0x4e33f452 // fmax v18.4s, v2.4s, v19.4s
+	WORD  $0x4e34f453 // fmax v19.4s, v2.4s, v20.4s
+	WORD  $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD  $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop109
+
+done108:
+	JMP   done106
+
+done107:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done110
+
+loop111:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	FMOVQ 560(R8), F19
+	WORD  $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
+	WORD  $0x6e231e31 // eor v17.16b, v17.16b, v3.16b
+	WORD  $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
+	WORD  $0x4eb1f5d1 // fmin v17.4s, v14.4s, v17.4s
+	WORD  $0x4eb2f5d2 // fmin v18.4s, v14.4s, v18.4s
+	WORD  $0x4eb3f5d3 // fmin v19.4s, v14.4s, v19.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	WORD  $0x4e31f4f1 // fmax v17.4s, v7.4s, v17.4s
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3acd12 // fmla v18.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	FMOVQ 512(R8), F19
+	FMOVQ 528(R8), F20
+	FMOVQ 544(R8), F21
+	FMOVQ 560(R8), F22
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD  $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD  $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F16, 528(R8)
+	FMOVQ F17, 544(R8)
+	FMOVQ F18, 560(R8)
+	ADD   $16, R7, R7
+	CMP   R6, R7
+	BLT   loop111
+
+done110:
+
+done106:
+	JMP   done104
+
+done105:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done112
+
+loop113:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	WORD  $0x4ea31e12 // orr v18.16b, v16.16b, v3.16b
+	WORD  $0x4ea31e33 // orr v19.16b, v17.16b, v3.16b
+	MOVD  $table_3a82da0cc4<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_0adfaaf033<>(SB), R9
+	FMOVQ (R9), F21
+	WORD  $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
+	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	MOVD  $table_77f116e469<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e21ce55 // fmla v21.4s, v18.4s, v1.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e21ce76 // fmla v22.4s, v19.4s, v1.4s
+	WORD  $0x4eb4d6b7 // fsub v23.4s, v21.4s, v20.4s
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x6f3f06b8 // ushr v24.4s, v21.4s, #1
+	WORD  $0x6f3f06d9 // ushr v25.4s, v22.4s, #1
+	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
+	WORD  $0x6eb986d6 // sub v22.4s, v22.4s, v25.4s
+	WORD  $0x4eadcef2 // fmls v18.4s, v23.4s, v13.4s
+	WORD  $0x4eadce93 // fmls v19.4s, v20.4s, v13.4s
+	WORD  $0x4eafcef2 // fmls v18.4s, v23.4s, v15.4s
+	WORD  $0x4eafce93 // fmls v19.4s, v20.4s, v15.4s
+	MOVD  $table_6c067f9878<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_57fe6d802d<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e32ce9a // fmla v26.4s, v20.4s, v18.4s
+	WORD  $0x4e33ce97 // fmla v23.4s, v20.4s, v19.4s
+	MOVD  $table_3374b2222d<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
+	WORD  $0x4e33cef4 // fmla v20.4s, v23.4s, v19.4s
+	MOVD  $table_f48be424de<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	WORD  $0x4e33ce97 // fmla v23.4s, v20.4s, v19.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
+	WORD  $0x4e33cef4 // fmla v20.4s, v23.4s, v19.4s
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e33ce9a // fmla v26.4s, v20.4s, v19.4s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e32cef4 // fmla v20.4s, v23.4s, v18.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	WORD  $0x4f375713 // shl v19.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
+	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
+	WORD  $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
+	WORD  $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
+	WORD  $0x6e601e51 // bsl v17.16b, v18.16b, v0.16b
+	WORD  $0x4e33d413 // fadd v19.4s, v0.4s, v19.4s
+	WORD  $0x4e32d412 // fadd v18.4s, v0.4s, v18.4s
+	WORD  $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
+	WORD  $0x6e32fe31 // fdiv v17.4s, v17.4s, v18.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop113
+
+done112:
+
+done104:
+
+done92:
+	JMP   done90
+
+done91:
+	CMP   $9, R7
+	BGT   done115
+	CMP   $8, R7
+	BGT   done117
+	CMP   $7, R7
+	BGT   done119
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done120
+
+loop121:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	MOVD  $table_27c8a5aabc<>(SB), R9
+	FMOVQ (R9), F18
+	WORD  $0x4e2c1e13 // and v19.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e34 // and v20.16b, v17.16b, v12.16b
+	WORD  $0x4eb3f653 // fmin v19.4s, v18.4s, v19.4s
+	WORD  $0x4eb4f652 // fmin v18.4s, v18.4s, v20.4s
+	MOVD  $table_668e2f643a<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_b777df2ddf<>(SB), R9
+	FMOVQ (R9), F21
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	WORD  $0x4eb4d6d5 // fsub v21.4s, v22.4s, v20.4s
+	WORD  $0x4eb4d6f4 // fsub v20.4s, v23.4s, v20.4s
+	MOVD  $table_35e2542cb0<>(SB), R9
+	FMOVQ (R9), F24
+	WORD  $0x4eb8ceb3 // fmls v19.4s, v21.4s, v24.4s
+	WORD  $0x4eb8ce92 // fmls v18.4s, v20.4s, v24.4s
+	WORD  $0x4f3756d4 // shl v20.4s, v22.4s, #23
+	WORD  $0x4f3756f5 // shl v21.4s, v23.4s, #23
+	WORD  $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
+	MOVD  $table_f8c25ab9be<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD  $table_a1d5c00970<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e36cf1a // fmla v26.4s, v24.4s, v22.4s
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e36cf58 // fmla v24.4s, v26.4s, v22.4s
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e37cf36 // fmla v22.4s, v25.4s, v23.4s
+	WORD  $0x4e33d717 // fadd v23.4s, v24.4s, v19.4s
+	WORD  $0x4e32d6d9 // fadd v25.4s, v22.4s, v18.4s
+	WORD  $0x4e37ce93 // fmla v19.4s, v20.4s, v23.4s
+	WORD  $0x4e39ceb2 // fmla v18.4s, v21.4s, v25.4s
+	WORD  $0x4e37ce98 // fmla v24.4s, v20.4s, v23.4s
+	WORD  $0x4e39ceb6 // fmla v22.4s, v21.4s, v25.4s
+	WORD  $0x6e38fe73 // fdiv v19.4s, v19.4s, v24.4s
+	WORD  $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD  $0x4e231e10 // and v16.16b, v16.16b, v3.16b
+	WORD  $0x4e231e31 // and v17.16b, v17.16b, v3.16b
+	WORD  $0x4eb01e70 // orr v16.16b, v19.16b, v16.16b
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop121
+
+done120:
+	JMP   done118
+
+done119:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done122
+
+loop123:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	MOVD  $table_332bcbbe6c<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	MOVD  $table_2b11a2cee0<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	WORD  $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
+	WORD  $0x4ea31e52 // orr v18.16b, v18.16b, v3.16b
+	WORD  $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
+	WORD  $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
+	WORD  $0x4e32f672 // fmax v18.4s, v19.4s, v18.4s
+	MOVD  $table_cb6074ecc5<>(SB), R9
+	FMOVQ (R9), F19
+	MOVD  $table_6955e71966<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e30ce75 // fmla v21.4s, v19.4s, v16.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e31ce76 // fmla v22.4s, v19.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_99b4ff03ca<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	MOVD  $table_6e5d275dce<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_164083751b<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	MOVD  $table_36912df0ba<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_bdf98fad32<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	MOVD  $table_b188945ec8<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	MOVD  $table_fb69e030b5<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e30ceb7 // fmla v23.4s, v21.4s, v16.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	WORD  $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD  $0x4e37ce10 // fmla v16.4s, v16.4s, v23.4s
+	WORD  $0x4e35ce31 // fmla v17.4s, v17.4s, v21.4s
+	WORD  $0x4e33ce52 // fmla v18.4s, v18.4s, v19.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e21ce13 // fmla v19.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce34 // fmla v20.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce55 // fmla v21.4s, v18.4s, v1.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	MOVD  $table_a00ed83944<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb9ced0 // fmls v16.4s, v22.4s, v25.4s
+	WORD  $0x4eb9cef1 // fmls v17.4s, v23.4s, v25.4s
+	WORD  $0x4eb9cf12 // fmls v18.4s, v24.4s, v25.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	MOVD  $table_2772800831<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD  $table_67232aa685<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e31ced9 // fmla v25.4s, v22.4s, v17.4s
+	WORD  $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	MOVD  $table_f2ed1511aa<>(SB), R9
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e30cf1a // fmla v26.4s, v24.4s, v16.4s
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	WORD  $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	MOVD  $table_f44d9a20bd<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e31cf1a // fmla v26.4s, v24.4s, v17.4s
+	WORD  $0x4e32ced7 // fmla v23.4s, v22.4s, v18.4s
+	MOVD  $table_f27847fbc6<>(SB), R9
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	WORD  $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	WORD  $0x6e30de77 // fmul v23.4s, v19.4s, v16.4s
+	WORD  $0x6e31de9a // fmul v26.4s, v20.4s, v17.4s
+	WORD  $0x6e32debb // fmul v27.4s, v21.4s, v18.4s
+	WORD  $0x4ea0d673 // fsub v19.4s, v19.4s, v0.4s
+	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD  $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
+	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD  $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD  $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD  $0x6e30def0 // fmul v16.4s, v23.4s, v16.4s
+	WORD  $0x6e31df51 // fmul v17.4s, v26.4s, v17.4s
+	WORD  $0x6e32df72 // fmul v18.4s, v27.4s, v18.4s
+	WORD  $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
+	WORD  $0x4e39ce34 // fmla v20.4s, v17.4s, v25.4s
+	WORD  $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	WORD  $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s
+	WORD  $0x6e25de31 // fmul v17.4s, v17.4s, v5.4s
+	WORD  $0x6e25de52 // fmul v18.4s, v18.4s, v5.4s
+	WORD  $0x4e2c1e16 // and v22.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e37 // and v23.16b, v17.16b, v12.16b
+	WORD  $0x4e2c1e58 // and v24.16b, v18.16b, v12.16b
+	WORD  $0x4eb3ced0 // fmls v16.4s, v22.4s, v19.4s
+	WORD  $0x4eb4cef1 // fmls v17.4s, v23.4s, v20.4s
+	WORD  $0x4eb5cf12 // fmls v18.4s, v24.4s, v21.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	FMOVQ F18, 544(R8)
+	ADD   $12, R7, R7
+	CMP   R6, R7
+	BLT   loop123
+
+done122:
+
+done118:
+	JMP   done116
+
+done117:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done124
+
+loop125:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	FMOVQ 544(R8), F18
+	FMOVQ 560(R8), F19
+	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD  $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD  $0x6e33de77 // fmul v23.4s, v19.4s, v19.4s
+	MOVD  $table_5b67cf44b2<>(SB), R9
+	FMOVQ (R9), F24
+	MOVD  $table_87fad35653<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V26.B16
+	WORD  $0x4e34cf1a // fmla v26.4s, v24.4s, v20.4s
+	VMOV  V25.B16, V20.B16
+	WORD  $0x4e35cf14 // fmla v20.4s, v24.4s, v21.4s
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4e36cf15 // fmla v21.4s, v24.4s, v22.4s
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	WORD  $0x6e30df50 // fmul v16.4s, v26.4s, v16.4s
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32deb2 // fmul v18.4s, v21.4s, v18.4s
+	WORD  $0x6e33df33 // fmul v19.4s, v25.4s, v19.4s
+	WORD  $0x4eb0f5d0 // fmin v16.4s, v14.4s, v16.4s
+	WORD  $0x4eb1f5d1 // fmin v17.4s, v14.4s, v17.4s
+	WORD  $0x4eb2f5d2 // fmin v18.4s, v14.4s, v18.4s
+	WORD  $0x4eb3f5d3 // fmin v19.4s, v14.4s, v19.4s
+	WORD  $0x4e30f4f0 // fmax v16.4s, v7.4s, v16.4s
+	WORD  $0x4e31f4f1 // fmax v17.4s, v7.4s, v17.4s
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3acd12 // fmla v18.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e34ce50 // fmla v16.4s, v18.4s, v20.4s
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	FMOVQ 512(R8), F19
+	FMOVQ 528(R8), F20
+	FMOVQ 544(R8), F21
+	FMOVQ 560(R8), F22
+	WORD  $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD  $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD  $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD  $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	FMOVQ F19, 512(R8)
+	FMOVQ F16, 528(R8)
+	FMOVQ F17, 544(R8)
+	FMOVQ F18, 560(R8)
+	ADD   $16, R7, R7
+	CMP   R6, R7
+	BLT   loop125
+
+done124:
+
+done116:
+	JMP   done114
+
+done115:
+	CMP   $11, R7
+	BGT   done127
+	CMP   $10, R7
+	BGT   done129
+	MOVWU p+216(FP), R7
+	VDUP  R7, V16.S4
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done130
+
+loop131:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F17
+	FMOVQ 528(R8), F18
+	WORD  $0x6ea2e633 // fcmgt v19.4s, v17.4s, v2.4s
+	MOVD  $table_6b6be67316<>(SB), R9
+	FMOVQ (R9), F20
+	WORD  $0x6ea2e655 // fcmgt v21.4s, v18.4s, v2.4s
+	MOVD  $table_4f97207949<>(SB), R9
+	FMOVQ (R9), F22
+	WORD  $0x4e31f6d7 // fmax v23.4s, v22.4s, v17.4s
+	WORD  $0x4e32f6d6 // fmax v22.4s, v22.4s, v18.4s
+	WORD  $0x4eb7f697 // fmin v23.4s, v20.4s, v23.4s
+	WORD  $0x4eb6f694 // fmin v20.4s, v20.4s, v22.4s
+	MOVD  $table_668e2f643a<>(SB), R9
+	FMOVQ (R9), F22
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e21cef8 // fmla v24.4s, v23.4s, v1.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e21ce99 // fmla v25.4s, v20.4s, v1.4s
+	WORD  $0x4eb6d71a // fsub v26.4s, v24.4s, v22.4s
+	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
+	WORD  $0x4eadcf57 // fmls v23.4s, v26.4s, v13.4s
+	WORD  $0x4eadced4 // fmls v20.4s, v22.4s, v13.4s
+	WORD  $0x4eafcf57 // fmls v23.4s, v26.4s, v15.4s
+	WORD  $0x4eafced4 // fmls v20.4s, v22.4s, v15.4s
+	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	MOVD  $table_2772800831<>(SB), R9
+	FMOVQ (R9), F25
+	MOVD  $table_67232aa685<>(SB), R9
+	FMOVQ (R9), F26
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	MOVD  $table_f2ed1511aa<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V28.B16
+	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	MOVD  $table_f44d9a20bd<>(SB), R9
+	FMOVQ (R9), F26
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e37cf9b // fmla v27.4s, v28.4s, v23.4s
+	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
+	MOVD  $table_f27847fbc6<>(SB), R9
+	FMOVQ (R9), F25
+	VMOV  V25.B16, V28.B16
+	WORD  $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	WORD  $0x6e37deda // fmul v26.4s, v22.4s, v23.4s
+	WORD  $0x6e34df1b // fmul v27.4s, v24.4s, v20.4s
+	WORD  $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD  $0x4ea5d718 // fsub v24.4s, v24.4s, v5.4s
+	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD  $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
+	WORD  $0x6e34df74 // fmul v20.4s, v27.4s, v20.4s
+	WORD  $0x4e3ccef6 // fmla v22.4s, v23.4s, v28.4s
+	WORD  $0x4e39ce98 // fmla v24.4s, v20.4s, v25.4s
+	WORD  $0x4e2c1e34 // and v20.16b, v17.16b, v12.16b
+	WORD  $0x4e2c1e57 // and v23.16b, v18.16b, v12.16b
+	MOVD  $table_f151ade596<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x6eb4e734 // fcmgt v20.4s, v25.4s, v20.4s
+	WORD  $0x4e36d6d6 // fadd v22.4s, v22.4s, v22.4s
+	WORD  $0x6eb7e737 // fcmgt v23.4s, v25.4s, v23.4s
+	WORD  $0x4e38d718 // fadd v24.4s, v24.4s, v24.4s
+	WORD  $0x6e761e34 // bsl v20.16b, v17.16b, v22.16b
+	WORD  $0x6e781e57 // bsl v23.16b, v18.16b, v24.16b
+	WORD  $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
+	WORD  $0x6e30def6 // fmul v22.4s, v23.4s, v16.4s
+	WORD  $0x6e741e33 // bsl v19.16b, v17.16b, v20.16b
+	WORD  $0x6e761e55 // bsl v21.16b, v18.16b, v22.16b
+	FMOVQ F19, 512(R8)
+	FMOVQ F21, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop131
+
+done130:
+	JMP   done128
+
+done129:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done132
+
+loop133:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	WORD  $0x4e2c1e12 // and v18.16b, v16.16b, v12.16b
+	WORD  $0x4e2c1e33 // and v19.16b, v17.16b, v12.16b
+	WORD  $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
+	WORD  $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
+	WORD  $0x4e32f4f2 // fmax v18.4s, v7.4s, v18.4s
+	WORD  $0x4e33f4f3 // fmax v19.4s, v7.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e21ce54 // fmla v20.4s, v18.4s, v1.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e21ce75 // fmla v21.4s, v19.4s, v1.4s
+	WORD  $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b7 // fsub v23.4s, v21.4s, v4.4s
+	WORD  $0x4ea1ce56 // fmls v22.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce77 // fmls v23.4s, v19.4s, v1.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e36cd12 // fmla v18.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e37cd13 // fmla v19.4s, v8.4s, v23.4s
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x6e33df13 // fmul v19.4s, v24.4s, v19.4s
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x4e20d674 // fadd v20.4s, v19.4s, v0.4s
+	WORD  $0x4e20d655 // fadd v21.4s, v18.4s, v0.4s
+	MOVD  $table_332bcbbe6c<>(SB), R9
+	FMOVQ (R9), F22
+	MOVD  $table_e4982c16bb<>(SB), R9
+	FMOVQ (R9), F23
+	WORD  $0x4eb78698 // add v24.4s, v20.4s, v23.4s
+	WORD  $0x4eb786b7 // add v23.4s, v21.4s, v23.4s
+	MOVD  $table_1a198ab2b4<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4e391f1a // and v26.16b, v24.16b, v25.16b
+	WORD  $0x4e391ef9 // and v25.16b, v23.16b, v25.16b
+	WORD  $0x4eb6875a // add v26.4s, v26.4s, v22.4s
+	WORD  $0x4eb68736 // add v22.4s, v25.4s, v22.4s
+	WORD  $0x6f290718 // ushr v24.4s, v24.4s, #23
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb91f18 // orr v24.16b, v24.16b, v25.16b
+	WORD  $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
+	MOVD  $table_f392e1881c<>(SB), R9
+	FMOVQ (R9), F25
+	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
+	WORD  $0x4eb9d6f7 // fsub v23.4s, v23.4s, v25.4s
+	WORD  $0x6eba8694 // sub v20.4s, v20.4s, v26.4s
+	WORD  $0x6eb686b5 // sub v21.4s, v21.4s, v22.4s
+	WORD  $0x6eb48676 // sub v22.4s, v19.4s, v20.4s
+	WORD  $0x6eb58659 // sub v25.4s, v18.4s, v21.4s
+	WORD  $0x6eb48414 // sub v20.4s, v0.4s, v20.4s
+	WORD  $0x6eb58415 // sub v21.4s, v0.4s, v21.4s
+	WORD  $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD  $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
+	WORD  $0x4ea0d694 // fsub v20.4s, v20.4s, v0.4s
+	WORD  $0x4ea0d6b5 // fsub v21.4s, v21.4s, v0.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
+	WORD  $0x6e2fdf16 // fmul v22.4s, v24.4s, v15.4s
+	WORD  $0x6e2fdef9 // fmul v25.4s, v23.4s, v15.4s
+	WORD  $0x6e34de9a // fmul v26.4s, v20.4s, v20.4s
+	WORD  $0x6e35debb // fmul v27.4s, v21.4s, v21.4s
+	MOVD  $table_a6c446a552<>(SB), R9
+	FMOVQ (R9), F28
+	MOVD  $table_280c1b80bb<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cf9e // fmla v30.4s, v28.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_af80ebd0e0<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	MOVD  $table_a02de0527e<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_88fb017f70<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	MOVD  $table_dcd77d70ef<>(SB), R9
+	FMOVQ (R9), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	MOVD  $table_253e1accb8<>(SB), R9
+	FMOVQ (R9), F28
+	VMOV  V28.B16, V31.B16
+	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD  $0x4e3fcf56 // fmla v22.4s, v26.4s, v31.4s
+	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
+	WORD  $0x4e2dcf14 // fmla v20.4s, v24.4s, v13.4s
+	WORD  $0x4e2dcef5 // fmla v21.4s, v23.4s, v13.4s
+	WORD  $0x4e231e73 // and v19.16b, v19.16b, v3.16b
+	WORD  $0x4e231e52 // and v18.16b, v18.16b, v3.16b
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+	WORD  $0x4eb21eb2 // orr v18.16b, v21.16b, v18.16b
+	WORD  $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD  $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
+	WORD  $0x4e30d670 // fadd v16.4s, v19.4s, v16.4s
+	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop133
+
+done132:
+
+done128:
+	JMP   done126
+
+done127:
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done134
+
+loop135:
+	ADD   R7<<2, R0, R8
+	FMOVQ 512(R8), F16
+	FMOVQ 528(R8), F17
+	MOVD  $table_529ed9e457<>(SB), R9
+	FMOVQ (R9), F18
+	WORD  $0x4eb0f653 // fmin v19.4s, v18.4s, v16.4s
+	WORD  $0x4eb1f652 // fmin v18.4s, v18.4s, v17.4s
+	MOVD  $table_3a82da0cc4<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_0adfaaf033<>(SB), R9
+	FMOVQ (R9), F21
+	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
+	WORD  $0x4e32f6b2 // fmax v18.4s, v21.4s, v18.4s
+	WORD  $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
+	WORD  $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
+	MOVD  $table_77f116e469<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e21ce75 // fmla v21.4s, v19.4s, v1.4s
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	WORD  $0x4eb4d6b7 // fsub v23.4s, v21.4s, v20.4s
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x6f3f06b8 // ushr v24.4s, v21.4s, #1
+	WORD  $0x6f3f06d9 // ushr v25.4s, v22.4s, #1
+	WORD  $0x6eb886b5 // sub v21.4s, v21.4s, v24.4s
+	WORD  $0x6eb986d6 // sub v22.4s, v22.4s, v25.4s
+	WORD  $0x4eadcef3 // fmls v19.4s, v23.4s, v13.4s
+	WORD  $0x4eadce92 // fmls v18.4s, v20.4s, v13.4s
+	WORD  $0x4eafcef3 // fmls v19.4s, v23.4s, v15.4s
+	WORD  $0x4eafce92 // fmls v18.4s, v20.4s, v15.4s
+	MOVD  $table_6c067f9878<>(SB), R9
+	FMOVQ (R9), F20
+	MOVD  $table_57fe6d802d<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e33ce9a // fmla v26.4s, v20.4s, v19.4s
+	WORD  $0x4e32ce97 // fmla v23.4s, v20.4s, v18.4s
+	MOVD  $table_3374b2222d<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e33cf5b // fmla v27.4s, v26.4s, v19.4s
+	WORD  $0x4e32cef4 // fmla v20.4s, v23.4s, v18.4s
+	MOVD  $table_f48be424de<>(SB), R9
+	FMOVQ (R9), F23
+	VMOV  V23.B16, V26.B16
+	WORD  $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD  $0x4e32ce97 // fmla v23.4s, v20.4s, v18.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4e33cf5b // fmla v27.4s, v26.4s, v19.4s
+	WORD  $0x4e32cef4 // fmla v20.4s, v23.4s, v18.4s
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e33cf77 // fmla v23.4s, v27.4s, v19.4s
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e32ce9a // fmla v26.4s, v20.4s, v18.4s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e33cef4 // fmla v20.4s, v23.4s, v19.4s
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e32cf53 // fmla v19.4s, v26.4s, v18.4s
+	WORD  $0x4f375712 // shl v18.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+	WORD  $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R9
+	FMOVQ (R9), F20
+	WORD  $0x4e34d655 // fadd v21.4s, v18.4s, v20.4s
+	WORD  $0x4e34d674 // fadd v20.4s, v19.4s, v20.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	MOVD  $table_c3a6b1f08b<>(SB), R9
+	FMOVQ (R9), F20
+	WORD  $0x4e34d655 // fadd v21.4s, v18.4s, v20.4s
+	WORD  $0x4e34d674 // fadd v20.4s, v19.4s, v20.4s
+	WORD  $0x6e35fe52 // fdiv v18.4s, v18.4s, v21.4s
+	WORD  $0x6e34fe73 // fdiv v19.4s, v19.4s, v20.4s
+	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	FMOVQ F16, 512(R8)
+	FMOVQ F17, 528(R8)
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop135
+
+done134:
+
+done126:
+
+done114:
+
+done90:
+
+done89:
+	MOVD  dstStride+96(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  pitch+64(FP), R8
+	MUL   R8, R4, R8
+	ADD   R2, R8, R8
+	MUL   R6, R8, R8
+	ADD   R3, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  cols+88(FP), R8
+	SUB   R3, R8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
+	CSEL  LT, R8, R9, R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	BGT   done136
+
+loop137:
+	MOVD  width+56(FP), R11
+	SUB   R2, R11, R11
+	MOVD  $2, R12
+	CMP   $2, R11
+	CSEL  LT, R11, R12, R11
+	ADD   R9<<2, R0, R12
+	ADD   $512, R12, R12
+	ADD   R9<<2, R7, R13
+
+loop138:
+	FMOVQ 0(R12), F16
+	FMOVQ F16, 0(R13)
+	ADD   R5<<2, R12, R12
+	ADD   R6<<2, R13, R13
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop138
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop137
+
+done136:
+	CMP   R8, R9
+	BGE   done139
+	SUB   R9, R8, R8
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R9<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R9<<2, R7, R7
+
+loop140:
+	FMOVQ 0(R11), F16
+	MOVD  R7, R9
+	TST   $2, R8
+	BEQ   done141
+	FMOVD F16, 0(R9)
+	WORD  $0x6e024210 // ext v16.16b, v16.16b, v2.16b, #8
+	ADD   $8, R9, R9
+
+done141:
+	TST   $1, R8
+	BEQ   done142
+	FMOVS F16, 0(R9)
+
+done142:
+	ADD   R5<<2, R11, R11
+	ADD   R6<<2, R7, R7
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop140
+
+done139:
+
+done9:
+	ADD   $1, R4, R4
+	MOVD  height+48(FP), R5
+	CMP   R5, R4
+	BLT   loop8
+
+done7:
+	ADD   $16, R3, R3
+	MOVD  cols+88(FP), R4
+	CMP   R4, R3
+	BLT   loop4
+
+done3:
+	MOVD  tileStride+72(FP), R3
+	ADD   R3<<2, R1, R1
+	ADD   $2, R2, R2
+	MOVD  width+56(FP), R3
+	CMP   R3, R2
+	BLT   loop2
+
+done1:
+	RET
+
+// func QuantizedWinogradOutputI32NEON(dst, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+TEXT ·QuantizedWinogradOutputI32NEON(SB), $704-237
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  sums_base+24(FP), R1
+	MOVD  $0, R2
+	MOVD  width+56(FP), R3
+	CMP   R3, R2
+	BGE   done1
+	VMOVI $0, V0.B16
+
+loop2:
+	MOVD  $0, R3
+	MOVD  cols+88(FP), R4
+	CMP   R4, R3
+	BGE   done3
+
+loop4:
+	ADD   R3<<2, R1, R4
+	MOVD  pointStride+80(FP), R5
+	LSL   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $64, R7
+	BGE   done5
+
+loop6:
+	ADD   R6<<2, R4, R8
+	ADD   R6<<2, R8, R9
+	FMOVQ 0(R8), F1
+	FMOVQ 0(R9), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R4), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	ADD   R6<<2, R9, R10
+	FMOVQ 0(R10), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD   R7<<2, R0, R11
+	FMOVQ F2, 0(R11)
+	FMOVQ F1, 256(R11)
+	FMOVQ 16(R8), F1
+	FMOVQ 16(R9), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 16(R4), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 16(R10), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ F2, 16(R11)
+	FMOVQ F1, 272(R11)
+	FMOVQ 32(R8), F1
+	FMOVQ 32(R9), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 32(R4), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 32(R10), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ F2, 32(R11)
+	FMOVQ F1, 288(R11)
+	FMOVQ 48(R8), F1
+	FMOVQ 48(R9), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 48(R4), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 48(R10), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ F2, 48(R11)
+	FMOVQ F1, 304(R11)
+	ADD   R5<<2, R4, R4
+	ADD   $16, R7, R7
+	CMP   $64, R7
+	BLT   loop6
+
+done5:
+	MOVD  $0, R4
+	MOVD  height+48(FP), R5
+	CMP   R5, R4
+	BGE   done7
+
+loop8:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $12, R5
+	BGT   done11
+	CMP   $8, R5
+	BGT   done13
+	CMP   $4, R5
+	BGT   done15
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F1
+	FMOVQ 128(R5), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R5), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 192(R5), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	WORD  $0x4f3e0442 // sshr v2.4s, v2.4s, #2
+	WORD  $0x4f3e0421 // sshr v1.4s, v1.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done16
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+
+done16:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $4, R5
+	BLT   done17
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F2, 0(R6)
+	CMP   $1, R7
+	BEQ   done18
+	ADD   R5<<0, R6, R5
+	FMOVQ F1, 0(R5)
+
+done18:
+	JMP   done9
+
+done17:
+	FMOVQ F2, 512(R0)
+	FMOVQ F1, 528(R0)
+	JMP   done14
+
+done15:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F1
+	FMOVQ 128(R5), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R5), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 192(R5), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 80(R5), F3
+	FMOVQ 144(R5), F4
+	WORD  $0x4ea48465 // add v5.4s, v3.4s, v4.4s
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	FMOVQ 16(R5), F4
+	WORD  $0x4ea484a4 // add v4.4s, v5.4s, v4.4s
+	FMOVQ 208(R5), F5
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD  $0x4f3e0442 // sshr v2.4s, v2.4s, #2
+	WORD  $0x4f3e0484 // sshr v4.4s, v4.4s, #2
+	WORD  $0x4f3e0421 // sshr v1.4s, v1.4s, #2
+	WORD  $0x4f3e0463 // sshr v3.4s, v3.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done19
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F6
+	WORD  $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+	WORD  $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+
+done19:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $8, R5
+	BLT   done20
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F2, 0(R6)
+	FMOVQ F4, 16(R6)
+	CMP   $1, R7
+	BEQ   done21
+	ADD   R5<<0, R6, R5
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 16(R5)
+
+done21:
+	JMP   done9
+
+done20:
+	FMOVQ F2, 512(R0)
+	FMOVQ F4, 528(R0)
+	FMOVQ F1, 544(R0)
+	FMOVQ F3, 560(R0)
+
+done14:
+	JMP   done12
+
+done13:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F1
+	FMOVQ 128(R5), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R5), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 192(R5), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 80(R5), F3
+	FMOVQ 144(R5), F4
+	WORD  $0x4ea48465 // add v5.4s, v3.4s, v4.4s
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	FMOVQ 16(R5), F4
+	WORD  $0x4ea484a4 // add v4.4s, v5.4s, v4.4s
+	FMOVQ 208(R5), F5
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	FMOVQ 96(R5), F5
+	FMOVQ 160(R5), F6
+	WORD  $0x4ea684a7 // add v7.4s, v5.4s, v6.4s
+	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	FMOVQ 32(R5), F6
+	WORD  $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	FMOVQ 224(R5), F7
+	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD  $0x4f3e0442 // sshr v2.4s, v2.4s, #2
+	WORD  $0x4f3e0484 // sshr v4.4s, v4.4s, #2
+	WORD  $0x4f3e04c6 // sshr v6.4s, v6.4s, #2
+	WORD  $0x4f3e0421 // sshr v1.4s, v1.4s, #2
+	WORD  $0x4f3e0463 // sshr v3.4s, v3.4s, #2
+	WORD  $0x4f3e04a5 // sshr v5.4s, v5.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done22
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F7
+	FMOVQ 16(R5), F8
+	FMOVQ 32(R5), F9
+	WORD  $0x4ea78442 // add v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
+	WORD  $0x4ea78421 // add v1.4s, v1.4s, v7.4s
+	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+
+done22:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $12, R5
+	BLT   done23
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F2, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F6, 32(R6)
+	CMP   $1, R7
+	BEQ   done24
+	ADD   R5<<0, R6, R5
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F5, 32(R5)
+
+done24:
+	JMP   done9
+
+done23:
+	FMOVQ F2, 512(R0)
+	FMOVQ F4, 528(R0)
+	FMOVQ F6, 544(R0)
+	FMOVQ F1, 560(R0)
+	FMOVQ F3, 576(R0)
+	FMOVQ F5, 592(R0)
+
+done12:
+	JMP   done10
+
+done11:
+	LSL   $6, R4, R5
+	ADD   R5<<2, R0, R5
+	FMOVQ 64(R5), F1
+	FMOVQ 128(R5), F2
+	WORD  $0x4ea28423 // add v3.4s, v1.4s, v2.4s
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R5), F2
+	WORD  $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	FMOVQ 192(R5), F3
+	WORD  $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 80(R5), F3
+	FMOVQ 144(R5), F4
+	WORD  $0x4ea48465 // add v5.4s, v3.4s, v4.4s
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	FMOVQ 16(R5), F4
+	WORD  $0x4ea484a4 // add v4.4s, v5.4s, v4.4s
+	FMOVQ 208(R5), F5
+	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	FMOVQ 96(R5), F5
+	FMOVQ 160(R5), F6
+	WORD  $0x4ea684a7 // add v7.4s, v5.4s, v6.4s
+	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	FMOVQ 32(R5), F6
+	WORD  $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	FMOVQ 224(R5), F7
+	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	FMOVQ 112(R5), F7
+	FMOVQ 176(R5), F8
+	WORD  $0x4ea884e9 // add v9.4s, v7.4s, v8.4s
+	WORD  $0x6ea884e7 // sub v7.4s, v7.4s, v8.4s
+	FMOVQ 48(R5), F8
+	WORD  $0x4ea88528 // add v8.4s, v9.4s, v8.4s
+	FMOVQ 240(R5), F9
+	WORD  $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+	WORD  $0x4f3e0442 // sshr v2.4s, v2.4s, #2
+	WORD  $0x4f3e0484 // sshr v4.4s, v4.4s, #2
+	WORD  $0x4f3e04c6 // sshr v6.4s, v6.4s, #2
+	WORD  $0x4f3e0508 // sshr v8.4s, v8.4s, #2
+	WORD  $0x4f3e0421 // sshr v1.4s, v1.4s, #2
+	WORD  $0x4f3e0463 // sshr v3.4s, v3.4s, #2
+	WORD  $0x4f3e04a5 // sshr v5.4s, v5.4s, #2
+	WORD  $0x4f3e04e7 // sshr v7.4s, v7.4s, #2
+	MOVD  offsets_len+112(FP), R5
+	CMP   $0, R5
+	BEQ   done25
+	MOVD  offsets_base+104(FP), R5
+	ADD   R3<<2, R5, R5
+	FMOVQ 0(R5), F9
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F11
+	FMOVQ 48(R5), F12
+	WORD  $0x4ea98442 // add v2.4s, v2.4s, v9.4s
+	WORD  $0x4eaa8484 // add v4.4s, v4.4s, v10.4s
+	WORD  $0x4eab84c6 // add v6.4s, v6.4s, v11.4s
+	WORD  $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD  $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	WORD  $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
+	WORD  $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	WORD  $0x4eac84e7 // add v7.4s, v7.4s, v12.4s
+
+done25:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	CMP   $16, R5
+	BLT   done26
+	MOVD  dstStride+96(FP), R5
+	MOVD  dst_base+0(FP), R6
+	MOVD  pitch+64(FP), R7
+	MUL   R7, R4, R7
+	ADD   R2, R7, R7
+	MUL   R5, R7, R7
+	ADD   R3, R7, R7
+	ADD   R7<<2, R6, R6
+	LSL   $2, R5, R5
+	MOVD  width+56(FP), R7
+	SUB   R2, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	FMOVQ F2, 0(R6)
+	FMOVQ F4, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F8, 48(R6)
+	CMP   $1, R7
+	BEQ   done27
+	ADD   R5<<0, R6, R5
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F5, 32(R5)
+	FMOVQ F7, 48(R5)
+
+done27:
+	JMP   done9
+
+done26:
+	FMOVQ F2, 512(R0)
+	FMOVQ F4, 528(R0)
+	FMOVQ F6, 544(R0)
+	FMOVQ F8, 560(R0)
+	FMOVQ F1, 576(R0)
+	FMOVQ F3, 592(R0)
+	FMOVQ F5, 608(R0)
+	FMOVQ F7, 624(R0)
+
+done10:
+	MOVD  cols+88(FP), R5
+	SUB   R3, R5, R5
+	MOVD  $16, R6
+	CMP   $16, R5
+	CSEL  LT, R5, R6, R5
+	ADD   $3, R5, R5
+	AND   $-4, R5, R5
+	MOVD  dstStride+96(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MOVD  pitch+64(FP), R8
+	MUL   R8, R4, R8
+	ADD   R2, R8, R8
+	MUL   R6, R8, R8
+	ADD   R3, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  cols+88(FP), R8
+	SUB   R3, R8, R8
+	MOVD  $16, R9
+	CMP   $16, R8
+	CSEL  LT, R8, R9, R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
+	BGT   done28
+
+loop29:
+	MOVD  width+56(FP), R11
+	SUB   R2, R11, R11
+	MOVD  $2, R12
+	CMP   $2, R11
+	CSEL  LT, R11, R12, R11
+	ADD   R9<<2, R0, R12
+	ADD   $512, R12, R12
+	ADD   R9<<2, R7, R13
+
+loop30:
+	FMOVQ 0(R12), F1
+	FMOVQ F1, 0(R13)
+	ADD   R5<<2, R12, R12
+	ADD   R6<<2, R13, R13
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop30
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop29
+
+done28:
+	CMP   R8, R9
+	BGE   done31
+	SUB   R9, R8, R8
+	MOVD  width+56(FP), R10
+	SUB   R2, R10, R10
+	MOVD  $2, R11
+	CMP   $2, R10
+	CSEL  LT, R10, R11, R10
+	ADD   R9<<2, R0, R11
+	ADD   $512, R11, R11
+	ADD   R9<<2, R7, R7
+
+loop32:
+	FMOVQ 0(R11), F1
+	MOVD  R7, R9
+	TST   $2, R8
+	BEQ   done33
+	FMOVD F1, 0(R9)
+	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	ADD   $8, R9, R9
+
+done33:
+	TST   $1, R8
+	BEQ   done34
+	FMOVS F1, 0(R9)
+
+done34:
+	ADD   R5<<2, R11, R11
+	ADD   R6<<2, R7, R7
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop32
+
+done31:
+
+done9:
+	ADD   $1, R4, R4
+	MOVD  height+48(FP), R5
+	CMP   R5, R4
+	BLT   loop8
+
+done7:
+	ADD   $16, R3, R3
+	MOVD  cols+88(FP), R4
+	CMP   R4, R3
+	BLT   loop4
+
+done3:
+	MOVD  tileStride+72(FP), R3
+	ADD   R3<<2, R1, R1
+	ADD   $2, R2, R2
+	MOVD  width+56(FP), R3
+	CMP   R3, R2
+	BLT   loop2
 
 done1:
 	RET

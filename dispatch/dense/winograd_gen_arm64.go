@@ -16,7 +16,7 @@ import (
 // WinogradInput is [generic.WinogradInput] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func WinogradInput[T elem.Float](level dispatch.Level, dst, x []T, side, tiles, channels, tileStride, xStride int) {
+func WinogradInput[T elem.Number](level dispatch.Level, dst, x []T, side, tiles, channels, tileStride, xStride int) {
 	switch {
 	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[float32, T]():
@@ -29,6 +29,16 @@ func WinogradInput[T elem.Float](level dispatch.Level, dst, x []T, side, tiles, 
 			winogradInputF32InRuns(level, dst, x, side, tiles, channels, tileStride, xStride)
 			return
 		}
+	case elem.Is[int16, T]():
+		dst, x := elem.Slice[int16](dst), elem.Slice[int16](x)
+		switch {
+		case level == dispatch.NEON && runs.IsOne(tiles, 4*channels):
+			asm.WinogradInputI16NEON(dst, x, side, tiles, channels, tileStride, xStride)
+			return
+		case level != dispatch.Generic:
+			winogradInputI16InRuns(level, dst, x, side, tiles, channels, tileStride, xStride)
+			return
+		}
 	}
 	generic.WinogradInput(dst, x, side, tiles, channels, tileStride, xStride)
 }
@@ -38,6 +48,14 @@ func winogradInputF32InRuns(level dispatch.Level, dst, x []float32, side, tiles,
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
 		asm.WinogradInputF32NEON(dst[at*tileStride:], x[at*side*channels:], side, end-at, channels, tileStride, xStride)
+	}
+}
+
+func winogradInputI16InRuns(level dispatch.Level, dst, x []int16, side, tiles, channels, tileStride, xStride int) {
+	items, step := tiles, runs.Items(4*channels)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.WinogradInputI16NEON(dst[at*tileStride:], x[at*side*channels:], side, end-at, channels, tileStride, xStride)
 	}
 }
 
@@ -66,5 +84,69 @@ func winogradOutputF32InRuns(level dispatch.Level, dst, sums []float32, side, he
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
 		asm.WinogradOutputF32NEON(dst[at*side*dstStride:], sums[at*tileStride:], side, height, min(end*side, width)-at*side, pitch, tileStride, pointStride, cols, dstStride, alpha, bias, beta, residual[min(at*side*residualStride, len(residual)):], residualStride, activation, p, q)
+	}
+}
+
+// QuantizedWinogradOutput is [generic.QuantizedWinogradOutput] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
+func QuantizedWinogradOutput[D elem.Number](level dispatch.Level, dst []D, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
+	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
+	case elem.Is[uint8, D]():
+		dst, activation := elem.Slice[uint8](dst), int(activation)
+		switch {
+		case level == dispatch.NEON && runs.IsOne((width+1)/2, 4*cols):
+			asm.QuantizedWinogradOutputU8NEON(dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
+		case level != dispatch.Generic:
+			quantizedWinogradOutputU8InRuns(level, dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
+		}
+	case elem.Is[float32, D]():
+		dst, activation := elem.Slice[float32](dst), int(activation)
+		switch {
+		case level == dispatch.NEON && runs.IsOne((width+1)/2, 4*cols):
+			asm.QuantizedWinogradOutputF32NEON(dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
+		case level != dispatch.Generic:
+			quantizedWinogradOutputF32InRuns(level, dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
+		}
+	case elem.Is[int32, D]():
+		dst, activation := elem.Slice[int32](dst), int(activation)
+		switch {
+		case level == dispatch.NEON && runs.IsOne((width+1)/2, 4*cols):
+			asm.QuantizedWinogradOutputI32NEON(dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
+		case level != dispatch.Generic:
+			quantizedWinogradOutputI32InRuns(level, dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
+		}
+	}
+	generic.QuantizedWinogradOutput(dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+}
+
+func quantizedWinogradOutputU8InRuns(level dispatch.Level, dst []uint8, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+	items, step := (width+1)/2, runs.Items(4*cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.QuantizedWinogradOutputU8NEON(dst[at*2*dstStride:], sums[at*tileStride:], height, min(end*2, width)-at*2, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual[min(at*2*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
+	}
+}
+
+func quantizedWinogradOutputF32InRuns(level dispatch.Level, dst []float32, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+	items, step := (width+1)/2, runs.Items(4*cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.QuantizedWinogradOutputF32NEON(dst[at*2*dstStride:], sums[at*tileStride:], height, min(end*2, width)-at*2, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual[min(at*2*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
+	}
+}
+
+func quantizedWinogradOutputI32InRuns(level dispatch.Level, dst, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+	items, step := (width+1)/2, runs.Items(4*cols)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.QuantizedWinogradOutputI32NEON(dst[at*2*dstStride:], sums[at*tileStride:], height, min(end*2, width)-at*2, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual[min(at*2*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 	}
 }

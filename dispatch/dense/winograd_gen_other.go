@@ -11,11 +11,16 @@ import (
 )
 
 // WinogradInput is [generic.WinogradInput] at the given level. It is plumbing: see the package's doc.
-func WinogradInput[T elem.Float](level dispatch.Level, dst, x []T, side, tiles, channels, tileStride, xStride int) {
+func WinogradInput[T elem.Number](level dispatch.Level, dst, x []T, side, tiles, channels, tileStride, xStride int) {
 	generic.WinogradInput(dst, x, side, tiles, channels, tileStride, xStride)
 }
 
 // WinogradOutput is [generic.WinogradOutput] at the given level. It is plumbing: see the package's doc.
 func WinogradOutput[T elem.Float](level dispatch.Level, dst, sums []T, side, height, width, pitch, tileStride, pointStride, cols, dstStride int, alpha T, bias []T, beta T, residual []T, residualStride int, activation generic.Activation, p, q T) {
 	generic.WinogradOutput(dst, sums, side, height, width, pitch, tileStride, pointStride, cols, dstStride, alpha, bias, beta, residual, residualStride, activation, p, q)
+}
+
+// QuantizedWinogradOutput is [generic.QuantizedWinogradOutput] at the given level. It is plumbing: see the package's doc.
+func QuantizedWinogradOutput[D elem.Number](level dispatch.Level, dst []D, sums []int32, height, width, pitch, tileStride, pointStride, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
+	generic.QuantizedWinogradOutput(dst, sums, height, width, pitch, tileStride, pointStride, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 }

@@ -45,17 +45,18 @@ func overWindows(k emit.Kernel) emit.Kernel {
 func overIntegerTiles(f *simd.Func, bytes simd.Type, sum tileSum) {
 	savedRow := f.Local(simd.I64, 1)
 	overTiles(f, simd.I32, func() simd.Int { return f.Len("starts") }, evenHeight, func(sums sumTile, at epilogue) {
-		first := sums.rowAt(f.Slice("offsets").At(at.col()))
+		first := sums[0]
+		at.withOffsets(sums, func(offsets []simd.Vec) { addEach(first, offsets) })
 		if f.Slice("a").Elem == simd.U8 {
 			zero := f.Arg("zero")
 			if bytes.IsSigned() {
 				zero = zero.Plus(-128)
 			}
 			for v, total := range sums.rowAt(f.Slice("totals").At(at.col())) {
-				first[v] = first[v].Sub(total.Mul(zero.Splat(simd.I32)))
+				first[v].Set(first[v].Sub(total.Mul(zero.Splat(simd.I32))))
 			}
 		}
-		for _, row := range sums {
+		for _, row := range sums[1:] {
 			for v, sum := range row {
 				sum.Set(first[v])
 			}

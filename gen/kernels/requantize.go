@@ -19,6 +19,17 @@ func quantizedArgs(row string) string {
 // quantizedOutputs is the types of dst that such a kernel has.
 var quantizedOutputs = []simd.Type{simd.U8, simd.F32, simd.I32}
 
+// withOffsets runs use with those of a tile's columns, if there are any.
+func (e epilogue) withOffsets(sums sumTile, use func(offsets []simd.Vec)) {
+	e.f.If(e.f.Len("offsets").NonZero(), func() { use(sums.rowAt(e.f.Slice("offsets").At(e.col()))) })
+}
+
+func addEach(sums, terms []simd.Vec) {
+	for v, sum := range sums {
+		sum.Set(sum.Add(terms[v]))
+	}
+}
+
 // dequantized returns a tile of integer sums as the floats that they stand for, unless dst takes them as they are.
 func (e epilogue) dequantized(sums sumTile) sumTile {
 	if !e.working().IsFloat() {

@@ -6,10 +6,9 @@ import (
 )
 
 func init() {
-	single := emit.Over(simd.F32)
 	registerIn("dense", "winograd",
 		emit.Kernel{
-			Name: "WinogradInput", Signature: "[T Float](dst, x []T, side, tiles, channels, tileStride, xStride int)", Types: single,
+			Name: "WinogradInput", Signature: "[T Number](dst, x []T, side, tiles, channels, tileStride, xStride int)", Types: emit.Over(simd.F32, simd.I16),
 			Split: emit.Split{
 				Items: "tiles", Cost: "4 * channels",
 				Args: "dst[at*tileStride:], x[at*side*channels:], side, end-at, channels, tileStride, xStride",
@@ -17,13 +16,22 @@ func init() {
 			Tester: "winogradInput", Body: forEitherSide(winogradInput),
 		},
 		emit.Kernel{
-			Name: "WinogradOutput", Signature: "[T Float](dst, sums []T, side, height, width, pitch, tileStride, pointStride, " + epilogueParams, Types: single,
+			Name: "WinogradOutput", Signature: "[T Float](dst, sums []T, side, height, width, pitch, tileStride, pointStride, " + epilogueParams, Types: emit.Over(simd.F32),
 			Split: emit.Split{
 				Items: "(width + side - 1) / side", Cost: "8 * cols",
 				Args: "dst[at*side*dstStride:], sums[at*tileStride:], side, height, min(end*side, width)-at*side, pitch, tileStride, pointStride, " +
 					epilogueArgs("at*side"),
 			},
 			Tester: "winogradOutput", Body: forEitherSide(winogradOutput),
+		},
+		emit.Kernel{
+			Name: "QuantizedWinogradOutput", Signature: "[D Number](dst []D, sums []int32, height, width, pitch, tileStride, pointStride, " + quantizedParams,
+			Types: emit.Over(quantizedOutputs...),
+			Split: emit.Split{
+				Items: "(width + 1) / 2", Cost: "4 * cols",
+				Args: "dst[at*2*dstStride:], sums[at*tileStride:], height, min(end*2, width)-at*2, pitch, tileStride, pointStride, " + quantizedArgs("at*2"),
+			},
+			Tester: "quantizedWinogradOutput", Body: func(f *simd.Func) { winogradOutput(f, 2) },
 		},
 	)
 }
@@ -33,6 +41,10 @@ const nearPoint, farPoint = 0.625, 1.5
 
 func forEitherSide(body func(f *simd.Func, side int)) func(*simd.Func) {
 	return func(f *simd.Func) {
+		if !f.Slice("dst").Elem.IsFloat() { // only the points of the small tiles are whole
+			body(f, 2)
+			return
+		}
 		f.IfElse(f.Arg("side").Eq(f.Const(2)), func() { body(f, 2) }, func() { body(f, 4) })
 	}
 }
@@ -112,12 +124,12 @@ func winogradInput(f *simd.Func, side int) {
 
 // winogradOutput transforms a line of channels down each column into the frame. Each row from there is a tile for the epilogue.
 func winogradOutput(f *simd.Func, side int) {
-	t, n := f.Slice("dst").Elem, side+2
+	t, n := f.Slice("sums").Elem, side+2
 	lanes, lineLen := f.Lanes(t), simd.LineBytes/t.Size()
 	halfway, first := f.Local(t, side*n*lineLen), f.Slice("sums").Var()
 	x, col, y := f.Const(0).Var(), f.Const(0).Var(), f.Const(0).Var()
 	e := epilogue{
-		f: f, rows: side, vectors: lineLen / lanes,
+		f: f, rows: side, vectors: lineLen / lanes, quantized: !t.IsFloat(),
 		row: func() simd.Int { return y.Mul(f.Arg("pitch")).Add(x) }, col: func() simd.Int { return col },
 		height: func() simd.Int { return f.Arg("width").Sub(x).Min(f.Const(side)) },
 	}
@@ -146,6 +158,14 @@ func winogradOutput(f *simd.Func, side int) {
 				for r, sum := range gatherOutputs(side, func(j int) simd.Vec { return row.Plus(j*lineLen + v*lanes).Load() }) {
 					sums[r] = append(sums[r], sum.Var())
 				}
+			}
+			if e.quantized {
+				sums.update(func(fourfold simd.Vec) simd.Vec { return fourfold.Shr(2) })
+				e.withOffsets(sums, func(offsets []simd.Vec) {
+					for _, row := range sums {
+						addEach(row, offsets)
+					}
+				})
 			}
 			finish(sums)
 		})

@@ -17,7 +17,7 @@ func PanelIndex[W int8 | int16](depth, term, col int) int {
 }
 
 // quantizedEpilogue is the last parameters of the kernels that have integer sums. Assembly reads offsets and scales
-// in whole panels. Bias and residual may be empty, and the residual may be dst itself.
+// in whole panels. Offsets, bias and residual may be empty, and the residual may be dst itself.
 type quantizedEpilogue[D elem.Number] struct {
 	dst                    []D
 	dstStride              int
@@ -33,7 +33,10 @@ type quantizedEpilogue[D elem.Number] struct {
 // A byte gets that times gain, clipped to the whole numbers lo and hi, and rounded with ties to even: least for lo or NaN, and so on up.
 func (e *quantizedEpilogue[D]) finish(row, col int, sum int32) {
 	out := &e.dst[row*e.dstStride+col]
-	if sum += e.offsets[col]; elem.Is[int32, D]() {
+	if len(e.offsets) > 0 {
+		sum += e.offsets[col]
+	}
+	if elem.Is[int32, D]() {
 		*out = D(sum)
 		return
 	}

@@ -53,7 +53,7 @@ func WinogradFilter(side, point int) [3]float64 {
 }
 
 // at returns position (i, j) of a square of n×n values, transformed along both axes.
-func at[T elem.Float](t *transform, i, j, n int, values []T, rowStride, colStride int) T {
+func at[T elem.Number](t *transform, i, j, n int, values []T, rowStride, colStride int) T {
 	sum := 0.0
 	for y, down := range t[i][:n] {
 		for x, across := range t[j][:n] {
@@ -67,7 +67,8 @@ func at[T elem.Float](t *transform, i, j, n int, values []T, rowStride, colStrid
 
 // WinogradInput transforms a row of patches of n×n pixels, n = side+2, which start side apart in x. Pixels are a
 // whole number of lines of channels, and rows are xStride apart. A patch's n×n results start tileStride after the last's.
-func WinogradInput[T elem.Float](dst, x []T, side, tiles, channels, tileStride, xStride int) {
+// Integers have a side of 2, and results that fit.
+func WinogradInput[T elem.Number](dst, x []T, side, tiles, channels, tileStride, xStride int) {
 	t, n := inputTransform(side), side+2
 	for tile := range tiles {
 		for point := range n * n {
@@ -89,6 +90,23 @@ func WinogradOutput[T elem.Float](dst, sums []T, side, height, width, pitch, til
 		for x := range width {
 			for c := range cols {
 				e.finish(y*pitch+x, c, at(&t, y, x%side, n, sums[x/side*tileStride+c:], n*pointStride, pointStride))
+			}
+		}
+	}
+}
+
+// QuantizedWinogradOutput is [WinogradOutput] with a side of 2, for integers that it finishes as [QuadProduct] does.
+// To be whole, the filters' values were doubled along each axis, so each result is four times its sum, and must fit int32.
+func QuantizedWinogradOutput[D elem.Number](dst []D, sums []int32, height, width, pitch, tileStride, pointStride,
+	cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation Activation, p, q, gain, lo, hi float32, least uint8,
+) {
+	const side, n = 2, 4
+	e := quantizedEpilogue[D]{dst, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least}
+	t := outputTransform(side)
+	for y := range height {
+		for x := range width {
+			for c := range cols {
+				e.finish(y*pitch+x, c, at(&t, y, x%side, n, sums[x/side*tileStride+c:], n*pointStride, pointStride)>>2)
 			}
 		}
 	}

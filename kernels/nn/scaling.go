@@ -67,9 +67,10 @@ func (s *Scaling) check(fn string, dst *strided.Array, dstType, xType tensor.Typ
 func (s *Scaling) epilogue(level dispatch.Level, dstType tensor.Type, outputs int) (e integer.Epilogue, loan *scratch.Loan) {
 	n := integer.WholePanels(outputs + integer.WholePanels(1))
 	room, loan := scratch.Get[float32](3 * n)
-	clear(room[:2*n])
-	e.Offsets, e.Scales = elem.Slice[int32](room[:n]), room[n:2*n]
+	e.Scales = room[n : 2*n]
+	clear(e.Scales[outputs:]) // what was there might be subnormal, and slow
 	if !s.Offsets.IsAbsent() {
+		e.Offsets = elem.Slice[int32](room[:n])
 		strided.Flatten(level, e.Offsets, operand.Array(&s.Offsets))
 	}
 	if dstType == tensor.TypeInt32 {

@@ -24,8 +24,7 @@ func newBank[T elem.Float](level dispatch.Level, weights *strided.Shape, window 
 	b := bank[T]{form: formOf(weights, window), level: level}
 	b.bytes, b.line = elem.Size[T](), dense.LineLen[T]()
 	_, b.panel = dense.TileSize[T](level)
-	plain3 := func(a sliding.Axis) bool { return a.Size == 3 && a.Stride == 1 && a.Dilation == 1 }
-	if b.bytes == 4 && b.groups == 1 && window[0].Size == 1 && plain3(window[1]) && plain3(window[2]) {
+	if b.bytes == 4 && b.suitsWinograd() {
 		b.side = side
 	}
 	return b

@@ -29,6 +29,12 @@ func formOf(weights *strided.Shape, window sliding.Window) form {
 // isDepthwise reports whether vectors run across the groups, whose own channels would not fill one.
 func (f *form) isDepthwise() bool { return f.groups > 1 && f.in == 1 && f.out < f.line }
 
+// suitsWinograd reports whether the filters are 3×3, with one group, and neither stride nor dilation.
+func (f *form) suitsWinograd() bool {
+	plain3 := func(a sliding.Axis) bool { return a.Size == 3 && a.Stride == 1 && a.Dilation == 1 }
+	return f.groups == 1 && f.window[0].Size == 1 && plain3(f.window[1]) && plain3(f.window[2])
+}
+
 // points returns how many matrices of in×out weights a group has.
 func (f *form) points() int {
 	if f.side > 0 {

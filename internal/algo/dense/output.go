@@ -48,7 +48,7 @@ func (o *Output[T]) From(row, col int) Output[T] {
 }
 
 // Skip returns an operand that may be empty without its first n elements.
-func Skip[T elem.Float](operand []T, n int) []T { return operand[min(n, len(operand)):] }
+func Skip[T elem.Number](operand []T, n int) []T { return operand[min(n, len(operand)):] }
 
 // stage returns the output for one of several blocks of terms. Those after the first add to what is there.
 func (o *Output[T]) stage(first, last bool) Output[T] {

@@ -65,7 +65,8 @@ type Panels struct {
 	Totals []int32 // of the columns
 
 	level    dispatch.Level
-	pairSums int // the largest magnitude of one
+	pairSums int   // the largest magnitude of one
+	reach    int64 // that of a whole sum
 }
 
 // WholePanels rounds a number of columns up to what the kernels read of them.
@@ -85,6 +86,7 @@ func Survey(level dispatch.Level, w *Weights, totals []int32) (p Panels, ok bool
 	terms, loan := scratch.Get[int16](w.Taps * w.Run)
 	defer loan.Release()
 	var pairSums, lowest, highest int16
+	p = WidePanels(level, w.Shape)
 	for col := range w.Groups * w.Cols {
 		values, zero := w.column(col)
 		Widen(level, terms, values, zero, w.Signed)
@@ -97,16 +99,13 @@ func Survey(level dispatch.Level, w *Weights, totals []int32) (p Panels, ok bool
 				pairSums = max(pairSums, pair, -pair)
 			}
 		}
-		if totals[col] = int32(total); magnitude*math.MaxUint8 > math.MaxInt32 {
-			return p, false
-		}
+		totals[col], p.reach = int32(total), max(p.reach, magnitude*math.MaxUint8)
 	}
-	p = WidePanels(level, w.Shape)
 	if !w.Depthwise && lowest >= math.MinInt8 && highest <= math.MaxInt8 && int(pairSums) <= PairLimit(level) {
 		p.Wide, p.Run, p.pairSums = false, (w.Run+3)&^3, int(pairSums)
 	}
 	p.Totals = totals
-	return p, true
+	return p, p.reach <= math.MaxInt32
 }
 
 // columnBytes returns what one column takes.

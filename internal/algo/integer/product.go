@@ -28,7 +28,7 @@ const (
 )
 
 // Epilogue is what becomes of the sums, as the kernels of package generic say. Its slices are for
-// all columns of all groups. Offsets and Scales go on for a panel after those.
+// all columns of all groups. Scales, and Offsets unless it is empty, go on for a panel after those.
 type Epilogue struct {
 	Result       Result
 	Offsets      []int32
@@ -36,6 +36,11 @@ type Epilogue struct {
 	dense.Activation[float32]
 	Gain, Lo, Hi float32
 	Least        uint8
+}
+
+// from returns the slices from a column on.
+func (e *Epilogue) from(channel int) (offsets []int32, scales, bias []float32) {
+	return dense.Skip(e.Offsets, channel), dense.Skip(e.Scales, channel), dense.Skip(e.Bias, channel)
 }
 
 // Output is a matrix with contiguous rows. Its strides count elements.
@@ -84,7 +89,7 @@ type block struct {
 
 func multiply[D uint8 | int32 | float32](level dispatch.Level, o *Output, a *Rows, b *block) {
 	dst, residual := elem.Slice[D](o.Data)[b.skipped:], dense.Skip(o.Residual, b.skipped)
-	offsets, scales, bias := o.Offsets[b.channel:], dense.Skip(o.Scales, b.channel), dense.Skip(o.Bias, b.channel)
+	offsets, scales, bias := o.from(b.channel)
 	switch {
 	case b.Depthwise:
 		kernel.ByteDepthwise(level, dst, a.Data[b.skipped:], a.Starts, a.Taps, elem.Slice[int16](b.weights), b.Totals[b.channel:], a.Zero,

@@ -37,7 +37,7 @@ func summands[T elem.Float](c *trial.Case, n int) []T {
 	})
 }
 
-func wholeLines[T elem.Float](cols int) int {
+func wholeLines[T elem.Number](cols int) int {
 	lineLen := dense.LineBytes / elem.Size[T]()
 	return (cols + lineLen - 1) / lineLen * lineLen
 }
@@ -133,11 +133,17 @@ func addDots[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, 
 // winogradError is the rounding of a transform of summands: its results are below 128.
 const winogradError = 2 * 64 * 0x1p-23
 
-func winogradInput[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, int, int, int, int)) {
+func winogradInput[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, int, int, int, int)) {
 	side, tiles, channels := 2*c.Int(2, 1, 2), c.Int(4, 0, 2), wholeLines[T](c.Len()%33)
+	if !elem.IsFloat[T]() {
+		side = 2
+	}
 	n, rowLen := side+2, (tiles*side+2)*channels
 	tileStride, xStride := n*n*channels+c.Int(0, 0, 2), rowLen+c.Int(0, 0, 2)
-	x := summands[T](c, panelRowsLen(n, rowLen, xStride))
+	x := trial.InFunc(c, panelRowsLen(n, rowLen, xStride), func(int) T { return T(extremeByte(c, -255, 255)) })
+	if elem.IsFloat[T]() {
+		x = elem.Slice[T](summands[float32](c, len(x)))
+	}
 	dst := trial.Near(c, trial.Out[T](c, panelRowsLen(tiles, n*n*channels, tileStride)), trial.Within(winogradError, 0))
 	c.Run(func() { kernel(c.Level, dst, x, side, tiles, channels, tileStride, xStride) })
 }

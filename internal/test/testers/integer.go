@@ -24,8 +24,8 @@ type quantizedEpilogue[D elem.Number] struct {
 func drawQuantizedEpilogue[D elem.Number](c *trial.Case, rows, cols int) quantizedEpilogue[D] {
 	e := quantizedEpilogue[D]{dstStride: cols + c.Int(0, 0, 2), gain: []float32{1, 1, 2.3}[c.Int(0, 0, 2)], lo: float32(c.Int(0, -255, 20)), least: uint8(c.Int(0, 0, 255))}
 	e.hi = e.lo + float32(255-c.Int(0, 0, 1)*c.Int(0, 0, 255))
-	e.offsets = trial.InFunc(c, integer.WholePanels(cols), func(int) int32 { return c.Rand.Int32N(2001) - 1000 })
-	e.scales = trial.InFunc(c, len(e.offsets), func(int) float32 { return []float32{0.5, 0x1p-8, c.Rand.Float32() / 300}[c.Rand.IntN(3)] })
+	e.offsets = trial.InFunc(c, c.Int(1, 0, 1)*integer.WholePanels(cols), func(int) int32 { return c.Rand.Int32N(2001) - 1000 })
+	e.scales = trial.InFunc(c, integer.WholePanels(cols), func(int) float32 { return []float32{0.5, 0x1p-8, c.Rand.Float32() / 300}[c.Rand.IntN(3)] })
 	e.dst = trial.Out[D](c, panelRowsLen(rows, cols, e.dstStride))
 	if elem.Is[int32, D]() {
 		return e
@@ -132,6 +132,21 @@ func byteDepthwise[D elem.Number](c *trial.Case, kernel func(dispatch.Level, []D
 	totals, e := totalsOf(c, b, len(taps), cols), drawQuantizedEpilogue[D](c, rows, cols)
 	c.Run(func() {
 		kernel(c.Level, e.dst, a, starts, taps, b, totals, zero,
+			cols, e.dstStride, e.offsets, e.scales, e.bias, e.residual, e.residualStride, e.activation, e.p, e.q, e.gain, e.lo, e.hi, e.least)
+	})
+}
+
+func quantizedWinogradOutput[D elem.Number](c *trial.Case, kernel func(dispatch.Level, []D, []int32, int, int, int, int, int,
+	int, int, []int32, []float32, []float32, []float32, int, dense.Activation, float32, float32, float32, float32, float32, uint8),
+) {
+	const points = 16
+	cols, height, width := c.Len()%35, c.Int(2, 1, 2), c.Int(16, 1, 5)
+	pitch, pointStride := width+c.Int(0, 0, 1), integer.WholePanels(cols)
+	tileStride := points*pointStride + c.Int(0, 0, 2)
+	sums := trial.InFunc(c, panelRowsLen((width+1)/2, points*pointStride, tileStride), func(int) int32 { return c.Rand.Int32N(1<<17) - 1<<16 })
+	e := drawQuantizedEpilogue[D](c, (height-1)*pitch+width, cols)
+	c.Run(func() {
+		kernel(c.Level, e.dst, sums, height, width, pitch, tileStride, pointStride,
 			cols, e.dstStride, e.offsets, e.scales, e.bias, e.residual, e.residualStride, e.activation, e.p, e.q, e.gain, e.lo, e.hi, e.least)
 	})
 }

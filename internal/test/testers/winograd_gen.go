@@ -9,5 +9,9 @@ import (
 
 func init() {
 	enrol("winograd", "WinogradInput_float32", func(c *trial.Case) { winogradInput(c, dense.WinogradInput[float32]) })
+	enrol("winograd", "WinogradInput_int16", func(c *trial.Case) { winogradInput(c, dense.WinogradInput[int16]) })
 	enrol("winograd", "WinogradOutput_float32", func(c *trial.Case) { winogradOutput(c, dense.WinogradOutput[float32]) })
+	enrol("winograd", "QuantizedWinogradOutput_uint8", func(c *trial.Case) { quantizedWinogradOutput(c, dense.QuantizedWinogradOutput[uint8]) })
+	enrol("winograd", "QuantizedWinogradOutput_float32", func(c *trial.Case) { quantizedWinogradOutput(c, dense.QuantizedWinogradOutput[float32]) })
+	enrol("winograd", "QuantizedWinogradOutput_int32", func(c *trial.Case) { quantizedWinogradOutput(c, dense.QuantizedWinogradOutput[int32]) })
 }
