@@ -58,7 +58,7 @@ operators (float[2,6,8,8] x, float[2,6,8,8] y, float[40,48] rows, bool[2,6,8,8] 
     joined = Concat<axis = 1>(x, y)
     mean = AveragePool<kernel_shape = [3, 3], strides = [2, 2], pads = [1, 1, 1, 1], count_include_pad = 1>(x)
     means = GlobalAveragePool(x)
-    most = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x)
+    most = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(leaky)
     padded = Pad(x, pads)
     convolved = Conv<group = 2, strides = [2, 2]>(x, filters, bias)
     multiplied = MatMul(rows, matrix)
@@ -123,10 +123,10 @@ def prepared(path):
 if __name__ == "__main__":
     logging.disable(logging.WARNING)  # the quantisers' advice for each file
     data, out = map(pathlib.Path, sys.argv[1:])
-    dynamic = {recipe for recipe in RECIPES if recipe.startswith("dynamic")}
+    static = [recipe for recipe in RECIPES if not recipe.startswith("dynamic")]
     weights = dict(filters=(6, 3, 3, 3), bias=6, matrix=(48, 20), square=(48, 48), added=48)
-    write(out, "operators", *drawn(OPERATORS, **weights), RECIPES.keys() - dynamic)
-    write(out, "recurrent", *drawn(RECURRENT, w=(2, 32, 24), r=(2, 32, 8), b=(2, 64)), dynamic)
+    write(out, "operators", *drawn(OPERATORS, **weights), static)
+    write(out, "recurrent", *drawn(RECURRENT, w=(2, 32, 24), r=(2, 32, 8), b=(2, 64)), ["dynamic_int8_channels"])  # always int8
     for stem, recipes in MODELS.items():
         (path,) = data.rglob(f"{stem}.onnx")
         write(out, stem, prepared(path), next(samples(data, path, session(path))), recipes)
