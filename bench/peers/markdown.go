@@ -19,7 +19,7 @@ func (r report) text(o options) string {
 	parts := []string{fmt.Sprintf("- lanes: %s, %s\n- peers: %s\n", r.Machine, r.Go, strings.Join(versions, ", "))}
 	for _, run := range r.Runs {
 		heading := "### One thread\n"
-		if run.Threads > 1 && (o.models || o.threads > 0) {
+		if run.Threads > 1 && (o.racesModels() || o.threads > 0) {
 			heading = fmt.Sprintf("### %d threads\n", run.Threads)
 		} else if run.Threads > 1 {
 			heading = fmt.Sprintf("### All %d cores\n", run.Threads)
@@ -27,8 +27,8 @@ func (r report) text(o options) string {
 		switch {
 		case o.layers:
 			parts = append(parts, heading, run.layerTable(usualLayer), run.layerTable(oddLayer), run.notes())
-		case o.models:
-			parts = append(parts, heading, run.modelTable(tunedModel), run.modelTable(otherModel), run.notes())
+		case o.racesModels():
+			parts = append(parts, heading, run.modelTable(tunedModel), run.modelTable(otherModel), run.modelTable(int8Model), run.notes())
 		default:
 			parts = append(parts, heading, run.table(o.broad), run.notes())
 		}

@@ -113,31 +113,43 @@ func maskedTokens() []workload.Array {
 	return append(tokens(), workload.Of(mask, 1, len(mask)))
 }
 
-// export returns the path of a model in the cache, after writing it if it is missing.
-func export(key string) (string, error) {
+// cached returns the path that a model has in the cache, whose folder it makes.
+func cached(key string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
 	folder := filepath.Join(cache, "lanes", "models")
-	path := filepath.Join(folder, key+".onnx")
+	return filepath.Join(folder, key+".onnx"), os.MkdirAll(folder, 0o777)
+}
+
+// export returns the path of a model in the cache, after writing it if it is missing.
+func export(key string) (string, error) {
+	path, err := cached(key)
+	if err != nil {
+		return "", err
+	}
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return path, err
 	}
+	return path, runScript("export.py", filepath.Dir(path), key)
+}
+
+func runScript(name string, arguments ...string) error {
 	python, err := environments[0].python()
 	if err != nil {
-		return "", err
+		return err
 	}
-	script, err := scripts.ReadFile("python/export.py")
+	script, err := scripts.ReadFile("python/" + name)
 	if err != nil {
-		return "", err
+		return err
 	}
-	process := exec.Command(python, "-s", "-", folder, key)
+	process := exec.Command(python, append([]string{"-s", "-"}, arguments...)...)
 	process.Env, process.Stdin, process.Stderr = peerVariables(os.Environ(), 1), bytes.NewReader(script), os.Stderr
 	if err := process.Run(); err != nil {
-		return "", fmt.Errorf("exporting %s: %w", path, err)
+		return fmt.Errorf("%s %q: %w", name, arguments, err)
 	}
-	return path, nil
+	return nil
 }
 
 func modelRows(others bool) []workload.Workload {
@@ -161,16 +173,10 @@ func (m model) job() workload.Job {
 		return workload.Job{Call: func() error { return err }}
 	}
 	var (
-		program       *graph.Program
-		feed, outputs []graph.Tensor
+		program *graph.Program
+		outputs []graph.Tensor
 	)
-	for _, input := range inputs {
-		if input.Type == "int64" {
-			feed = append(feed, graph.Of(view[int64](input)))
-		} else {
-			feed = append(feed, graph.Of(view[float32](input)))
-		}
-	}
+	feed := feedOf(inputs)
 	return workload.Job{
 		Operator: "model", File: file, Inputs: inputs,
 		Call: func() (err error) {
@@ -191,6 +197,17 @@ func (m model) job() workload.Job {
 	}
 }
 
+func feedOf(inputs []workload.Array) (feed []graph.Tensor) {
+	for _, input := range inputs {
+		if input.Type == "int64" {
+			feed = append(feed, graph.Of(view[int64](input)))
+		} else {
+			feed = append(feed, graph.Of(view[float32](input)))
+		}
+	}
+	return feed
+}
+
 func compile(file string) (*graph.Program, error) {
 	g, err := onnx.ReadFile(file)
 	if err != nil {
@@ -201,6 +218,13 @@ func compile(file string) (*graph.Program, error) {
 
 // raceModel is race for a job that is a whole model, and has been called once.
 func (t *track) raceModel(r row, job workload.Job) (row, error) {
+	agree := agreeAtScale
+	if job.Original != "" {
+		if err := t.verifyQuantized(job); err != nil {
+			return r, err
+		}
+		agree = agreeInForm
+	}
 	field, err := t.python.contenders(job)
 	if err != nil {
 		return r, err
@@ -208,7 +232,7 @@ func (t *track) raceModel(r row, job workload.Job) (row, error) {
 	for _, peer := range field {
 		want, err := peer.run()
 		if err == nil {
-			err = agreeAtScale(job.Results(), want)
+			err = agree(job.Results(), want)
 		}
 		if err != nil {
 			return r, fmt.Errorf("against %v: %w", peer.identity, err)
@@ -228,8 +252,8 @@ func (t *track) raceModel(r row, job workload.Job) (row, error) {
 	return r, r.score(field)
 }
 
-// agreeAtScale wants outputs of float32 that have the peer's shapes, and are within modelTolerance.
-func agreeAtScale(got, want []workload.Array) error {
+// agreeInForm wants outputs of float32 that have the peer's shapes.
+func agreeInForm(got, want []workload.Array) error {
 	if len(got) != len(want) {
 		return fmt.Errorf("there are %d outputs, want %d", len(got), len(want))
 	}
@@ -238,8 +262,18 @@ func agreeAtScale(got, want []workload.Array) error {
 		if g.Type != "float32" || w.Type != g.Type || !slices.Equal(g.Shape, w.Shape) {
 			return fmt.Errorf("output %d is %s%v, and the peer's %s%v: want float32 of one shape", i, g.Type, g.Shape, w.Type, w.Shape)
 		}
+	}
+	return nil
+}
+
+// agreeAtScale also wants them within modelTolerance.
+func agreeAtScale(got, want []workload.Array) error {
+	if err := agreeInForm(got, want); err != nil {
+		return err
+	}
+	for i, w := range want {
 		var largest, worst float64
-		ours := workload.Values[float32](g)
+		ours := workload.Values[float32](got[i])
 		for at, value := range workload.Values[float32](w) {
 			largest, worst = max(largest, math.Abs(float64(value))), max(worst, math.Abs(float64(ours[at]-value)))
 		}

@@ -42,6 +42,17 @@ func TestModelsMustAgreeAtTheScaleOfEachOutput(t *testing.T) {
 	}
 }
 
+func TestQuantizedModelsMustBeNearerThanTheFloatModel(t *testing.T) {
+	outputs := func(x ...float32) []workload.Array { return []workload.Array{workload.Of(x)} }
+	want, floats := outputs(10, 20), outputs(13, 24)
+	testkit.Must(t, agreeWithinNoise(outputs(10, 15.1), want, floats))
+	for _, got := range [][]workload.Array{outputs(10, 14.9), outputs(10, float32(math.NaN())), outputs(10)} {
+		if agreeWithinNoise(got, want, floats) == nil {
+			t.Errorf("%v was accepted", workload.Values[float32](got[0]))
+		}
+	}
+}
+
 func TestStartCountsTheMemoryOfAFreshProcess(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux gives the peak, and lets a variable move the cache")

@@ -83,7 +83,7 @@ func peakResident(pid int) (int64, error) {
 
 // serveStart is our side of measureStart.
 func serveStart(name string, requests io.Reader, replies io.Writer) error {
-	rows := modelRows(true)
+	rows := append(modelRows(true), int8Rows()...)
 	at := slices.IndexFunc(rows, func(w workload.Workload) bool { return w.Name == name && w.Skip == "" })
 	if at < 0 {
 		return fmt.Errorf("%s is %q, want the name of a model", startVariable, name)

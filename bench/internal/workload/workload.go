@@ -47,8 +47,8 @@ type Job struct {
 	Inputs   []Array
 	Options  Options
 	Lists    Lists
-	// File is the ONNX file of a job that is a whole model.
-	File string
+	// File is the ONNX file of a job that is a whole model. If that is quantised, Original is the float model's.
+	File, Original string
 
 	Call func() error
 	// Results returns the outputs of the last call.

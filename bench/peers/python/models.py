@@ -1,5 +1,6 @@
 """Whole models in ONNX Runtime. This module imports no other peer, so that a fresh process holds only this one."""
 
+import logging
 import os
 
 import onnxruntime
@@ -10,11 +11,12 @@ ONNX = "ONNX Runtime"
 VERSIONS = {ONNX: onnxruntime.__version__}
 
 
-def load(source, inputs, sizes=()):
+def load(source, inputs, sizes=(), adjust=lambda options: None):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = int(os.environ["OMP_NUM_THREADS"])
     options.log_severity_level = 3
+    adjust(options)
     for axis, size in sizes:
         options.add_free_dimension_override_by_name(axis, size)
     session = onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
@@ -39,8 +41,22 @@ def model(*inputs, file):
     if "attention_mask" in feeds:  # a session does not fuse BERT's attention by itself
         from onnxruntime.transformers.optimizer import optimize_model
 
+        logging.disable(logging.WARNING)  # that a quantiser wrote the file, and not PyTorch
         fused = optimize_model(file, model_type="bert", opt_level=0).model
         yield bound("rewritten by its optimiser for transformers", *load(fused.SerializeToString(), inputs, sizes))
+
+
+@operator
+def exact_model(*inputs, file):
+    import onnx
+
+    def adjust(options):
+        if any(node.op_type == "MatMulInteger" for node in onnx.load(file).graph.node):
+            options.add_session_config_entry("session.x64quantprecision", "1")
+        else:  # that setting fails where weights share their zero points
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+
+    yield bound("without byte products that saturate", *load(file, inputs, adjust=adjust))
 
 
 @operator
