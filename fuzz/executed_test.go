@@ -7,11 +7,13 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/dispatch/dense"
+	"github.com/lanes/lanes/internal/ground/race"
+	"github.com/lanes/lanes/internal/ground/tuning"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/internal/test/trial"
 	"github.com/lanes/lanes/kernels"
-
-	"github.com/lanes/lanes/dispatch"
 )
 
 // TestEachLevelExecutesItsOwnCode runs a public function into a guard page, and
@@ -34,4 +36,28 @@ func TestEachLevelExecutesItsOwnCode(t *testing.T) {
 		}
 		t.Logf("executed: %v", level)
 	})
+}
+
+// TestByteDotsExecuteUnlessSwitchedOff does the same for the forms with VNNI and SDOT.
+func TestByteDotsExecuteUnlessSwitchedOff(t *testing.T) {
+	levels := dispatch.Available()
+	level := levels[len(levels)-1]
+	extension := map[dispatch.Level]string{dispatch.AVX512: "VNNI", dispatch.NEON: "SDOT"}[level]
+	if !tuning.ByteDots || extension == "" || race.Enabled {
+		t.Skip("there is neither VNNI nor SDOT")
+	}
+	defer func() { tuning.ByteDots = true }()
+	for _, suffix := range []string{extension, ""} {
+		tuning.ByteDots = suffix != ""
+		err := trial.Check(func(c *trial.Case) {
+			a, b, sums := trial.In[uint8](c, 4), make([]int8, 64), make([]int32, 16)
+			c.Run(func() {
+				dense.QuadProduct(level, sums, a, []int{1}, []int{0}, b, b, 4, sums, 0, 16, 16, nil, nil, nil, nil, 0, 0, 0, 0, 0, 0, 0, 0)
+			})
+		}, nil, trial.Setup{Placement: trial.AtEnd})
+		if want := "QuadProductI32" + strings.ToUpper(level.String()) + suffix + "("; err == nil || !strings.Contains(err.Error(), want) {
+			t.Fatalf("want a fault in %s…, got: %v", want, err)
+		}
+	}
+	t.Logf("executed: %s", extension)
 }

@@ -45,12 +45,11 @@ loop4:
 	VPADDD (BX)(DX*4), Y0, Y0
 
 done8:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
+	VPBROADCASTB zero+144(FP), Y1
+	VPSRLD       $0x18, Y1, Y1
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Y2
+	VPMULLD      Y1, Y2, Y1
 	VPSUBD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -801,17 +800,14 @@ done7:
 	VPADDD 32(BX)(DX*4), Y1, Y1
 
 done45:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
+	VPBROADCASTB zero+144(FP), Y2
+	VPSRLD       $0x18, Y2, Y2
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Y3
+	VMOVUPS      32(BX)(DX*4), Y4
+	VPMULLD      Y2, Y3, Y3
+	VPSUBD       Y3, Y0, Y0
+	VPMULLD      Y2, Y4, Y2
 	VPSUBD       Y2, Y1, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y1, Y3
@@ -3099,12 +3095,11 @@ loop4:
 	VPADDD (BX)(DX*4), Y0, Y0
 
 done8:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
+	VPBROADCASTB zero+144(FP), Y1
+	VPSRLD       $0x18, Y1, Y1
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Y2
+	VPMULLD      Y1, Y2, Y1
 	VPSUBD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -3786,17 +3781,14 @@ done7:
 	VPADDD 32(BX)(DX*4), Y1, Y1
 
 done44:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
+	VPBROADCASTB zero+144(FP), Y2
+	VPSRLD       $0x18, Y2, Y2
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Y3
+	VMOVUPS      32(BX)(DX*4), Y4
+	VPMULLD      Y2, Y3, Y3
+	VPSUBD       Y3, Y0, Y0
+	VPMULLD      Y2, Y4, Y2
 	VPSUBD       Y2, Y1, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y1, Y3
@@ -5966,12 +5958,11 @@ loop4:
 	VPADDD (BX)(DX*4), Y0, Y0
 
 done8:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
+	VPBROADCASTB zero+144(FP), Y1
+	VPSRLD       $0x18, Y1, Y1
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Y2
+	VPMULLD      Y1, Y2, Y1
 	VPSUBD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -6440,17 +6431,14 @@ done7:
 	VPADDD 32(BX)(DX*4), Y1, Y1
 
 done33:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
+	VPBROADCASTB zero+144(FP), Y2
+	VPSRLD       $0x18, Y2, Y2
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Y3
+	VMOVUPS      32(BX)(DX*4), Y4
+	VPMULLD      Y2, Y3, Y3
+	VPSUBD       Y3, Y0, Y0
+	VPMULLD      Y2, Y4, Y2
 	VPSUBD       Y2, Y1, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y1, Y3

@@ -53,11 +53,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z4, Z4
 
 done12:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z5, Z5
+	VPBROADCASTB zero+144(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VPMULLD      Z5, Z6, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
@@ -783,15 +783,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z5, Z5
 
 done48:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z6
-	VMOVUPS      64(SI)(DX*4), Z7
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z6, Z6
-	VPSUBD       Z6, Z4, Z4
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z7, Z6
+	VPBROADCASTB zero+144(FP), Z6
+	VPSRLD       $0x18, Z6, Z6
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z7
+	VMOVUPS      64(BX)(DX*4), Z8
+	VPMULLD      Z6, Z7, Z7
+	VPSUBD       Z7, Z4, Z4
+	VPMULLD      Z6, Z8, Z6
 	VPSUBD       Z6, Z5, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z5, Z7
@@ -1811,19 +1810,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z6, Z6
 
 done84:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z7
-	VMOVUPS      64(SI)(DX*4), Z8
-	VMOVUPS      128(SI)(DX*4), Z9
-	VPBROADCASTD BX, Z10
-	VPMULLD      Z10, Z7, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z8, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z9, Z7
+	VPBROADCASTB zero+144(FP), Z7
+	VPSRLD       $0x18, Z7, Z7
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z8
+	VMOVUPS      64(BX)(DX*4), Z9
+	VMOVUPS      128(BX)(DX*4), Z10
+	VPMULLD      Z7, Z8, Z8
+	VPSUBD       Z8, Z4, Z4
+	VPMULLD      Z7, Z9, Z8
+	VPSUBD       Z8, Z5, Z5
+	VPMULLD      Z7, Z10, Z7
 	VPSUBD       Z7, Z6, Z6
 	VMOVAPS      Z4, Z7
 	VMOVAPS      Z5, Z8
@@ -3134,23 +3131,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z7, Z7
 
 done120:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z8
-	VMOVUPS      64(SI)(DX*4), Z9
-	VMOVUPS      128(SI)(DX*4), Z10
-	VMOVUPS      192(SI)(DX*4), Z11
-	VPBROADCASTD BX, Z12
-	VPMULLD      Z12, Z8, Z8
-	VPSUBD       Z8, Z4, Z4
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z9, Z8
-	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z10, Z8
-	VPSUBD       Z8, Z6, Z6
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z11, Z8
+	VPBROADCASTB zero+144(FP), Z8
+	VPSRLD       $0x18, Z8, Z8
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z9
+	VMOVUPS      64(BX)(DX*4), Z10
+	VMOVUPS      128(BX)(DX*4), Z11
+	VMOVUPS      192(BX)(DX*4), Z12
+	VPMULLD      Z8, Z9, Z9
+	VPSUBD       Z9, Z4, Z4
+	VPMULLD      Z8, Z10, Z9
+	VPSUBD       Z9, Z5, Z5
+	VPMULLD      Z8, Z11, Z9
+	VPSUBD       Z9, Z6, Z6
+	VPMULLD      Z8, Z12, Z8
 	VPSUBD       Z8, Z7, Z7
 	VMOVAPS      Z4, Z8
 	VMOVAPS      Z5, Z9
@@ -5784,11 +5778,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z4, Z4
 
 done12:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z5, Z5
+	VPBROADCASTB zero+144(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VPMULLD      Z5, Z6, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
@@ -6437,15 +6431,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z5, Z5
 
 done47:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z6
-	VMOVUPS      64(SI)(DX*4), Z7
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z6, Z6
-	VPSUBD       Z6, Z4, Z4
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z7, Z6
+	VPBROADCASTB zero+144(FP), Z6
+	VPSRLD       $0x18, Z6, Z6
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z7
+	VMOVUPS      64(BX)(DX*4), Z8
+	VPMULLD      Z6, Z7, Z7
+	VPSUBD       Z7, Z4, Z4
+	VPMULLD      Z6, Z8, Z6
 	VPSUBD       Z6, Z5, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z5, Z7
@@ -7364,19 +7357,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z6, Z6
 
 done82:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z7
-	VMOVUPS      64(SI)(DX*4), Z8
-	VMOVUPS      128(SI)(DX*4), Z9
-	VPBROADCASTD BX, Z10
-	VPMULLD      Z10, Z7, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z8, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z9, Z7
+	VPBROADCASTB zero+144(FP), Z7
+	VPSRLD       $0x18, Z7, Z7
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z8
+	VMOVUPS      64(BX)(DX*4), Z9
+	VMOVUPS      128(BX)(DX*4), Z10
+	VPMULLD      Z7, Z8, Z8
+	VPSUBD       Z8, Z4, Z4
+	VPMULLD      Z7, Z9, Z8
+	VPSUBD       Z8, Z5, Z5
+	VPMULLD      Z7, Z10, Z7
 	VPSUBD       Z7, Z6, Z6
 	VMOVAPS      Z4, Z7
 	VMOVAPS      Z5, Z8
@@ -8556,23 +8547,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z7, Z7
 
 done117:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z8
-	VMOVUPS      64(SI)(DX*4), Z9
-	VMOVUPS      128(SI)(DX*4), Z10
-	VMOVUPS      192(SI)(DX*4), Z11
-	VPBROADCASTD BX, Z12
-	VPMULLD      Z12, Z8, Z8
-	VPSUBD       Z8, Z4, Z4
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z9, Z8
-	VPSUBD       Z8, Z5, Z5
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z10, Z8
-	VPSUBD       Z8, Z6, Z6
-	VPBROADCASTD BX, Z8
-	VPMULLD      Z8, Z11, Z8
+	VPBROADCASTB zero+144(FP), Z8
+	VPSRLD       $0x18, Z8, Z8
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z9
+	VMOVUPS      64(BX)(DX*4), Z10
+	VMOVUPS      128(BX)(DX*4), Z11
+	VMOVUPS      192(BX)(DX*4), Z12
+	VPMULLD      Z8, Z9, Z9
+	VPSUBD       Z9, Z4, Z4
+	VPMULLD      Z8, Z10, Z9
+	VPSUBD       Z9, Z5, Z5
+	VPMULLD      Z8, Z11, Z9
+	VPSUBD       Z9, Z6, Z6
+	VPMULLD      Z8, Z12, Z8
 	VPSUBD       Z8, Z7, Z7
 	VMOVAPS      Z4, Z8
 	VMOVAPS      Z5, Z9
@@ -11027,11 +11015,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z1, Z1
 
 done12:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z2, Z2
+	VPBROADCASTB zero+144(FP), Z2
+	VPSRLD       $0x18, Z2, Z2
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z3
+	VPMULLD      Z2, Z3, Z2
 	VPSUBD       Z2, Z1, Z1
 	VMOVAPS      Z1, Z2
 	VMOVAPS      Z1, Z3
@@ -11496,15 +11484,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z2, Z2
 
 done36:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z3, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
+	VPBROADCASTB zero+144(FP), Z3
+	VPSRLD       $0x18, Z3, Z3
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z4
+	VMOVUPS      64(BX)(DX*4), Z5
+	VPMULLD      Z3, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPMULLD      Z3, Z5, Z3
 	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z2, Z4
@@ -12129,19 +12116,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z3, Z3
 
 done60:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z4, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
+	VPBROADCASTB zero+144(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VMOVUPS      64(BX)(DX*4), Z6
+	VMOVUPS      128(BX)(DX*4), Z7
+	VPMULLD      Z4, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPMULLD      Z4, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPMULLD      Z4, Z7, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
@@ -12917,23 +12902,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z4, Z4
 
 done84:
-	MOVBQZX      zero+144(FP), BX
-	MOVQ         totals_base+120(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VMOVUPS      128(SI)(DX*4), Z7
-	VMOVUPS      192(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z5, Z5
-	VPSUBD       Z5, Z1, Z1
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
-	VPSUBD       Z5, Z2, Z2
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z7, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z8, Z5
+	VPBROADCASTB zero+144(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+120(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VMOVUPS      128(BX)(DX*4), Z8
+	VMOVUPS      192(BX)(DX*4), Z9
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z1, Z1
+	VPMULLD      Z5, Z7, Z6
+	VPSUBD       Z6, Z2, Z2
+	VPMULLD      Z5, Z8, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z9, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6

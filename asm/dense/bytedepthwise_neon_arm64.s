@@ -56,11 +56,12 @@ loop4:
 
 done12:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V3.B16, V4.B16
 	VMOV  V3.B16, V5.B16
@@ -917,15 +918,15 @@ done11:
 
 done49:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79ca5 // mul v5.4s, v5.4s, v7.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
+	VDUP  R3, V5.B16
+	WORD  $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	WORD  $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
 	VMOV  V3.B16, V5.B16
 	VMOV  V4.B16, V6.B16
@@ -2190,19 +2191,18 @@ done9:
 
 done86:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	VDUP  R3, V9.S4
-	WORD  $0x4ea99cc6 // mul v6.4s, v6.4s, v9.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
+	VDUP  R3, V6.B16
+	WORD  $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	WORD  $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea69d07 // mul v7.4s, v8.4s, v6.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
 	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
 	VMOV  V3.B16, V6.B16
 	VMOV  V4.B16, V7.B16
@@ -3897,23 +3897,21 @@ done7:
 
 done123:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F7
-	FMOVQ 16(R4), F8
-	FMOVQ 32(R4), F9
-	FMOVQ 48(R4), F10
-	VDUP  R3, V11.S4
-	WORD  $0x4eab9ce7 // mul v7.4s, v7.4s, v11.4s
-	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d07 // mul v7.4s, v8.4s, v7.4s
-	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d27 // mul v7.4s, v9.4s, v7.4s
-	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
+	VDUP  R3, V7.B16
+	WORD  $0x6f2804e7 // ushr v7.4s, v7.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	WORD  $0x4ea79d08 // mul v8.4s, v8.4s, v7.4s
+	WORD  $0x6ea88463 // sub v3.4s, v3.4s, v8.4s
+	WORD  $0x4ea79d28 // mul v8.4s, v9.4s, v7.4s
+	WORD  $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea79d48 // mul v8.4s, v10.4s, v7.4s
+	WORD  $0x6ea884a5 // sub v5.4s, v5.4s, v8.4s
+	WORD  $0x4ea79d67 // mul v7.4s, v11.4s, v7.4s
 	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
 	VMOV  V3.B16, V7.B16
 	VMOV  V4.B16, V8.B16
@@ -7462,11 +7460,12 @@ loop4:
 
 done12:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V3.B16, V4.B16
 	VMOV  V3.B16, V5.B16
@@ -8256,15 +8255,15 @@ done11:
 
 done48:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79ca5 // mul v5.4s, v5.4s, v7.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
+	VDUP  R3, V5.B16
+	WORD  $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	WORD  $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
 	VMOV  V3.B16, V5.B16
 	VMOV  V4.B16, V6.B16
@@ -9432,19 +9431,18 @@ done9:
 
 done84:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	VDUP  R3, V9.S4
-	WORD  $0x4ea99cc6 // mul v6.4s, v6.4s, v9.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
+	VDUP  R3, V6.B16
+	WORD  $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	WORD  $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea69d07 // mul v7.4s, v8.4s, v6.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
 	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
 	VMOV  V3.B16, V6.B16
 	VMOV  V4.B16, V7.B16
@@ -10988,23 +10986,21 @@ done7:
 
 done120:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F7
-	FMOVQ 16(R4), F8
-	FMOVQ 32(R4), F9
-	FMOVQ 48(R4), F10
-	VDUP  R3, V11.S4
-	WORD  $0x4eab9ce7 // mul v7.4s, v7.4s, v11.4s
-	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d07 // mul v7.4s, v8.4s, v7.4s
-	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d27 // mul v7.4s, v9.4s, v7.4s
-	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
+	VDUP  R3, V7.B16
+	WORD  $0x6f2804e7 // ushr v7.4s, v7.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	WORD  $0x4ea79d08 // mul v8.4s, v8.4s, v7.4s
+	WORD  $0x6ea88463 // sub v3.4s, v3.4s, v8.4s
+	WORD  $0x4ea79d28 // mul v8.4s, v9.4s, v7.4s
+	WORD  $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea79d48 // mul v8.4s, v10.4s, v7.4s
+	WORD  $0x6ea884a5 // sub v5.4s, v5.4s, v8.4s
+	WORD  $0x4ea79d67 // mul v7.4s, v11.4s, v7.4s
 	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
 	VMOV  V3.B16, V7.B16
 	VMOV  V4.B16, V8.B16
@@ -14360,11 +14356,12 @@ loop4:
 
 done12:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V3.B16, V4.B16
 	VMOV  V3.B16, V5.B16
@@ -14919,15 +14916,15 @@ done11:
 
 done37:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79ca5 // mul v5.4s, v5.4s, v7.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
+	VDUP  R3, V5.B16
+	WORD  $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	WORD  $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
 	VMOV  V3.B16, V5.B16
 	VMOV  V4.B16, V6.B16
@@ -15720,19 +15717,18 @@ done9:
 
 done62:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	VDUP  R3, V9.S4
-	WORD  $0x4ea99cc6 // mul v6.4s, v6.4s, v9.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
+	VDUP  R3, V6.B16
+	WORD  $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	WORD  $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea69d07 // mul v7.4s, v8.4s, v6.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
 	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
 	VMOV  V3.B16, V6.B16
 	VMOV  V4.B16, V7.B16
@@ -16761,23 +16757,21 @@ done7:
 
 done87:
 	MOVBU zero+144(FP), R3
-	MOVD  totals_base+120(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F7
-	FMOVQ 16(R4), F8
-	FMOVQ 32(R4), F9
-	FMOVQ 48(R4), F10
-	VDUP  R3, V11.S4
-	WORD  $0x4eab9ce7 // mul v7.4s, v7.4s, v11.4s
-	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d07 // mul v7.4s, v8.4s, v7.4s
-	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d27 // mul v7.4s, v9.4s, v7.4s
-	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
-	VDUP  R3, V7.S4
-	WORD  $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
+	VDUP  R3, V7.B16
+	WORD  $0x6f2804e7 // ushr v7.4s, v7.4s, #24
+	MOVD  totals_base+120(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	WORD  $0x4ea79d08 // mul v8.4s, v8.4s, v7.4s
+	WORD  $0x6ea88463 // sub v3.4s, v3.4s, v8.4s
+	WORD  $0x4ea79d28 // mul v8.4s, v9.4s, v7.4s
+	WORD  $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea79d48 // mul v8.4s, v10.4s, v7.4s
+	WORD  $0x6ea884a5 // sub v5.4s, v5.4s, v8.4s
+	WORD  $0x4ea79d67 // mul v7.4s, v11.4s, v7.4s
 	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
 	VMOV  V3.B16, V7.B16
 	VMOV  V4.B16, V8.B16

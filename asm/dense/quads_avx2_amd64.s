@@ -45,12 +45,11 @@ loop4:
 	VPADDD (BX)(DX*4), Y0, Y0
 
 done8:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
+	VPBROADCASTB zero+176(FP), Y1
+	VPSRLD       $0x18, Y1, Y1
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Y2
+	VPMULLD      Y1, Y2, Y1
 	VPSUBD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -1155,17 +1154,14 @@ done7:
 	VPADDD 32(BX)(DX*4), Y1, Y1
 
 done69:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
+	VPBROADCASTB zero+176(FP), Y2
+	VPSRLD       $0x18, Y2, Y2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Y3
+	VMOVUPS      32(BX)(DX*4), Y4
+	VPMULLD      Y2, Y3, Y3
+	VPSUBD       Y3, Y0, Y0
+	VPMULLD      Y2, Y4, Y2
 	VPSUBD       Y2, Y1, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y1, Y3
@@ -3945,12 +3941,11 @@ loop4:
 	VPADDD (BX)(DX*4), Y0, Y0
 
 done8:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
+	VPBROADCASTB zero+176(FP), Y1
+	VPSRLD       $0x18, Y1, Y1
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Y2
+	VPMULLD      Y1, Y2, Y1
 	VPSUBD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -4986,17 +4981,14 @@ done7:
 	VPADDD 32(BX)(DX*4), Y1, Y1
 
 done68:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
+	VPBROADCASTB zero+176(FP), Y2
+	VPSRLD       $0x18, Y2, Y2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Y3
+	VMOVUPS      32(BX)(DX*4), Y4
+	VPMULLD      Y2, Y3, Y3
+	VPSUBD       Y3, Y0, Y0
+	VPMULLD      Y2, Y4, Y2
 	VPSUBD       Y2, Y1, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y1, Y3
@@ -7658,12 +7650,11 @@ loop4:
 	VPADDD (BX)(DX*4), Y0, Y0
 
 done8:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Y1
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y1, Y1
+	VPBROADCASTB zero+176(FP), Y1
+	VPSRLD       $0x18, Y1, Y1
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Y2
+	VPMULLD      Y1, Y2, Y1
 	VPSUBD       Y1, Y0, Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -8486,17 +8477,14 @@ done7:
 	VPADDD 32(BX)(DX*4), Y1, Y1
 
 done57:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Y2
-	VMOVUPS      32(SI)(DX*4), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPMULLD      Y4, Y2, Y2
-	VPSUBD       Y2, Y0, Y0
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VPMULLD      Y2, Y3, Y2
+	VPBROADCASTB zero+176(FP), Y2
+	VPSRLD       $0x18, Y2, Y2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Y3
+	VMOVUPS      32(BX)(DX*4), Y4
+	VPMULLD      Y2, Y3, Y3
+	VPSUBD       Y3, Y0, Y0
+	VPMULLD      Y2, Y4, Y2
 	VPSUBD       Y2, Y1, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y1, Y3

@@ -50,11 +50,11 @@ loop4:
 	VPADDD (BX)(DX*4), Z1, Z1
 
 done12:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z2, Z2
+	VPBROADCASTB zero+176(FP), Z2
+	VPSRLD       $0x18, Z2, Z2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z3
+	VPMULLD      Z2, Z3, Z2
 	VPSUBD       Z2, Z1, Z1
 	VMOVAPS      Z1, Z2
 	VMOVAPS      Z1, Z3
@@ -906,15 +906,14 @@ done11:
 	VPADDD 64(BX)(DX*4), Z2, Z2
 
 done60:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z3, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
+	VPBROADCASTB zero+176(FP), Z3
+	VPSRLD       $0x18, Z3, Z3
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z4
+	VMOVUPS      64(BX)(DX*4), Z5
+	VPMULLD      Z3, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPMULLD      Z3, Z5, Z3
 	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z2, Z4
@@ -2021,19 +2020,17 @@ done9:
 	VPADDD 128(BX)(DX*4), Z3, Z3
 
 done108:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z4, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
+	VPBROADCASTB zero+176(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VMOVUPS      64(BX)(DX*4), Z6
+	VMOVUPS      128(BX)(DX*4), Z7
+	VPMULLD      Z4, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPMULLD      Z4, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPMULLD      Z4, Z7, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
@@ -3392,23 +3389,20 @@ done7:
 	VPADDD 192(BX)(DX*4), Z4, Z4
 
 done156:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VMOVUPS      128(SI)(DX*4), Z7
-	VMOVUPS      192(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z5, Z5
-	VPSUBD       Z5, Z1, Z1
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
-	VPSUBD       Z5, Z2, Z2
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z7, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z8, Z5
+	VPBROADCASTB zero+176(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VMOVUPS      128(BX)(DX*4), Z8
+	VMOVUPS      192(BX)(DX*4), Z9
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z1, Z1
+	VPMULLD      Z5, Z7, Z6
+	VPSUBD       Z6, Z2, Z2
+	VPMULLD      Z5, Z8, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z9, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6
@@ -6074,11 +6068,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z3, Z3
 
 done12:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z4, Z4
+	VPBROADCASTB zero+176(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VPMULLD      Z4, Z5, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z3, Z4
 	VMOVAPS      Z3, Z5
@@ -6864,15 +6858,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z4, Z4
 
 done60:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z5, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
+	VPBROADCASTB zero+176(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z7, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z3, Z5
 	VMOVAPS      Z4, Z6
@@ -7853,19 +7846,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z5, Z5
 
 done108:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z6
-	VMOVUPS      64(SI)(DX*4), Z7
-	VMOVUPS      128(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z6, Z6
-	VPSUBD       Z6, Z3, Z3
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z7, Z6
-	VPSUBD       Z6, Z4, Z4
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z8, Z6
+	VPBROADCASTB zero+176(FP), Z6
+	VPSRLD       $0x18, Z6, Z6
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z7
+	VMOVUPS      64(BX)(DX*4), Z8
+	VMOVUPS      128(BX)(DX*4), Z9
+	VPMULLD      Z6, Z7, Z7
+	VPSUBD       Z7, Z3, Z3
+	VPMULLD      Z6, Z8, Z7
+	VPSUBD       Z7, Z4, Z4
+	VPMULLD      Z6, Z9, Z6
 	VPSUBD       Z6, Z5, Z5
 	VMOVAPS      Z3, Z6
 	VMOVAPS      Z4, Z7
@@ -9038,23 +9029,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z6, Z6
 
 done156:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z7
-	VMOVUPS      64(SI)(DX*4), Z8
-	VMOVUPS      128(SI)(DX*4), Z9
-	VMOVUPS      192(SI)(DX*4), Z10
-	VPBROADCASTD BX, Z11
-	VPMULLD      Z11, Z7, Z7
-	VPSUBD       Z7, Z3, Z3
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z8, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z9, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z10, Z7
+	VPBROADCASTB zero+176(FP), Z7
+	VPSRLD       $0x18, Z7, Z7
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z8
+	VMOVUPS      64(BX)(DX*4), Z9
+	VMOVUPS      128(BX)(DX*4), Z10
+	VMOVUPS      192(BX)(DX*4), Z11
+	VPMULLD      Z7, Z8, Z8
+	VPSUBD       Z8, Z3, Z3
+	VPMULLD      Z7, Z9, Z8
+	VPSUBD       Z8, Z4, Z4
+	VPMULLD      Z7, Z10, Z8
+	VPSUBD       Z8, Z5, Z5
+	VPMULLD      Z7, Z11, Z7
 	VPSUBD       Z7, Z6, Z6
 	VMOVAPS      Z3, Z7
 	VMOVAPS      Z4, Z8
@@ -11452,11 +11440,11 @@ loop4:
 	VPADDD (BX)(DX*4), Z1, Z1
 
 done12:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z2, Z2
+	VPBROADCASTB zero+176(FP), Z2
+	VPSRLD       $0x18, Z2, Z2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z3
+	VPMULLD      Z2, Z3, Z2
 	VPSUBD       Z2, Z1, Z1
 	VMOVAPS      Z1, Z2
 	VMOVAPS      Z1, Z3
@@ -12231,15 +12219,14 @@ done11:
 	VPADDD 64(BX)(DX*4), Z2, Z2
 
 done59:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z3, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
+	VPBROADCASTB zero+176(FP), Z3
+	VPSRLD       $0x18, Z3, Z3
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z4
+	VMOVUPS      64(BX)(DX*4), Z5
+	VPMULLD      Z3, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPMULLD      Z3, Z5, Z3
 	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z2, Z4
@@ -13245,19 +13232,17 @@ done9:
 	VPADDD 128(BX)(DX*4), Z3, Z3
 
 done106:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z4, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
+	VPBROADCASTB zero+176(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VMOVUPS      64(BX)(DX*4), Z6
+	VMOVUPS      128(BX)(DX*4), Z7
+	VPMULLD      Z4, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPMULLD      Z4, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPMULLD      Z4, Z7, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
@@ -14485,23 +14470,20 @@ done7:
 	VPADDD 192(BX)(DX*4), Z4, Z4
 
 done153:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VMOVUPS      128(SI)(DX*4), Z7
-	VMOVUPS      192(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z5, Z5
-	VPSUBD       Z5, Z1, Z1
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
-	VPSUBD       Z5, Z2, Z2
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z7, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z8, Z5
+	VPBROADCASTB zero+176(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VMOVUPS      128(BX)(DX*4), Z8
+	VMOVUPS      192(BX)(DX*4), Z9
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z1, Z1
+	VPMULLD      Z5, Z7, Z6
+	VPSUBD       Z6, Z2, Z2
+	VPMULLD      Z5, Z8, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z9, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6
@@ -16991,11 +16973,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z3, Z3
 
 done12:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z4, Z4
+	VPBROADCASTB zero+176(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VPMULLD      Z4, Z5, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z3, Z4
 	VMOVAPS      Z3, Z5
@@ -17704,15 +17686,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z4, Z4
 
 done59:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z5, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
+	VPBROADCASTB zero+176(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z7, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z3, Z5
 	VMOVAPS      Z4, Z6
@@ -18592,19 +18573,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z5, Z5
 
 done106:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z6
-	VMOVUPS      64(SI)(DX*4), Z7
-	VMOVUPS      128(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z6, Z6
-	VPSUBD       Z6, Z3, Z3
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z7, Z6
-	VPSUBD       Z6, Z4, Z4
-	VPBROADCASTD BX, Z6
-	VPMULLD      Z6, Z8, Z6
+	VPBROADCASTB zero+176(FP), Z6
+	VPSRLD       $0x18, Z6, Z6
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z7
+	VMOVUPS      64(BX)(DX*4), Z8
+	VMOVUPS      128(BX)(DX*4), Z9
+	VPMULLD      Z6, Z7, Z7
+	VPSUBD       Z7, Z3, Z3
+	VPMULLD      Z6, Z8, Z7
+	VPSUBD       Z7, Z4, Z4
+	VPMULLD      Z6, Z9, Z6
 	VPSUBD       Z6, Z5, Z5
 	VMOVAPS      Z3, Z6
 	VMOVAPS      Z4, Z7
@@ -19646,23 +19625,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z6, Z6
 
 done153:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z7
-	VMOVUPS      64(SI)(DX*4), Z8
-	VMOVUPS      128(SI)(DX*4), Z9
-	VMOVUPS      192(SI)(DX*4), Z10
-	VPBROADCASTD BX, Z11
-	VPMULLD      Z11, Z7, Z7
-	VPSUBD       Z7, Z3, Z3
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z8, Z7
-	VPSUBD       Z7, Z4, Z4
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z9, Z7
-	VPSUBD       Z7, Z5, Z5
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z10, Z7
+	VPBROADCASTB zero+176(FP), Z7
+	VPSRLD       $0x18, Z7, Z7
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z8
+	VMOVUPS      64(BX)(DX*4), Z9
+	VMOVUPS      128(BX)(DX*4), Z10
+	VMOVUPS      192(BX)(DX*4), Z11
+	VPMULLD      Z7, Z8, Z8
+	VPSUBD       Z8, Z3, Z3
+	VPMULLD      Z7, Z9, Z8
+	VPSUBD       Z8, Z4, Z4
+	VPMULLD      Z7, Z10, Z8
+	VPSUBD       Z8, Z5, Z5
+	VPMULLD      Z7, Z11, Z7
 	VPSUBD       Z7, Z6, Z6
 	VMOVAPS      Z3, Z7
 	VMOVAPS      Z4, Z8
@@ -21884,11 +21860,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z1, Z1
 
 done12:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z2, Z2
+	VPBROADCASTB zero+176(FP), Z2
+	VPSRLD       $0x18, Z2, Z2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z3
+	VPMULLD      Z2, Z3, Z2
 	VPSUBD       Z2, Z1, Z1
 	VMOVAPS      Z1, Z2
 	VMOVAPS      Z1, Z3
@@ -22455,15 +22431,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z2, Z2
 
 done48:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z3, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
+	VPBROADCASTB zero+176(FP), Z3
+	VPSRLD       $0x18, Z3, Z3
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z4
+	VMOVUPS      64(BX)(DX*4), Z5
+	VPMULLD      Z3, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPMULLD      Z3, Z5, Z3
 	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z2, Z4
@@ -23127,19 +23102,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z3, Z3
 
 done84:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z4, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
+	VPBROADCASTB zero+176(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VMOVUPS      64(BX)(DX*4), Z6
+	VMOVUPS      128(BX)(DX*4), Z7
+	VPMULLD      Z4, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPMULLD      Z4, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPMULLD      Z4, Z7, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
@@ -23891,23 +23864,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z4, Z4
 
 done120:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VMOVUPS      128(SI)(DX*4), Z7
-	VMOVUPS      192(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z5, Z5
-	VPSUBD       Z5, Z1, Z1
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
-	VPSUBD       Z5, Z2, Z2
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z7, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z8, Z5
+	VPBROADCASTB zero+176(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VMOVUPS      128(BX)(DX*4), Z8
+	VMOVUPS      192(BX)(DX*4), Z9
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z1, Z1
+	VPMULLD      Z5, Z7, Z6
+	VPSUBD       Z6, Z2, Z2
+	VPMULLD      Z5, Z8, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z9, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6
@@ -24857,11 +24827,11 @@ loop4:
 	VPADDD  (BX)(DX*4), Z1, Z1
 
 done12:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z2
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z2, Z2
+	VPBROADCASTB zero+176(FP), Z2
+	VPSRLD       $0x18, Z2, Z2
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z3
+	VPMULLD      Z2, Z3, Z2
 	VPSUBD       Z2, Z1, Z1
 	VMOVAPS      Z1, Z2
 	VMOVAPS      Z1, Z3
@@ -25380,15 +25350,14 @@ done11:
 	VPADDD  64(BX)(DX*4), Z2, Z2
 
 done48:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z3
-	VMOVUPS      64(SI)(DX*4), Z4
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z3, Z3
-	VPSUBD       Z3, Z1, Z1
-	VPBROADCASTD BX, Z3
-	VPMULLD      Z3, Z4, Z3
+	VPBROADCASTB zero+176(FP), Z3
+	VPSRLD       $0x18, Z3, Z3
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z4
+	VMOVUPS      64(BX)(DX*4), Z5
+	VPMULLD      Z3, Z4, Z4
+	VPSUBD       Z4, Z1, Z1
+	VPMULLD      Z3, Z5, Z3
 	VPSUBD       Z3, Z2, Z2
 	VMOVAPS      Z1, Z3
 	VMOVAPS      Z2, Z4
@@ -25962,19 +25931,17 @@ done9:
 	VPADDD  128(BX)(DX*4), Z3, Z3
 
 done84:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z4
-	VMOVUPS      64(SI)(DX*4), Z5
-	VMOVUPS      128(SI)(DX*4), Z6
-	VPBROADCASTD BX, Z7
-	VPMULLD      Z7, Z4, Z4
-	VPSUBD       Z4, Z1, Z1
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z5, Z4
-	VPSUBD       Z4, Z2, Z2
-	VPBROADCASTD BX, Z4
-	VPMULLD      Z4, Z6, Z4
+	VPBROADCASTB zero+176(FP), Z4
+	VPSRLD       $0x18, Z4, Z4
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z5
+	VMOVUPS      64(BX)(DX*4), Z6
+	VMOVUPS      128(BX)(DX*4), Z7
+	VPMULLD      Z4, Z5, Z5
+	VPSUBD       Z5, Z1, Z1
+	VPMULLD      Z4, Z6, Z5
+	VPSUBD       Z5, Z2, Z2
+	VPMULLD      Z4, Z7, Z4
 	VPSUBD       Z4, Z3, Z3
 	VMOVAPS      Z1, Z4
 	VMOVAPS      Z2, Z5
@@ -26594,23 +26561,20 @@ done7:
 	VPADDD  192(BX)(DX*4), Z4, Z4
 
 done120:
-	MOVBQZX      zero+176(FP), BX
-	MOVQ         totals_base+152(FP), SI
-	VMOVUPS      (SI)(DX*4), Z5
-	VMOVUPS      64(SI)(DX*4), Z6
-	VMOVUPS      128(SI)(DX*4), Z7
-	VMOVUPS      192(SI)(DX*4), Z8
-	VPBROADCASTD BX, Z9
-	VPMULLD      Z9, Z5, Z5
-	VPSUBD       Z5, Z1, Z1
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z6, Z5
-	VPSUBD       Z5, Z2, Z2
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z7, Z5
-	VPSUBD       Z5, Z3, Z3
-	VPBROADCASTD BX, Z5
-	VPMULLD      Z5, Z8, Z5
+	VPBROADCASTB zero+176(FP), Z5
+	VPSRLD       $0x18, Z5, Z5
+	MOVQ         totals_base+152(FP), BX
+	VMOVUPS      (BX)(DX*4), Z6
+	VMOVUPS      64(BX)(DX*4), Z7
+	VMOVUPS      128(BX)(DX*4), Z8
+	VMOVUPS      192(BX)(DX*4), Z9
+	VPMULLD      Z5, Z6, Z6
+	VPSUBD       Z6, Z1, Z1
+	VPMULLD      Z5, Z7, Z6
+	VPSUBD       Z6, Z2, Z2
+	VPMULLD      Z5, Z8, Z6
+	VPSUBD       Z6, Z3, Z3
+	VPMULLD      Z5, Z9, Z5
 	VPSUBD       Z5, Z4, Z4
 	VMOVAPS      Z1, Z5
 	VMOVAPS      Z2, Z6

@@ -51,12 +51,15 @@ loop4:
 
 done12:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F1
-	VDUP  R3, V2.S4
-	WORD  $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	VDUP  R3, V1.B16
+	WORD  $0x6f280421 // ushr v1.4s, v1.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F2
+	WORD  $0x4ea19c41 // mul v1.4s, v2.4s, v1.4s
 	WORD  $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
@@ -1036,16 +1039,18 @@ done11:
 
 done61:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	WORD  $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	VDUP  R3, V2.S4
-	WORD  $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
+	VDUP  R3, V2.B16
+	WORD  $0x6f280442 // ushr v2.4s, v2.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F3
+	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	WORD  $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
+	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea29c82 // mul v2.4s, v4.4s, v2.4s
 	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
 	VMOV  V0.B16, V2.B16
 	VMOV  V1.B16, V3.B16
@@ -2349,20 +2354,21 @@ done9:
 
 done110:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F5
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69c63 // mul v3.4s, v3.4s, v6.4s
-	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
-	VDUP  R3, V3.S4
-	WORD  $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
-	WORD  $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	VDUP  R3, V3.S4
-	WORD  $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
+	VDUP  R3, V3.B16
+	WORD  $0x6f280463 // ushr v3.4s, v3.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	WORD  $0x4ea39c84 // mul v4.4s, v4.4s, v3.4s
+	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea39ca4 // mul v4.4s, v5.4s, v3.4s
+	WORD  $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea39cc3 // mul v3.4s, v6.4s, v3.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 	VMOV  V0.B16, V3.B16
 	VMOV  V1.B16, V4.B16
@@ -4012,24 +4018,24 @@ done7:
 
 done159:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	VDUP  R3, V8.S4
-	WORD  $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
-	WORD  $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
-	WORD  $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F5
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	WORD  $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x4ea49cc5 // mul v5.4s, v6.4s, v4.4s
+	WORD  $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea49ce5 // mul v5.4s, v7.4s, v4.4s
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea49d04 // mul v4.4s, v8.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V0.B16, V4.B16
 	VMOV  V1.B16, V5.B16
@@ -7484,12 +7490,15 @@ loop4:
 
 done12:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F3
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	VDUP  R3, V3.B16
+	WORD  $0x6f280463 // ushr v3.4s, v3.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	WORD  $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 	VMOV  V2.B16, V3.B16
 	VMOV  V2.B16, V4.B16
@@ -8364,16 +8373,18 @@ done11:
 
 done61:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69c84 // mul v4.4s, v4.4s, v6.4s
-	WORD  $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F5
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	WORD  $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V2.B16, V4.B16
 	VMOV  V3.B16, V5.B16
@@ -9467,20 +9478,21 @@ done9:
 
 done110:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	VDUP  R3, V8.S4
-	WORD  $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
+	VDUP  R3, V5.B16
+	WORD  $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	WORD  $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea59ce6 // mul v6.4s, v7.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea59d05 // mul v5.4s, v8.4s, v5.4s
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
 	VMOV  V2.B16, V5.B16
 	VMOV  V3.B16, V6.B16
@@ -10815,24 +10827,24 @@ done7:
 
 done159:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	VDUP  R3, V10.S4
-	WORD  $0x4eaa9cc6 // mul v6.4s, v6.4s, v10.4s
-	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
+	VDUP  R3, V6.B16
+	WORD  $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	WORD  $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
+	WORD  $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea69d07 // mul v7.4s, v8.4s, v6.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea69d27 // mul v7.4s, v9.4s, v6.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea69d46 // mul v6.4s, v10.4s, v6.4s
 	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
 	VMOV  V2.B16, V6.B16
 	VMOV  V3.B16, V7.B16
@@ -13827,12 +13839,15 @@ loop4:
 
 done12:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F1
-	VDUP  R3, V2.S4
-	WORD  $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	VDUP  R3, V1.B16
+	WORD  $0x6f280421 // ushr v1.4s, v1.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F2
+	WORD  $0x4ea19c41 // mul v1.4s, v2.4s, v1.4s
 	WORD  $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
@@ -14745,16 +14760,18 @@ done11:
 
 done60:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	WORD  $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	VDUP  R3, V2.S4
-	WORD  $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
+	VDUP  R3, V2.B16
+	WORD  $0x6f280442 // ushr v2.4s, v2.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F3
+	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	WORD  $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
+	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea29c82 // mul v2.4s, v4.4s, v2.4s
 	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
 	VMOV  V0.B16, V2.B16
 	VMOV  V1.B16, V3.B16
@@ -15961,20 +15978,21 @@ done9:
 
 done108:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F5
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69c63 // mul v3.4s, v3.4s, v6.4s
-	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
-	VDUP  R3, V3.S4
-	WORD  $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
-	WORD  $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	VDUP  R3, V3.S4
-	WORD  $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
+	VDUP  R3, V3.B16
+	WORD  $0x6f280463 // ushr v3.4s, v3.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	WORD  $0x4ea39c84 // mul v4.4s, v4.4s, v3.4s
+	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea39ca4 // mul v4.4s, v5.4s, v3.4s
+	WORD  $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea39cc3 // mul v3.4s, v6.4s, v3.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 	VMOV  V0.B16, V3.B16
 	VMOV  V1.B16, V4.B16
@@ -17473,24 +17491,24 @@ done7:
 
 done156:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	VDUP  R3, V8.S4
-	WORD  $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
-	WORD  $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
-	WORD  $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F5
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	WORD  $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x4ea49cc5 // mul v5.4s, v6.4s, v4.4s
+	WORD  $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea49ce5 // mul v5.4s, v7.4s, v4.4s
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea49d04 // mul v4.4s, v8.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V0.B16, V4.B16
 	VMOV  V1.B16, V5.B16
@@ -20752,12 +20770,15 @@ loop4:
 
 done12:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F3
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	VDUP  R3, V3.B16
+	WORD  $0x6f280463 // ushr v3.4s, v3.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	WORD  $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 	VMOV  V2.B16, V3.B16
 	VMOV  V2.B16, V4.B16
@@ -21565,16 +21586,18 @@ done11:
 
 done60:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69c84 // mul v4.4s, v4.4s, v6.4s
-	WORD  $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F5
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	WORD  $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V2.B16, V4.B16
 	VMOV  V3.B16, V5.B16
@@ -22571,20 +22594,21 @@ done9:
 
 done108:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	VDUP  R3, V8.S4
-	WORD  $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
+	VDUP  R3, V5.B16
+	WORD  $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	WORD  $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea59ce6 // mul v6.4s, v7.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea59d05 // mul v5.4s, v8.4s, v5.4s
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
 	VMOV  V2.B16, V5.B16
 	VMOV  V3.B16, V6.B16
@@ -23768,24 +23792,24 @@ done7:
 
 done156:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	VDUP  R3, V10.S4
-	WORD  $0x4eaa9cc6 // mul v6.4s, v6.4s, v10.4s
-	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
+	VDUP  R3, V6.B16
+	WORD  $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	WORD  $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
+	WORD  $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea69d07 // mul v7.4s, v8.4s, v6.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea69d27 // mul v7.4s, v9.4s, v6.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea69d46 // mul v6.4s, v10.4s, v6.4s
 	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
 	VMOV  V2.B16, V6.B16
 	VMOV  V3.B16, V7.B16
@@ -26587,12 +26611,15 @@ loop4:
 
 done12:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F1
-	VDUP  R3, V2.S4
-	WORD  $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	VDUP  R3, V1.B16
+	WORD  $0x6f280421 // ushr v1.4s, v1.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F2
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F2
+	WORD  $0x4ea19c41 // mul v1.4s, v2.4s, v1.4s
 	WORD  $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
 	VMOV  V0.B16, V1.B16
 	VMOV  V0.B16, V2.B16
@@ -27240,16 +27267,18 @@ done11:
 
 done49:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	WORD  $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	VDUP  R3, V2.S4
-	WORD  $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
+	VDUP  R3, V2.B16
+	WORD  $0x6f280442 // ushr v2.4s, v2.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F3
+	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	WORD  $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
+	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea29c82 // mul v2.4s, v4.4s, v2.4s
 	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
 	VMOV  V0.B16, V2.B16
 	VMOV  V1.B16, V3.B16
@@ -28009,20 +28038,21 @@ done9:
 
 done86:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F5
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69c63 // mul v3.4s, v3.4s, v6.4s
-	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
-	VDUP  R3, V3.S4
-	WORD  $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
-	WORD  $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	VDUP  R3, V3.S4
-	WORD  $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
+	VDUP  R3, V3.B16
+	WORD  $0x6f280463 // ushr v3.4s, v3.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	WORD  $0x4ea39c84 // mul v4.4s, v4.4s, v3.4s
+	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea39ca4 // mul v4.4s, v5.4s, v3.4s
+	WORD  $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
+	WORD  $0x4ea39cc3 // mul v3.4s, v6.4s, v3.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 	VMOV  V0.B16, V3.B16
 	VMOV  V1.B16, V4.B16
@@ -28892,24 +28922,24 @@ done7:
 
 done123:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	VDUP  R3, V8.S4
-	WORD  $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
-	WORD  $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
-	WORD  $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F5
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	WORD  $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x4ea49cc5 // mul v5.4s, v6.4s, v4.4s
+	WORD  $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea49ce5 // mul v5.4s, v7.4s, v4.4s
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea49d04 // mul v4.4s, v8.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V0.B16, V4.B16
 	VMOV  V1.B16, V5.B16
@@ -30000,12 +30030,15 @@ loop4:
 
 done12:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F3
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	VDUP  R3, V3.B16
+	WORD  $0x6f280463 // ushr v3.4s, v3.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F4
+	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F4
+	WORD  $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
 	VMOV  V2.B16, V3.B16
 	VMOV  V2.B16, V4.B16
@@ -30584,16 +30617,18 @@ done11:
 
 done49:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69c84 // mul v4.4s, v4.4s, v6.4s
-	WORD  $0x6ea48442 // sub v2.4s, v2.4s, v4.4s
-	VDUP  R3, V4.S4
-	WORD  $0x4ea49ca4 // mul v4.4s, v5.4s, v4.4s
+	VDUP  R3, V4.B16
+	WORD  $0x6f280484 // ushr v4.4s, v4.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F5
+	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F6
+	WORD  $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea49cc4 // mul v4.4s, v6.4s, v4.4s
 	WORD  $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
 	VMOV  V2.B16, V4.B16
 	VMOV  V3.B16, V5.B16
@@ -31221,20 +31256,21 @@ done9:
 
 done86:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	VDUP  R3, V8.S4
-	WORD  $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59cc5 // mul v5.4s, v6.4s, v5.4s
-	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	VDUP  R3, V5.S4
-	WORD  $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
+	VDUP  R3, V5.B16
+	WORD  $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F6
+	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
+	FMOVQ 32(R3), F8
+	WORD  $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea59ce6 // mul v6.4s, v7.4s, v5.4s
+	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea59d05 // mul v5.4s, v8.4s, v5.4s
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
 	VMOV  V2.B16, V5.B16
 	VMOV  V3.B16, V6.B16
@@ -31909,24 +31945,24 @@ done7:
 
 done123:
 	MOVBU zero+176(FP), R3
-	SUB   $128, R3, R3
-	MOVD  totals_base+152(FP), R4
-	ADD   R2<<2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	VDUP  R3, V10.S4
-	WORD  $0x4eaa9cc6 // mul v6.4s, v6.4s, v10.4s
-	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD  $0x6ea68463 // sub v3.4s, v3.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
-	WORD  $0x6ea68484 // sub v4.4s, v4.4s, v6.4s
-	VDUP  R3, V6.S4
-	WORD  $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
+	VDUP  R3, V6.B16
+	WORD  $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD  $table_81b0006182<>(SB), R3
+	FMOVQ (R3), F7
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	MOVD  totals_base+152(FP), R3
+	ADD   R2<<2, R3, R3
+	FMOVQ 0(R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	WORD  $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
+	WORD  $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea69d07 // mul v7.4s, v8.4s, v6.4s
+	WORD  $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD  $0x4ea69d27 // mul v7.4s, v9.4s, v6.4s
+	WORD  $0x6ea78484 // sub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea69d46 // mul v6.4s, v10.4s, v6.4s
 	WORD  $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
 	VMOV  V2.B16, V6.B16
 	VMOV  V3.B16, V7.B16
@@ -32845,6 +32881,10 @@ GLOBL table_77f116e469<>(SB), RODATA|NOPTR, $16
 DATA table_78a45234b8<>+0(SB)/8, $0xc2b00f34c2b00f34
 DATA table_78a45234b8<>+8(SB)/8, $0xc2b00f34c2b00f34
 GLOBL table_78a45234b8<>(SB), RODATA|NOPTR, $16
+
+DATA table_81b0006182<>+0(SB)/8, $0x0000008000000080
+DATA table_81b0006182<>+8(SB)/8, $0x0000008000000080
+GLOBL table_81b0006182<>(SB), RODATA|NOPTR, $16
 
 DATA table_87fad35653<>+0(SB)/8, $0xbfcc422abfcc422a
 DATA table_87fad35653<>+8(SB)/8, $0xbfcc422abfcc422a

@@ -48,12 +48,12 @@ func overIntegerTiles(f *simd.Func, bytes simd.Type, sum tileSum) {
 		first := sums[0]
 		at.withOffsets(sums, func(offsets []simd.Vec) { addEach(first, offsets) })
 		if f.Slice("a").Elem == simd.U8 {
-			zero := f.Arg("zero")
+			zero := f.SplatArg("zero").As(simd.U32).Shr(24).As(simd.I32)
 			if bytes.IsSigned() {
-				zero = zero.Plus(-128)
+				zero = zero.Sub(zero.Const(128))
 			}
 			for v, total := range sums.rowAt(f.Slice("totals").At(at.col())) {
-				first[v].Set(first[v].Sub(total.Mul(zero.Splat(simd.I32))))
+				first[v].Set(first[v].Sub(total.Mul(zero)))
 			}
 		}
 		for _, row := range sums[1:] {
@@ -157,14 +157,16 @@ func outerDotAdder(f *simd.Func, sums sumTile) func(a func(r int) simd.Ptr, b fu
 		}
 		return word
 	}
-	// AVX2's three steps for bytes need a constant, which leaves no register to keep a word in.
-	crowded := f.ISA() == simd.AVX2 && f.Slice("a").Elem == simd.U8
 	return func(a func(r int) simd.Ptr, b func(v int) simd.Vec) {
 		factors := several(len(sums[0]), b)
 		for r, row := range sums {
-			var word simd.Vec
+			word := wordAt(a(r))
+			if f.ISA() == simd.AVX2 && word.Type == simd.I16 { // in this order, fewer additions take the multipliers' ports
+				addEach(row, several(len(row), func(v int) simd.Vec { return word.DotPairs(factors[v]) }))
+				continue
+			}
 			for v, sum := range row {
-				if v == 0 || crowded {
+				if v > 0 && f.ISA() == simd.AVX2 { // whose three steps need a constant, which leaves no register to keep the word in
 					word = wordAt(a(r))
 				}
 				sum.Set(addDots(sum, word, factors[v]))

@@ -1,6 +1,6 @@
 // Package nn has the dense layers of neural networks: matrix products,
 // convolution, pooling, resizing, normalisation, activations, attention and
-// recurrent cells.
+// recurrent cells; and products and convolutions of bytes.
 //
 // Operands are views of package tensor, with any strides. An operator takes its
 // destination first and overwrites it. An image has the shape [batch, channels,
