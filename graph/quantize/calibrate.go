@@ -27,7 +27,7 @@ const (
 const (
 	DefaultBudget = 20.0
 	// LogitsBudget is the default for a classifier whose scores are large, since its best two are often close all the same.
-	LogitsBudget      = 32.0
+	LogitsBudget      = 34.0
 	DefaultPercentile = 99.999
 )
 

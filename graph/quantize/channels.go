@@ -28,7 +28,7 @@ func (c *channels) add(l *layer, x tensor.View[float32]) error {
 	n, positions := x.Size(axis), x.Len()/x.Size(axis)
 	if c.means == nil {
 		c.means = make([]float32, n)
-		if n <= mostCorrelated && n*l.outputs() == l.weights().Constant.Len() && l.groups() == 1 {
+		if n <= mostCorrelated && n*l.outputs() == l.size() && l.groups() == 1 {
 			c.moments = make([]float32, n*n)
 		}
 	}

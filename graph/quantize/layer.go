@@ -36,6 +36,14 @@ func (l *layer) weights() *graph.Value { return l.node.Inputs[l.side()] }
 
 func (l *layer) shape() []int { return l.weights().Constant.Shape() }
 
+// size returns the number of weights.
+func (l *layer) size() int {
+	if l.side() < 0 {
+		return 0
+	}
+	return l.weights().Constant.Len()
+}
+
 // axis returns the axis of the weights that counts outputs, or rows of a table.
 func (l *layer) axis() int {
 	switch n := l.node; {

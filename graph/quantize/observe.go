@@ -67,7 +67,7 @@ func (l *layer) obstacle() string {
 	switch {
 	case l.side() < 0:
 		return "it has no constant weights"
-	case len(l.shape()) < 2 || l.weights().Constant.Len() == 0 || l.side() == 0 && (l.node.Op == "Conv" || l.node.Op == "ConvTranspose"):
+	case len(l.shape()) < 2 || l.size() == 0 || l.side() == 0 && (l.node.Op == "Conv" || l.node.Op == "ConvTranspose"):
 		return "its constant is no matrix of weights"
 	case !isFinite(l.weights().Constant):
 		return "its weights are not finite"

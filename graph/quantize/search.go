@@ -14,7 +14,7 @@ import (
 // The bounds of a search. They count no time, so that the result is the same on a busy machine.
 const (
 	mostHarmTrials   = 160
-	harmWork         = 2e11 // multiply-adds, which decide on how many samples those trials run
+	harmWork         = 1e11 // multiply-adds, which decide on how many samples those trials run
 	mostResultTrials = 9
 )
 
@@ -33,7 +33,7 @@ func (c *calibration) search(ctx context.Context) (*Frozen, Report, error) {
 	if err := s.measureHarms(ctx, layers); err != nil {
 		return nil, Report{}, err
 	}
-	slices.SortStableFunc(layers, func(a, b *candidate) int { return cmp.Compare(a.harm, b.harm) })
+	sortByMerit(layers)
 	c.Budget = cmp.Or(c.Budget, c.meter.defaultBudget())
 	budget := math.Pow(10, -c.Budget/10)
 	layers, noise, err := s.mostWithin(ctx, layers, budget)
@@ -114,6 +114,17 @@ func (s *search) measureHarms(ctx context.Context, layers []*candidate) error {
 	}
 }
 
+// sortByMerit puts first the layers that do the least harm for what they save. Each saves its bytes, and
+// some time, which counts as much as the bytes of an average layer.
+func sortByMerit(layers []*candidate) {
+	average := 0.0
+	for _, d := range layers {
+		average += float64(d.size()) / float64(len(layers))
+	}
+	price := func(d *candidate) float64 { return d.harm / (average + float64(d.size())) }
+	slices.SortStableFunc(layers, func(a, b *candidate) int { return cmp.Compare(price(a), price(b)) })
+}
+
 // mostWithin returns the longest start of layers whose noise is within the budget, and that noise. Harms add up only roughly, so it tries.
 func (s *search) mostWithin(ctx context.Context, layers []*candidate, budget float64) (_ []*candidate, noise float64, _ error) {
 	within, beyond := 0, len(layers)+1
@@ -124,7 +135,7 @@ func (s *search) mostWithin(ctx context.Context, layers []*candidate, budget flo
 		case tried <= budget:
 			within, noise = n, tried
 		case n == 1:
-			return nil, 0, refusal("no layer can be quantised within the budget of %g dB: the least harmful leaves %.1f dB", s.Budget, quant.Decibels(tried))
+			return nil, 0, refusal("no layer can be quantised within the budget of %g dB: the best alone leaves %.1f dB", s.Budget, quant.Decibels(tried))
 		default:
 			beyond = n
 		}
@@ -159,10 +170,7 @@ func (s *search) admitResults(ctx context.Context, layers []*candidate, noise, l
 func (c *calibration) report(f *Frozen, noise float64) Report {
 	r := Report{SNR: quant.Decibels(noise), Budget: c.Budget, Samples: c.samples, Kept: len(c.meter.kept)}
 	for _, d := range c.candidates {
-		l := Layer{Name: d.name, Op: d.node.Op, SNR: quant.Decibels(d.harm), Estimated: d.estimated}
-		if d.side() >= 0 {
-			l.Weights = d.layer.weights().Constant.Len()
-		}
+		l := Layer{Name: d.name, Op: d.node.Op, Weights: d.size(), SNR: quant.Decibels(d.harm), Estimated: d.estimated}
 		switch _, l.Int8 = f.layers[d.node]; {
 		case !l.Int8:
 			l.Note = cmp.Or(d.obstacle, "it is too sensitive")
