@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,14 +18,17 @@ import (
 
 const open = tensor.Dynamic
 
+var progressLines = regexp.MustCompile(`(?m)^(skipping .*|[a-z ]+: \d+ of \d+)$`)
+
 // exits runs a command line, and returns all that it prints. That must have the words, however they are spaced.
 func exits(t *testing.T, code int, line string, words ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	got := lanes(t.Context(), strings.Fields(line), &stdout, &stderr)
 	printed := stdout.String() + stderr.String()
-	if got != code || (code == succeeded) != (stderr.Len() == 0) {
-		t.Fatalf("lanes %s exits with %d, want %d, and only a failure on standard error:\n%s", line, got, code, printed)
+	complains := strings.TrimSpace(progressLines.ReplaceAllString(stderr.String(), "")) != ""
+	if got != code || (code == succeeded) == complains {
+		t.Fatalf("lanes %s exits with %d, want %d, and only progress or a failure on standard error:\n%s", line, got, code, printed)
 	}
 	for _, word := range words {
 		if !strings.Contains(strings.Join(strings.Fields(printed), " "), word) {

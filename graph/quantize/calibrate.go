@@ -35,7 +35,7 @@ const (
 type Options struct {
 	// Budget is the signal-to-noise ratio that the outputs must keep, in decibels. Layers stay
 	// float until they do. −Inf quantises every layer. 0 stands for DefaultBudget; or for LogitsBudget
-	// if the only output is a row of at least 10 scores for each item of the batch, with a standard deviation of at least 2.
+	// if the only output is a row of at least 100 scores for each item of the batch, with a standard deviation of at least 2.
 	Budget float64
 	// Ranges chooses those of the activations.
 	Ranges Ranges

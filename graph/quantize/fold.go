@@ -9,24 +9,39 @@ import (
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
-// resolveConstants has layers, and the nodes that may be folded into them, read as constants what only constants lead to.
-// Other such nodes stay, since their results may be far larger than they are.
+// spellOutCasts makes a Cast of each CastLike, which would hide that a weight or the bound of a Clip is constant.
+func spellOutCasts(g *graph.Graph) error {
+	var casts []*graph.Node
+	var models []*graph.Value
+	for n := range allNodes(g) {
+		if n.Op == "CastLike" {
+			casts, models = append(casts, n), append(models, n.Inputs[1])
+		}
+	}
+	specs, err := typesOf(g, models)
+	for i, spec := range specs {
+		casts[i].Op, casts[i].Inputs, casts[i].Attributes = "Cast", casts[i].Inputs[:1], castTo(spec.Type)
+	}
+	return err
+}
+
+// resolveConstants computes what only constants lead to, where a layer reads it, or a node that may become part of one.
+// Elsewhere such nodes stay, since their results may be far larger than they are.
 func resolveConstants(g *graph.Graph) error {
 	var nodes []*graph.Node
 	fixed, ofLayers, resolved := set{}, set{}, map[*graph.Value]*graph.Value{}
 	varies := func(v *graph.Value) bool { return v != nil && !isConstant(v) && !fixed[v] }
 	for n := range allNodes(g) {
-		if n.Then == nil && !slices.ContainsFunc(n.Inputs, varies) {
+		switch {
+		case n.Then == nil && !slices.ContainsFunc(n.Inputs, varies):
 			fixed.add(n.Outputs...)
 			nodes = append(nodes, n)
 			continue
-		}
-		follows := (n.Op == "Add" || n.Op == "BatchNormalization") && slices.ContainsFunc(n.Inputs, ofLayers.has)
-		if !follows && !isProduct(n) && n.Op != "Gather" {
-			continue
-		}
-		if n.Op != "Gather" && n.Op != "MatMul" && (!follows || !slices.ContainsFunc(n.Inputs, func(v *graph.Value) bool { return varies(v) && !ofLayers[v] })) {
+		case n.Op == "MatMul" || n.Op == "Gather": // which take nothing in
+		case isProduct(n), slices.Contains([]string{"Add", "BatchNormalization", "Clip"}, n.Op) && slices.ContainsFunc(n.Inputs, ofLayers.has):
 			ofLayers.add(n.Outputs...)
+		default:
+			continue
 		}
 		for _, v := range n.Inputs {
 			if fixed[v] && resolved[v] == nil {
@@ -44,8 +59,9 @@ func resolveConstants(g *graph.Graph) error {
 // foldFactors moves a Gemm's beta into what it adds, and its alpha into constant weights.
 func (l *layer) foldFactors() error {
 	n := l.node
-	for input, factor := range []string{1: "alpha", 2: "beta"} {
-		if input == 0 || input >= len(n.Inputs) || !isFloatConstant(n.Inputs[input]) || float(n, factor, 1) == 1 {
+	for i, factor := range []string{"alpha", "beta"} {
+		input := 1 + i
+		if input >= len(n.Inputs) || !isFloatConstant(n.Inputs[input]) || float(n, factor, 1) == 1 {
 			continue
 		}
 		var g graph.Graph

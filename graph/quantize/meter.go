@@ -2,6 +2,7 @@ package quantize
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/lanes/lanes/graph"
@@ -97,7 +98,7 @@ func (m *meter) bytes() (n int64) {
 
 // defaultBudget asks more of logits. Their noise changes the odds of classes by its own size, however large they are themselves.
 func (m *meter) defaultBudget() float64 {
-	const fewestClasses, leastDeviation = 10, 2
+	const fewestClasses, leastDeviation = 100, 2
 	var scores []float32
 	for _, r := range m.kept {
 		shape := r.outputs[0].Shape()
@@ -128,6 +129,8 @@ func (m *meter) work(ctx context.Context) (float64, error) {
 
 // noise returns the mean over the outputs of the share of noise in each.
 func (m *meter) noise(ctx context.Context, f Frozen, references []reference) (float64, error) {
+	// A program that has run outlives two collections, as its sync.Pool does. The heap's goal would grow with each trial.
+	defer runtime.GC()
 	f.net = m.net
 	g, err := f.convert()
 	if err != nil {

@@ -22,6 +22,8 @@ func refusal(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", check.ErrArgument, fmt.Sprintf(format, args...))
 }
 
+var errNothingToQuantise = refusal("the model has nothing to quantise: want a convolution or a matrix product of floats of 32 or 16 bits")
+
 // prepare widens floats of 16 bits, finds the layers with their weights, and folds into them what follows.
 func prepare(g *graph.Graph) (*network, error) {
 	program, err := g.Compile(graph.Options{Literal: true})
@@ -37,6 +39,9 @@ func prepare(g *graph.Graph) (*network, error) {
 		}
 	}
 	net := &network{graph: prune(widen(g, program.Outputs()))}
+	if err := spellOutCasts(net.graph); err != nil {
+		return nil, err
+	}
 	if err := resolveConstants(net.graph); err != nil {
 		return nil, err
 	}
@@ -81,47 +86,56 @@ func (net *network) soleReader(v *graph.Value) *graph.Node {
 	return nil
 }
 
-// findLayers lists those of float32 that read something which varies.
-func (net *network) findLayers() error {
-	// Only the compiler knows types. To ask it, the branches are laid out flat, and the shapes are left open.
-	var flat graph.Graph
-	for _, v := range net.graph.Inputs {
+// typesOf returns those of some values of g. Only the compiler knows them. To ask it, the branches are laid out flat, and the shapes left open.
+func typesOf(g *graph.Graph, values []*graph.Value) ([]tensor.FeedSpec, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	flat := graph.Graph{Outputs: values}
+	for _, v := range g.Inputs {
 		feed(&flat, v, v.Declared.Type)
 	}
-	varying := setOf(net.graph.Inputs)
-	var found []*layer
-	for n := range allNodes(net.graph) {
+	for n := range allNodes(g) {
 		if n.Then == nil {
 			flat.Nodes = append(flat.Nodes, n)
-		} else {
-			for i, v := range n.Outputs {
-				connect(&flat, cmp.Or(v, new(graph.Value)), "Identity", nil, n.Then.Outputs[i])
-			}
+			continue
 		}
-		if n.Then == nil && !slices.ContainsFunc(n.Inputs, varying.has) {
+		for i, v := range n.Outputs {
+			connect(&flat, cmp.Or(v, new(graph.Value)), "Identity", nil, n.Then.Outputs[i])
+		}
+	}
+	program, err := flat.Compile(graph.Options{Literal: true})
+	if err != nil {
+		return nil, err
+	}
+	return program.Outputs(), nil
+}
+
+// findLayers lists those of float32 that read something which varies.
+func (net *network) findLayers() error {
+	varying := setOf(net.graph.Inputs)
+	var found []*layer
+	var results []*graph.Value
+	for n := range allNodes(net.graph) {
+		if !slices.ContainsFunc(reads(n), varying.has) {
 			continue
 		}
 		varying.add(n.Outputs...)
 		if (isProduct(n) || isLookup(n)) && slices.ContainsFunc(n.Inputs[:2], varying.has) {
 			found = append(found, &layer{n, cmp.Or(n.Name, n.Outputs[0].Name, fmt.Sprint(n.Op, " ", len(found)))})
-			flat.Outputs = append(flat.Outputs, n.Outputs[0])
+			results = append(results, n.Outputs[0])
 		}
 	}
-	if len(found) > 0 {
-		program, err := flat.Compile(graph.Options{Literal: true})
-		if err != nil {
-			return err
-		}
-		for i, output := range program.Outputs() {
-			if output.Type == tensor.TypeFloat32 {
-				net.layers = append(net.layers, found[i])
-			}
+	specs, err := typesOf(net.graph, results)
+	for i, spec := range specs {
+		if spec.Type == tensor.TypeFloat32 {
+			net.layers = append(net.layers, found[i])
 		}
 	}
-	if len(net.layers) == 0 {
-		return refusal("the model has nothing to quantise: want a convolution or a matrix product of floats of 32 or 16 bits")
+	if err == nil && len(net.layers) == 0 {
+		return errNothingToQuantise
 	}
-	return nil
+	return err
 }
 
 // insert returns the graph with one quantiser for each of some values, right after it is made. Each node

@@ -179,8 +179,12 @@ func (c *calibration) settle() error {
 	}
 	groupOf := map[use]int{}
 	for _, d := range c.candidates {
-		if d.input != nil && d.input.grid.step == 0 {
-			d.obstacle = "no sample gave it anything but 0"
+		switch {
+		case d.input == nil:
+		case d.seen.samples == 0:
+			d.obstacle = "no sample reached it"
+		case d.input.grid.step == 0:
+			d.obstacle = "its input was 0 in every sample"
 		}
 		if d.obstacle != "" {
 			d.harm = math.NaN()

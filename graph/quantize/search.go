@@ -45,6 +45,7 @@ func (c *calibration) search(ctx context.Context) (*Frozen, Report, error) {
 	if err != nil {
 		return nil, Report{}, err
 	}
+	s.tell(s.mostTrials)
 	f := c.freeze(layers, results)
 	return &f, c.report(&f, noise), nil
 }
@@ -68,10 +69,14 @@ func (c *calibration) freeze(layers, results []*candidate) Frozen {
 	return f
 }
 
-func (s *search) try(ctx context.Context, layers, results []*candidate, references []reference) (float64, error) {
+func (s *search) tell(done int) {
 	if s.Progress != nil {
-		s.Progress(s.trials, s.mostTrials)
+		s.Progress(done, s.mostTrials)
 	}
+}
+
+func (s *search) try(ctx context.Context, layers, results []*candidate, references []reference) (float64, error) {
+	s.tell(s.trials)
 	s.trials++
 	return s.meter.noise(ctx, s.freeze(layers, results), references)
 }
@@ -135,7 +140,7 @@ func (s *search) mostWithin(ctx context.Context, layers []*candidate, budget flo
 		case tried <= budget:
 			within, noise = n, tried
 		case n == 1:
-			return nil, 0, refusal("no layer can be quantised within the budget of %g dB: the best alone leaves %.1f dB", s.Budget, quant.Decibels(tried))
+			return nil, 0, refusal("no layer can be quantised within the budget of %g dB: the best alone leaves %.1f dB, so lower the budget", s.Budget, quant.Decibels(tried))
 		default:
 			beyond = n
 		}

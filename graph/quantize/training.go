@@ -47,6 +47,9 @@ func Insert(g *graph.Graph, config quant.ModelConfig) (_ *Training, err error) {
 			}
 		}
 	}
+	if len(t.layers) == 0 {
+		return nil, errNothingToQuantise
+	}
 	t.stepper = newStepper(t.insert(pause), graph.Options{})
 	return t, nil
 }
