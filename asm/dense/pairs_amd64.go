@@ -7,44 +7,29 @@ package dense
 // PairProductU8AVX2 is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductU8AVX2(dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductU8AVX2(dst []uint8, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductF32AVX2 is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductF32AVX2(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductF32AVX2(dst []float32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductI32AVX2 is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductI32AVX2(dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductI32AVX2(dst []int32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductU8AVX512 is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductU8AVX512(dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
-
-// PairProductU8AVX512VNNI is generic.PairProduct in assembly.
-//
-//go:noescape
-func PairProductU8AVX512VNNI(dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductU8AVX512(dst []uint8, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductF32AVX512 is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductF32AVX512(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
-
-// PairProductF32AVX512VNNI is generic.PairProduct in assembly.
-//
-//go:noescape
-func PairProductF32AVX512VNNI(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductF32AVX512(dst []float32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductI32AVX512 is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductI32AVX512(dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
-
-// PairProductI32AVX512VNNI is generic.PairProduct in assembly.
-//
-//go:noescape
-func PairProductI32AVX512VNNI(dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductI32AVX512(dst []int32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)

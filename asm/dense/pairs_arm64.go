@@ -7,14 +7,14 @@ package dense
 // PairProductU8NEON is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductU8NEON(dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductU8NEON(dst []uint8, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductF32NEON is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductF32NEON(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductF32NEON(dst []float32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 
 // PairProductI32NEON is generic.PairProduct in assembly.
 //
 //go:noescape
-func PairProductI32NEON(dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+func PairProductI32NEON(dst []int32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)

@@ -5,7 +5,7 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func PairProductU8AVX2(dst []uint8, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// func PairProductU8AVX2(dst []uint8, a []int16, starts []int, taps []int, b []int8, next []int8, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·PairProductU8AVX2(SB), $608-301
 	NO_LOCAL_POINTERS
@@ -76,11 +76,11 @@ done8:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done19
@@ -104,16 +104,16 @@ loop20:
 
 loop22:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
 	JLT          loop22
@@ -125,12 +125,12 @@ done21:
 
 loop24:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop24
@@ -159,11 +159,11 @@ done18:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -192,22 +192,22 @@ loop26:
 
 loop28:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop28
@@ -219,15 +219,15 @@ done27:
 
 loop30:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop30
@@ -257,11 +257,11 @@ done16:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -292,8 +292,8 @@ loop32:
 
 loop34:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -303,7 +303,7 @@ loop34:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -313,7 +313,7 @@ loop34:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop34
@@ -325,8 +325,8 @@ done33:
 
 loop36:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -336,7 +336,7 @@ loop36:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop36
@@ -366,11 +366,11 @@ done14:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -403,8 +403,8 @@ loop38:
 
 loop40:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -417,7 +417,7 @@ loop40:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -430,7 +430,7 @@ loop40:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop40
@@ -442,8 +442,8 @@ done39:
 
 loop42:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -456,7 +456,7 @@ loop42:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop42
@@ -486,11 +486,11 @@ done12:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -525,8 +525,8 @@ loop44:
 
 loop46:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -542,7 +542,7 @@ loop46:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -558,7 +558,7 @@ loop46:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop46
@@ -570,8 +570,8 @@ done45:
 
 loop48:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -587,7 +587,7 @@ loop48:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop48
@@ -617,11 +617,11 @@ done10:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -658,8 +658,8 @@ loop50:
 
 loop52:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -678,7 +678,7 @@ loop52:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -697,7 +697,7 @@ loop52:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop52
@@ -709,8 +709,8 @@ done51:
 
 loop54:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -729,7 +729,7 @@ loop54:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop54
@@ -1115,11 +1115,11 @@ done69:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done80
@@ -1143,22 +1143,22 @@ loop81:
 
 loop83:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
 	JLT          loop83
@@ -1170,15 +1170,15 @@ done82:
 
 loop85:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop85
@@ -1207,11 +1207,11 @@ done79:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -1240,9 +1240,9 @@ loop87:
 
 loop89:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1253,8 +1253,8 @@ loop89:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1265,7 +1265,7 @@ loop89:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop89
@@ -1277,9 +1277,9 @@ done88:
 
 loop91:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1290,7 +1290,7 @@ loop91:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop91
@@ -1320,11 +1320,11 @@ done77:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -1355,9 +1355,9 @@ loop93:
 
 loop95:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1373,8 +1373,8 @@ loop95:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1390,7 +1390,7 @@ loop95:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop95
@@ -1402,9 +1402,9 @@ done94:
 
 loop97:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1420,7 +1420,7 @@ loop97:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop97
@@ -1450,11 +1450,11 @@ done75:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -1487,9 +1487,9 @@ loop99:
 
 loop101:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1510,8 +1510,8 @@ loop101:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1532,7 +1532,7 @@ loop101:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop101
@@ -1544,9 +1544,9 @@ done100:
 
 loop103:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1567,7 +1567,7 @@ loop103:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop103
@@ -1597,11 +1597,11 @@ done73:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -1636,9 +1636,9 @@ loop105:
 
 loop107:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1664,8 +1664,8 @@ loop107:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1691,7 +1691,7 @@ loop107:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop107
@@ -1703,9 +1703,9 @@ done106:
 
 loop109:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1731,7 +1731,7 @@ loop109:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop109
@@ -1761,11 +1761,11 @@ done71:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -1802,9 +1802,9 @@ loop111:
 
 loop113:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1835,8 +1835,8 @@ loop113:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1867,7 +1867,7 @@ loop113:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop113
@@ -1879,9 +1879,9 @@ done112:
 
 loop115:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -1912,7 +1912,7 @@ loop115:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop115
@@ -3622,7 +3622,7 @@ done1:
 	VZEROUPPER
 	RET
 
-// func PairProductF32AVX2(dst []float32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// func PairProductF32AVX2(dst []float32, a []int16, starts []int, taps []int, b []int8, next []int8, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·PairProductF32AVX2(SB), $608-301
 	NO_LOCAL_POINTERS
@@ -3693,11 +3693,11 @@ done8:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done19
@@ -3721,16 +3721,16 @@ loop20:
 
 loop22:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
 	JLT          loop22
@@ -3742,12 +3742,12 @@ done21:
 
 loop24:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop24
@@ -3776,11 +3776,11 @@ done18:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -3809,22 +3809,22 @@ loop26:
 
 loop28:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop28
@@ -3836,15 +3836,15 @@ done27:
 
 loop30:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop30
@@ -3874,11 +3874,11 @@ done16:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -3909,8 +3909,8 @@ loop32:
 
 loop34:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -3920,7 +3920,7 @@ loop34:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -3930,7 +3930,7 @@ loop34:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop34
@@ -3942,8 +3942,8 @@ done33:
 
 loop36:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -3953,7 +3953,7 @@ loop36:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop36
@@ -3983,11 +3983,11 @@ done14:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -4020,8 +4020,8 @@ loop38:
 
 loop40:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4034,7 +4034,7 @@ loop40:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4047,7 +4047,7 @@ loop40:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop40
@@ -4059,8 +4059,8 @@ done39:
 
 loop42:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4073,7 +4073,7 @@ loop42:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop42
@@ -4103,11 +4103,11 @@ done12:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -4142,8 +4142,8 @@ loop44:
 
 loop46:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4159,7 +4159,7 @@ loop46:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4175,7 +4175,7 @@ loop46:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop46
@@ -4187,8 +4187,8 @@ done45:
 
 loop48:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4204,7 +4204,7 @@ loop48:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop48
@@ -4234,11 +4234,11 @@ done10:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -4275,8 +4275,8 @@ loop50:
 
 loop52:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4295,7 +4295,7 @@ loop52:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4314,7 +4314,7 @@ loop52:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop52
@@ -4326,8 +4326,8 @@ done51:
 
 loop54:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -4346,7 +4346,7 @@ loop54:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop54
@@ -4663,11 +4663,11 @@ done68:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done79
@@ -4691,22 +4691,22 @@ loop80:
 
 loop82:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
 	JLT          loop82
@@ -4718,15 +4718,15 @@ done81:
 
 loop84:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop84
@@ -4755,11 +4755,11 @@ done78:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -4788,9 +4788,9 @@ loop86:
 
 loop88:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -4801,8 +4801,8 @@ loop88:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -4813,7 +4813,7 @@ loop88:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop88
@@ -4825,9 +4825,9 @@ done87:
 
 loop90:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -4838,7 +4838,7 @@ loop90:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop90
@@ -4868,11 +4868,11 @@ done76:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -4903,9 +4903,9 @@ loop92:
 
 loop94:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -4921,8 +4921,8 @@ loop94:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -4938,7 +4938,7 @@ loop94:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop94
@@ -4950,9 +4950,9 @@ done93:
 
 loop96:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -4968,7 +4968,7 @@ loop96:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop96
@@ -4998,11 +4998,11 @@ done74:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -5035,9 +5035,9 @@ loop98:
 
 loop100:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5058,8 +5058,8 @@ loop100:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5080,7 +5080,7 @@ loop100:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop100
@@ -5092,9 +5092,9 @@ done99:
 
 loop102:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5115,7 +5115,7 @@ loop102:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop102
@@ -5145,11 +5145,11 @@ done72:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -5184,9 +5184,9 @@ loop104:
 
 loop106:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5212,8 +5212,8 @@ loop106:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5239,7 +5239,7 @@ loop106:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop106
@@ -5251,9 +5251,9 @@ done105:
 
 loop108:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5279,7 +5279,7 @@ loop108:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop108
@@ -5309,11 +5309,11 @@ done70:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -5350,9 +5350,9 @@ loop110:
 
 loop112:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5383,8 +5383,8 @@ loop112:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5415,7 +5415,7 @@ loop112:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop112
@@ -5427,9 +5427,9 @@ done111:
 
 loop114:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -5460,7 +5460,7 @@ loop114:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop114
@@ -7052,7 +7052,7 @@ done1:
 	VZEROUPPER
 	RET
 
-// func PairProductI32AVX2(dst []int32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// func PairProductI32AVX2(dst []int32, a []int16, starts []int, taps []int, b []int8, next []int8, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·PairProductI32AVX2(SB), $608-301
 	NO_LOCAL_POINTERS
@@ -7123,11 +7123,11 @@ done8:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done19
@@ -7151,16 +7151,16 @@ loop20:
 
 loop22:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
 	JLT          loop22
@@ -7172,12 +7172,12 @@ done21:
 
 loop24:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (SI), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop24
@@ -7206,11 +7206,11 @@ done18:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -7239,22 +7239,22 @@ loop26:
 
 loop28:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop28
@@ -7266,15 +7266,15 @@ done27:
 
 loop30:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop30
@@ -7304,11 +7304,11 @@ done16:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -7339,8 +7339,8 @@ loop32:
 
 loop34:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7350,7 +7350,7 @@ loop34:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7360,7 +7360,7 @@ loop34:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop34
@@ -7372,8 +7372,8 @@ done33:
 
 loop36:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7383,7 +7383,7 @@ loop36:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop36
@@ -7413,11 +7413,11 @@ done14:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -7450,8 +7450,8 @@ loop38:
 
 loop40:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7464,7 +7464,7 @@ loop40:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7477,7 +7477,7 @@ loop40:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop40
@@ -7489,8 +7489,8 @@ done39:
 
 loop42:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7503,7 +7503,7 @@ loop42:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop42
@@ -7533,11 +7533,11 @@ done12:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -7572,8 +7572,8 @@ loop44:
 
 loop46:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7589,7 +7589,7 @@ loop46:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7605,7 +7605,7 @@ loop46:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop46
@@ -7617,8 +7617,8 @@ done45:
 
 loop48:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7634,7 +7634,7 @@ loop48:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop48
@@ -7664,11 +7664,11 @@ done10:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -7705,8 +7705,8 @@ loop50:
 
 loop52:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7725,7 +7725,7 @@ loop52:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	VMOVUPS      64(CX), Y6
+	VPMOVSXBW    32(CX), Y6
 	VBROADCASTSS 4(DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7744,7 +7744,7 @@ loop52:
 	VBROADCASTSS 4(DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop52
@@ -7756,8 +7756,8 @@ done51:
 
 loop54:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y6
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y6
 	VBROADCASTSS (DI), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -7776,7 +7776,7 @@ loop54:
 	VBROADCASTSS (DI)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop54
@@ -7880,11 +7880,11 @@ done57:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done68
@@ -7908,22 +7908,22 @@ loop69:
 
 loop71:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
 	JLT          loop71
@@ -7935,15 +7935,15 @@ done70:
 
 loop73:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (SI), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y0, Y0
 	VPADDD       Y13, Y1, Y1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop73
@@ -7972,11 +7972,11 @@ done67:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -8005,9 +8005,9 @@ loop75:
 
 loop77:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8018,8 +8018,8 @@ loop77:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8030,7 +8030,7 @@ loop77:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop77
@@ -8042,9 +8042,9 @@ done76:
 
 loop79:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8055,7 +8055,7 @@ loop79:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y2, Y2
 	VPADDD       Y13, Y3, Y3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop79
@@ -8085,11 +8085,11 @@ done65:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -8120,9 +8120,9 @@ loop81:
 
 loop83:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8138,8 +8138,8 @@ loop83:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8155,7 +8155,7 @@ loop83:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop83
@@ -8167,9 +8167,9 @@ done82:
 
 loop85:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8185,7 +8185,7 @@ loop85:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y4, Y4
 	VPADDD       Y13, Y5, Y5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop85
@@ -8215,11 +8215,11 @@ done63:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -8252,9 +8252,9 @@ loop87:
 
 loop89:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8275,8 +8275,8 @@ loop89:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8297,7 +8297,7 @@ loop89:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop89
@@ -8309,9 +8309,9 @@ done88:
 
 loop91:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8332,7 +8332,7 @@ loop91:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y6, Y6
 	VPADDD       Y13, Y7, Y7
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop91
@@ -8362,11 +8362,11 @@ done61:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -8401,9 +8401,9 @@ loop93:
 
 loop95:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8429,8 +8429,8 @@ loop95:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8456,7 +8456,7 @@ loop95:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop95
@@ -8468,9 +8468,9 @@ done94:
 
 loop97:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8496,7 +8496,7 @@ loop97:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y8, Y8
 	VPADDD       Y13, Y9, Y9
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop97
@@ -8526,11 +8526,11 @@ done59:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   32(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -8567,9 +8567,9 @@ loop99:
 
 loop101:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8600,8 +8600,8 @@ loop101:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
+	VPMOVSXBW    32(CX), Y12
+	VPMOVSXBW    48(CX), Y13
 	VBROADCASTSS 4(DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8632,7 +8632,7 @@ loop101:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	LEAQ         128(CX), CX
+	LEAQ         64(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
 	JLT          loop101
@@ -8644,9 +8644,9 @@ done100:
 
 loop103:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Y12
+	VPMOVSXBW    16(CX), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPMADDWD     Y13, Y14, Y14
@@ -8677,7 +8677,7 @@ loop103:
 	VPMADDWD     Y13, Y14, Y13
 	VPADDD       Y12, Y10, Y10
 	VPADDD       Y13, Y11, Y11
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop103

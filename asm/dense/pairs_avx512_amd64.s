@@ -5,7 +5,7 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func PairProductU8AVX512(dst []uint8, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// func PairProductU8AVX512(dst []uint8, a []int16, starts []int, taps []int, b []int8, next []int8, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·PairProductU8AVX512(SB), $1984-301
 	NO_LOCAL_POINTERS
@@ -82,11 +82,11 @@ done12:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done23
@@ -110,12 +110,12 @@ loop24:
 
 loop26:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (SI), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z2, Z2
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop26
@@ -144,11 +144,11 @@ done22:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -177,15 +177,15 @@ loop28:
 
 loop30:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z3, Z3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop30
@@ -215,11 +215,11 @@ done20:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -250,8 +250,8 @@ loop32:
 
 loop34:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -261,7 +261,7 @@ loop34:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z4, Z4
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop34
@@ -291,11 +291,11 @@ done18:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -328,8 +328,8 @@ loop36:
 
 loop38:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -342,7 +342,7 @@ loop38:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z5, Z5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop38
@@ -372,11 +372,11 @@ done16:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -411,8 +411,8 @@ loop40:
 
 loop42:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -428,7 +428,7 @@ loop42:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z6, Z6
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop42
@@ -458,11 +458,11 @@ done14:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -499,8 +499,8 @@ loop44:
 
 loop46:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -519,7 +519,7 @@ loop46:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z7, Z7
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop46
@@ -892,12 +892,12 @@ done60:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done71
@@ -921,15 +921,15 @@ loop72:
 
 loop74:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (DI), Z16
 	VPMADDWD     Z14, Z16, Z14
 	VPADDD       Z14, Z2, Z2
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z3, Z3
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop74
@@ -958,12 +958,12 @@ done70:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -992,9 +992,9 @@ loop76:
 
 loop78:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -1005,7 +1005,7 @@ loop78:
 	VPADDD       Z14, Z4, Z4
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z5, Z5
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop78
@@ -1035,12 +1035,12 @@ done68:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -1071,9 +1071,9 @@ loop80:
 
 loop82:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -1089,7 +1089,7 @@ loop82:
 	VPADDD       Z14, Z6, Z6
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z7, Z7
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop82
@@ -1119,12 +1119,12 @@ done66:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -1157,9 +1157,9 @@ loop84:
 
 loop86:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -1180,7 +1180,7 @@ loop86:
 	VPADDD       Z14, Z8, Z8
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z9, Z9
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop86
@@ -1210,12 +1210,12 @@ done64:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -1250,9 +1250,9 @@ loop88:
 
 loop90:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -1278,7 +1278,7 @@ loop90:
 	VPADDD       Z14, Z10, Z10
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z11, Z11
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop90
@@ -1308,12 +1308,12 @@ done62:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -1350,9 +1350,9 @@ loop92:
 
 loop94:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -1383,7 +1383,7 @@ loop94:
 	VPADDD       Z14, Z12, Z12
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z13, Z13
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop94
@@ -1918,12 +1918,12 @@ done108:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done119
@@ -1947,10 +1947,10 @@ loop120:
 
 loop122:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (DI), Z23
 	VPMADDWD     Z20, Z23, Z20
 	VPADDD       Z20, Z2, Z2
@@ -1958,7 +1958,7 @@ loop122:
 	VPADDD       Z20, Z3, Z3
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z4, Z4
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop122
@@ -1987,12 +1987,12 @@ done118:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -2021,10 +2021,10 @@ loop124:
 
 loop126:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -2039,7 +2039,7 @@ loop126:
 	VPADDD       Z20, Z6, Z6
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z7, Z7
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop126
@@ -2069,12 +2069,12 @@ done116:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -2105,10 +2105,10 @@ loop128:
 
 loop130:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -2130,7 +2130,7 @@ loop130:
 	VPADDD       Z20, Z9, Z9
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z10, Z10
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop130
@@ -2160,12 +2160,12 @@ done114:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -2198,10 +2198,10 @@ loop132:
 
 loop134:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -2230,7 +2230,7 @@ loop134:
 	VPADDD       Z20, Z12, Z12
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z13, Z13
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop134
@@ -2260,12 +2260,12 @@ done112:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -2300,10 +2300,10 @@ loop136:
 
 loop138:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -2339,7 +2339,7 @@ loop138:
 	VPADDD       Z20, Z15, Z15
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z16, Z16
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop138
@@ -2369,12 +2369,12 @@ done110:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -2411,10 +2411,10 @@ loop140:
 
 loop142:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -2457,7 +2457,7 @@ loop142:
 	VPADDD       Z20, Z18, Z18
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z19, Z19
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop142
@@ -3157,12 +3157,12 @@ done156:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
@@ -3187,11 +3187,11 @@ loop168:
 
 loop170:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R8), Z30
 	VPMADDWD     Z26, Z30, Z26
 	VPADDD       Z26, Z2, Z2
@@ -3201,7 +3201,7 @@ loop170:
 	VPADDD       Z26, Z4, Z4
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z5, Z5
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop170
@@ -3230,12 +3230,12 @@ done166:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -3265,11 +3265,11 @@ loop172:
 
 loop174:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -3288,7 +3288,7 @@ loop174:
 	VPADDD       Z26, Z8, Z8
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z9, Z9
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop174
@@ -3318,12 +3318,12 @@ done164:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -3355,11 +3355,11 @@ loop176:
 
 loop178:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -3387,7 +3387,7 @@ loop178:
 	VPADDD       Z26, Z12, Z12
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z13, Z13
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop178
@@ -3417,12 +3417,12 @@ done162:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -3456,11 +3456,11 @@ loop180:
 
 loop182:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -3497,7 +3497,7 @@ loop182:
 	VPADDD       Z26, Z16, Z16
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z17, Z17
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop182
@@ -3527,12 +3527,12 @@ done160:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -3568,11 +3568,11 @@ loop184:
 
 loop186:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -3618,7 +3618,7 @@ loop186:
 	VPADDD       Z26, Z20, Z20
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z21, Z21
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop186
@@ -3648,12 +3648,12 @@ done158:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -3691,11 +3691,11 @@ loop188:
 
 loop190:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -3750,7 +3750,7 @@ loop190:
 	VPADDD       Z26, Z24, Z24
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z25, Z25
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop190
@@ -5556,5339 +5556,7 @@ done1:
 	VZEROUPPER
 	RET
 
-// func PairProductU8AVX512VNNI(dst []uint8, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, MMX+
-TEXT ·PairProductU8AVX512VNNI(SB), $1984-301
-	NO_LOCAL_POINTERS
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
-
-loop2:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, 128(AX)
-	MOVQ    $+0, DX
-	MOVQ    cols+152(FP), BX
-	CMPQ    DX, BX
-	JGE     done3
-
-loop4:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+48
-	JGT     done7
-	CMPQ    BX, $+32
-	JGT     done9
-	CMPQ    BX, $+16
-	JGT     done11
-	VMOVAPS Z1, Z3
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done12
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-
-done12:
-	VMOVAPS Z3, Z4
-	VMOVAPS Z3, Z5
-	VMOVAPS Z3, Z6
-	VMOVAPS Z3, Z7
-	VMOVAPS Z3, Z8
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done14
-	CMPQ    CX, $+4
-	JGT     done16
-	CMPQ    CX, $+3
-	JGT     done18
-	CMPQ    CX, $+2
-	JGT     done20
-	CMPQ    CX, $+1
-	JGT     done22
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done23
-	MOVQ    $+0, SI
-
-loop24:
-	LEAQ 1(SI), DI
-	MOVQ DI, (AX)
-	MOVQ taps_base+72(FP), DI
-	MOVQ (DI)(SI*8), SI
-	MOVQ starts_base+48(FP), DI
-	MOVQ 64(AX), R8
-	MOVQ (DI)(R8*8), DI
-	LEAQ (DI)(SI*1), SI
-	MOVQ a_base+24(FP), DI
-	LEAQ (DI)(SI*2), SI
-	MOVQ run+144(FP), DI
-	LEAQ (SI)(DI*2), DI
-	CMPQ SI, DI
-	JGE  done25
-
-loop26:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (SI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	LEAQ         64(CX), CX
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLT          loop26
-
-done25:
-	MOVQ (AX), SI
-	MOVQ taps_len+80(FP), DI
-	CMPQ SI, DI
-	JLT  loop24
-
-done23:
-	JMP done21
-
-done22:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), SI
-	SUBQ   R8, SI
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done27
-	MOVQ   $+0, DI
-
-loop28:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done29
-
-loop30:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop30
-
-done29:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop28
-
-done27:
-done21:
-	JMP done19
-
-done20:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done31
-	MOVQ   $+0, DI
-
-loop32:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R10
-	MOVQ (R8)(R10*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done33
-
-loop34:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop34
-
-done33:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop32
-
-done31:
-done19:
-	JMP done17
-
-done18:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done35
-	MOVQ   $+0, DI
-
-loop36:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R11
-	MOVQ (R8)(R11*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done37
-
-loop38:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(R10*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z6
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop38
-
-done37:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop36
-
-done35:
-done17:
-	JMP done15
-
-done16:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done39
-	MOVQ   $+0, DI
-
-loop40:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R12
-	MOVQ (R8)(R12*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done41
-
-loop42:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(R10*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	VBROADCASTSS (DI)(R11*2), Z10
-	VPDPWSSD     Z9, Z10, Z6
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z7
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop42
-
-done41:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop40
-
-done39:
-done15:
-	JMP done13
-
-done14:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), R12
-	MOVQ   40(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R12
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done43
-	MOVQ   $+0, DI
-
-loop44:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R13
-	MOVQ (R8)(R13*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done45
-
-loop46:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(R10*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	VBROADCASTSS (DI)(R11*2), Z10
-	VPDPWSSD     Z9, Z10, Z6
-	VBROADCASTSS (DI)(R12*2), Z10
-	VPDPWSSD     Z9, Z10, Z7
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z8
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop46
-
-done45:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop44
-
-done43:
-done13:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z9
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z9, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z9, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z9, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z9, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z9, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z9, Z8, Z8
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	MOVQ        $-1, BX
-	BZHIQ       SI, BX, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done47
-	MOVQ        bias_base+216(FP), BX
-	VMOVDQU32.Z (BX)(DX*4), K1, Z9
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z9, Z4, Z4
-	VADDPS      Z9, Z5, Z5
-	VADDPS      Z9, Z6, Z6
-	VADDPS      Z9, Z7, Z7
-	VADDPS      Z9, Z8, Z8
-
-done47:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done48
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VMOVDQU32.Z (SI), K1, Z9
-	VADDPS      Z9, Z3, Z3
-	CMPQ        R9, $+1
-	JEQ         done49
-	VMOVDQU32.Z (SI)(BX*1), K1, Z9
-	VADDPS      Z9, Z4, Z4
-	CMPQ        R9, $+2
-	JEQ         done49
-	VMOVDQU32.Z (SI)(BX*2), K1, Z9
-	VADDPS      Z9, Z5, Z5
-	CMPQ        R9, $+3
-	JEQ         done49
-	VMOVDQU32.Z (SI)(DI*1), K1, Z9
-	VADDPS      Z9, Z6, Z6
-	CMPQ        R9, $+4
-	JEQ         done49
-	VMOVDQU32.Z (SI)(BX*4), K1, Z9
-	VADDPS      Z9, Z7, Z7
-	CMPQ        R9, $+5
-	JEQ         done49
-	VMOVDQU32.Z (SI)(R8*1), K1, Z9
-	VADDPS      Z9, Z8, Z8
-
-done49:
-done48:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done50
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done51
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done53
-	CMPQ         BX, $+1
-	JGT          done55
-	VBROADCASTSS p+280(FP), Z9
-	VBROADCASTSS q+284(FP), Z10
-	VMAXPS       Z3, Z9, Z3
-	VMINPS       Z3, Z10, Z3
-	VMAXPS       Z4, Z9, Z4
-	VMINPS       Z4, Z10, Z4
-	VMAXPS       Z5, Z9, Z5
-	VMINPS       Z5, Z10, Z5
-	VMAXPS       Z6, Z9, Z6
-	VMINPS       Z6, Z10, Z6
-	VMAXPS       Z7, Z9, Z7
-	VMINPS       Z7, Z10, Z7
-	VMAXPS       Z8, Z9, Z8
-	VMINPS       Z8, Z10, Z8
-	JMP          done54
-
-done55:
-	VBROADCASTSS p+280(FP), Z9
-	VCMPPS       $0x11, Z1, Z3, K1
-	VMULPS       Z9, Z3, Z10
-	VPBLENDMD    Z10, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z9, Z4, Z10
-	VPBLENDMD    Z10, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z9, Z5, Z10
-	VPBLENDMD    Z10, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z9, Z6, Z10
-	VPBLENDMD    Z10, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z9, Z7, Z10
-	VPBLENDMD    Z10, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z9, Z8, Z9
-	VPBLENDMD    Z9, Z8, K1, Z8
-
-done54:
-	JMP done52
-
-done53:
-	CMPQ         BX, $+3
-	JGT          done57
-	VBROADCASTSS p+280(FP), Z9
-	VBROADCASTSS q+284(FP), Z10
-	VFMADD213PS  Z10, Z9, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z10, Z9, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z10, Z9, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z10, Z9, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z10, Z9, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z10, Z9, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	JMP          done56
-
-done57:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z3, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z4, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z5, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z6, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z7, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z8, Z8
-
-done56:
-done52:
-done51:
-	MOVLQZX      gain+288(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done58
-	VBROADCASTSS gain+288(FP), Z9
-	VMULPS       Z3, Z9, Z3
-	VMULPS       Z4, Z9, Z4
-	VMULPS       Z5, Z9, Z5
-	VMULPS       Z6, Z9, Z6
-	VMULPS       Z7, Z9, Z7
-	VMULPS       Z8, Z9, Z8
-
-done58:
-	VBROADCASTSS lo+292(FP), Z9
-	VBROADCASTSS hi+296(FP), Z10
-	VCVTPS2DQ    Z9, Z11
-	VMAXPS       Z9, Z3, Z3
-	VMINPS       Z10, Z3, Z3
-	VCVTPS2DQ    Z3, Z3
-	VPSUBD       Z11, Z3, Z3
-	VMAXPS       Z9, Z4, Z4
-	VMINPS       Z10, Z4, Z4
-	VCVTPS2DQ    Z4, Z4
-	VPSUBD       Z11, Z4, Z4
-	VMAXPS       Z9, Z5, Z5
-	VMINPS       Z10, Z5, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPSUBD       Z11, Z5, Z5
-	VMAXPS       Z9, Z6, Z6
-	VMINPS       Z10, Z6, Z6
-	VCVTPS2DQ    Z6, Z6
-	VPSUBD       Z11, Z6, Z6
-	VMAXPS       Z9, Z7, Z7
-	VMINPS       Z10, Z7, Z7
-	VCVTPS2DQ    Z7, Z7
-	VPSUBD       Z11, Z7, Z7
-	VMAXPS       Z9, Z8, Z8
-	VMINPS       Z10, Z8, Z8
-	VCVTPS2DQ    Z8, Z8
-	VPSUBD       Z11, Z8, Z8
-	VPBROADCASTB least+300(FP), Z9
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	MOVQ         $-1, BX
-	BZHIQ        SI, BX, BX
-	KMOVQ        BX, K1
-	MOVQ         dstStride+160(FP), BX
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*1), SI
-	IMUL3Q       $+3, BX, DI
-	IMUL3Q       $+5, BX, R8
-	MOVQ         128(AX), R9
-	VPACKSSDW    Z3, Z3, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z10
-	VPERMD       Z3, Z10, Z3
-	VPADDB       Z9, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)
-	CMPQ         R9, $+1
-	JEQ          done59
-	VPACKSSDW    Z4, Z4, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z9, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*1)
-	CMPQ         R9, $+2
-	JEQ          done59
-	VPACKSSDW    Z5, Z5, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z9, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*2)
-	CMPQ         R9, $+3
-	JEQ          done59
-	VPACKSSDW    Z6, Z6, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z9, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(DI*1)
-	CMPQ         R9, $+4
-	JEQ          done59
-	VPACKSSDW    Z7, Z7, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z9, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*4)
-	CMPQ         R9, $+5
-	JEQ          done59
-	VPACKSSDW    Z8, Z8, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z9, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(R8*1)
-
-done59:
-	JMP done5
-
-done50:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	JMP     done10
-
-done11:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done60
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-	VPADDD  64(BX)(DX*4), Z4, Z4
-
-done60:
-	VMOVAPS Z3, Z5
-	VMOVAPS Z4, Z6
-	VMOVAPS Z3, Z7
-	VMOVAPS Z4, Z8
-	VMOVAPS Z3, Z9
-	VMOVAPS Z4, Z10
-	VMOVAPS Z3, Z11
-	VMOVAPS Z4, Z12
-	VMOVAPS Z3, Z13
-	VMOVAPS Z4, Z14
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done62
-	CMPQ    CX, $+4
-	JGT     done64
-	CMPQ    CX, $+3
-	JGT     done66
-	CMPQ    CX, $+2
-	JGT     done68
-	CMPQ    CX, $+1
-	JGT     done70
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	MOVQ    taps_len+80(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done71
-	MOVQ    $+0, DI
-
-loop72:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done73
-
-loop74:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (DI), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	LEAQ         64(SI), SI
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop74
-
-done73:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop72
-
-done71:
-	JMP done69
-
-done70:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done75
-	MOVQ   $+0, R8
-
-loop76:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done77
-
-loop78:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop78
-
-done77:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop76
-
-done75:
-done69:
-	JMP done67
-
-done68:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done79
-	MOVQ   $+0, R8
-
-loop80:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R11
-	MOVQ (R9)(R11*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done81
-
-loop82:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop82
-
-done81:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop80
-
-done79:
-done67:
-	JMP done65
-
-done66:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done83
-	MOVQ   $+0, R8
-
-loop84:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R12
-	MOVQ (R9)(R12*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done85
-
-loop86:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(R11*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z9
-	VPDPWSSD     Z16, Z17, Z10
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop86
-
-done85:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop84
-
-done83:
-done65:
-	JMP done63
-
-done64:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done87
-	MOVQ   $+0, R8
-
-loop88:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done89
-
-loop90:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(R11*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	VBROADCASTSS (R8)(R12*2), Z17
-	VPDPWSSD     Z15, Z17, Z9
-	VPDPWSSD     Z16, Z17, Z10
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z11
-	VPDPWSSD     Z16, Z17, Z12
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop90
-
-done89:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop88
-
-done87:
-done63:
-	JMP done61
-
-done62:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done91
-	MOVQ   $+0, R8
-
-loop92:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R14
-	MOVQ (R9)(R14*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done93
-
-loop94:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(R11*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	VBROADCASTSS (R8)(R12*2), Z17
-	VPDPWSSD     Z15, Z17, Z9
-	VPDPWSSD     Z16, Z17, Z10
-	VBROADCASTSS (R8)(R13*2), Z17
-	VPDPWSSD     Z15, Z17, Z11
-	VPDPWSSD     Z16, Z17, Z12
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z13
-	VPDPWSSD     Z16, Z17, Z14
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop94
-
-done93:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop92
-
-done91:
-done61:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z15
-	VMOVUPS     64(BX)(DX*4), Z16
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z15, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z16, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z15, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z16, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z15, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z16, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z15, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z16, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z15, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z16, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z15, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z16, Z14, Z14
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -16(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done95
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z15
-	VADDPS      Z15, Z3, Z3
-	VADDPS      Z15, Z5, Z5
-	VADDPS      Z15, Z7, Z7
-	VADDPS      Z15, Z9, Z9
-	VADDPS      Z15, Z11, Z11
-	VADDPS      Z15, Z13, Z13
-	VMOVDQU32.Z 64(BX)(DX*4), K1, Z15
-	VADDPS      Z15, Z4, Z4
-	VADDPS      Z15, Z6, Z6
-	VADDPS      Z15, Z8, Z8
-	VADDPS      Z15, Z10, Z10
-	VADDPS      Z15, Z12, Z12
-	VADDPS      Z15, Z14, Z14
-
-done95:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done96
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z3, Z3
-	VMOVDQU32.Z 64(SI), K1, Z15
-	VADDPS      Z15, Z4, Z4
-	CMPQ        R9, $+1
-	JEQ         done97
-	VADDPS      (SI)(BX*1), Z5, Z5
-	VMOVDQU32.Z 64(SI)(BX*1), K1, Z15
-	VADDPS      Z15, Z6, Z6
-	CMPQ        R9, $+2
-	JEQ         done97
-	VADDPS      (SI)(BX*2), Z7, Z7
-	VMOVDQU32.Z 64(SI)(BX*2), K1, Z15
-	VADDPS      Z15, Z8, Z8
-	CMPQ        R9, $+3
-	JEQ         done97
-	VADDPS      (SI)(DI*1), Z9, Z9
-	VMOVDQU32.Z 64(SI)(DI*1), K1, Z15
-	VADDPS      Z15, Z10, Z10
-	CMPQ        R9, $+4
-	JEQ         done97
-	VADDPS      (SI)(BX*4), Z11, Z11
-	VMOVDQU32.Z 64(SI)(BX*4), K1, Z15
-	VADDPS      Z15, Z12, Z12
-	CMPQ        R9, $+5
-	JEQ         done97
-	VADDPS      (SI)(R8*1), Z13, Z13
-	VMOVDQU32.Z 64(SI)(R8*1), K1, Z15
-	VADDPS      Z15, Z14, Z14
-
-done97:
-done96:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done98
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done99
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done101
-	CMPQ         BX, $+1
-	JGT          done103
-	VBROADCASTSS p+280(FP), Z15
-	VBROADCASTSS q+284(FP), Z16
-	VMAXPS       Z3, Z15, Z3
-	VMINPS       Z3, Z16, Z3
-	VMAXPS       Z4, Z15, Z4
-	VMINPS       Z4, Z16, Z4
-	VMAXPS       Z5, Z15, Z5
-	VMINPS       Z5, Z16, Z5
-	VMAXPS       Z6, Z15, Z6
-	VMINPS       Z6, Z16, Z6
-	VMAXPS       Z7, Z15, Z7
-	VMINPS       Z7, Z16, Z7
-	VMAXPS       Z8, Z15, Z8
-	VMINPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z15, Z9
-	VMINPS       Z9, Z16, Z9
-	VMAXPS       Z10, Z15, Z10
-	VMINPS       Z10, Z16, Z10
-	VMAXPS       Z11, Z15, Z11
-	VMINPS       Z11, Z16, Z11
-	VMAXPS       Z12, Z15, Z12
-	VMINPS       Z12, Z16, Z12
-	VMAXPS       Z13, Z15, Z13
-	VMINPS       Z13, Z16, Z13
-	VMAXPS       Z14, Z15, Z14
-	VMINPS       Z14, Z16, Z14
-	JMP          done102
-
-done103:
-	VBROADCASTSS p+280(FP), Z15
-	VCMPPS       $0x11, Z1, Z3, K1
-	VMULPS       Z15, Z3, Z16
-	VPBLENDMD    Z16, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z15, Z4, Z16
-	VPBLENDMD    Z16, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z15, Z5, Z16
-	VPBLENDMD    Z16, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z15, Z6, Z16
-	VPBLENDMD    Z16, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z15, Z7, Z16
-	VPBLENDMD    Z16, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z15, Z8, Z16
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z15, Z9, Z16
-	VPBLENDMD    Z16, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z15, Z10, Z16
-	VPBLENDMD    Z16, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z15, Z11, Z16
-	VPBLENDMD    Z16, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z15, Z12, Z16
-	VPBLENDMD    Z16, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z15, Z13, Z16
-	VPBLENDMD    Z16, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z15, Z14, Z15
-	VPBLENDMD    Z15, Z14, K1, Z14
-
-done102:
-	JMP done100
-
-done101:
-	CMPQ         BX, $+3
-	JGT          done105
-	VBROADCASTSS p+280(FP), Z15
-	VBROADCASTSS q+284(FP), Z16
-	VFMADD213PS  Z16, Z15, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z16, Z15, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z16, Z15, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z16, Z15, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z16, Z15, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z16, Z15, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z16, Z15, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z16, Z15, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z16, Z15, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z16, Z15, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z16, Z15, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z16, Z15, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	JMP          done104
-
-done105:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z3, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z4, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z5, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z6, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z7, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z8, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z9, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z10, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z11, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z12, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z13, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z14, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z14, Z14
-
-done104:
-done100:
-done99:
-	MOVLQZX      gain+288(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done106
-	VBROADCASTSS gain+288(FP), Z15
-	VMULPS       Z3, Z15, Z3
-	VMULPS       Z4, Z15, Z4
-	VMULPS       Z5, Z15, Z5
-	VMULPS       Z6, Z15, Z6
-	VMULPS       Z7, Z15, Z7
-	VMULPS       Z8, Z15, Z8
-	VMULPS       Z9, Z15, Z9
-	VMULPS       Z10, Z15, Z10
-	VMULPS       Z11, Z15, Z11
-	VMULPS       Z12, Z15, Z12
-	VMULPS       Z13, Z15, Z13
-	VMULPS       Z14, Z15, Z14
-
-done106:
-	VBROADCASTSS lo+292(FP), Z15
-	VBROADCASTSS hi+296(FP), Z16
-	VCVTPS2DQ    Z15, Z17
-	VMAXPS       Z15, Z3, Z3
-	VMINPS       Z16, Z3, Z3
-	VCVTPS2DQ    Z3, Z3
-	VPSUBD       Z17, Z3, Z3
-	VMAXPS       Z15, Z4, Z4
-	VMINPS       Z16, Z4, Z4
-	VCVTPS2DQ    Z4, Z4
-	VPSUBD       Z17, Z4, Z4
-	VMAXPS       Z15, Z5, Z5
-	VMINPS       Z16, Z5, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPSUBD       Z17, Z5, Z5
-	VMAXPS       Z15, Z6, Z6
-	VMINPS       Z16, Z6, Z6
-	VCVTPS2DQ    Z6, Z6
-	VPSUBD       Z17, Z6, Z6
-	VMAXPS       Z15, Z7, Z7
-	VMINPS       Z16, Z7, Z7
-	VCVTPS2DQ    Z7, Z7
-	VPSUBD       Z17, Z7, Z7
-	VMAXPS       Z15, Z8, Z8
-	VMINPS       Z16, Z8, Z8
-	VCVTPS2DQ    Z8, Z8
-	VPSUBD       Z17, Z8, Z8
-	VMAXPS       Z15, Z9, Z9
-	VMINPS       Z16, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPSUBD       Z17, Z9, Z9
-	VMAXPS       Z15, Z10, Z10
-	VMINPS       Z16, Z10, Z10
-	VCVTPS2DQ    Z10, Z10
-	VPSUBD       Z17, Z10, Z10
-	VMAXPS       Z15, Z11, Z11
-	VMINPS       Z16, Z11, Z11
-	VCVTPS2DQ    Z11, Z11
-	VPSUBD       Z17, Z11, Z11
-	VMAXPS       Z15, Z12, Z12
-	VMINPS       Z16, Z12, Z12
-	VCVTPS2DQ    Z12, Z12
-	VPSUBD       Z17, Z12, Z12
-	VMAXPS       Z15, Z13, Z13
-	VMINPS       Z16, Z13, Z13
-	VCVTPS2DQ    Z13, Z13
-	VPSUBD       Z17, Z13, Z13
-	VMAXPS       Z15, Z14, Z14
-	VMINPS       Z16, Z14, Z14
-	VCVTPS2DQ    Z14, Z14
-	VPSUBD       Z17, Z14, Z14
-	VPBROADCASTB least+300(FP), Z15
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	MOVQ         $-1, BX
-	BZHIQ        SI, BX, BX
-	KMOVQ        BX, K1
-	MOVQ         dstStride+160(FP), BX
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*1), SI
-	IMUL3Q       $+3, BX, DI
-	IMUL3Q       $+5, BX, R8
-	MOVQ         128(AX), R9
-	VPACKSSDW    Z4, Z3, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z15, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)
-	CMPQ         R9, $+1
-	JEQ          done107
-	VPACKSSDW    Z6, Z5, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z15, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*1)
-	CMPQ         R9, $+2
-	JEQ          done107
-	VPACKSSDW    Z8, Z7, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z15, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*2)
-	CMPQ         R9, $+3
-	JEQ          done107
-	VPACKSSDW    Z10, Z9, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z15, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(DI*1)
-	CMPQ         R9, $+4
-	JEQ          done107
-	VPACKSSDW    Z12, Z11, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z15, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*4)
-	CMPQ         R9, $+5
-	JEQ          done107
-	VPACKSSDW    Z14, Z13, Z3
-	VPACKUSWB    Z3, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z15, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(R8*1)
-
-done107:
-	JMP done5
-
-done98:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	VMOVUPS Z12, 768(AX)
-	VMOVUPS Z13, 832(AX)
-	VMOVUPS Z14, 896(AX)
-
-done10:
-	JMP done8
-
-done9:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done108
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-	VPADDD  64(BX)(DX*4), Z4, Z4
-	VPADDD  128(BX)(DX*4), Z5, Z5
-
-done108:
-	VMOVAPS Z3, Z6
-	VMOVAPS Z4, Z7
-	VMOVAPS Z5, Z8
-	VMOVAPS Z3, Z9
-	VMOVAPS Z4, Z10
-	VMOVAPS Z5, Z11
-	VMOVAPS Z3, Z12
-	VMOVAPS Z4, Z13
-	VMOVAPS Z5, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z4, Z16
-	VMOVAPS Z5, Z17
-	VMOVAPS Z3, Z18
-	VMOVAPS Z4, Z19
-	VMOVAPS Z5, Z20
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done110
-	CMPQ    CX, $+4
-	JGT     done112
-	CMPQ    CX, $+3
-	JGT     done114
-	CMPQ    CX, $+2
-	JGT     done116
-	CMPQ    CX, $+1
-	JGT     done118
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	MOVQ    taps_len+80(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done119
-	MOVQ    $+0, DI
-
-loop120:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done121
-
-loop122:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (DI), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	LEAQ         64(SI), SI
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop122
-
-done121:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop120
-
-done119:
-	JMP done117
-
-done118:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done123
-	MOVQ   $+0, R8
-
-loop124:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done125
-
-loop126:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop126
-
-done125:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop124
-
-done123:
-done117:
-	JMP done115
-
-done116:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done127
-	MOVQ   $+0, R8
-
-loop128:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R11
-	MOVQ (R9)(R11*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done129
-
-loop130:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop130
-
-done129:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop128
-
-done127:
-done115:
-	JMP done113
-
-done114:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done131
-	MOVQ   $+0, R8
-
-loop132:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R12
-	MOVQ (R9)(R12*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done133
-
-loop134:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(R11*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z12
-	VPDPWSSD     Z22, Z24, Z13
-	VPDPWSSD     Z23, Z24, Z14
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop134
-
-done133:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop132
-
-done131:
-done113:
-	JMP done111
-
-done112:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done135
-	MOVQ   $+0, R8
-
-loop136:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done137
-
-loop138:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(R11*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	VBROADCASTSS (R8)(R12*2), Z24
-	VPDPWSSD     Z21, Z24, Z12
-	VPDPWSSD     Z22, Z24, Z13
-	VPDPWSSD     Z23, Z24, Z14
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z15
-	VPDPWSSD     Z22, Z24, Z16
-	VPDPWSSD     Z23, Z24, Z17
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop138
-
-done137:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop136
-
-done135:
-done111:
-	JMP done109
-
-done110:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done139
-	MOVQ   $+0, R8
-
-loop140:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R14
-	MOVQ (R9)(R14*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done141
-
-loop142:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(R11*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	VBROADCASTSS (R8)(R12*2), Z24
-	VPDPWSSD     Z21, Z24, Z12
-	VPDPWSSD     Z22, Z24, Z13
-	VPDPWSSD     Z23, Z24, Z14
-	VBROADCASTSS (R8)(R13*2), Z24
-	VPDPWSSD     Z21, Z24, Z15
-	VPDPWSSD     Z22, Z24, Z16
-	VPDPWSSD     Z23, Z24, Z17
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z18
-	VPDPWSSD     Z22, Z24, Z19
-	VPDPWSSD     Z23, Z24, Z20
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop142
-
-done141:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop140
-
-done139:
-done109:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z21
-	VMOVUPS     64(BX)(DX*4), Z22
-	VMOVUPS     128(BX)(DX*4), Z23
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z21, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z22, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z23, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z21, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z22, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z23, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z21, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z22, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z23, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z21, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z22, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z23, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z21, Z15, Z15
-	VCVTDQ2PS   Z16, Z16
-	VMULPS      Z22, Z16, Z16
-	VCVTDQ2PS   Z17, Z17
-	VMULPS      Z23, Z17, Z17
-	VCVTDQ2PS   Z18, Z18
-	VMULPS      Z21, Z18, Z18
-	VCVTDQ2PS   Z19, Z19
-	VMULPS      Z22, Z19, Z19
-	VCVTDQ2PS   Z20, Z20
-	VMULPS      Z23, Z20, Z20
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -32(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done143
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z21
-	VADDPS      Z21, Z3, Z3
-	VADDPS      Z21, Z6, Z6
-	VADDPS      Z21, Z9, Z9
-	VADDPS      Z21, Z12, Z12
-	VADDPS      Z21, Z15, Z15
-	VADDPS      Z21, Z18, Z18
-	VMOVUPS     64(BX)(DX*4), Z21
-	VADDPS      Z21, Z4, Z4
-	VADDPS      Z21, Z7, Z7
-	VADDPS      Z21, Z10, Z10
-	VADDPS      Z21, Z13, Z13
-	VADDPS      Z21, Z16, Z16
-	VADDPS      Z21, Z19, Z19
-	VMOVDQU32.Z 128(BX)(DX*4), K1, Z21
-	VADDPS      Z21, Z5, Z5
-	VADDPS      Z21, Z8, Z8
-	VADDPS      Z21, Z11, Z11
-	VADDPS      Z21, Z14, Z14
-	VADDPS      Z21, Z17, Z17
-	VADDPS      Z21, Z20, Z20
-
-done143:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done144
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z3, Z3
-	VADDPS      64(SI), Z4, Z4
-	VMOVDQU32.Z 128(SI), K1, Z21
-	VADDPS      Z21, Z5, Z5
-	CMPQ        R9, $+1
-	JEQ         done145
-	VADDPS      (SI)(BX*1), Z6, Z6
-	VADDPS      64(SI)(BX*1), Z7, Z7
-	VMOVDQU32.Z 128(SI)(BX*1), K1, Z21
-	VADDPS      Z21, Z8, Z8
-	CMPQ        R9, $+2
-	JEQ         done145
-	VADDPS      (SI)(BX*2), Z9, Z9
-	VADDPS      64(SI)(BX*2), Z10, Z10
-	VMOVDQU32.Z 128(SI)(BX*2), K1, Z21
-	VADDPS      Z21, Z11, Z11
-	CMPQ        R9, $+3
-	JEQ         done145
-	VADDPS      (SI)(DI*1), Z12, Z12
-	VADDPS      64(SI)(DI*1), Z13, Z13
-	VMOVDQU32.Z 128(SI)(DI*1), K1, Z21
-	VADDPS      Z21, Z14, Z14
-	CMPQ        R9, $+4
-	JEQ         done145
-	VADDPS      (SI)(BX*4), Z15, Z15
-	VADDPS      64(SI)(BX*4), Z16, Z16
-	VMOVDQU32.Z 128(SI)(BX*4), K1, Z21
-	VADDPS      Z21, Z17, Z17
-	CMPQ        R9, $+5
-	JEQ         done145
-	VADDPS      (SI)(R8*1), Z18, Z18
-	VADDPS      64(SI)(R8*1), Z19, Z19
-	VMOVDQU32.Z 128(SI)(R8*1), K1, Z21
-	VADDPS      Z21, Z20, Z20
-
-done145:
-done144:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done146
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done147
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done149
-	CMPQ         BX, $+1
-	JGT          done151
-	VBROADCASTSS p+280(FP), Z21
-	VBROADCASTSS q+284(FP), Z22
-	VMAXPS       Z3, Z21, Z3
-	VMINPS       Z3, Z22, Z3
-	VMAXPS       Z4, Z21, Z4
-	VMINPS       Z4, Z22, Z4
-	VMAXPS       Z5, Z21, Z5
-	VMINPS       Z5, Z22, Z5
-	VMAXPS       Z6, Z21, Z6
-	VMINPS       Z6, Z22, Z6
-	VMAXPS       Z7, Z21, Z7
-	VMINPS       Z7, Z22, Z7
-	VMAXPS       Z8, Z21, Z8
-	VMINPS       Z8, Z22, Z8
-	VMAXPS       Z9, Z21, Z9
-	VMINPS       Z9, Z22, Z9
-	VMAXPS       Z10, Z21, Z10
-	VMINPS       Z10, Z22, Z10
-	VMAXPS       Z11, Z21, Z11
-	VMINPS       Z11, Z22, Z11
-	VMAXPS       Z12, Z21, Z12
-	VMINPS       Z12, Z22, Z12
-	VMAXPS       Z13, Z21, Z13
-	VMINPS       Z13, Z22, Z13
-	VMAXPS       Z14, Z21, Z14
-	VMINPS       Z14, Z22, Z14
-	VMAXPS       Z15, Z21, Z15
-	VMINPS       Z15, Z22, Z15
-	VMAXPS       Z16, Z21, Z16
-	VMINPS       Z16, Z22, Z16
-	VMAXPS       Z17, Z21, Z17
-	VMINPS       Z17, Z22, Z17
-	VMAXPS       Z18, Z21, Z18
-	VMINPS       Z18, Z22, Z18
-	VMAXPS       Z19, Z21, Z19
-	VMINPS       Z19, Z22, Z19
-	VMAXPS       Z20, Z21, Z20
-	VMINPS       Z20, Z22, Z20
-	JMP          done150
-
-done151:
-	VBROADCASTSS p+280(FP), Z21
-	VCMPPS       $0x11, Z1, Z3, K1
-	VMULPS       Z21, Z3, Z22
-	VPBLENDMD    Z22, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z21, Z4, Z22
-	VPBLENDMD    Z22, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z21, Z5, Z22
-	VPBLENDMD    Z22, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z21, Z6, Z22
-	VPBLENDMD    Z22, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z21, Z7, Z22
-	VPBLENDMD    Z22, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z21, Z8, Z22
-	VPBLENDMD    Z22, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z21, Z9, Z22
-	VPBLENDMD    Z22, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z21, Z10, Z22
-	VPBLENDMD    Z22, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z21, Z11, Z22
-	VPBLENDMD    Z22, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z21, Z12, Z22
-	VPBLENDMD    Z22, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z21, Z13, Z22
-	VPBLENDMD    Z22, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z21, Z14, Z22
-	VPBLENDMD    Z22, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
-	VMULPS       Z21, Z15, Z22
-	VPBLENDMD    Z22, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
-	VMULPS       Z21, Z16, Z22
-	VPBLENDMD    Z22, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
-	VMULPS       Z21, Z17, Z22
-	VPBLENDMD    Z22, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
-	VMULPS       Z21, Z18, Z22
-	VPBLENDMD    Z22, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
-	VMULPS       Z21, Z19, Z22
-	VPBLENDMD    Z22, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
-	VMULPS       Z21, Z20, Z21
-	VPBLENDMD    Z21, Z20, K1, Z20
-
-done150:
-	JMP done148
-
-done149:
-	CMPQ         BX, $+3
-	JGT          done153
-	VBROADCASTSS p+280(FP), Z21
-	VBROADCASTSS q+284(FP), Z22
-	VFMADD213PS  Z22, Z21, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z22, Z21, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z22, Z21, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z22, Z21, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z22, Z21, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z22, Z21, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z22, Z21, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z22, Z21, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z22, Z21, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z22, Z21, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z22, Z21, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z22, Z21, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z22, Z21, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z22, Z21, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z22, Z21, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z22, Z21, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z22, Z21, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z22, Z21, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	JMP          done152
-
-done153:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z3, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z4, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z5, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z6, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z7, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z8, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z9, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z10, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z11, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z12, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z13, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z14, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z15, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z16, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z17, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z18, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z19, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z20, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z20, Z20
-
-done152:
-done148:
-done147:
-	MOVLQZX      gain+288(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done154
-	VBROADCASTSS gain+288(FP), Z21
-	VMULPS       Z3, Z21, Z3
-	VMULPS       Z4, Z21, Z4
-	VMULPS       Z5, Z21, Z5
-	VMULPS       Z6, Z21, Z6
-	VMULPS       Z7, Z21, Z7
-	VMULPS       Z8, Z21, Z8
-	VMULPS       Z9, Z21, Z9
-	VMULPS       Z10, Z21, Z10
-	VMULPS       Z11, Z21, Z11
-	VMULPS       Z12, Z21, Z12
-	VMULPS       Z13, Z21, Z13
-	VMULPS       Z14, Z21, Z14
-	VMULPS       Z15, Z21, Z15
-	VMULPS       Z16, Z21, Z16
-	VMULPS       Z17, Z21, Z17
-	VMULPS       Z18, Z21, Z18
-	VMULPS       Z19, Z21, Z19
-	VMULPS       Z20, Z21, Z20
-
-done154:
-	VBROADCASTSS lo+292(FP), Z21
-	VBROADCASTSS hi+296(FP), Z22
-	VCVTPS2DQ    Z21, Z23
-	VMAXPS       Z21, Z3, Z3
-	VMINPS       Z22, Z3, Z3
-	VCVTPS2DQ    Z3, Z3
-	VPSUBD       Z23, Z3, Z3
-	VMAXPS       Z21, Z4, Z4
-	VMINPS       Z22, Z4, Z4
-	VCVTPS2DQ    Z4, Z4
-	VPSUBD       Z23, Z4, Z4
-	VMAXPS       Z21, Z5, Z5
-	VMINPS       Z22, Z5, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPSUBD       Z23, Z5, Z5
-	VMAXPS       Z21, Z6, Z6
-	VMINPS       Z22, Z6, Z6
-	VCVTPS2DQ    Z6, Z6
-	VPSUBD       Z23, Z6, Z6
-	VMAXPS       Z21, Z7, Z7
-	VMINPS       Z22, Z7, Z7
-	VCVTPS2DQ    Z7, Z7
-	VPSUBD       Z23, Z7, Z7
-	VMAXPS       Z21, Z8, Z8
-	VMINPS       Z22, Z8, Z8
-	VCVTPS2DQ    Z8, Z8
-	VPSUBD       Z23, Z8, Z8
-	VMAXPS       Z21, Z9, Z9
-	VMINPS       Z22, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPSUBD       Z23, Z9, Z9
-	VMAXPS       Z21, Z10, Z10
-	VMINPS       Z22, Z10, Z10
-	VCVTPS2DQ    Z10, Z10
-	VPSUBD       Z23, Z10, Z10
-	VMAXPS       Z21, Z11, Z11
-	VMINPS       Z22, Z11, Z11
-	VCVTPS2DQ    Z11, Z11
-	VPSUBD       Z23, Z11, Z11
-	VMAXPS       Z21, Z12, Z12
-	VMINPS       Z22, Z12, Z12
-	VCVTPS2DQ    Z12, Z12
-	VPSUBD       Z23, Z12, Z12
-	VMAXPS       Z21, Z13, Z13
-	VMINPS       Z22, Z13, Z13
-	VCVTPS2DQ    Z13, Z13
-	VPSUBD       Z23, Z13, Z13
-	VMAXPS       Z21, Z14, Z14
-	VMINPS       Z22, Z14, Z14
-	VCVTPS2DQ    Z14, Z14
-	VPSUBD       Z23, Z14, Z14
-	VMAXPS       Z21, Z15, Z15
-	VMINPS       Z22, Z15, Z15
-	VCVTPS2DQ    Z15, Z15
-	VPSUBD       Z23, Z15, Z15
-	VMAXPS       Z21, Z16, Z16
-	VMINPS       Z22, Z16, Z16
-	VCVTPS2DQ    Z16, Z16
-	VPSUBD       Z23, Z16, Z16
-	VMAXPS       Z21, Z17, Z17
-	VMINPS       Z22, Z17, Z17
-	VCVTPS2DQ    Z17, Z17
-	VPSUBD       Z23, Z17, Z17
-	VMAXPS       Z21, Z18, Z18
-	VMINPS       Z22, Z18, Z18
-	VCVTPS2DQ    Z18, Z18
-	VPSUBD       Z23, Z18, Z18
-	VMAXPS       Z21, Z19, Z19
-	VMINPS       Z22, Z19, Z19
-	VCVTPS2DQ    Z19, Z19
-	VPSUBD       Z23, Z19, Z19
-	VMAXPS       Z21, Z20, Z20
-	VMINPS       Z22, Z20, Z20
-	VCVTPS2DQ    Z20, Z20
-	VPSUBD       Z23, Z20, Z20
-	VPBROADCASTB least+300(FP), Z21
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	MOVQ         $-1, BX
-	BZHIQ        SI, BX, BX
-	KMOVQ        BX, K1
-	MOVQ         dstStride+160(FP), BX
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*1), SI
-	IMUL3Q       $+3, BX, DI
-	IMUL3Q       $+5, BX, R8
-	MOVQ         128(AX), R9
-	VPACKSSDW    Z4, Z3, Z3
-	VPACKSSDW    Z5, Z5, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z21, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)
-	CMPQ         R9, $+1
-	JEQ          done155
-	VPACKSSDW    Z7, Z6, Z3
-	VPACKSSDW    Z8, Z8, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z21, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*1)
-	CMPQ         R9, $+2
-	JEQ          done155
-	VPACKSSDW    Z10, Z9, Z3
-	VPACKSSDW    Z11, Z11, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z21, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*2)
-	CMPQ         R9, $+3
-	JEQ          done155
-	VPACKSSDW    Z13, Z12, Z3
-	VPACKSSDW    Z14, Z14, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z21, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(DI*1)
-	CMPQ         R9, $+4
-	JEQ          done155
-	VPACKSSDW    Z16, Z15, Z3
-	VPACKSSDW    Z17, Z17, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z21, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*4)
-	CMPQ         R9, $+5
-	JEQ          done155
-	VPACKSSDW    Z19, Z18, Z3
-	VPACKSSDW    Z20, Z20, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z21, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(R8*1)
-
-done155:
-	JMP done5
-
-done146:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	VMOVUPS Z12, 768(AX)
-	VMOVUPS Z13, 832(AX)
-	VMOVUPS Z14, 896(AX)
-	VMOVUPS Z15, 960(AX)
-	VMOVUPS Z16, 1024(AX)
-	VMOVUPS Z17, 1088(AX)
-	VMOVUPS Z18, 1152(AX)
-	VMOVUPS Z19, 1216(AX)
-	VMOVUPS Z20, 1280(AX)
-
-done8:
-	JMP done6
-
-done7:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done156
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-	VPADDD  64(BX)(DX*4), Z4, Z4
-	VPADDD  128(BX)(DX*4), Z5, Z5
-	VPADDD  192(BX)(DX*4), Z6, Z6
-
-done156:
-	VMOVAPS Z3, Z7
-	VMOVAPS Z4, Z8
-	VMOVAPS Z5, Z9
-	VMOVAPS Z6, Z10
-	VMOVAPS Z3, Z11
-	VMOVAPS Z4, Z12
-	VMOVAPS Z5, Z13
-	VMOVAPS Z6, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z4, Z16
-	VMOVAPS Z5, Z17
-	VMOVAPS Z6, Z18
-	VMOVAPS Z3, Z19
-	VMOVAPS Z4, Z20
-	VMOVAPS Z5, Z21
-	VMOVAPS Z6, Z22
-	VMOVAPS Z3, Z23
-	VMOVAPS Z4, Z24
-	VMOVAPS Z5, Z25
-	VMOVAPS Z6, Z26
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done158
-	CMPQ    CX, $+4
-	JGT     done160
-	CMPQ    CX, $+3
-	JGT     done162
-	CMPQ    CX, $+2
-	JGT     done164
-	CMPQ    CX, $+1
-	JGT     done166
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	IMUL3Q  $+3, CX, DI
-	MOVQ    taps_len+80(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done167
-	MOVQ    $+0, R8
-
-loop168:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done169
-
-loop170:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R8), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop170
-
-done169:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop168
-
-done167:
-	JMP done165
-
-done166:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R8
-	SUBQ   R10, R8
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done171
-	MOVQ   $+0, R9
-
-loop172:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R11
-	MOVQ (R10)(R11*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done173
-
-loop174:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop174
-
-done173:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop172
-
-done171:
-done165:
-	JMP done163
-
-done164:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done175
-	MOVQ   $+0, R9
-
-loop176:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R12
-	MOVQ (R10)(R12*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done177
-
-loop178:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop178
-
-done177:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop176
-
-done175:
-done163:
-	JMP done161
-
-done162:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done179
-	MOVQ   $+0, R9
-
-loop180:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R13
-	MOVQ (R10)(R13*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done181
-
-loop182:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z15
-	VPDPWSSD     Z28, Z31, Z16
-	VPDPWSSD     Z29, Z31, Z17
-	VPDPWSSD     Z30, Z31, Z18
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop182
-
-done181:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop180
-
-done179:
-done161:
-	JMP done159
-
-done160:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R13
-	MOVQ   32(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R13
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done183
-	MOVQ   $+0, R9
-
-loop184:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R14
-	MOVQ (R10)(R14*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done185
-
-loop186:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	VBROADCASTSS (R9)(R13*2), Z31
-	VPDPWSSD     Z27, Z31, Z15
-	VPDPWSSD     Z28, Z31, Z16
-	VPDPWSSD     Z29, Z31, Z17
-	VPDPWSSD     Z30, Z31, Z18
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z19
-	VPDPWSSD     Z28, Z31, Z20
-	VPDPWSSD     Z29, Z31, Z21
-	VPDPWSSD     Z30, Z31, Z22
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop186
-
-done185:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop184
-
-done183:
-done159:
-	JMP done157
-
-done158:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R13
-	MOVQ   32(R8)(R9*8), R14
-	MOVQ   40(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R14
-	SUBQ   R10, R13
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done187
-	MOVQ   $+0, R9
-
-loop188:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R15
-	MOVQ (R10)(R15*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done189
-
-loop190:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	VBROADCASTSS (R9)(R13*2), Z31
-	VPDPWSSD     Z27, Z31, Z15
-	VPDPWSSD     Z28, Z31, Z16
-	VPDPWSSD     Z29, Z31, Z17
-	VPDPWSSD     Z30, Z31, Z18
-	VBROADCASTSS (R9)(R14*2), Z31
-	VPDPWSSD     Z27, Z31, Z19
-	VPDPWSSD     Z28, Z31, Z20
-	VPDPWSSD     Z29, Z31, Z21
-	VPDPWSSD     Z30, Z31, Z22
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z23
-	VPDPWSSD     Z28, Z31, Z24
-	VPDPWSSD     Z29, Z31, Z25
-	VPDPWSSD     Z30, Z31, Z26
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop190
-
-done189:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop188
-
-done187:
-done157:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z27
-	VMOVUPS     64(BX)(DX*4), Z28
-	VMOVUPS     128(BX)(DX*4), Z29
-	VMOVUPS     192(BX)(DX*4), Z30
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z27, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z28, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z29, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z30, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z27, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z28, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z29, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z30, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z27, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z28, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z29, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z30, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z27, Z15, Z15
-	VCVTDQ2PS   Z16, Z16
-	VMULPS      Z28, Z16, Z16
-	VCVTDQ2PS   Z17, Z17
-	VMULPS      Z29, Z17, Z17
-	VCVTDQ2PS   Z18, Z18
-	VMULPS      Z30, Z18, Z18
-	VCVTDQ2PS   Z19, Z19
-	VMULPS      Z27, Z19, Z19
-	VCVTDQ2PS   Z20, Z20
-	VMULPS      Z28, Z20, Z20
-	VCVTDQ2PS   Z21, Z21
-	VMULPS      Z29, Z21, Z21
-	VCVTDQ2PS   Z22, Z22
-	VMULPS      Z30, Z22, Z22
-	VCVTDQ2PS   Z23, Z23
-	VMULPS      Z27, Z23, Z23
-	VCVTDQ2PS   Z24, Z24
-	VMULPS      Z28, Z24, Z24
-	VCVTDQ2PS   Z25, Z25
-	VMULPS      Z29, Z25, Z25
-	VCVTDQ2PS   Z26, Z26
-	VMULPS      Z30, Z26, Z26
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -48(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done191
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z27
-	VADDPS      Z27, Z3, Z3
-	VADDPS      Z27, Z7, Z7
-	VADDPS      Z27, Z11, Z11
-	VADDPS      Z27, Z15, Z15
-	VADDPS      Z27, Z19, Z19
-	VADDPS      Z27, Z23, Z23
-	VMOVUPS     64(BX)(DX*4), Z27
-	VADDPS      Z27, Z4, Z4
-	VADDPS      Z27, Z8, Z8
-	VADDPS      Z27, Z12, Z12
-	VADDPS      Z27, Z16, Z16
-	VADDPS      Z27, Z20, Z20
-	VADDPS      Z27, Z24, Z24
-	VMOVUPS     128(BX)(DX*4), Z27
-	VADDPS      Z27, Z5, Z5
-	VADDPS      Z27, Z9, Z9
-	VADDPS      Z27, Z13, Z13
-	VADDPS      Z27, Z17, Z17
-	VADDPS      Z27, Z21, Z21
-	VADDPS      Z27, Z25, Z25
-	VMOVDQU32.Z 192(BX)(DX*4), K1, Z27
-	VADDPS      Z27, Z6, Z6
-	VADDPS      Z27, Z10, Z10
-	VADDPS      Z27, Z14, Z14
-	VADDPS      Z27, Z18, Z18
-	VADDPS      Z27, Z22, Z22
-	VADDPS      Z27, Z26, Z26
-
-done191:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done192
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z3, Z3
-	VADDPS      64(SI), Z4, Z4
-	VADDPS      128(SI), Z5, Z5
-	VMOVDQU32.Z 192(SI), K1, Z27
-	VADDPS      Z27, Z6, Z6
-	CMPQ        R9, $+1
-	JEQ         done193
-	VADDPS      (SI)(BX*1), Z7, Z7
-	VADDPS      64(SI)(BX*1), Z8, Z8
-	VADDPS      128(SI)(BX*1), Z9, Z9
-	VMOVDQU32.Z 192(SI)(BX*1), K1, Z27
-	VADDPS      Z27, Z10, Z10
-	CMPQ        R9, $+2
-	JEQ         done193
-	VADDPS      (SI)(BX*2), Z11, Z11
-	VADDPS      64(SI)(BX*2), Z12, Z12
-	VADDPS      128(SI)(BX*2), Z13, Z13
-	VMOVDQU32.Z 192(SI)(BX*2), K1, Z27
-	VADDPS      Z27, Z14, Z14
-	CMPQ        R9, $+3
-	JEQ         done193
-	VADDPS      (SI)(DI*1), Z15, Z15
-	VADDPS      64(SI)(DI*1), Z16, Z16
-	VADDPS      128(SI)(DI*1), Z17, Z17
-	VMOVDQU32.Z 192(SI)(DI*1), K1, Z27
-	VADDPS      Z27, Z18, Z18
-	CMPQ        R9, $+4
-	JEQ         done193
-	VADDPS      (SI)(BX*4), Z19, Z19
-	VADDPS      64(SI)(BX*4), Z20, Z20
-	VADDPS      128(SI)(BX*4), Z21, Z21
-	VMOVDQU32.Z 192(SI)(BX*4), K1, Z27
-	VADDPS      Z27, Z22, Z22
-	CMPQ        R9, $+5
-	JEQ         done193
-	VADDPS      (SI)(R8*1), Z23, Z23
-	VADDPS      64(SI)(R8*1), Z24, Z24
-	VADDPS      128(SI)(R8*1), Z25, Z25
-	VMOVDQU32.Z 192(SI)(R8*1), K1, Z27
-	VADDPS      Z27, Z26, Z26
-
-done193:
-done192:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done194
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done195
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done197
-	CMPQ         BX, $+1
-	JGT          done199
-	VBROADCASTSS p+280(FP), Z27
-	VBROADCASTSS q+284(FP), Z28
-	VMAXPS       Z3, Z27, Z3
-	VMINPS       Z3, Z28, Z3
-	VMAXPS       Z4, Z27, Z4
-	VMINPS       Z4, Z28, Z4
-	VMAXPS       Z5, Z27, Z5
-	VMINPS       Z5, Z28, Z5
-	VMAXPS       Z6, Z27, Z6
-	VMINPS       Z6, Z28, Z6
-	VMAXPS       Z7, Z27, Z7
-	VMINPS       Z7, Z28, Z7
-	VMAXPS       Z8, Z27, Z8
-	VMINPS       Z8, Z28, Z8
-	VMAXPS       Z9, Z27, Z9
-	VMINPS       Z9, Z28, Z9
-	VMAXPS       Z10, Z27, Z10
-	VMINPS       Z10, Z28, Z10
-	VMAXPS       Z11, Z27, Z11
-	VMINPS       Z11, Z28, Z11
-	VMAXPS       Z12, Z27, Z12
-	VMINPS       Z12, Z28, Z12
-	VMAXPS       Z13, Z27, Z13
-	VMINPS       Z13, Z28, Z13
-	VMAXPS       Z14, Z27, Z14
-	VMINPS       Z14, Z28, Z14
-	VMAXPS       Z15, Z27, Z15
-	VMINPS       Z15, Z28, Z15
-	VMAXPS       Z16, Z27, Z16
-	VMINPS       Z16, Z28, Z16
-	VMAXPS       Z17, Z27, Z17
-	VMINPS       Z17, Z28, Z17
-	VMAXPS       Z18, Z27, Z18
-	VMINPS       Z18, Z28, Z18
-	VMAXPS       Z19, Z27, Z19
-	VMINPS       Z19, Z28, Z19
-	VMAXPS       Z20, Z27, Z20
-	VMINPS       Z20, Z28, Z20
-	VMAXPS       Z21, Z27, Z21
-	VMINPS       Z21, Z28, Z21
-	VMAXPS       Z22, Z27, Z22
-	VMINPS       Z22, Z28, Z22
-	VMAXPS       Z23, Z27, Z23
-	VMINPS       Z23, Z28, Z23
-	VMAXPS       Z24, Z27, Z24
-	VMINPS       Z24, Z28, Z24
-	VMAXPS       Z25, Z27, Z25
-	VMINPS       Z25, Z28, Z25
-	VMAXPS       Z26, Z27, Z26
-	VMINPS       Z26, Z28, Z26
-	JMP          done198
-
-done199:
-	VBROADCASTSS p+280(FP), Z27
-	VCMPPS       $0x11, Z1, Z3, K1
-	VMULPS       Z27, Z3, Z28
-	VPBLENDMD    Z28, Z3, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VMULPS       Z27, Z4, Z28
-	VPBLENDMD    Z28, Z4, K1, Z4
-	VCMPPS       $0x11, Z1, Z5, K1
-	VMULPS       Z27, Z5, Z28
-	VPBLENDMD    Z28, Z5, K1, Z5
-	VCMPPS       $0x11, Z1, Z6, K1
-	VMULPS       Z27, Z6, Z28
-	VPBLENDMD    Z28, Z6, K1, Z6
-	VCMPPS       $0x11, Z1, Z7, K1
-	VMULPS       Z27, Z7, Z28
-	VPBLENDMD    Z28, Z7, K1, Z7
-	VCMPPS       $0x11, Z1, Z8, K1
-	VMULPS       Z27, Z8, Z28
-	VPBLENDMD    Z28, Z8, K1, Z8
-	VCMPPS       $0x11, Z1, Z9, K1
-	VMULPS       Z27, Z9, Z28
-	VPBLENDMD    Z28, Z9, K1, Z9
-	VCMPPS       $0x11, Z1, Z10, K1
-	VMULPS       Z27, Z10, Z28
-	VPBLENDMD    Z28, Z10, K1, Z10
-	VCMPPS       $0x11, Z1, Z11, K1
-	VMULPS       Z27, Z11, Z28
-	VPBLENDMD    Z28, Z11, K1, Z11
-	VCMPPS       $0x11, Z1, Z12, K1
-	VMULPS       Z27, Z12, Z28
-	VPBLENDMD    Z28, Z12, K1, Z12
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMULPS       Z27, Z13, Z28
-	VPBLENDMD    Z28, Z13, K1, Z13
-	VCMPPS       $0x11, Z1, Z14, K1
-	VMULPS       Z27, Z14, Z28
-	VPBLENDMD    Z28, Z14, K1, Z14
-	VCMPPS       $0x11, Z1, Z15, K1
-	VMULPS       Z27, Z15, Z28
-	VPBLENDMD    Z28, Z15, K1, Z15
-	VCMPPS       $0x11, Z1, Z16, K1
-	VMULPS       Z27, Z16, Z28
-	VPBLENDMD    Z28, Z16, K1, Z16
-	VCMPPS       $0x11, Z1, Z17, K1
-	VMULPS       Z27, Z17, Z28
-	VPBLENDMD    Z28, Z17, K1, Z17
-	VCMPPS       $0x11, Z1, Z18, K1
-	VMULPS       Z27, Z18, Z28
-	VPBLENDMD    Z28, Z18, K1, Z18
-	VCMPPS       $0x11, Z1, Z19, K1
-	VMULPS       Z27, Z19, Z28
-	VPBLENDMD    Z28, Z19, K1, Z19
-	VCMPPS       $0x11, Z1, Z20, K1
-	VMULPS       Z27, Z20, Z28
-	VPBLENDMD    Z28, Z20, K1, Z20
-	VCMPPS       $0x11, Z1, Z21, K1
-	VMULPS       Z27, Z21, Z28
-	VPBLENDMD    Z28, Z21, K1, Z21
-	VCMPPS       $0x11, Z1, Z22, K1
-	VMULPS       Z27, Z22, Z28
-	VPBLENDMD    Z28, Z22, K1, Z22
-	VCMPPS       $0x11, Z1, Z23, K1
-	VMULPS       Z27, Z23, Z28
-	VPBLENDMD    Z28, Z23, K1, Z23
-	VCMPPS       $0x11, Z1, Z24, K1
-	VMULPS       Z27, Z24, Z28
-	VPBLENDMD    Z28, Z24, K1, Z24
-	VCMPPS       $0x11, Z1, Z25, K1
-	VMULPS       Z27, Z25, Z28
-	VPBLENDMD    Z28, Z25, K1, Z25
-	VCMPPS       $0x11, Z1, Z26, K1
-	VMULPS       Z27, Z26, Z27
-	VPBLENDMD    Z27, Z26, K1, Z26
-
-done198:
-	JMP done196
-
-done197:
-	CMPQ         BX, $+3
-	JGT          done201
-	VBROADCASTSS p+280(FP), Z27
-	VBROADCASTSS q+284(FP), Z28
-	VFMADD213PS  Z28, Z27, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z28, Z27, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z28, Z27, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z28, Z27, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z28, Z27, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z28, Z27, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z28, Z27, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z28, Z27, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z28, Z27, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z28, Z27, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z28, Z27, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z28, Z27, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z28, Z27, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z28, Z27, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z28, Z27, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z28, Z27, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z28, Z27, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z28, Z27, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	VFMADD213PS  Z28, Z27, Z21
-	VMAXPS       Z21, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VFMADD213PS  Z28, Z27, Z22
-	VMAXPS       Z22, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VFMADD213PS  Z28, Z27, Z23
-	VMAXPS       Z23, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VFMADD213PS  Z28, Z27, Z24
-	VMAXPS       Z24, Z1, Z24
-	VMINPS       Z24, Z0, Z24
-	VFMADD213PS  Z28, Z27, Z25
-	VMAXPS       Z25, Z1, Z25
-	VMINPS       Z25, Z0, Z25
-	VFMADD213PS  Z28, Z27, Z26
-	VMAXPS       Z26, Z1, Z26
-	VMINPS       Z26, Z0, Z26
-	JMP          done200
-
-done201:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z3, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z4, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z5, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z6, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z7, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z8, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z9, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z10, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z11, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z12, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z13, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z14, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z15, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z16, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z17, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z18, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z19, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z20, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z20, Z20
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z21, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z21, Z21
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z22, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z22, Z22
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z23, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z23, Z23
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z24, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z24, Z24
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z25, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z25, Z25
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z26, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z26, Z26
-
-done200:
-done196:
-done195:
-	MOVLQZX      gain+288(FP), BX
-	CMPQ         BX, $+1065353216
-	JEQ          done202
-	VBROADCASTSS gain+288(FP), Z27
-	VMULPS       Z3, Z27, Z3
-	VMULPS       Z4, Z27, Z4
-	VMULPS       Z5, Z27, Z5
-	VMULPS       Z6, Z27, Z6
-	VMULPS       Z7, Z27, Z7
-	VMULPS       Z8, Z27, Z8
-	VMULPS       Z9, Z27, Z9
-	VMULPS       Z10, Z27, Z10
-	VMULPS       Z11, Z27, Z11
-	VMULPS       Z12, Z27, Z12
-	VMULPS       Z13, Z27, Z13
-	VMULPS       Z14, Z27, Z14
-	VMULPS       Z15, Z27, Z15
-	VMULPS       Z16, Z27, Z16
-	VMULPS       Z17, Z27, Z17
-	VMULPS       Z18, Z27, Z18
-	VMULPS       Z19, Z27, Z19
-	VMULPS       Z20, Z27, Z20
-	VMULPS       Z21, Z27, Z21
-	VMULPS       Z22, Z27, Z22
-	VMULPS       Z23, Z27, Z23
-	VMULPS       Z24, Z27, Z24
-	VMULPS       Z25, Z27, Z25
-	VMULPS       Z26, Z27, Z26
-
-done202:
-	VBROADCASTSS lo+292(FP), Z27
-	VBROADCASTSS hi+296(FP), Z28
-	VCVTPS2DQ    Z27, Z29
-	VMAXPS       Z27, Z3, Z3
-	VMINPS       Z28, Z3, Z3
-	VCVTPS2DQ    Z3, Z3
-	VPSUBD       Z29, Z3, Z3
-	VMAXPS       Z27, Z4, Z4
-	VMINPS       Z28, Z4, Z4
-	VCVTPS2DQ    Z4, Z4
-	VPSUBD       Z29, Z4, Z4
-	VMAXPS       Z27, Z5, Z5
-	VMINPS       Z28, Z5, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPSUBD       Z29, Z5, Z5
-	VMAXPS       Z27, Z6, Z6
-	VMINPS       Z28, Z6, Z6
-	VCVTPS2DQ    Z6, Z6
-	VPSUBD       Z29, Z6, Z6
-	VMAXPS       Z27, Z7, Z7
-	VMINPS       Z28, Z7, Z7
-	VCVTPS2DQ    Z7, Z7
-	VPSUBD       Z29, Z7, Z7
-	VMAXPS       Z27, Z8, Z8
-	VMINPS       Z28, Z8, Z8
-	VCVTPS2DQ    Z8, Z8
-	VPSUBD       Z29, Z8, Z8
-	VMAXPS       Z27, Z9, Z9
-	VMINPS       Z28, Z9, Z9
-	VCVTPS2DQ    Z9, Z9
-	VPSUBD       Z29, Z9, Z9
-	VMAXPS       Z27, Z10, Z10
-	VMINPS       Z28, Z10, Z10
-	VCVTPS2DQ    Z10, Z10
-	VPSUBD       Z29, Z10, Z10
-	VMAXPS       Z27, Z11, Z11
-	VMINPS       Z28, Z11, Z11
-	VCVTPS2DQ    Z11, Z11
-	VPSUBD       Z29, Z11, Z11
-	VMAXPS       Z27, Z12, Z12
-	VMINPS       Z28, Z12, Z12
-	VCVTPS2DQ    Z12, Z12
-	VPSUBD       Z29, Z12, Z12
-	VMAXPS       Z27, Z13, Z13
-	VMINPS       Z28, Z13, Z13
-	VCVTPS2DQ    Z13, Z13
-	VPSUBD       Z29, Z13, Z13
-	VMAXPS       Z27, Z14, Z14
-	VMINPS       Z28, Z14, Z14
-	VCVTPS2DQ    Z14, Z14
-	VPSUBD       Z29, Z14, Z14
-	VMAXPS       Z27, Z15, Z15
-	VMINPS       Z28, Z15, Z15
-	VCVTPS2DQ    Z15, Z15
-	VPSUBD       Z29, Z15, Z15
-	VMAXPS       Z27, Z16, Z16
-	VMINPS       Z28, Z16, Z16
-	VCVTPS2DQ    Z16, Z16
-	VPSUBD       Z29, Z16, Z16
-	VMAXPS       Z27, Z17, Z17
-	VMINPS       Z28, Z17, Z17
-	VCVTPS2DQ    Z17, Z17
-	VPSUBD       Z29, Z17, Z17
-	VMAXPS       Z27, Z18, Z18
-	VMINPS       Z28, Z18, Z18
-	VCVTPS2DQ    Z18, Z18
-	VPSUBD       Z29, Z18, Z18
-	VMAXPS       Z27, Z19, Z19
-	VMINPS       Z28, Z19, Z19
-	VCVTPS2DQ    Z19, Z19
-	VPSUBD       Z29, Z19, Z19
-	VMAXPS       Z27, Z20, Z20
-	VMINPS       Z28, Z20, Z20
-	VCVTPS2DQ    Z20, Z20
-	VPSUBD       Z29, Z20, Z20
-	VMAXPS       Z27, Z21, Z21
-	VMINPS       Z28, Z21, Z21
-	VCVTPS2DQ    Z21, Z21
-	VPSUBD       Z29, Z21, Z21
-	VMAXPS       Z27, Z22, Z22
-	VMINPS       Z28, Z22, Z22
-	VCVTPS2DQ    Z22, Z22
-	VPSUBD       Z29, Z22, Z22
-	VMAXPS       Z27, Z23, Z23
-	VMINPS       Z28, Z23, Z23
-	VCVTPS2DQ    Z23, Z23
-	VPSUBD       Z29, Z23, Z23
-	VMAXPS       Z27, Z24, Z24
-	VMINPS       Z28, Z24, Z24
-	VCVTPS2DQ    Z24, Z24
-	VPSUBD       Z29, Z24, Z24
-	VMAXPS       Z27, Z25, Z25
-	VMINPS       Z28, Z25, Z25
-	VCVTPS2DQ    Z25, Z25
-	VPSUBD       Z29, Z25, Z25
-	VMAXPS       Z27, Z26, Z26
-	VMINPS       Z28, Z26, Z26
-	VCVTPS2DQ    Z26, Z26
-	VPSUBD       Z29, Z26, Z26
-	VPBROADCASTB least+300(FP), Z27
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	MOVQ         $-1, BX
-	BZHIQ        SI, BX, BX
-	KMOVQ        BX, K1
-	MOVQ         dstStride+160(FP), BX
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         CX, DI
-	IMULQ        BX, DI
-	LEAQ         (DI)(DX*1), DI
-	LEAQ         (SI)(DI*1), SI
-	IMUL3Q       $+3, BX, DI
-	IMUL3Q       $+5, BX, R8
-	MOVQ         128(AX), R9
-	VPACKSSDW    Z4, Z3, Z3
-	VPACKSSDW    Z6, Z5, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z27, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)
-	CMPQ         R9, $+1
-	JEQ          done203
-	VPACKSSDW    Z8, Z7, Z3
-	VPACKSSDW    Z10, Z9, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z27, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*1)
-	CMPQ         R9, $+2
-	JEQ          done203
-	VPACKSSDW    Z12, Z11, Z3
-	VPACKSSDW    Z14, Z13, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z27, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*2)
-	CMPQ         R9, $+3
-	JEQ          done203
-	VPACKSSDW    Z16, Z15, Z3
-	VPACKSSDW    Z18, Z17, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z27, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(DI*1)
-	CMPQ         R9, $+4
-	JEQ          done203
-	VPACKSSDW    Z20, Z19, Z3
-	VPACKSSDW    Z22, Z21, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z27, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(BX*4)
-	CMPQ         R9, $+5
-	JEQ          done203
-	VPACKSSDW    Z24, Z23, Z3
-	VPACKSSDW    Z26, Z25, Z4
-	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      table_64d6276750<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPADDB       Z27, Z3, Z3
-	VMOVDQU8     Z3, K1, (SI)(R8*1)
-
-done203:
-	JMP done5
-
-done194:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	VMOVUPS Z12, 768(AX)
-	VMOVUPS Z13, 832(AX)
-	VMOVUPS Z14, 896(AX)
-	VMOVUPS Z15, 960(AX)
-	VMOVUPS Z16, 1024(AX)
-	VMOVUPS Z17, 1088(AX)
-	VMOVUPS Z18, 1152(AX)
-	VMOVUPS Z19, 1216(AX)
-	VMOVUPS Z20, 1280(AX)
-	VMOVUPS Z21, 1344(AX)
-	VMOVUPS Z22, 1408(AX)
-	VMOVUPS Z23, 1472(AX)
-	VMOVUPS Z24, 1536(AX)
-	VMOVUPS Z25, 1600(AX)
-	VMOVUPS Z26, 1664(AX)
-
-done6:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	LEAQ         15(SI), BX
-	ANDQ         $-16, BX
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done204
-	MOVQ         128(AX), SI
-	MOVQ         BX, DI
-	IMULQ        SI, DI
-	VMOVUPS      Z1, 192(AX)(DI*4)
-	VMOVUPS      Z1, 256(AX)(DI*4)
-	VMOVUPS      Z1, 320(AX)(DI*4)
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+6
-	JGT          done206
-	CMPQ         SI, $+3
-	JGT          done208
-	CMPQ         SI, $+2
-	JGT          done210
-	CMPQ         SI, $+1
-	JGT          done212
-	VBROADCASTSS p+280(FP), Z3
-	VBROADCASTSS q+284(FP), Z4
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done213
-
-loop214:
-	VMAXPS  192(AX)(SI*4), Z3, Z5
-	VMAXPS  256(AX)(SI*4), Z3, Z6
-	VMINPS  Z5, Z4, Z5
-	VMINPS  Z6, Z4, Z6
-	VMOVUPS Z5, 192(AX)(SI*4)
-	VMOVUPS Z6, 256(AX)(SI*4)
-	LEAQ    32(SI), SI
-	CMPQ    SI, DI
-	JLT     loop214
-
-done213:
-	JMP done211
-
-done212:
-	VBROADCASTSS p+280(FP), Z3
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done215
-
-loop216:
-	VMOVUPS   192(AX)(SI*4), Z4
-	VMOVUPS   256(AX)(SI*4), Z5
-	VCMPPS    $0x11, Z1, Z4, K1
-	VMULPS    Z3, Z4, Z6
-	VCMPPS    $0x11, Z1, Z5, K2
-	VMULPS    Z3, Z5, Z7
-	VPBLENDMD Z6, Z4, K1, Z4
-	VPBLENDMD Z7, Z5, K2, Z5
-	VMOVUPS   Z4, 192(AX)(SI*4)
-	VMOVUPS   Z5, 256(AX)(SI*4)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLT       loop216
-
-done215:
-done211:
-	JMP done209
-
-done210:
-	VBROADCASTSS p+280(FP), Z3
-	VBROADCASTSS q+284(FP), Z4
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done217
-
-loop218:
-	VMOVUPS     192(AX)(SI*4), Z5
-	VMOVUPS     256(AX)(SI*4), Z6
-	VFMADD213PS Z4, Z3, Z5
-	VFMADD213PS Z4, Z3, Z6
-	VMAXPS      Z5, Z1, Z5
-	VMAXPS      Z6, Z1, Z6
-	VMINPS      Z5, Z0, Z5
-	VMINPS      Z6, Z0, Z6
-	VMOVUPS     Z5, 192(AX)(SI*4)
-	VMOVUPS     Z6, 256(AX)(SI*4)
-	LEAQ        32(SI), SI
-	CMPQ        SI, DI
-	JLT         loop218
-
-done217:
-done209:
-	JMP done207
-
-done208:
-	CMPQ SI, $+5
-	JGT  done220
-	CMPQ SI, $+4
-	JGT  done222
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done223
-
-loop224:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
-	VBROADCASTSS const_3f000000<>+0(SB), Z6
-	VMOVAPS      Z3, Z7
-	VFMADD213PS  Z6, Z5, Z7
-	VMOVAPS      Z4, Z8
-	VFMADD213PS  Z6, Z5, Z8
-	VMAXPS       Z7, Z1, Z5
-	VMAXPS       Z8, Z1, Z6
-	VMINPS       Z5, Z0, Z5
-	VMINPS       Z6, Z0, Z6
-	VMULPS       Z5, Z3, Z3
-	VMULPS       Z6, Z4, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop224
-
-done223:
-	JMP done221
-
-done222:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done225
-
-loop226:
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VXORPS       192(AX)(SI*4), Z7, Z3
-	VXORPS       256(AX)(SI*4), Z7, Z4
-	VXORPS       320(AX)(SI*4), Z7, Z5
-	VXORPS       384(AX)(SI*4), Z7, Z6
-	VBROADCASTSS const_42b17218<>+0(SB), Z7
-	VMINPS       Z3, Z7, Z3
-	VMINPS       Z4, Z7, Z4
-	VMINPS       Z5, Z7, Z5
-	VMINPS       Z6, Z7, Z6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VMAXPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z3, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z4, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z5, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z2, Z6, Z11
-	VSUBPS       Z7, Z8, Z12
-	VSUBPS       Z7, Z9, Z13
-	VSUBPS       Z7, Z10, Z14
-	VSUBPS       Z7, Z11, Z7
-	VFNMADD231PS Z2, Z3, Z12
-	VFNMADD231PS Z2, Z4, Z13
-	VFNMADD231PS Z2, Z5, Z14
-	VFNMADD231PS Z2, Z6, Z7
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VMOVAPS      Z3, Z5
-	VFMADD213PS  Z4, Z12, Z5
-	VMOVAPS      Z3, Z6
-	VFMADD213PS  Z4, Z13, Z6
-	VMOVAPS      Z3, Z15
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VFMADD213PS  Z0, Z12, Z5
-	VFMADD213PS  Z0, Z13, Z6
-	VFMADD213PS  Z0, Z14, Z15
-	VFMADD213PS  Z0, Z7, Z3
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VFMADD213PS  Z0, Z4, Z5
-	VFMADD213PS  Z0, Z7, Z6
-	VFMADD213PS  Z0, Z8, Z15
-	VFMADD213PS  Z0, Z9, Z3
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z7
-	VMOVUPS      320(AX)(SI*4), Z8
-	VMOVUPS      384(AX)(SI*4), Z9
-	VDIVPS       Z5, Z4, Z4
-	VDIVPS       Z6, Z7, Z5
-	VDIVPS       Z15, Z8, Z6
-	VDIVPS       Z3, Z9, Z3
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	VMOVUPS      Z6, 320(AX)(SI*4)
-	VMOVUPS      Z3, 384(AX)(SI*4)
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLT          loop226
-
-done225:
-done221:
-	JMP done219
-
-done220:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done227
-
-loop228:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_80000000<>+0(SB), Z5
-	VORPS        Z5, Z3, Z6
-	VORPS        Z5, Z4, Z5
-	VBROADCASTSS const_42d41a61<>+0(SB), Z7
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z8
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z6, Z7, Z6
-	VMINPS       Z5, Z7, Z5
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z7, Z8, Z10
-	VSUBPS       Z7, Z9, Z7
-	VPSRLD       $0x01, Z8, Z11
-	VPSRLD       $0x01, Z9, Z12
-	VPSUBD       Z11, Z8, Z8
-	VPSUBD       Z12, Z9, Z9
-	VBROADCASTSS const_3f317200<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z7
-	VBROADCASTSS const_3c091d36<>+0(SB), Z10
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3efffffe<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VPSLLD       $0x17, Z11, Z5
-	VPSLLD       $0x17, Z12, Z6
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VCMPPS       $0x11, Z1, Z3, K1
-	VPBLENDMD    Z5, Z0, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VPBLENDMD    Z6, Z0, K1, Z4
-	VADDPS       Z5, Z0, Z5
-	VADDPS       Z6, Z0, Z6
-	VDIVPS       Z5, Z3, Z3
-	VDIVPS       Z6, Z4, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop228
-
-done227:
-done219:
-done207:
-	JMP done205
-
-done206:
-	CMPQ SI, $+9
-	JGT  done230
-	CMPQ SI, $+8
-	JGT  done232
-	CMPQ SI, $+7
-	JGT  done234
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done235
-
-loop236:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_411b43d5<>+0(SB), Z5
-	VBROADCASTSS const_7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z3, Z7
-	VANDPS       Z6, Z4, Z6
-	VMINPS       Z7, Z5, Z7
-	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS const_4b40007e<>+0(SB), Z6
-	VBROADCASTSS const_4038aa3b<>+0(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z7, Z9
-	VMOVAPS      Z6, Z10
-	VFMADD231PS  Z8, Z5, Z10
-	VSUBPS       Z6, Z9, Z8
-	VSUBPS       Z6, Z10, Z6
-	VBROADCASTSS const_3eb17218<>+0(SB), Z11
-	VFNMADD231PS Z11, Z8, Z7
-	VFNMADD231PS Z11, Z6, Z5
-	VPSLLD       $0x17, Z9, Z6
-	VPSLLD       $0x17, Z10, Z8
-	VBROADCASTSS const_3f000000<>+0(SB), Z9
-	VSUBPS       Z9, Z6, Z6
-	VSUBPS       Z9, Z8, Z8
-	VMULPS       Z7, Z7, Z9
-	VMULPS       Z5, Z5, Z10
-	VBROADCASTSS const_bcb551bd<>+0(SB), Z11
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VFMADD213PS  Z12, Z9, Z13
-	VFMADD213PS  Z12, Z10, Z11
-	VFMADD213PS  Z0, Z9, Z13
-	VFMADD213PS  Z0, Z10, Z11
-	VADDPS       Z7, Z13, Z9
-	VADDPS       Z5, Z11, Z10
-	VFMADD231PS  Z9, Z6, Z7
-	VFMADD231PS  Z10, Z8, Z5
-	VFMADD231PS  Z9, Z6, Z13
-	VFMADD231PS  Z10, Z8, Z11
-	VDIVPS       Z13, Z7, Z6
-	VDIVPS       Z11, Z5, Z5
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VANDPS       Z7, Z3, Z3
-	VANDPS       Z7, Z4, Z4
-	VORPS        Z3, Z6, Z3
-	VORPS        Z4, Z5, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop236
-
-done235:
-	JMP done233
-
-done234:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done237
-
-loop238:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VMOVUPS      320(AX)(SI*4), Z5
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z6
-	VMULPS       Z6, Z3, Z3
-	VMULPS       Z6, Z4, Z4
-	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS const_c0800000<>+0(SB), Z6
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VORPS        Z7, Z3, Z3
-	VORPS        Z7, Z4, Z4
-	VORPS        Z7, Z5, Z5
-	VMAXPS       Z3, Z6, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMAXPS       Z5, Z6, Z5
-	VBROADCASTSS const_b712ae8f<>+0(SB), Z6
-	VBROADCASTSS const_b8ee9585<>+0(SB), Z7
-	VMOVAPS      Z6, Z8
-	VFMADD213PS  Z7, Z3, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_ba22ed41<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_bad86256<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_3dd27d52<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_bf22f97e<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_3e0375d4<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VFMADD231PS  Z8, Z3, Z3
-	VFMADD231PS  Z9, Z4, Z4
-	VFMADD231PS  Z6, Z5, Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VMOVAPS      Z6, Z7
-	VFMADD231PS  Z2, Z3, Z7
-	VMOVAPS      Z6, Z8
-	VFMADD231PS  Z2, Z4, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z6, Z7, Z10
-	VSUBPS       Z6, Z8, Z11
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS const_3f317218<>+0(SB), Z12
-	VFNMADD231PS Z12, Z10, Z3
-	VFNMADD231PS Z12, Z11, Z4
-	VFNMADD231PS Z12, Z6, Z5
-	VPSLLD       $0x17, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z9
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VFMADD213PS  Z10, Z3, Z11
-	VMOVAPS      Z9, Z12
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z10
-	VFMADD213PS  Z10, Z3, Z11
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z10
-	VFMADD213PS  Z10, Z3, Z11
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VBROADCASTSS const_3effffff<>+0(SB), Z10
-	VFMADD213PS  Z10, Z3, Z11
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VMULPS       Z3, Z6, Z10
-	VMULPS       Z4, Z7, Z13
-	VMULPS       Z5, Z8, Z14
-	VSUBPS       Z0, Z6, Z6
-	VSUBPS       Z0, Z7, Z7
-	VSUBPS       Z0, Z8, Z8
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z13, Z7, Z7
-	VADDPS       Z14, Z8, Z8
-	VMULPS       Z3, Z10, Z3
-	VMULPS       Z4, Z13, Z4
-	VMULPS       Z5, Z14, Z5
-	VFMADD231PS  Z11, Z3, Z6
-	VFMADD231PS  Z12, Z4, Z7
-	VFMADD231PS  Z9, Z5, Z8
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VMOVUPS      320(AX)(SI*4), Z5
-	VBROADCASTSS const_3f000000<>+0(SB), Z9
-	VMULPS       Z9, Z3, Z3
-	VMULPS       Z9, Z4, Z4
-	VMULPS       Z9, Z5, Z5
-	VBROADCASTSS const_7fffffff<>+0(SB), Z9
-	VANDPS       Z9, Z3, Z10
-	VANDPS       Z9, Z4, Z11
-	VANDPS       Z9, Z5, Z9
-	VFNMADD231PS Z6, Z10, Z3
-	VFNMADD231PS Z7, Z11, Z4
-	VFNMADD231PS Z8, Z9, Z5
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	VMOVUPS      Z5, 320(AX)(SI*4)
-	LEAQ         48(SI), SI
-	CMPQ         SI, DI
-	JLT          loop238
-
-done237:
-done233:
-	JMP done231
-
-done232:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done239
-
-loop240:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VMOVUPS      320(AX)(SI*4), Z5
-	VMOVUPS      384(AX)(SI*4), Z6
-	VMULPS       Z3, Z3, Z7
-	VMULPS       Z4, Z4, Z8
-	VMULPS       Z5, Z5, Z9
-	VMULPS       Z6, Z6, Z10
-	VBROADCASTSS const_bd922279<>+0(SB), Z11
-	VBROADCASTSS const_bfcc422a<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VFMADD213PS  Z12, Z7, Z13
-	VMOVAPS      Z11, Z7
-	VFMADD213PS  Z12, Z8, Z7
-	VMOVAPS      Z11, Z8
-	VFMADD213PS  Z12, Z9, Z8
-	VFMADD213PS  Z12, Z10, Z11
-	VMULPS       Z3, Z13, Z3
-	VMULPS       Z4, Z7, Z4
-	VMULPS       Z5, Z8, Z5
-	VMULPS       Z6, Z11, Z6
-	VBROADCASTSS const_42b17218<>+0(SB), Z7
-	VMINPS       Z3, Z7, Z3
-	VMINPS       Z4, Z7, Z4
-	VMINPS       Z5, Z7, Z5
-	VMINPS       Z6, Z7, Z6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VMAXPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z3, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z4, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z5, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z2, Z6, Z11
-	VSUBPS       Z7, Z8, Z12
-	VSUBPS       Z7, Z9, Z13
-	VSUBPS       Z7, Z10, Z14
-	VSUBPS       Z7, Z11, Z7
-	VFNMADD231PS Z2, Z3, Z12
-	VFNMADD231PS Z2, Z4, Z13
-	VFNMADD231PS Z2, Z5, Z14
-	VFNMADD231PS Z2, Z6, Z7
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VMOVAPS      Z3, Z5
-	VFMADD213PS  Z4, Z12, Z5
-	VMOVAPS      Z3, Z6
-	VFMADD213PS  Z4, Z13, Z6
-	VMOVAPS      Z3, Z15
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VFMADD213PS  Z0, Z12, Z5
-	VFMADD213PS  Z0, Z13, Z6
-	VFMADD213PS  Z0, Z14, Z15
-	VFMADD213PS  Z0, Z7, Z3
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VFMADD213PS  Z0, Z4, Z5
-	VFMADD213PS  Z0, Z7, Z6
-	VFMADD213PS  Z0, Z8, Z15
-	VFMADD213PS  Z0, Z9, Z3
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z7
-	VMOVUPS      320(AX)(SI*4), Z8
-	VMOVUPS      384(AX)(SI*4), Z9
-	VDIVPS       Z5, Z4, Z4
-	VDIVPS       Z6, Z7, Z5
-	VDIVPS       Z15, Z8, Z6
-	VDIVPS       Z3, Z9, Z3
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	VMOVUPS      Z6, 320(AX)(SI*4)
-	VMOVUPS      Z3, 384(AX)(SI*4)
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLT          loop240
-
-done239:
-done231:
-	JMP done229
-
-done230:
-	CMPQ         SI, $+11
-	JGT          done242
-	CMPQ         SI, $+10
-	JGT          done244
-	VBROADCASTSS p+280(FP), Z3
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done245
-
-loop246:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VCMPPS       $0x1e, Z1, Z4, K1
-	VBROADCASTSS const_42b1cad1<>+0(SB), Z6
-	VCMPPS       $0x1e, Z1, Z5, K2
-	VBROADCASTSS const_c195b844<>+0(SB), Z7
-	VMAXPS       Z4, Z7, Z8
-	VMAXPS       Z5, Z7, Z7
-	VMINPS       Z8, Z6, Z8
-	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS const_4b40007e<>+0(SB), Z7
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z8, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VSUBPS       Z7, Z9, Z11
-	VSUBPS       Z7, Z10, Z7
-	VBROADCASTSS const_3f317200<>+0(SB), Z12
-	VFNMADD231PS Z12, Z11, Z8
-	VFNMADD231PS Z12, Z7, Z6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z12
-	VFNMADD231PS Z12, Z11, Z8
-	VFNMADD231PS Z12, Z7, Z6
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z9
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z10
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z11
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z11
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3effffff<>+0(SB), Z11
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VMULPS       Z8, Z7, Z11
-	VMULPS       Z6, Z9, Z13
-	VBROADCASTSS const_3f000000<>+0(SB), Z14
-	VSUBPS       Z14, Z7, Z7
-	VSUBPS       Z14, Z9, Z9
-	VADDPS       Z11, Z7, Z7
-	VADDPS       Z13, Z9, Z9
-	VMULPS       Z8, Z11, Z8
-	VMULPS       Z6, Z13, Z6
-	VFMADD231PS  Z12, Z8, Z7
-	VFMADD231PS  Z10, Z6, Z9
-	VBROADCASTSS const_7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z4, Z8
-	VANDPS       Z6, Z5, Z6
-	VBROADCASTSS const_21800000<>+0(SB), Z10
-	VCMPPS       $0x11, Z10, Z8, K3
-	VADDPS       Z7, Z7, Z7
-	VCMPPS       $0x11, Z10, Z6, K4
-	VADDPS       Z9, Z9, Z6
-	VPBLENDMD    Z4, Z7, K3, Z7
-	VPBLENDMD    Z5, Z6, K4, Z6
-	VMULPS       Z3, Z7, Z7
-	VMULPS       Z3, Z6, Z6
-	VPBLENDMD    Z4, Z7, K1, Z4
-	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop246
-
-done245:
-	JMP done243
-
-done244:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done247
-
-loop248:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_7fffffff<>+0(SB), Z5
-	VANDPS       Z5, Z3, Z6
-	VANDPS       Z5, Z4, Z5
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VXORPS       Z7, Z6, Z6
-	VXORPS       Z7, Z5, Z5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VMAXPS       Z6, Z7, Z6
-	VMAXPS       Z5, Z7, Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z7, Z8, Z10
-	VSUBPS       Z7, Z9, Z7
-	VFNMADD231PS Z2, Z6, Z10
-	VFNMADD231PS Z2, Z5, Z7
-	VBROADCASTSS const_baaddc95<>+0(SB), Z5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VMOVAPS      Z5, Z11
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VFMADD213PS  Z0, Z10, Z11
-	VFMADD213PS  Z0, Z7, Z5
-	VPSLLD       $0x17, Z8, Z6
-	VPSLLD       $0x17, Z9, Z7
-	VMULPS       Z6, Z11, Z6
-	VMULPS       Z7, Z5, Z5
-	VADDPS       Z0, Z6, Z7
-	VADDPS       Z0, Z5, Z8
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z9
-	VBROADCASTSS const_004afb0d<>+0(SB), Z10
-	VPADDD       Z10, Z7, Z11
-	VPADDD       Z10, Z8, Z10
-	VBROADCASTSS const_007fffff<>+0(SB), Z12
-	VANDPS       Z12, Z11, Z13
-	VANDPS       Z12, Z10, Z12
-	VPADDD       Z9, Z13, Z13
-	VPADDD       Z9, Z12, Z9
-	VPSRLD       $0x17, Z11, Z11
-	VPSRLD       $0x17, Z10, Z10
-	VBROADCASTSS const_4b000000<>+0(SB), Z12
-	VORPS        Z12, Z11, Z11
-	VORPS        Z12, Z10, Z10
-	VBROADCASTSS const_4b00007f<>+0(SB), Z12
-	VSUBPS       Z12, Z11, Z11
-	VSUBPS       Z12, Z10, Z10
-	VPSUBD       Z13, Z7, Z7
-	VPSUBD       Z9, Z8, Z8
-	VPSUBD       Z7, Z6, Z9
-	VPSUBD       Z8, Z5, Z12
-	VPSUBD       Z7, Z0, Z7
-	VPSUBD       Z8, Z0, Z8
-	VMAXPS       Z1, Z7, Z7
-	VMAXPS       Z1, Z8, Z8
-	VSUBPS       Z0, Z7, Z7
-	VSUBPS       Z0, Z8, Z8
-	VADDPS       Z7, Z9, Z7
-	VADDPS       Z8, Z12, Z8
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z9
-	VMULPS       Z9, Z11, Z12
-	VMULPS       Z9, Z10, Z9
-	VMULPS       Z7, Z7, Z13
-	VMULPS       Z8, Z8, Z14
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z15
-	VBROADCASTSS const_3e04245b<>+0(SB), Z16
-	VMOVAPS      Z15, Z17
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_be079bb1<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_be800213<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_befffffc<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VFMADD231PS  Z17, Z13, Z12
-	VFMADD231PS  Z15, Z14, Z9
-	VADDPS       Z7, Z12, Z7
-	VADDPS       Z8, Z9, Z8
-	VBROADCASTSS const_3f317200<>+0(SB), Z9
-	VFMADD231PS  Z9, Z11, Z7
-	VFMADD231PS  Z9, Z10, Z8
-	VBROADCASTSS const_80000000<>+0(SB), Z9
-	VANDPS       Z9, Z6, Z6
-	VANDPS       Z9, Z5, Z5
-	VORPS        Z6, Z7, Z6
-	VORPS        Z5, Z8, Z5
-	VMAXPS       Z3, Z1, Z3
-	VMAXPS       Z4, Z1, Z4
-	VADDPS       Z3, Z6, Z3
-	VADDPS       Z4, Z5, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop248
-
-done247:
-done243:
-	JMP done241
-
-done242:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done249
-
-loop250:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_41a00000<>+0(SB), Z5
-	VMINPS       Z3, Z5, Z6
-	VMINPS       Z4, Z5, Z5
-	VBROADCASTSS const_42d41a61<>+0(SB), Z7
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z8
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z6, Z7, Z6
-	VMINPS       Z5, Z7, Z5
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z7, Z8, Z10
-	VSUBPS       Z7, Z9, Z7
-	VPSRLD       $0x01, Z8, Z11
-	VPSRLD       $0x01, Z9, Z12
-	VPSUBD       Z11, Z8, Z8
-	VPSUBD       Z12, Z9, Z9
-	VBROADCASTSS const_3f317200<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z7
-	VBROADCASTSS const_3c091d36<>+0(SB), Z10
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3efffffe<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VPSLLD       $0x17, Z11, Z5
-	VPSLLD       $0x17, Z12, Z6
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VBROADCASTSS const_40000000<>+0(SB), Z7
-	VADDPS       Z7, Z5, Z8
-	VADDPS       Z7, Z6, Z7
-	VMULPS       Z8, Z5, Z5
-	VMULPS       Z7, Z6, Z6
-	VBROADCASTSS const_40000000<>+0(SB), Z7
-	VADDPS       Z7, Z5, Z8
-	VADDPS       Z7, Z6, Z7
-	VDIVPS       Z8, Z5, Z5
-	VDIVPS       Z7, Z6, Z6
-	VMULPS       Z3, Z5, Z3
-	VMULPS       Z4, Z6, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop250
-
-done249:
-done241:
-done229:
-done205:
-done204:
-	MOVQ         dstStride+160(FP), SI
-	MOVQ         dst_base+0(FP), DI
-	MOVQ         CX, R8
-	IMULQ        SI, R8
-	LEAQ         (R8)(DX*1), R8
-	LEAQ         (DI)(R8*1), DI
-	VBROADCASTSS gain+288(FP), Z3
-	VBROADCASTSS lo+292(FP), Z4
-	VBROADCASTSS hi+296(FP), Z5
-	MOVQ         cols+152(FP), R8
-	SUBQ         DX, R8
-	MOVQ         $+64, R9
-	CMPQ         R8, $+64
-	CMOVQLT      R8, R9
-	MOVQ         $+0, R8
-	LEAQ         -16(R9), R10
-	CMPQ         R8, R10
-	JGT          done251
-
-loop252:
-	MOVQ 128(AX), R11
-	LEAQ 192(AX)(R8*4), R12
-	LEAQ (DI)(R8*1), R13
-
-loop253:
-	VCVTPS2DQ    Z4, Z6
-	VMOVUPS      (R12), Z7
-	VMULPS       Z3, Z7, Z7
-	VMAXPS       Z4, Z7, Z7
-	VMINPS       Z5, Z7, Z7
-	VCVTPS2DQ    Z7, Z7
-	VPSUBD       Z6, Z7, Z6
-	VPMOVDB      Z6, X6
-	VPBROADCASTB least+300(FP), Z7
-	VPADDB       Z7, Z6, Z6
-	VMOVUPS      X6, (R13)
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         (R13)(SI*1), R13
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop253
-	LEAQ         16(R8), R8
-	CMPQ         R8, R10
-	JLE          loop252
-
-done251:
-	CMPQ  R8, R9
-	JGE   done254
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  128(AX), R9
-	LEAQ  192(AX)(R8*4), R10
-	LEAQ  (DI)(R8*1), DI
-
-loop255:
-	VCVTPS2DQ    Z4, Z6
-	VMOVUPS      (R10), Z7
-	VMULPS       Z3, Z7, Z7
-	VMAXPS       Z4, Z7, Z7
-	VMINPS       Z5, Z7, Z7
-	VCVTPS2DQ    Z7, Z7
-	VPSUBD       Z6, Z7, Z6
-	VPMOVDB      Z6, X6
-	VPBROADCASTB least+300(FP), Z7
-	VPADDB       Z7, Z6, Z6
-	VMOVDQU8     Z6, K1, (DI)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (DI)(SI*1), DI
-	LEAQ         -1(R9), R9
-	CMPQ         R9, $+0
-	JNE          loop255
-
-done254:
-done5:
-	LEAQ 64(DX), DX
-	MOVQ cols+152(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ 128(AX), DX
-	LEAQ (CX)(DX*1), CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JLT  loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func PairProductF32AVX512(dst []float32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// func PairProductF32AVX512(dst []float32, a []int16, starts []int, taps []int, b []int8, next []int8, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·PairProductF32AVX512(SB), $1984-301
 	NO_LOCAL_POINTERS
@@ -10965,11 +5633,11 @@ done12:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done23
@@ -10993,12 +5661,12 @@ loop24:
 
 loop26:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (SI), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z2, Z2
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop26
@@ -11027,11 +5695,11 @@ done22:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -11060,15 +5728,15 @@ loop28:
 
 loop30:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z3, Z3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop30
@@ -11098,11 +5766,11 @@ done20:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -11133,8 +5801,8 @@ loop32:
 
 loop34:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -11144,7 +5812,7 @@ loop34:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z4, Z4
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop34
@@ -11174,11 +5842,11 @@ done18:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -11211,8 +5879,8 @@ loop36:
 
 loop38:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -11225,7 +5893,7 @@ loop38:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z5, Z5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop38
@@ -11255,11 +5923,11 @@ done16:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -11294,8 +5962,8 @@ loop40:
 
 loop42:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -11311,7 +5979,7 @@ loop42:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z6, Z6
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop42
@@ -11341,11 +6009,11 @@ done14:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -11382,8 +6050,8 @@ loop44:
 
 loop46:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z8
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z8
 	VBROADCASTSS (DI), Z9
 	VPMADDWD     Z8, Z9, Z9
 	VPADDD       Z9, Z2, Z2
@@ -11402,7 +6070,7 @@ loop46:
 	VBROADCASTSS (DI)(SI*2), Z9
 	VPMADDWD     Z8, Z9, Z8
 	VPADDD       Z8, Z7, Z7
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop46
@@ -11698,12 +6366,12 @@ done59:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done70
@@ -11727,15 +6395,15 @@ loop71:
 
 loop73:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (DI), Z16
 	VPMADDWD     Z14, Z16, Z14
 	VPADDD       Z14, Z2, Z2
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z3, Z3
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop73
@@ -11764,12 +6432,12 @@ done69:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -11798,9 +6466,9 @@ loop75:
 
 loop77:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -11811,7 +6479,7 @@ loop77:
 	VPADDD       Z14, Z4, Z4
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z5, Z5
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop77
@@ -11841,12 +6509,12 @@ done67:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -11877,9 +6545,9 @@ loop79:
 
 loop81:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -11895,7 +6563,7 @@ loop81:
 	VPADDD       Z14, Z6, Z6
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z7, Z7
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop81
@@ -11925,12 +6593,12 @@ done65:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -11963,9 +6631,9 @@ loop83:
 
 loop85:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -11986,7 +6654,7 @@ loop85:
 	VPADDD       Z14, Z8, Z8
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z9, Z9
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop85
@@ -12016,12 +6684,12 @@ done63:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -12056,9 +6724,9 @@ loop87:
 
 loop89:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -12084,7 +6752,7 @@ loop89:
 	VPADDD       Z14, Z10, Z10
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z11, Z11
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop89
@@ -12114,12 +6782,12 @@ done61:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -12156,9 +6824,9 @@ loop91:
 
 loop93:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z14
-	VMOVUPS      (SI)(CX*1), Z15
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z14
+	VPMOVSXBW    (SI)(CX*1), Z15
 	VBROADCASTSS (R8), Z16
 	VPMADDWD     Z14, Z16, Z17
 	VPADDD       Z17, Z2, Z2
@@ -12189,7 +6857,7 @@ loop93:
 	VPADDD       Z14, Z12, Z12
 	VPMADDWD     Z15, Z16, Z14
 	VPADDD       Z14, Z13, Z13
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop93
@@ -12623,12 +7291,12 @@ done106:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done117
@@ -12652,10 +7320,10 @@ loop118:
 
 loop120:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (DI), Z23
 	VPMADDWD     Z20, Z23, Z20
 	VPADDD       Z20, Z2, Z2
@@ -12663,7 +7331,7 @@ loop120:
 	VPADDD       Z20, Z3, Z3
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z4, Z4
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop120
@@ -12692,12 +7360,12 @@ done116:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -12726,10 +7394,10 @@ loop122:
 
 loop124:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -12744,7 +7412,7 @@ loop124:
 	VPADDD       Z20, Z6, Z6
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z7, Z7
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop124
@@ -12774,12 +7442,12 @@ done114:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -12810,10 +7478,10 @@ loop126:
 
 loop128:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -12835,7 +7503,7 @@ loop128:
 	VPADDD       Z20, Z9, Z9
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z10, Z10
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop128
@@ -12865,12 +7533,12 @@ done112:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -12903,10 +7571,10 @@ loop130:
 
 loop132:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -12935,7 +7603,7 @@ loop132:
 	VPADDD       Z20, Z12, Z12
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z13, Z13
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop132
@@ -12965,12 +7633,12 @@ done110:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -13005,10 +7673,10 @@ loop134:
 
 loop136:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -13044,7 +7712,7 @@ loop136:
 	VPADDD       Z20, Z15, Z15
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z16, Z16
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop136
@@ -13074,12 +7742,12 @@ done108:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -13116,10 +7784,10 @@ loop138:
 
 loop140:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z20
-	VMOVUPS      (SI)(CX*1), Z21
-	VMOVUPS      (SI)(CX*2), Z22
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z20
+	VPMOVSXBW    (SI)(CX*1), Z21
+	VPMOVSXBW    (SI)(CX*2), Z22
 	VBROADCASTSS (R8), Z23
 	VPMADDWD     Z20, Z23, Z24
 	VPADDD       Z24, Z2, Z2
@@ -13162,7 +7830,7 @@ loop140:
 	VPADDD       Z20, Z18, Z18
 	VPMADDWD     Z22, Z23, Z20
 	VPADDD       Z20, Z19, Z19
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop140
@@ -13731,12 +8399,12 @@ done153:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
@@ -13761,11 +8429,11 @@ loop165:
 
 loop167:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R8), Z30
 	VPMADDWD     Z26, Z30, Z26
 	VPADDD       Z26, Z2, Z2
@@ -13775,7 +8443,7 @@ loop167:
 	VPADDD       Z26, Z4, Z4
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z5, Z5
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop167
@@ -13804,12 +8472,12 @@ done163:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -13839,11 +8507,11 @@ loop169:
 
 loop171:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -13862,7 +8530,7 @@ loop171:
 	VPADDD       Z26, Z8, Z8
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z9, Z9
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop171
@@ -13892,12 +8560,12 @@ done161:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -13929,11 +8597,11 @@ loop173:
 
 loop175:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -13961,7 +8629,7 @@ loop175:
 	VPADDD       Z26, Z12, Z12
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z13, Z13
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop175
@@ -13991,12 +8659,12 @@ done159:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -14030,11 +8698,11 @@ loop177:
 
 loop179:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -14071,7 +8739,7 @@ loop179:
 	VPADDD       Z26, Z16, Z16
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z17, Z17
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop179
@@ -14101,12 +8769,12 @@ done157:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -14142,11 +8810,11 @@ loop181:
 
 loop183:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -14192,7 +8860,7 @@ loop183:
 	VPADDD       Z26, Z20, Z20
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z21, Z21
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop183
@@ -14222,12 +8890,12 @@ done155:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -14265,11 +8933,11 @@ loop185:
 
 loop187:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z26
-	VMOVUPS      (SI)(CX*1), Z27
-	VMOVUPS      (SI)(CX*2), Z28
-	VMOVUPS      (SI)(DI*1), Z29
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z26
+	VPMOVSXBW    (SI)(CX*1), Z27
+	VPMOVSXBW    (SI)(CX*2), Z28
+	VPMOVSXBW    (SI)(DI*1), Z29
 	VBROADCASTSS (R9), Z30
 	VPMADDWD     Z26, Z30, Z31
 	VPADDD       Z31, Z2, Z2
@@ -14324,7 +8992,7 @@ loop187:
 	VPADDD       Z26, Z24, Z24
 	VPMADDWD     Z29, Z30, Z26
 	VPADDD       Z26, Z25, Z25
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop187
@@ -15954,4854 +10622,7 @@ done1:
 	VZEROUPPER
 	RET
 
-// func PairProductF32AVX512VNNI(dst []float32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, MMX+
-TEXT ·PairProductF32AVX512VNNI(SB), $1984-301
-	NO_LOCAL_POINTERS
-	LEAQ         63(SP), AX
-	ANDQ         $-64, AX
-	MOVQ         $+0, CX
-	MOVQ         starts_len+56(FP), DX
-	CMPQ         CX, DX
-	JGE          done1
-	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
-
-loop2:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, 128(AX)
-	MOVQ    $+0, DX
-	MOVQ    cols+152(FP), BX
-	CMPQ    DX, BX
-	JGE     done3
-
-loop4:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+48
-	JGT     done7
-	CMPQ    BX, $+32
-	JGT     done9
-	CMPQ    BX, $+16
-	JGT     done11
-	VMOVAPS Z1, Z3
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done12
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-
-done12:
-	VMOVAPS Z3, Z4
-	VMOVAPS Z3, Z5
-	VMOVAPS Z3, Z6
-	VMOVAPS Z3, Z7
-	VMOVAPS Z3, Z8
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done14
-	CMPQ    CX, $+4
-	JGT     done16
-	CMPQ    CX, $+3
-	JGT     done18
-	CMPQ    CX, $+2
-	JGT     done20
-	CMPQ    CX, $+1
-	JGT     done22
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done23
-	MOVQ    $+0, SI
-
-loop24:
-	LEAQ 1(SI), DI
-	MOVQ DI, (AX)
-	MOVQ taps_base+72(FP), DI
-	MOVQ (DI)(SI*8), SI
-	MOVQ starts_base+48(FP), DI
-	MOVQ 64(AX), R8
-	MOVQ (DI)(R8*8), DI
-	LEAQ (DI)(SI*1), SI
-	MOVQ a_base+24(FP), DI
-	LEAQ (DI)(SI*2), SI
-	MOVQ run+144(FP), DI
-	LEAQ (SI)(DI*2), DI
-	CMPQ SI, DI
-	JGE  done25
-
-loop26:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (SI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	LEAQ         64(CX), CX
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLT          loop26
-
-done25:
-	MOVQ (AX), SI
-	MOVQ taps_len+80(FP), DI
-	CMPQ SI, DI
-	JLT  loop24
-
-done23:
-	JMP done21
-
-done22:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), SI
-	SUBQ   R8, SI
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done27
-	MOVQ   $+0, DI
-
-loop28:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done29
-
-loop30:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop30
-
-done29:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop28
-
-done27:
-done21:
-	JMP done19
-
-done20:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done31
-	MOVQ   $+0, DI
-
-loop32:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R10
-	MOVQ (R8)(R10*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done33
-
-loop34:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop34
-
-done33:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop32
-
-done31:
-done19:
-	JMP done17
-
-done18:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done35
-	MOVQ   $+0, DI
-
-loop36:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R11
-	MOVQ (R8)(R11*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done37
-
-loop38:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(R10*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z6
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop38
-
-done37:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop36
-
-done35:
-done17:
-	JMP done15
-
-done16:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done39
-	MOVQ   $+0, DI
-
-loop40:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R12
-	MOVQ (R8)(R12*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done41
-
-loop42:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(R10*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	VBROADCASTSS (DI)(R11*2), Z10
-	VPDPWSSD     Z9, Z10, Z6
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z7
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop42
-
-done41:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop40
-
-done39:
-done15:
-	JMP done13
-
-done14:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), R12
-	MOVQ   40(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R12
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done43
-	MOVQ   $+0, DI
-
-loop44:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R13
-	MOVQ (R8)(R13*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done45
-
-loop46:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z9
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z9, Z10, Z3
-	VBROADCASTSS (DI)(R9*2), Z10
-	VPDPWSSD     Z9, Z10, Z4
-	VBROADCASTSS (DI)(R10*2), Z10
-	VPDPWSSD     Z9, Z10, Z5
-	VBROADCASTSS (DI)(R11*2), Z10
-	VPDPWSSD     Z9, Z10, Z6
-	VBROADCASTSS (DI)(R12*2), Z10
-	VPDPWSSD     Z9, Z10, Z7
-	VBROADCASTSS (DI)(SI*2), Z10
-	VPDPWSSD     Z9, Z10, Z8
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop46
-
-done45:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop44
-
-done43:
-done13:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z9
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z9, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z9, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z9, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z9, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z9, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z9, Z8, Z8
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	MOVQ        $-1, BX
-	BZHIQ       SI, BX, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done47
-	MOVQ        bias_base+216(FP), BX
-	VMOVDQU32.Z (BX)(DX*4), K1, Z9
-	VADDPS      Z9, Z3, Z3
-	VADDPS      Z9, Z4, Z4
-	VADDPS      Z9, Z5, Z5
-	VADDPS      Z9, Z6, Z6
-	VADDPS      Z9, Z7, Z7
-	VADDPS      Z9, Z8, Z8
-
-done47:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done48
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VMOVDQU32.Z (SI), K1, Z9
-	VADDPS      Z9, Z3, Z3
-	CMPQ        R9, $+1
-	JEQ         done49
-	VMOVDQU32.Z (SI)(BX*1), K1, Z9
-	VADDPS      Z9, Z4, Z4
-	CMPQ        R9, $+2
-	JEQ         done49
-	VMOVDQU32.Z (SI)(BX*2), K1, Z9
-	VADDPS      Z9, Z5, Z5
-	CMPQ        R9, $+3
-	JEQ         done49
-	VMOVDQU32.Z (SI)(DI*1), K1, Z9
-	VADDPS      Z9, Z6, Z6
-	CMPQ        R9, $+4
-	JEQ         done49
-	VMOVDQU32.Z (SI)(BX*4), K1, Z9
-	VADDPS      Z9, Z7, Z7
-	CMPQ        R9, $+5
-	JEQ         done49
-	VMOVDQU32.Z (SI)(R8*1), K1, Z9
-	VADDPS      Z9, Z8, Z8
-
-done49:
-done48:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done50
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done51
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done53
-	CMPQ         BX, $+1
-	JGT          done55
-	VBROADCASTSS p+280(FP), Z9
-	VBROADCASTSS q+284(FP), Z10
-	VMAXPS       Z3, Z9, Z3
-	VMINPS       Z3, Z10, Z3
-	VMAXPS       Z4, Z9, Z4
-	VMINPS       Z4, Z10, Z4
-	VMAXPS       Z5, Z9, Z5
-	VMINPS       Z5, Z10, Z5
-	VMAXPS       Z6, Z9, Z6
-	VMINPS       Z6, Z10, Z6
-	VMAXPS       Z7, Z9, Z7
-	VMINPS       Z7, Z10, Z7
-	VMAXPS       Z8, Z9, Z8
-	VMINPS       Z8, Z10, Z8
-	JMP          done54
-
-done55:
-	VBROADCASTSS p+280(FP), Z9
-	VCMPPS       $0x11, Z1, Z3, K2
-	VMULPS       Z9, Z3, Z10
-	VPBLENDMD    Z10, Z3, K2, Z3
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z9, Z4, Z10
-	VPBLENDMD    Z10, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z9, Z5, Z10
-	VPBLENDMD    Z10, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z9, Z6, Z10
-	VPBLENDMD    Z10, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z9, Z7, Z10
-	VPBLENDMD    Z10, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z9, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z8
-
-done54:
-	JMP done52
-
-done53:
-	CMPQ         BX, $+3
-	JGT          done57
-	VBROADCASTSS p+280(FP), Z9
-	VBROADCASTSS q+284(FP), Z10
-	VFMADD213PS  Z10, Z9, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z10, Z9, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z10, Z9, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z10, Z9, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z10, Z9, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z10, Z9, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	JMP          done56
-
-done57:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z3, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z4, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z5, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z6, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z7, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z9
-	VBROADCASTSS const_3f000000<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VFMADD213PS  Z10, Z9, Z11
-	VMAXPS       Z11, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VMULPS       Z9, Z8, Z8
-
-done56:
-done52:
-done51:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVDQU32 Z3, K1, (SI)
-	CMPQ      R9, $+1
-	JEQ       done58
-	VMOVDQU32 Z4, K1, (SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done58
-	VMOVDQU32 Z5, K1, (SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done58
-	VMOVDQU32 Z6, K1, (SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done58
-	VMOVDQU32 Z7, K1, (SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done58
-	VMOVDQU32 Z8, K1, (SI)(R8*1)
-
-done58:
-	JMP done5
-
-done50:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	JMP     done10
-
-done11:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done59
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-	VPADDD  64(BX)(DX*4), Z4, Z4
-
-done59:
-	VMOVAPS Z3, Z5
-	VMOVAPS Z4, Z6
-	VMOVAPS Z3, Z7
-	VMOVAPS Z4, Z8
-	VMOVAPS Z3, Z9
-	VMOVAPS Z4, Z10
-	VMOVAPS Z3, Z11
-	VMOVAPS Z4, Z12
-	VMOVAPS Z3, Z13
-	VMOVAPS Z4, Z14
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done61
-	CMPQ    CX, $+4
-	JGT     done63
-	CMPQ    CX, $+3
-	JGT     done65
-	CMPQ    CX, $+2
-	JGT     done67
-	CMPQ    CX, $+1
-	JGT     done69
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	MOVQ    taps_len+80(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done70
-	MOVQ    $+0, DI
-
-loop71:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done72
-
-loop73:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (DI), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	LEAQ         64(SI), SI
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop73
-
-done72:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop71
-
-done70:
-	JMP done68
-
-done69:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done74
-	MOVQ   $+0, R8
-
-loop75:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done76
-
-loop77:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop77
-
-done76:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop75
-
-done74:
-done68:
-	JMP done66
-
-done67:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done78
-	MOVQ   $+0, R8
-
-loop79:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R11
-	MOVQ (R9)(R11*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done80
-
-loop81:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop81
-
-done80:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop79
-
-done78:
-done66:
-	JMP done64
-
-done65:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done82
-	MOVQ   $+0, R8
-
-loop83:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R12
-	MOVQ (R9)(R12*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done84
-
-loop85:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(R11*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z9
-	VPDPWSSD     Z16, Z17, Z10
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop85
-
-done84:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop83
-
-done82:
-done64:
-	JMP done62
-
-done63:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done86
-	MOVQ   $+0, R8
-
-loop87:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done88
-
-loop89:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(R11*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	VBROADCASTSS (R8)(R12*2), Z17
-	VPDPWSSD     Z15, Z17, Z9
-	VPDPWSSD     Z16, Z17, Z10
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z11
-	VPDPWSSD     Z16, Z17, Z12
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop89
-
-done88:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop87
-
-done86:
-done62:
-	JMP done60
-
-done61:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done90
-	MOVQ   $+0, R8
-
-loop91:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R14
-	MOVQ (R9)(R14*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done92
-
-loop93:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z15
-	VMOVUPS      (SI)(CX*1), Z16
-	VBROADCASTSS (R8), Z17
-	VPDPWSSD     Z15, Z17, Z3
-	VPDPWSSD     Z16, Z17, Z4
-	VBROADCASTSS (R8)(R10*2), Z17
-	VPDPWSSD     Z15, Z17, Z5
-	VPDPWSSD     Z16, Z17, Z6
-	VBROADCASTSS (R8)(R11*2), Z17
-	VPDPWSSD     Z15, Z17, Z7
-	VPDPWSSD     Z16, Z17, Z8
-	VBROADCASTSS (R8)(R12*2), Z17
-	VPDPWSSD     Z15, Z17, Z9
-	VPDPWSSD     Z16, Z17, Z10
-	VBROADCASTSS (R8)(R13*2), Z17
-	VPDPWSSD     Z15, Z17, Z11
-	VPDPWSSD     Z16, Z17, Z12
-	VBROADCASTSS (R8)(DI*2), Z17
-	VPDPWSSD     Z15, Z17, Z13
-	VPDPWSSD     Z16, Z17, Z14
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop93
-
-done92:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop91
-
-done90:
-done60:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z15
-	VMOVUPS     64(BX)(DX*4), Z16
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z15, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z16, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z15, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z16, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z15, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z16, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z15, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z16, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z15, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z16, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z15, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z16, Z14, Z14
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -16(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done94
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z15
-	VADDPS      Z15, Z3, Z3
-	VADDPS      Z15, Z5, Z5
-	VADDPS      Z15, Z7, Z7
-	VADDPS      Z15, Z9, Z9
-	VADDPS      Z15, Z11, Z11
-	VADDPS      Z15, Z13, Z13
-	VMOVDQU32.Z 64(BX)(DX*4), K1, Z15
-	VADDPS      Z15, Z4, Z4
-	VADDPS      Z15, Z6, Z6
-	VADDPS      Z15, Z8, Z8
-	VADDPS      Z15, Z10, Z10
-	VADDPS      Z15, Z12, Z12
-	VADDPS      Z15, Z14, Z14
-
-done94:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done95
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z3, Z3
-	VMOVDQU32.Z 64(SI), K1, Z15
-	VADDPS      Z15, Z4, Z4
-	CMPQ        R9, $+1
-	JEQ         done96
-	VADDPS      (SI)(BX*1), Z5, Z5
-	VMOVDQU32.Z 64(SI)(BX*1), K1, Z15
-	VADDPS      Z15, Z6, Z6
-	CMPQ        R9, $+2
-	JEQ         done96
-	VADDPS      (SI)(BX*2), Z7, Z7
-	VMOVDQU32.Z 64(SI)(BX*2), K1, Z15
-	VADDPS      Z15, Z8, Z8
-	CMPQ        R9, $+3
-	JEQ         done96
-	VADDPS      (SI)(DI*1), Z9, Z9
-	VMOVDQU32.Z 64(SI)(DI*1), K1, Z15
-	VADDPS      Z15, Z10, Z10
-	CMPQ        R9, $+4
-	JEQ         done96
-	VADDPS      (SI)(BX*4), Z11, Z11
-	VMOVDQU32.Z 64(SI)(BX*4), K1, Z15
-	VADDPS      Z15, Z12, Z12
-	CMPQ        R9, $+5
-	JEQ         done96
-	VADDPS      (SI)(R8*1), Z13, Z13
-	VMOVDQU32.Z 64(SI)(R8*1), K1, Z15
-	VADDPS      Z15, Z14, Z14
-
-done96:
-done95:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done97
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done98
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done100
-	CMPQ         BX, $+1
-	JGT          done102
-	VBROADCASTSS p+280(FP), Z15
-	VBROADCASTSS q+284(FP), Z16
-	VMAXPS       Z3, Z15, Z3
-	VMINPS       Z3, Z16, Z3
-	VMAXPS       Z4, Z15, Z4
-	VMINPS       Z4, Z16, Z4
-	VMAXPS       Z5, Z15, Z5
-	VMINPS       Z5, Z16, Z5
-	VMAXPS       Z6, Z15, Z6
-	VMINPS       Z6, Z16, Z6
-	VMAXPS       Z7, Z15, Z7
-	VMINPS       Z7, Z16, Z7
-	VMAXPS       Z8, Z15, Z8
-	VMINPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z15, Z9
-	VMINPS       Z9, Z16, Z9
-	VMAXPS       Z10, Z15, Z10
-	VMINPS       Z10, Z16, Z10
-	VMAXPS       Z11, Z15, Z11
-	VMINPS       Z11, Z16, Z11
-	VMAXPS       Z12, Z15, Z12
-	VMINPS       Z12, Z16, Z12
-	VMAXPS       Z13, Z15, Z13
-	VMINPS       Z13, Z16, Z13
-	VMAXPS       Z14, Z15, Z14
-	VMINPS       Z14, Z16, Z14
-	JMP          done101
-
-done102:
-	VBROADCASTSS p+280(FP), Z15
-	VCMPPS       $0x11, Z1, Z3, K2
-	VMULPS       Z15, Z3, Z16
-	VPBLENDMD    Z16, Z3, K2, Z3
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z15, Z4, Z16
-	VPBLENDMD    Z16, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z15, Z5, Z16
-	VPBLENDMD    Z16, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z15, Z6, Z16
-	VPBLENDMD    Z16, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z15, Z7, Z16
-	VPBLENDMD    Z16, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z15, Z8, Z16
-	VPBLENDMD    Z16, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z15, Z9, Z16
-	VPBLENDMD    Z16, Z9, K2, Z9
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMULPS       Z15, Z10, Z16
-	VPBLENDMD    Z16, Z10, K2, Z10
-	VCMPPS       $0x11, Z1, Z11, K2
-	VMULPS       Z15, Z11, Z16
-	VPBLENDMD    Z16, Z11, K2, Z11
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMULPS       Z15, Z12, Z16
-	VPBLENDMD    Z16, Z12, K2, Z12
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMULPS       Z15, Z13, Z16
-	VPBLENDMD    Z16, Z13, K2, Z13
-	VCMPPS       $0x11, Z1, Z14, K2
-	VMULPS       Z15, Z14, Z15
-	VPBLENDMD    Z15, Z14, K2, Z14
-
-done101:
-	JMP done99
-
-done100:
-	CMPQ         BX, $+3
-	JGT          done104
-	VBROADCASTSS p+280(FP), Z15
-	VBROADCASTSS q+284(FP), Z16
-	VFMADD213PS  Z16, Z15, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z16, Z15, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z16, Z15, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z16, Z15, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z16, Z15, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z16, Z15, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z16, Z15, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z16, Z15, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z16, Z15, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z16, Z15, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z16, Z15, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z16, Z15, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	JMP          done103
-
-done104:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z3, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z4, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z5, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z6, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z7, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z8, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z9, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z10, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z11, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z12, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z13, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z15
-	VBROADCASTSS const_3f000000<>+0(SB), Z16
-	VMOVAPS      Z14, Z17
-	VFMADD213PS  Z16, Z15, Z17
-	VMAXPS       Z17, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VMULPS       Z15, Z14, Z14
-
-done103:
-done99:
-done98:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z3, (SI)
-	VMOVDQU32 Z4, K1, 64(SI)
-	CMPQ      R9, $+1
-	JEQ       done105
-	VMOVUPS   Z5, (SI)(BX*1)
-	VMOVDQU32 Z6, K1, 64(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done105
-	VMOVUPS   Z7, (SI)(BX*2)
-	VMOVDQU32 Z8, K1, 64(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done105
-	VMOVUPS   Z9, (SI)(DI*1)
-	VMOVDQU32 Z10, K1, 64(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done105
-	VMOVUPS   Z11, (SI)(BX*4)
-	VMOVDQU32 Z12, K1, 64(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done105
-	VMOVUPS   Z13, (SI)(R8*1)
-	VMOVDQU32 Z14, K1, 64(SI)(R8*1)
-
-done105:
-	JMP done5
-
-done97:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	VMOVUPS Z12, 768(AX)
-	VMOVUPS Z13, 832(AX)
-	VMOVUPS Z14, 896(AX)
-
-done10:
-	JMP done8
-
-done9:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done106
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-	VPADDD  64(BX)(DX*4), Z4, Z4
-	VPADDD  128(BX)(DX*4), Z5, Z5
-
-done106:
-	VMOVAPS Z3, Z6
-	VMOVAPS Z4, Z7
-	VMOVAPS Z5, Z8
-	VMOVAPS Z3, Z9
-	VMOVAPS Z4, Z10
-	VMOVAPS Z5, Z11
-	VMOVAPS Z3, Z12
-	VMOVAPS Z4, Z13
-	VMOVAPS Z5, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z4, Z16
-	VMOVAPS Z5, Z17
-	VMOVAPS Z3, Z18
-	VMOVAPS Z4, Z19
-	VMOVAPS Z5, Z20
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done108
-	CMPQ    CX, $+4
-	JGT     done110
-	CMPQ    CX, $+3
-	JGT     done112
-	CMPQ    CX, $+2
-	JGT     done114
-	CMPQ    CX, $+1
-	JGT     done116
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	MOVQ    taps_len+80(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done117
-	MOVQ    $+0, DI
-
-loop118:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done119
-
-loop120:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (DI), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	LEAQ         64(SI), SI
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop120
-
-done119:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop118
-
-done117:
-	JMP done115
-
-done116:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done121
-	MOVQ   $+0, R8
-
-loop122:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done123
-
-loop124:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop124
-
-done123:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop122
-
-done121:
-done115:
-	JMP done113
-
-done114:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done125
-	MOVQ   $+0, R8
-
-loop126:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R11
-	MOVQ (R9)(R11*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done127
-
-loop128:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop128
-
-done127:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop126
-
-done125:
-done113:
-	JMP done111
-
-done112:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done129
-	MOVQ   $+0, R8
-
-loop130:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R12
-	MOVQ (R9)(R12*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done131
-
-loop132:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(R11*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z12
-	VPDPWSSD     Z22, Z24, Z13
-	VPDPWSSD     Z23, Z24, Z14
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop132
-
-done131:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop130
-
-done129:
-done111:
-	JMP done109
-
-done110:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done133
-	MOVQ   $+0, R8
-
-loop134:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done135
-
-loop136:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(R11*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	VBROADCASTSS (R8)(R12*2), Z24
-	VPDPWSSD     Z21, Z24, Z12
-	VPDPWSSD     Z22, Z24, Z13
-	VPDPWSSD     Z23, Z24, Z14
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z15
-	VPDPWSSD     Z22, Z24, Z16
-	VPDPWSSD     Z23, Z24, Z17
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop136
-
-done135:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop134
-
-done133:
-done109:
-	JMP done107
-
-done108:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done137
-	MOVQ   $+0, R8
-
-loop138:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R14
-	MOVQ (R9)(R14*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done139
-
-loop140:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z21
-	VMOVUPS      (SI)(CX*1), Z22
-	VMOVUPS      (SI)(CX*2), Z23
-	VBROADCASTSS (R8), Z24
-	VPDPWSSD     Z21, Z24, Z3
-	VPDPWSSD     Z22, Z24, Z4
-	VPDPWSSD     Z23, Z24, Z5
-	VBROADCASTSS (R8)(R10*2), Z24
-	VPDPWSSD     Z21, Z24, Z6
-	VPDPWSSD     Z22, Z24, Z7
-	VPDPWSSD     Z23, Z24, Z8
-	VBROADCASTSS (R8)(R11*2), Z24
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
-	VBROADCASTSS (R8)(R12*2), Z24
-	VPDPWSSD     Z21, Z24, Z12
-	VPDPWSSD     Z22, Z24, Z13
-	VPDPWSSD     Z23, Z24, Z14
-	VBROADCASTSS (R8)(R13*2), Z24
-	VPDPWSSD     Z21, Z24, Z15
-	VPDPWSSD     Z22, Z24, Z16
-	VPDPWSSD     Z23, Z24, Z17
-	VBROADCASTSS (R8)(DI*2), Z24
-	VPDPWSSD     Z21, Z24, Z18
-	VPDPWSSD     Z22, Z24, Z19
-	VPDPWSSD     Z23, Z24, Z20
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop140
-
-done139:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop138
-
-done137:
-done107:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z21
-	VMOVUPS     64(BX)(DX*4), Z22
-	VMOVUPS     128(BX)(DX*4), Z23
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z21, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z22, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z23, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z21, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z22, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z23, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z21, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z22, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z23, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z21, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z22, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z23, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z21, Z15, Z15
-	VCVTDQ2PS   Z16, Z16
-	VMULPS      Z22, Z16, Z16
-	VCVTDQ2PS   Z17, Z17
-	VMULPS      Z23, Z17, Z17
-	VCVTDQ2PS   Z18, Z18
-	VMULPS      Z21, Z18, Z18
-	VCVTDQ2PS   Z19, Z19
-	VMULPS      Z22, Z19, Z19
-	VCVTDQ2PS   Z20, Z20
-	VMULPS      Z23, Z20, Z20
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -32(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done141
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z21
-	VADDPS      Z21, Z3, Z3
-	VADDPS      Z21, Z6, Z6
-	VADDPS      Z21, Z9, Z9
-	VADDPS      Z21, Z12, Z12
-	VADDPS      Z21, Z15, Z15
-	VADDPS      Z21, Z18, Z18
-	VMOVUPS     64(BX)(DX*4), Z21
-	VADDPS      Z21, Z4, Z4
-	VADDPS      Z21, Z7, Z7
-	VADDPS      Z21, Z10, Z10
-	VADDPS      Z21, Z13, Z13
-	VADDPS      Z21, Z16, Z16
-	VADDPS      Z21, Z19, Z19
-	VMOVDQU32.Z 128(BX)(DX*4), K1, Z21
-	VADDPS      Z21, Z5, Z5
-	VADDPS      Z21, Z8, Z8
-	VADDPS      Z21, Z11, Z11
-	VADDPS      Z21, Z14, Z14
-	VADDPS      Z21, Z17, Z17
-	VADDPS      Z21, Z20, Z20
-
-done141:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done142
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z3, Z3
-	VADDPS      64(SI), Z4, Z4
-	VMOVDQU32.Z 128(SI), K1, Z21
-	VADDPS      Z21, Z5, Z5
-	CMPQ        R9, $+1
-	JEQ         done143
-	VADDPS      (SI)(BX*1), Z6, Z6
-	VADDPS      64(SI)(BX*1), Z7, Z7
-	VMOVDQU32.Z 128(SI)(BX*1), K1, Z21
-	VADDPS      Z21, Z8, Z8
-	CMPQ        R9, $+2
-	JEQ         done143
-	VADDPS      (SI)(BX*2), Z9, Z9
-	VADDPS      64(SI)(BX*2), Z10, Z10
-	VMOVDQU32.Z 128(SI)(BX*2), K1, Z21
-	VADDPS      Z21, Z11, Z11
-	CMPQ        R9, $+3
-	JEQ         done143
-	VADDPS      (SI)(DI*1), Z12, Z12
-	VADDPS      64(SI)(DI*1), Z13, Z13
-	VMOVDQU32.Z 128(SI)(DI*1), K1, Z21
-	VADDPS      Z21, Z14, Z14
-	CMPQ        R9, $+4
-	JEQ         done143
-	VADDPS      (SI)(BX*4), Z15, Z15
-	VADDPS      64(SI)(BX*4), Z16, Z16
-	VMOVDQU32.Z 128(SI)(BX*4), K1, Z21
-	VADDPS      Z21, Z17, Z17
-	CMPQ        R9, $+5
-	JEQ         done143
-	VADDPS      (SI)(R8*1), Z18, Z18
-	VADDPS      64(SI)(R8*1), Z19, Z19
-	VMOVDQU32.Z 128(SI)(R8*1), K1, Z21
-	VADDPS      Z21, Z20, Z20
-
-done143:
-done142:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done144
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done145
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done147
-	CMPQ         BX, $+1
-	JGT          done149
-	VBROADCASTSS p+280(FP), Z21
-	VBROADCASTSS q+284(FP), Z22
-	VMAXPS       Z3, Z21, Z3
-	VMINPS       Z3, Z22, Z3
-	VMAXPS       Z4, Z21, Z4
-	VMINPS       Z4, Z22, Z4
-	VMAXPS       Z5, Z21, Z5
-	VMINPS       Z5, Z22, Z5
-	VMAXPS       Z6, Z21, Z6
-	VMINPS       Z6, Z22, Z6
-	VMAXPS       Z7, Z21, Z7
-	VMINPS       Z7, Z22, Z7
-	VMAXPS       Z8, Z21, Z8
-	VMINPS       Z8, Z22, Z8
-	VMAXPS       Z9, Z21, Z9
-	VMINPS       Z9, Z22, Z9
-	VMAXPS       Z10, Z21, Z10
-	VMINPS       Z10, Z22, Z10
-	VMAXPS       Z11, Z21, Z11
-	VMINPS       Z11, Z22, Z11
-	VMAXPS       Z12, Z21, Z12
-	VMINPS       Z12, Z22, Z12
-	VMAXPS       Z13, Z21, Z13
-	VMINPS       Z13, Z22, Z13
-	VMAXPS       Z14, Z21, Z14
-	VMINPS       Z14, Z22, Z14
-	VMAXPS       Z15, Z21, Z15
-	VMINPS       Z15, Z22, Z15
-	VMAXPS       Z16, Z21, Z16
-	VMINPS       Z16, Z22, Z16
-	VMAXPS       Z17, Z21, Z17
-	VMINPS       Z17, Z22, Z17
-	VMAXPS       Z18, Z21, Z18
-	VMINPS       Z18, Z22, Z18
-	VMAXPS       Z19, Z21, Z19
-	VMINPS       Z19, Z22, Z19
-	VMAXPS       Z20, Z21, Z20
-	VMINPS       Z20, Z22, Z20
-	JMP          done148
-
-done149:
-	VBROADCASTSS p+280(FP), Z21
-	VCMPPS       $0x11, Z1, Z3, K2
-	VMULPS       Z21, Z3, Z22
-	VPBLENDMD    Z22, Z3, K2, Z3
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z21, Z4, Z22
-	VPBLENDMD    Z22, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z21, Z5, Z22
-	VPBLENDMD    Z22, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z21, Z6, Z22
-	VPBLENDMD    Z22, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z21, Z7, Z22
-	VPBLENDMD    Z22, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z21, Z8, Z22
-	VPBLENDMD    Z22, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z21, Z9, Z22
-	VPBLENDMD    Z22, Z9, K2, Z9
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMULPS       Z21, Z10, Z22
-	VPBLENDMD    Z22, Z10, K2, Z10
-	VCMPPS       $0x11, Z1, Z11, K2
-	VMULPS       Z21, Z11, Z22
-	VPBLENDMD    Z22, Z11, K2, Z11
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMULPS       Z21, Z12, Z22
-	VPBLENDMD    Z22, Z12, K2, Z12
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMULPS       Z21, Z13, Z22
-	VPBLENDMD    Z22, Z13, K2, Z13
-	VCMPPS       $0x11, Z1, Z14, K2
-	VMULPS       Z21, Z14, Z22
-	VPBLENDMD    Z22, Z14, K2, Z14
-	VCMPPS       $0x11, Z1, Z15, K2
-	VMULPS       Z21, Z15, Z22
-	VPBLENDMD    Z22, Z15, K2, Z15
-	VCMPPS       $0x11, Z1, Z16, K2
-	VMULPS       Z21, Z16, Z22
-	VPBLENDMD    Z22, Z16, K2, Z16
-	VCMPPS       $0x11, Z1, Z17, K2
-	VMULPS       Z21, Z17, Z22
-	VPBLENDMD    Z22, Z17, K2, Z17
-	VCMPPS       $0x11, Z1, Z18, K2
-	VMULPS       Z21, Z18, Z22
-	VPBLENDMD    Z22, Z18, K2, Z18
-	VCMPPS       $0x11, Z1, Z19, K2
-	VMULPS       Z21, Z19, Z22
-	VPBLENDMD    Z22, Z19, K2, Z19
-	VCMPPS       $0x11, Z1, Z20, K2
-	VMULPS       Z21, Z20, Z21
-	VPBLENDMD    Z21, Z20, K2, Z20
-
-done148:
-	JMP done146
-
-done147:
-	CMPQ         BX, $+3
-	JGT          done151
-	VBROADCASTSS p+280(FP), Z21
-	VBROADCASTSS q+284(FP), Z22
-	VFMADD213PS  Z22, Z21, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z22, Z21, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z22, Z21, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z22, Z21, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z22, Z21, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z22, Z21, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z22, Z21, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z22, Z21, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z22, Z21, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z22, Z21, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z22, Z21, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z22, Z21, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z22, Z21, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z22, Z21, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z22, Z21, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z22, Z21, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z22, Z21, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z22, Z21, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	JMP          done150
-
-done151:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z3, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z4, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z5, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z6, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z7, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z8, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z9, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z10, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z11, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z12, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z13, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z14, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z15, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z16, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z17, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z18, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z19, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z21
-	VBROADCASTSS const_3f000000<>+0(SB), Z22
-	VMOVAPS      Z20, Z23
-	VFMADD213PS  Z22, Z21, Z23
-	VMAXPS       Z23, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VMULPS       Z21, Z20, Z20
-
-done150:
-done146:
-done145:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z3, (SI)
-	VMOVUPS   Z4, 64(SI)
-	VMOVDQU32 Z5, K1, 128(SI)
-	CMPQ      R9, $+1
-	JEQ       done152
-	VMOVUPS   Z6, (SI)(BX*1)
-	VMOVUPS   Z7, 64(SI)(BX*1)
-	VMOVDQU32 Z8, K1, 128(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done152
-	VMOVUPS   Z9, (SI)(BX*2)
-	VMOVUPS   Z10, 64(SI)(BX*2)
-	VMOVDQU32 Z11, K1, 128(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done152
-	VMOVUPS   Z12, (SI)(DI*1)
-	VMOVUPS   Z13, 64(SI)(DI*1)
-	VMOVDQU32 Z14, K1, 128(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done152
-	VMOVUPS   Z15, (SI)(BX*4)
-	VMOVUPS   Z16, 64(SI)(BX*4)
-	VMOVDQU32 Z17, K1, 128(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done152
-	VMOVUPS   Z18, (SI)(R8*1)
-	VMOVUPS   Z19, 64(SI)(R8*1)
-	VMOVDQU32 Z20, K1, 128(SI)(R8*1)
-
-done152:
-	JMP done5
-
-done144:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	VMOVUPS Z12, 768(AX)
-	VMOVUPS Z13, 832(AX)
-	VMOVUPS Z14, 896(AX)
-	VMOVUPS Z15, 960(AX)
-	VMOVUPS Z16, 1024(AX)
-	VMOVUPS Z17, 1088(AX)
-	VMOVUPS Z18, 1152(AX)
-	VMOVUPS Z19, 1216(AX)
-	VMOVUPS Z20, 1280(AX)
-
-done8:
-	JMP done6
-
-done7:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done153
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z3, Z3
-	VPADDD  64(BX)(DX*4), Z4, Z4
-	VPADDD  128(BX)(DX*4), Z5, Z5
-	VPADDD  192(BX)(DX*4), Z6, Z6
-
-done153:
-	VMOVAPS Z3, Z7
-	VMOVAPS Z4, Z8
-	VMOVAPS Z5, Z9
-	VMOVAPS Z6, Z10
-	VMOVAPS Z3, Z11
-	VMOVAPS Z4, Z12
-	VMOVAPS Z5, Z13
-	VMOVAPS Z6, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z4, Z16
-	VMOVAPS Z5, Z17
-	VMOVAPS Z6, Z18
-	VMOVAPS Z3, Z19
-	VMOVAPS Z4, Z20
-	VMOVAPS Z5, Z21
-	VMOVAPS Z6, Z22
-	VMOVAPS Z3, Z23
-	VMOVAPS Z4, Z24
-	VMOVAPS Z5, Z25
-	VMOVAPS Z6, Z26
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done155
-	CMPQ    CX, $+4
-	JGT     done157
-	CMPQ    CX, $+3
-	JGT     done159
-	CMPQ    CX, $+2
-	JGT     done161
-	CMPQ    CX, $+1
-	JGT     done163
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	IMUL3Q  $+3, CX, DI
-	MOVQ    taps_len+80(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done164
-	MOVQ    $+0, R8
-
-loop165:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done166
-
-loop167:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R8), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop167
-
-done166:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop165
-
-done164:
-	JMP done162
-
-done163:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R8
-	SUBQ   R10, R8
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done168
-	MOVQ   $+0, R9
-
-loop169:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R11
-	MOVQ (R10)(R11*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done170
-
-loop171:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop171
-
-done170:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop169
-
-done168:
-done162:
-	JMP done160
-
-done161:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done172
-	MOVQ   $+0, R9
-
-loop173:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R12
-	MOVQ (R10)(R12*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done174
-
-loop175:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop175
-
-done174:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop173
-
-done172:
-done160:
-	JMP done158
-
-done159:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done176
-	MOVQ   $+0, R9
-
-loop177:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R13
-	MOVQ (R10)(R13*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done178
-
-loop179:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z15
-	VPDPWSSD     Z28, Z31, Z16
-	VPDPWSSD     Z29, Z31, Z17
-	VPDPWSSD     Z30, Z31, Z18
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop179
-
-done178:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop177
-
-done176:
-done158:
-	JMP done156
-
-done157:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R13
-	MOVQ   32(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R13
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done180
-	MOVQ   $+0, R9
-
-loop181:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R14
-	MOVQ (R10)(R14*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done182
-
-loop183:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	VBROADCASTSS (R9)(R13*2), Z31
-	VPDPWSSD     Z27, Z31, Z15
-	VPDPWSSD     Z28, Z31, Z16
-	VPDPWSSD     Z29, Z31, Z17
-	VPDPWSSD     Z30, Z31, Z18
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z19
-	VPDPWSSD     Z28, Z31, Z20
-	VPDPWSSD     Z29, Z31, Z21
-	VPDPWSSD     Z30, Z31, Z22
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop183
-
-done182:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop181
-
-done180:
-done156:
-	JMP done154
-
-done155:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R13
-	MOVQ   32(R8)(R9*8), R14
-	MOVQ   40(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R14
-	SUBQ   R10, R13
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done184
-	MOVQ   $+0, R9
-
-loop185:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R15
-	MOVQ (R10)(R15*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done186
-
-loop187:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z27
-	VMOVUPS      (SI)(CX*1), Z28
-	VMOVUPS      (SI)(CX*2), Z29
-	VMOVUPS      (SI)(DI*1), Z30
-	VBROADCASTSS (R9), Z31
-	VPDPWSSD     Z27, Z31, Z3
-	VPDPWSSD     Z28, Z31, Z4
-	VPDPWSSD     Z29, Z31, Z5
-	VPDPWSSD     Z30, Z31, Z6
-	VBROADCASTSS (R9)(R11*2), Z31
-	VPDPWSSD     Z27, Z31, Z7
-	VPDPWSSD     Z28, Z31, Z8
-	VPDPWSSD     Z29, Z31, Z9
-	VPDPWSSD     Z30, Z31, Z10
-	VBROADCASTSS (R9)(R12*2), Z31
-	VPDPWSSD     Z27, Z31, Z11
-	VPDPWSSD     Z28, Z31, Z12
-	VPDPWSSD     Z29, Z31, Z13
-	VPDPWSSD     Z30, Z31, Z14
-	VBROADCASTSS (R9)(R13*2), Z31
-	VPDPWSSD     Z27, Z31, Z15
-	VPDPWSSD     Z28, Z31, Z16
-	VPDPWSSD     Z29, Z31, Z17
-	VPDPWSSD     Z30, Z31, Z18
-	VBROADCASTSS (R9)(R14*2), Z31
-	VPDPWSSD     Z27, Z31, Z19
-	VPDPWSSD     Z28, Z31, Z20
-	VPDPWSSD     Z29, Z31, Z21
-	VPDPWSSD     Z30, Z31, Z22
-	VBROADCASTSS (R9)(R8*2), Z31
-	VPDPWSSD     Z27, Z31, Z23
-	VPDPWSSD     Z28, Z31, Z24
-	VPDPWSSD     Z29, Z31, Z25
-	VPDPWSSD     Z30, Z31, Z26
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop187
-
-done186:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop185
-
-done184:
-done154:
-	MOVQ        64(AX), CX
-	MOVQ        scales_base+192(FP), BX
-	VMOVUPS     (BX)(DX*4), Z27
-	VMOVUPS     64(BX)(DX*4), Z28
-	VMOVUPS     128(BX)(DX*4), Z29
-	VMOVUPS     192(BX)(DX*4), Z30
-	VCVTDQ2PS   Z3, Z3
-	VMULPS      Z27, Z3, Z3
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z28, Z4, Z4
-	VCVTDQ2PS   Z5, Z5
-	VMULPS      Z29, Z5, Z5
-	VCVTDQ2PS   Z6, Z6
-	VMULPS      Z30, Z6, Z6
-	VCVTDQ2PS   Z7, Z7
-	VMULPS      Z27, Z7, Z7
-	VCVTDQ2PS   Z8, Z8
-	VMULPS      Z28, Z8, Z8
-	VCVTDQ2PS   Z9, Z9
-	VMULPS      Z29, Z9, Z9
-	VCVTDQ2PS   Z10, Z10
-	VMULPS      Z30, Z10, Z10
-	VCVTDQ2PS   Z11, Z11
-	VMULPS      Z27, Z11, Z11
-	VCVTDQ2PS   Z12, Z12
-	VMULPS      Z28, Z12, Z12
-	VCVTDQ2PS   Z13, Z13
-	VMULPS      Z29, Z13, Z13
-	VCVTDQ2PS   Z14, Z14
-	VMULPS      Z30, Z14, Z14
-	VCVTDQ2PS   Z15, Z15
-	VMULPS      Z27, Z15, Z15
-	VCVTDQ2PS   Z16, Z16
-	VMULPS      Z28, Z16, Z16
-	VCVTDQ2PS   Z17, Z17
-	VMULPS      Z29, Z17, Z17
-	VCVTDQ2PS   Z18, Z18
-	VMULPS      Z30, Z18, Z18
-	VCVTDQ2PS   Z19, Z19
-	VMULPS      Z27, Z19, Z19
-	VCVTDQ2PS   Z20, Z20
-	VMULPS      Z28, Z20, Z20
-	VCVTDQ2PS   Z21, Z21
-	VMULPS      Z29, Z21, Z21
-	VCVTDQ2PS   Z22, Z22
-	VMULPS      Z30, Z22, Z22
-	VCVTDQ2PS   Z23, Z23
-	VMULPS      Z27, Z23, Z23
-	VCVTDQ2PS   Z24, Z24
-	VMULPS      Z28, Z24, Z24
-	VCVTDQ2PS   Z25, Z25
-	VMULPS      Z29, Z25, Z25
-	VCVTDQ2PS   Z26, Z26
-	VMULPS      Z30, Z26, Z26
-	MOVQ        cols+152(FP), BX
-	SUBQ        DX, BX
-	MOVQ        $+64, SI
-	CMPQ        BX, $+64
-	CMOVQLT     BX, SI
-	LEAQ        -48(SI), BX
-	MOVQ        $-1, SI
-	BZHIQ       BX, SI, BX
-	KMOVQ       BX, K1
-	MOVQ        bias_len+224(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done188
-	MOVQ        bias_base+216(FP), BX
-	VMOVUPS     (BX)(DX*4), Z27
-	VADDPS      Z27, Z3, Z3
-	VADDPS      Z27, Z7, Z7
-	VADDPS      Z27, Z11, Z11
-	VADDPS      Z27, Z15, Z15
-	VADDPS      Z27, Z19, Z19
-	VADDPS      Z27, Z23, Z23
-	VMOVUPS     64(BX)(DX*4), Z27
-	VADDPS      Z27, Z4, Z4
-	VADDPS      Z27, Z8, Z8
-	VADDPS      Z27, Z12, Z12
-	VADDPS      Z27, Z16, Z16
-	VADDPS      Z27, Z20, Z20
-	VADDPS      Z27, Z24, Z24
-	VMOVUPS     128(BX)(DX*4), Z27
-	VADDPS      Z27, Z5, Z5
-	VADDPS      Z27, Z9, Z9
-	VADDPS      Z27, Z13, Z13
-	VADDPS      Z27, Z17, Z17
-	VADDPS      Z27, Z21, Z21
-	VADDPS      Z27, Z25, Z25
-	VMOVDQU32.Z 192(BX)(DX*4), K1, Z27
-	VADDPS      Z27, Z6, Z6
-	VADDPS      Z27, Z10, Z10
-	VADDPS      Z27, Z14, Z14
-	VADDPS      Z27, Z18, Z18
-	VADDPS      Z27, Z22, Z22
-	VADDPS      Z27, Z26, Z26
-
-done188:
-	MOVQ        residual_len+248(FP), BX
-	CMPQ        BX, $+0
-	JEQ         done189
-	MOVQ        residualStride+264(FP), BX
-	MOVQ        residual_base+240(FP), SI
-	MOVQ        CX, DI
-	IMULQ       BX, DI
-	LEAQ        (DI)(DX*1), DI
-	LEAQ        (SI)(DI*4), SI
-	SHLQ        $0x02, BX
-	IMUL3Q      $+3, BX, DI
-	IMUL3Q      $+5, BX, R8
-	MOVQ        128(AX), R9
-	VADDPS      (SI), Z3, Z3
-	VADDPS      64(SI), Z4, Z4
-	VADDPS      128(SI), Z5, Z5
-	VMOVDQU32.Z 192(SI), K1, Z27
-	VADDPS      Z27, Z6, Z6
-	CMPQ        R9, $+1
-	JEQ         done190
-	VADDPS      (SI)(BX*1), Z7, Z7
-	VADDPS      64(SI)(BX*1), Z8, Z8
-	VADDPS      128(SI)(BX*1), Z9, Z9
-	VMOVDQU32.Z 192(SI)(BX*1), K1, Z27
-	VADDPS      Z27, Z10, Z10
-	CMPQ        R9, $+2
-	JEQ         done190
-	VADDPS      (SI)(BX*2), Z11, Z11
-	VADDPS      64(SI)(BX*2), Z12, Z12
-	VADDPS      128(SI)(BX*2), Z13, Z13
-	VMOVDQU32.Z 192(SI)(BX*2), K1, Z27
-	VADDPS      Z27, Z14, Z14
-	CMPQ        R9, $+3
-	JEQ         done190
-	VADDPS      (SI)(DI*1), Z15, Z15
-	VADDPS      64(SI)(DI*1), Z16, Z16
-	VADDPS      128(SI)(DI*1), Z17, Z17
-	VMOVDQU32.Z 192(SI)(DI*1), K1, Z27
-	VADDPS      Z27, Z18, Z18
-	CMPQ        R9, $+4
-	JEQ         done190
-	VADDPS      (SI)(BX*4), Z19, Z19
-	VADDPS      64(SI)(BX*4), Z20, Z20
-	VADDPS      128(SI)(BX*4), Z21, Z21
-	VMOVDQU32.Z 192(SI)(BX*4), K1, Z27
-	VADDPS      Z27, Z22, Z22
-	CMPQ        R9, $+5
-	JEQ         done190
-	VADDPS      (SI)(R8*1), Z23, Z23
-	VADDPS      64(SI)(R8*1), Z24, Z24
-	VADDPS      128(SI)(R8*1), Z25, Z25
-	VMOVDQU32.Z 192(SI)(R8*1), K1, Z27
-	VADDPS      Z27, Z26, Z26
-
-done190:
-done189:
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+4
-	JGT          done191
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done192
-	MOVQ         activation+272(FP), BX
-	CMPQ         BX, $+2
-	JGT          done194
-	CMPQ         BX, $+1
-	JGT          done196
-	VBROADCASTSS p+280(FP), Z27
-	VBROADCASTSS q+284(FP), Z28
-	VMAXPS       Z3, Z27, Z3
-	VMINPS       Z3, Z28, Z3
-	VMAXPS       Z4, Z27, Z4
-	VMINPS       Z4, Z28, Z4
-	VMAXPS       Z5, Z27, Z5
-	VMINPS       Z5, Z28, Z5
-	VMAXPS       Z6, Z27, Z6
-	VMINPS       Z6, Z28, Z6
-	VMAXPS       Z7, Z27, Z7
-	VMINPS       Z7, Z28, Z7
-	VMAXPS       Z8, Z27, Z8
-	VMINPS       Z8, Z28, Z8
-	VMAXPS       Z9, Z27, Z9
-	VMINPS       Z9, Z28, Z9
-	VMAXPS       Z10, Z27, Z10
-	VMINPS       Z10, Z28, Z10
-	VMAXPS       Z11, Z27, Z11
-	VMINPS       Z11, Z28, Z11
-	VMAXPS       Z12, Z27, Z12
-	VMINPS       Z12, Z28, Z12
-	VMAXPS       Z13, Z27, Z13
-	VMINPS       Z13, Z28, Z13
-	VMAXPS       Z14, Z27, Z14
-	VMINPS       Z14, Z28, Z14
-	VMAXPS       Z15, Z27, Z15
-	VMINPS       Z15, Z28, Z15
-	VMAXPS       Z16, Z27, Z16
-	VMINPS       Z16, Z28, Z16
-	VMAXPS       Z17, Z27, Z17
-	VMINPS       Z17, Z28, Z17
-	VMAXPS       Z18, Z27, Z18
-	VMINPS       Z18, Z28, Z18
-	VMAXPS       Z19, Z27, Z19
-	VMINPS       Z19, Z28, Z19
-	VMAXPS       Z20, Z27, Z20
-	VMINPS       Z20, Z28, Z20
-	VMAXPS       Z21, Z27, Z21
-	VMINPS       Z21, Z28, Z21
-	VMAXPS       Z22, Z27, Z22
-	VMINPS       Z22, Z28, Z22
-	VMAXPS       Z23, Z27, Z23
-	VMINPS       Z23, Z28, Z23
-	VMAXPS       Z24, Z27, Z24
-	VMINPS       Z24, Z28, Z24
-	VMAXPS       Z25, Z27, Z25
-	VMINPS       Z25, Z28, Z25
-	VMAXPS       Z26, Z27, Z26
-	VMINPS       Z26, Z28, Z26
-	JMP          done195
-
-done196:
-	VBROADCASTSS p+280(FP), Z27
-	VCMPPS       $0x11, Z1, Z3, K2
-	VMULPS       Z27, Z3, Z28
-	VPBLENDMD    Z28, Z3, K2, Z3
-	VCMPPS       $0x11, Z1, Z4, K2
-	VMULPS       Z27, Z4, Z28
-	VPBLENDMD    Z28, Z4, K2, Z4
-	VCMPPS       $0x11, Z1, Z5, K2
-	VMULPS       Z27, Z5, Z28
-	VPBLENDMD    Z28, Z5, K2, Z5
-	VCMPPS       $0x11, Z1, Z6, K2
-	VMULPS       Z27, Z6, Z28
-	VPBLENDMD    Z28, Z6, K2, Z6
-	VCMPPS       $0x11, Z1, Z7, K2
-	VMULPS       Z27, Z7, Z28
-	VPBLENDMD    Z28, Z7, K2, Z7
-	VCMPPS       $0x11, Z1, Z8, K2
-	VMULPS       Z27, Z8, Z28
-	VPBLENDMD    Z28, Z8, K2, Z8
-	VCMPPS       $0x11, Z1, Z9, K2
-	VMULPS       Z27, Z9, Z28
-	VPBLENDMD    Z28, Z9, K2, Z9
-	VCMPPS       $0x11, Z1, Z10, K2
-	VMULPS       Z27, Z10, Z28
-	VPBLENDMD    Z28, Z10, K2, Z10
-	VCMPPS       $0x11, Z1, Z11, K2
-	VMULPS       Z27, Z11, Z28
-	VPBLENDMD    Z28, Z11, K2, Z11
-	VCMPPS       $0x11, Z1, Z12, K2
-	VMULPS       Z27, Z12, Z28
-	VPBLENDMD    Z28, Z12, K2, Z12
-	VCMPPS       $0x11, Z1, Z13, K2
-	VMULPS       Z27, Z13, Z28
-	VPBLENDMD    Z28, Z13, K2, Z13
-	VCMPPS       $0x11, Z1, Z14, K2
-	VMULPS       Z27, Z14, Z28
-	VPBLENDMD    Z28, Z14, K2, Z14
-	VCMPPS       $0x11, Z1, Z15, K2
-	VMULPS       Z27, Z15, Z28
-	VPBLENDMD    Z28, Z15, K2, Z15
-	VCMPPS       $0x11, Z1, Z16, K2
-	VMULPS       Z27, Z16, Z28
-	VPBLENDMD    Z28, Z16, K2, Z16
-	VCMPPS       $0x11, Z1, Z17, K2
-	VMULPS       Z27, Z17, Z28
-	VPBLENDMD    Z28, Z17, K2, Z17
-	VCMPPS       $0x11, Z1, Z18, K2
-	VMULPS       Z27, Z18, Z28
-	VPBLENDMD    Z28, Z18, K2, Z18
-	VCMPPS       $0x11, Z1, Z19, K2
-	VMULPS       Z27, Z19, Z28
-	VPBLENDMD    Z28, Z19, K2, Z19
-	VCMPPS       $0x11, Z1, Z20, K2
-	VMULPS       Z27, Z20, Z28
-	VPBLENDMD    Z28, Z20, K2, Z20
-	VCMPPS       $0x11, Z1, Z21, K2
-	VMULPS       Z27, Z21, Z28
-	VPBLENDMD    Z28, Z21, K2, Z21
-	VCMPPS       $0x11, Z1, Z22, K2
-	VMULPS       Z27, Z22, Z28
-	VPBLENDMD    Z28, Z22, K2, Z22
-	VCMPPS       $0x11, Z1, Z23, K2
-	VMULPS       Z27, Z23, Z28
-	VPBLENDMD    Z28, Z23, K2, Z23
-	VCMPPS       $0x11, Z1, Z24, K2
-	VMULPS       Z27, Z24, Z28
-	VPBLENDMD    Z28, Z24, K2, Z24
-	VCMPPS       $0x11, Z1, Z25, K2
-	VMULPS       Z27, Z25, Z28
-	VPBLENDMD    Z28, Z25, K2, Z25
-	VCMPPS       $0x11, Z1, Z26, K2
-	VMULPS       Z27, Z26, Z27
-	VPBLENDMD    Z27, Z26, K2, Z26
-
-done195:
-	JMP done193
-
-done194:
-	CMPQ         BX, $+3
-	JGT          done198
-	VBROADCASTSS p+280(FP), Z27
-	VBROADCASTSS q+284(FP), Z28
-	VFMADD213PS  Z28, Z27, Z3
-	VMAXPS       Z3, Z1, Z3
-	VMINPS       Z3, Z0, Z3
-	VFMADD213PS  Z28, Z27, Z4
-	VMAXPS       Z4, Z1, Z4
-	VMINPS       Z4, Z0, Z4
-	VFMADD213PS  Z28, Z27, Z5
-	VMAXPS       Z5, Z1, Z5
-	VMINPS       Z5, Z0, Z5
-	VFMADD213PS  Z28, Z27, Z6
-	VMAXPS       Z6, Z1, Z6
-	VMINPS       Z6, Z0, Z6
-	VFMADD213PS  Z28, Z27, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMINPS       Z7, Z0, Z7
-	VFMADD213PS  Z28, Z27, Z8
-	VMAXPS       Z8, Z1, Z8
-	VMINPS       Z8, Z0, Z8
-	VFMADD213PS  Z28, Z27, Z9
-	VMAXPS       Z9, Z1, Z9
-	VMINPS       Z9, Z0, Z9
-	VFMADD213PS  Z28, Z27, Z10
-	VMAXPS       Z10, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VFMADD213PS  Z28, Z27, Z11
-	VMAXPS       Z11, Z1, Z11
-	VMINPS       Z11, Z0, Z11
-	VFMADD213PS  Z28, Z27, Z12
-	VMAXPS       Z12, Z1, Z12
-	VMINPS       Z12, Z0, Z12
-	VFMADD213PS  Z28, Z27, Z13
-	VMAXPS       Z13, Z1, Z13
-	VMINPS       Z13, Z0, Z13
-	VFMADD213PS  Z28, Z27, Z14
-	VMAXPS       Z14, Z1, Z14
-	VMINPS       Z14, Z0, Z14
-	VFMADD213PS  Z28, Z27, Z15
-	VMAXPS       Z15, Z1, Z15
-	VMINPS       Z15, Z0, Z15
-	VFMADD213PS  Z28, Z27, Z16
-	VMAXPS       Z16, Z1, Z16
-	VMINPS       Z16, Z0, Z16
-	VFMADD213PS  Z28, Z27, Z17
-	VMAXPS       Z17, Z1, Z17
-	VMINPS       Z17, Z0, Z17
-	VFMADD213PS  Z28, Z27, Z18
-	VMAXPS       Z18, Z1, Z18
-	VMINPS       Z18, Z0, Z18
-	VFMADD213PS  Z28, Z27, Z19
-	VMAXPS       Z19, Z1, Z19
-	VMINPS       Z19, Z0, Z19
-	VFMADD213PS  Z28, Z27, Z20
-	VMAXPS       Z20, Z1, Z20
-	VMINPS       Z20, Z0, Z20
-	VFMADD213PS  Z28, Z27, Z21
-	VMAXPS       Z21, Z1, Z21
-	VMINPS       Z21, Z0, Z21
-	VFMADD213PS  Z28, Z27, Z22
-	VMAXPS       Z22, Z1, Z22
-	VMINPS       Z22, Z0, Z22
-	VFMADD213PS  Z28, Z27, Z23
-	VMAXPS       Z23, Z1, Z23
-	VMINPS       Z23, Z0, Z23
-	VFMADD213PS  Z28, Z27, Z24
-	VMAXPS       Z24, Z1, Z24
-	VMINPS       Z24, Z0, Z24
-	VFMADD213PS  Z28, Z27, Z25
-	VMAXPS       Z25, Z1, Z25
-	VMINPS       Z25, Z0, Z25
-	VFMADD213PS  Z28, Z27, Z26
-	VMAXPS       Z26, Z1, Z26
-	VMINPS       Z26, Z0, Z26
-	JMP          done197
-
-done198:
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z3, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z3, Z3
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z4, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z4, Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z5, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z5, Z5
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z6, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z6, Z6
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z7, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z7, Z7
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z8, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z8, Z8
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z9, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z9, Z9
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z10, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z10, Z10
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z11, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z11, Z11
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z12, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z12, Z12
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z13, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z13, Z13
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z14, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z14, Z14
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z15, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z15, Z15
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z16, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z16, Z16
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z17, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z17, Z17
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z18, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z18, Z18
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z19, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z19, Z19
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z20, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z20, Z20
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z21, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z21, Z21
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z22, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z22, Z22
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z23, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z23, Z23
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z24, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z24, Z24
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z25, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z25, Z25
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z27
-	VBROADCASTSS const_3f000000<>+0(SB), Z28
-	VMOVAPS      Z26, Z29
-	VFMADD213PS  Z28, Z27, Z29
-	VMAXPS       Z29, Z1, Z27
-	VMINPS       Z27, Z0, Z27
-	VMULPS       Z27, Z26, Z26
-
-done197:
-done193:
-done192:
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z3, (SI)
-	VMOVUPS   Z4, 64(SI)
-	VMOVUPS   Z5, 128(SI)
-	VMOVDQU32 Z6, K1, 192(SI)
-	CMPQ      R9, $+1
-	JEQ       done199
-	VMOVUPS   Z7, (SI)(BX*1)
-	VMOVUPS   Z8, 64(SI)(BX*1)
-	VMOVUPS   Z9, 128(SI)(BX*1)
-	VMOVDQU32 Z10, K1, 192(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done199
-	VMOVUPS   Z11, (SI)(BX*2)
-	VMOVUPS   Z12, 64(SI)(BX*2)
-	VMOVUPS   Z13, 128(SI)(BX*2)
-	VMOVDQU32 Z14, K1, 192(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done199
-	VMOVUPS   Z15, (SI)(DI*1)
-	VMOVUPS   Z16, 64(SI)(DI*1)
-	VMOVUPS   Z17, 128(SI)(DI*1)
-	VMOVDQU32 Z18, K1, 192(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done199
-	VMOVUPS   Z19, (SI)(BX*4)
-	VMOVUPS   Z20, 64(SI)(BX*4)
-	VMOVUPS   Z21, 128(SI)(BX*4)
-	VMOVDQU32 Z22, K1, 192(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done199
-	VMOVUPS   Z23, (SI)(R8*1)
-	VMOVUPS   Z24, 64(SI)(R8*1)
-	VMOVUPS   Z25, 128(SI)(R8*1)
-	VMOVDQU32 Z26, K1, 192(SI)(R8*1)
-
-done199:
-	JMP done5
-
-done191:
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
-	VMOVUPS Z8, 512(AX)
-	VMOVUPS Z9, 576(AX)
-	VMOVUPS Z10, 640(AX)
-	VMOVUPS Z11, 704(AX)
-	VMOVUPS Z12, 768(AX)
-	VMOVUPS Z13, 832(AX)
-	VMOVUPS Z14, 896(AX)
-	VMOVUPS Z15, 960(AX)
-	VMOVUPS Z16, 1024(AX)
-	VMOVUPS Z17, 1088(AX)
-	VMOVUPS Z18, 1152(AX)
-	VMOVUPS Z19, 1216(AX)
-	VMOVUPS Z20, 1280(AX)
-	VMOVUPS Z21, 1344(AX)
-	VMOVUPS Z22, 1408(AX)
-	VMOVUPS Z23, 1472(AX)
-	VMOVUPS Z24, 1536(AX)
-	VMOVUPS Z25, 1600(AX)
-	VMOVUPS Z26, 1664(AX)
-
-done6:
-	MOVQ         cols+152(FP), BX
-	SUBQ         DX, BX
-	MOVQ         $+64, SI
-	CMPQ         BX, $+64
-	CMOVQLT      BX, SI
-	LEAQ         15(SI), BX
-	ANDQ         $-16, BX
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done200
-	MOVQ         128(AX), SI
-	MOVQ         BX, DI
-	IMULQ        SI, DI
-	VMOVUPS      Z1, 192(AX)(DI*4)
-	VMOVUPS      Z1, 256(AX)(DI*4)
-	VMOVUPS      Z1, 320(AX)(DI*4)
-	MOVQ         activation+272(FP), SI
-	CMPQ         SI, $+6
-	JGT          done202
-	CMPQ         SI, $+3
-	JGT          done204
-	CMPQ         SI, $+2
-	JGT          done206
-	CMPQ         SI, $+1
-	JGT          done208
-	VBROADCASTSS p+280(FP), Z3
-	VBROADCASTSS q+284(FP), Z4
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done209
-
-loop210:
-	VMAXPS  192(AX)(SI*4), Z3, Z5
-	VMAXPS  256(AX)(SI*4), Z3, Z6
-	VMINPS  Z5, Z4, Z5
-	VMINPS  Z6, Z4, Z6
-	VMOVUPS Z5, 192(AX)(SI*4)
-	VMOVUPS Z6, 256(AX)(SI*4)
-	LEAQ    32(SI), SI
-	CMPQ    SI, DI
-	JLT     loop210
-
-done209:
-	JMP done207
-
-done208:
-	VBROADCASTSS p+280(FP), Z3
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done211
-
-loop212:
-	VMOVUPS   192(AX)(SI*4), Z4
-	VMOVUPS   256(AX)(SI*4), Z5
-	VCMPPS    $0x11, Z1, Z4, K1
-	VMULPS    Z3, Z4, Z6
-	VCMPPS    $0x11, Z1, Z5, K2
-	VMULPS    Z3, Z5, Z7
-	VPBLENDMD Z6, Z4, K1, Z4
-	VPBLENDMD Z7, Z5, K2, Z5
-	VMOVUPS   Z4, 192(AX)(SI*4)
-	VMOVUPS   Z5, 256(AX)(SI*4)
-	LEAQ      32(SI), SI
-	CMPQ      SI, DI
-	JLT       loop212
-
-done211:
-done207:
-	JMP done205
-
-done206:
-	VBROADCASTSS p+280(FP), Z3
-	VBROADCASTSS q+284(FP), Z4
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done213
-
-loop214:
-	VMOVUPS     192(AX)(SI*4), Z5
-	VMOVUPS     256(AX)(SI*4), Z6
-	VFMADD213PS Z4, Z3, Z5
-	VFMADD213PS Z4, Z3, Z6
-	VMAXPS      Z5, Z1, Z5
-	VMAXPS      Z6, Z1, Z6
-	VMINPS      Z5, Z0, Z5
-	VMINPS      Z6, Z0, Z6
-	VMOVUPS     Z5, 192(AX)(SI*4)
-	VMOVUPS     Z6, 256(AX)(SI*4)
-	LEAQ        32(SI), SI
-	CMPQ        SI, DI
-	JLT         loop214
-
-done213:
-done205:
-	JMP done203
-
-done204:
-	CMPQ SI, $+5
-	JGT  done216
-	CMPQ SI, $+4
-	JGT  done218
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done219
-
-loop220:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_3e2aaaab<>+0(SB), Z5
-	VBROADCASTSS const_3f000000<>+0(SB), Z6
-	VMOVAPS      Z3, Z7
-	VFMADD213PS  Z6, Z5, Z7
-	VMOVAPS      Z4, Z8
-	VFMADD213PS  Z6, Z5, Z8
-	VMAXPS       Z7, Z1, Z5
-	VMAXPS       Z8, Z1, Z6
-	VMINPS       Z5, Z0, Z5
-	VMINPS       Z6, Z0, Z6
-	VMULPS       Z5, Z3, Z3
-	VMULPS       Z6, Z4, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop220
-
-done219:
-	JMP done217
-
-done218:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done221
-
-loop222:
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VXORPS       192(AX)(SI*4), Z7, Z3
-	VXORPS       256(AX)(SI*4), Z7, Z4
-	VXORPS       320(AX)(SI*4), Z7, Z5
-	VXORPS       384(AX)(SI*4), Z7, Z6
-	VBROADCASTSS const_42b17218<>+0(SB), Z7
-	VMINPS       Z3, Z7, Z3
-	VMINPS       Z4, Z7, Z4
-	VMINPS       Z5, Z7, Z5
-	VMINPS       Z6, Z7, Z6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VMAXPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z3, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z4, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z5, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z2, Z6, Z11
-	VSUBPS       Z7, Z8, Z12
-	VSUBPS       Z7, Z9, Z13
-	VSUBPS       Z7, Z10, Z14
-	VSUBPS       Z7, Z11, Z7
-	VFNMADD231PS Z2, Z3, Z12
-	VFNMADD231PS Z2, Z4, Z13
-	VFNMADD231PS Z2, Z5, Z14
-	VFNMADD231PS Z2, Z6, Z7
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VMOVAPS      Z3, Z5
-	VFMADD213PS  Z4, Z12, Z5
-	VMOVAPS      Z3, Z6
-	VFMADD213PS  Z4, Z13, Z6
-	VMOVAPS      Z3, Z15
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VFMADD213PS  Z0, Z12, Z5
-	VFMADD213PS  Z0, Z13, Z6
-	VFMADD213PS  Z0, Z14, Z15
-	VFMADD213PS  Z0, Z7, Z3
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VFMADD213PS  Z0, Z4, Z5
-	VFMADD213PS  Z0, Z7, Z6
-	VFMADD213PS  Z0, Z8, Z15
-	VFMADD213PS  Z0, Z9, Z3
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z7
-	VMOVUPS      320(AX)(SI*4), Z8
-	VMOVUPS      384(AX)(SI*4), Z9
-	VDIVPS       Z5, Z4, Z4
-	VDIVPS       Z6, Z7, Z5
-	VDIVPS       Z15, Z8, Z6
-	VDIVPS       Z3, Z9, Z3
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	VMOVUPS      Z6, 320(AX)(SI*4)
-	VMOVUPS      Z3, 384(AX)(SI*4)
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLT          loop222
-
-done221:
-done217:
-	JMP done215
-
-done216:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done223
-
-loop224:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_80000000<>+0(SB), Z5
-	VORPS        Z5, Z3, Z6
-	VORPS        Z5, Z4, Z5
-	VBROADCASTSS const_42d41a61<>+0(SB), Z7
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z8
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z6, Z7, Z6
-	VMINPS       Z5, Z7, Z5
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z7, Z8, Z10
-	VSUBPS       Z7, Z9, Z7
-	VPSRLD       $0x01, Z8, Z11
-	VPSRLD       $0x01, Z9, Z12
-	VPSUBD       Z11, Z8, Z8
-	VPSUBD       Z12, Z9, Z9
-	VBROADCASTSS const_3f317200<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z7
-	VBROADCASTSS const_3c091d36<>+0(SB), Z10
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3efffffe<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VPSLLD       $0x17, Z11, Z5
-	VPSLLD       $0x17, Z12, Z6
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VCMPPS       $0x11, Z1, Z3, K1
-	VPBLENDMD    Z5, Z0, K1, Z3
-	VCMPPS       $0x11, Z1, Z4, K1
-	VPBLENDMD    Z6, Z0, K1, Z4
-	VADDPS       Z5, Z0, Z5
-	VADDPS       Z6, Z0, Z6
-	VDIVPS       Z5, Z3, Z3
-	VDIVPS       Z6, Z4, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop224
-
-done223:
-done215:
-done203:
-	JMP done201
-
-done202:
-	CMPQ SI, $+9
-	JGT  done226
-	CMPQ SI, $+8
-	JGT  done228
-	CMPQ SI, $+7
-	JGT  done230
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done231
-
-loop232:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_411b43d5<>+0(SB), Z5
-	VBROADCASTSS const_7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z3, Z7
-	VANDPS       Z6, Z4, Z6
-	VMINPS       Z7, Z5, Z7
-	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS const_4b40007e<>+0(SB), Z6
-	VBROADCASTSS const_4038aa3b<>+0(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z7, Z9
-	VMOVAPS      Z6, Z10
-	VFMADD231PS  Z8, Z5, Z10
-	VSUBPS       Z6, Z9, Z8
-	VSUBPS       Z6, Z10, Z6
-	VBROADCASTSS const_3eb17218<>+0(SB), Z11
-	VFNMADD231PS Z11, Z8, Z7
-	VFNMADD231PS Z11, Z6, Z5
-	VPSLLD       $0x17, Z9, Z6
-	VPSLLD       $0x17, Z10, Z8
-	VBROADCASTSS const_3f000000<>+0(SB), Z9
-	VSUBPS       Z9, Z6, Z6
-	VSUBPS       Z9, Z8, Z8
-	VMULPS       Z7, Z7, Z9
-	VMULPS       Z5, Z5, Z10
-	VBROADCASTSS const_bcb551bd<>+0(SB), Z11
-	VBROADCASTSS const_3eaaaa8f<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VFMADD213PS  Z12, Z9, Z13
-	VFMADD213PS  Z12, Z10, Z11
-	VFMADD213PS  Z0, Z9, Z13
-	VFMADD213PS  Z0, Z10, Z11
-	VADDPS       Z7, Z13, Z9
-	VADDPS       Z5, Z11, Z10
-	VFMADD231PS  Z9, Z6, Z7
-	VFMADD231PS  Z10, Z8, Z5
-	VFMADD231PS  Z9, Z6, Z13
-	VFMADD231PS  Z10, Z8, Z11
-	VDIVPS       Z13, Z7, Z6
-	VDIVPS       Z11, Z5, Z5
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VANDPS       Z7, Z3, Z3
-	VANDPS       Z7, Z4, Z4
-	VORPS        Z3, Z6, Z3
-	VORPS        Z4, Z5, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop232
-
-done231:
-	JMP done229
-
-done230:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done233
-
-loop234:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VMOVUPS      320(AX)(SI*4), Z5
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z6
-	VMULPS       Z6, Z3, Z3
-	VMULPS       Z6, Z4, Z4
-	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS const_c0800000<>+0(SB), Z6
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VORPS        Z7, Z3, Z3
-	VORPS        Z7, Z4, Z4
-	VORPS        Z7, Z5, Z5
-	VMAXPS       Z3, Z6, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMAXPS       Z5, Z6, Z5
-	VBROADCASTSS const_b712ae8f<>+0(SB), Z6
-	VBROADCASTSS const_b8ee9585<>+0(SB), Z7
-	VMOVAPS      Z6, Z8
-	VFMADD213PS  Z7, Z3, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_ba22ed41<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_bad86256<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_b91c0cd7<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_3c9ceeab<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_3dd27d52<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_bf22f97e<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS const_3e0375d4<>+0(SB), Z7
-	VFMADD213PS  Z7, Z3, Z8
-	VFMADD213PS  Z7, Z4, Z9
-	VFMADD213PS  Z7, Z5, Z6
-	VFMADD231PS  Z8, Z3, Z3
-	VFMADD231PS  Z9, Z4, Z4
-	VFMADD231PS  Z6, Z5, Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VMOVAPS      Z6, Z7
-	VFMADD231PS  Z2, Z3, Z7
-	VMOVAPS      Z6, Z8
-	VFMADD231PS  Z2, Z4, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z6, Z7, Z10
-	VSUBPS       Z6, Z8, Z11
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS const_3f317218<>+0(SB), Z12
-	VFNMADD231PS Z12, Z10, Z3
-	VFNMADD231PS Z12, Z11, Z4
-	VFNMADD231PS Z12, Z6, Z5
-	VPSLLD       $0x17, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z9
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VFMADD213PS  Z10, Z3, Z11
-	VMOVAPS      Z9, Z12
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z10
-	VFMADD213PS  Z10, Z3, Z11
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z10
-	VFMADD213PS  Z10, Z3, Z11
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VBROADCASTSS const_3effffff<>+0(SB), Z10
-	VFMADD213PS  Z10, Z3, Z11
-	VFMADD213PS  Z10, Z4, Z12
-	VFMADD213PS  Z10, Z5, Z9
-	VMULPS       Z3, Z6, Z10
-	VMULPS       Z4, Z7, Z13
-	VMULPS       Z5, Z8, Z14
-	VSUBPS       Z0, Z6, Z6
-	VSUBPS       Z0, Z7, Z7
-	VSUBPS       Z0, Z8, Z8
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z13, Z7, Z7
-	VADDPS       Z14, Z8, Z8
-	VMULPS       Z3, Z10, Z3
-	VMULPS       Z4, Z13, Z4
-	VMULPS       Z5, Z14, Z5
-	VFMADD231PS  Z11, Z3, Z6
-	VFMADD231PS  Z12, Z4, Z7
-	VFMADD231PS  Z9, Z5, Z8
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VMOVUPS      320(AX)(SI*4), Z5
-	VBROADCASTSS const_3f000000<>+0(SB), Z9
-	VMULPS       Z9, Z3, Z3
-	VMULPS       Z9, Z4, Z4
-	VMULPS       Z9, Z5, Z5
-	VBROADCASTSS const_7fffffff<>+0(SB), Z9
-	VANDPS       Z9, Z3, Z10
-	VANDPS       Z9, Z4, Z11
-	VANDPS       Z9, Z5, Z9
-	VFNMADD231PS Z6, Z10, Z3
-	VFNMADD231PS Z7, Z11, Z4
-	VFNMADD231PS Z8, Z9, Z5
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	VMOVUPS      Z5, 320(AX)(SI*4)
-	LEAQ         48(SI), SI
-	CMPQ         SI, DI
-	JLT          loop234
-
-done233:
-done229:
-	JMP done227
-
-done228:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done235
-
-loop236:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VMOVUPS      320(AX)(SI*4), Z5
-	VMOVUPS      384(AX)(SI*4), Z6
-	VMULPS       Z3, Z3, Z7
-	VMULPS       Z4, Z4, Z8
-	VMULPS       Z5, Z5, Z9
-	VMULPS       Z6, Z6, Z10
-	VBROADCASTSS const_bd922279<>+0(SB), Z11
-	VBROADCASTSS const_bfcc422a<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VFMADD213PS  Z12, Z7, Z13
-	VMOVAPS      Z11, Z7
-	VFMADD213PS  Z12, Z8, Z7
-	VMOVAPS      Z11, Z8
-	VFMADD213PS  Z12, Z9, Z8
-	VFMADD213PS  Z12, Z10, Z11
-	VMULPS       Z3, Z13, Z3
-	VMULPS       Z4, Z7, Z4
-	VMULPS       Z5, Z8, Z5
-	VMULPS       Z6, Z11, Z6
-	VBROADCASTSS const_42b17218<>+0(SB), Z7
-	VMINPS       Z3, Z7, Z3
-	VMINPS       Z4, Z7, Z4
-	VMINPS       Z5, Z7, Z5
-	VMINPS       Z6, Z7, Z6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VMAXPS       Z3, Z7, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z3, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z4, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z5, Z10
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z2, Z6, Z11
-	VSUBPS       Z7, Z8, Z12
-	VSUBPS       Z7, Z9, Z13
-	VSUBPS       Z7, Z10, Z14
-	VSUBPS       Z7, Z11, Z7
-	VFNMADD231PS Z2, Z3, Z12
-	VFNMADD231PS Z2, Z4, Z13
-	VFNMADD231PS Z2, Z5, Z14
-	VFNMADD231PS Z2, Z6, Z7
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VMOVAPS      Z3, Z5
-	VFMADD213PS  Z4, Z12, Z5
-	VMOVAPS      Z3, Z6
-	VFMADD213PS  Z4, Z13, Z6
-	VMOVAPS      Z3, Z15
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z12, Z5
-	VFMADD213PS  Z4, Z13, Z6
-	VFMADD213PS  Z4, Z14, Z15
-	VFMADD213PS  Z4, Z7, Z3
-	VFMADD213PS  Z0, Z12, Z5
-	VFMADD213PS  Z0, Z13, Z6
-	VFMADD213PS  Z0, Z14, Z15
-	VFMADD213PS  Z0, Z7, Z3
-	VPSLLD       $0x17, Z8, Z4
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z8
-	VPSLLD       $0x17, Z11, Z9
-	VFMADD213PS  Z0, Z4, Z5
-	VFMADD213PS  Z0, Z7, Z6
-	VFMADD213PS  Z0, Z8, Z15
-	VFMADD213PS  Z0, Z9, Z3
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z7
-	VMOVUPS      320(AX)(SI*4), Z8
-	VMOVUPS      384(AX)(SI*4), Z9
-	VDIVPS       Z5, Z4, Z4
-	VDIVPS       Z6, Z7, Z5
-	VDIVPS       Z15, Z8, Z6
-	VDIVPS       Z3, Z9, Z3
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	VMOVUPS      Z6, 320(AX)(SI*4)
-	VMOVUPS      Z3, 384(AX)(SI*4)
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLT          loop236
-
-done235:
-done227:
-	JMP done225
-
-done226:
-	CMPQ         SI, $+11
-	JGT          done238
-	CMPQ         SI, $+10
-	JGT          done240
-	VBROADCASTSS p+280(FP), Z3
-	MOVQ         $+0, SI
-	CMPQ         SI, DI
-	JGE          done241
-
-loop242:
-	VMOVUPS      192(AX)(SI*4), Z4
-	VMOVUPS      256(AX)(SI*4), Z5
-	VCMPPS       $0x1e, Z1, Z4, K1
-	VBROADCASTSS const_42b1cad1<>+0(SB), Z6
-	VCMPPS       $0x1e, Z1, Z5, K2
-	VBROADCASTSS const_c195b844<>+0(SB), Z7
-	VMAXPS       Z4, Z7, Z8
-	VMAXPS       Z5, Z7, Z7
-	VMINPS       Z8, Z6, Z8
-	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS const_4b40007e<>+0(SB), Z7
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z8, Z9
-	VMOVAPS      Z7, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VSUBPS       Z7, Z9, Z11
-	VSUBPS       Z7, Z10, Z7
-	VBROADCASTSS const_3f317200<>+0(SB), Z12
-	VFNMADD231PS Z12, Z11, Z8
-	VFNMADD231PS Z12, Z7, Z6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z12
-	VFNMADD231PS Z12, Z11, Z8
-	VFNMADD231PS Z12, Z7, Z6
-	VPSLLD       $0x17, Z9, Z7
-	VPSLLD       $0x17, Z10, Z9
-	VBROADCASTSS const_3ab5d5f4<>+0(SB), Z10
-	VBROADCASTSS const_3c0912bc<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3d2aab73<>+0(SB), Z11
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3e2aaa5a<>+0(SB), Z11
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VBROADCASTSS const_3effffff<>+0(SB), Z11
-	VFMADD213PS  Z11, Z8, Z12
-	VFMADD213PS  Z11, Z6, Z10
-	VMULPS       Z8, Z7, Z11
-	VMULPS       Z6, Z9, Z13
-	VBROADCASTSS const_3f000000<>+0(SB), Z14
-	VSUBPS       Z14, Z7, Z7
-	VSUBPS       Z14, Z9, Z9
-	VADDPS       Z11, Z7, Z7
-	VADDPS       Z13, Z9, Z9
-	VMULPS       Z8, Z11, Z8
-	VMULPS       Z6, Z13, Z6
-	VFMADD231PS  Z12, Z8, Z7
-	VFMADD231PS  Z10, Z6, Z9
-	VBROADCASTSS const_7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z4, Z8
-	VANDPS       Z6, Z5, Z6
-	VBROADCASTSS const_21800000<>+0(SB), Z10
-	VCMPPS       $0x11, Z10, Z8, K3
-	VADDPS       Z7, Z7, Z7
-	VCMPPS       $0x11, Z10, Z6, K4
-	VADDPS       Z9, Z9, Z6
-	VPBLENDMD    Z4, Z7, K3, Z7
-	VPBLENDMD    Z5, Z6, K4, Z6
-	VMULPS       Z3, Z7, Z7
-	VMULPS       Z3, Z6, Z6
-	VPBLENDMD    Z4, Z7, K1, Z4
-	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      Z4, 192(AX)(SI*4)
-	VMOVUPS      Z5, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop242
-
-done241:
-	JMP done239
-
-done240:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done243
-
-loop244:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_7fffffff<>+0(SB), Z5
-	VANDPS       Z5, Z3, Z6
-	VANDPS       Z5, Z4, Z5
-	VBROADCASTSS const_80000000<>+0(SB), Z7
-	VXORPS       Z7, Z6, Z6
-	VXORPS       Z7, Z5, Z5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VMAXPS       Z6, Z7, Z6
-	VMAXPS       Z5, Z7, Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z7, Z8, Z10
-	VSUBPS       Z7, Z9, Z7
-	VFNMADD231PS Z2, Z6, Z10
-	VFNMADD231PS Z2, Z5, Z7
-	VBROADCASTSS const_baaddc95<>+0(SB), Z5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VMOVAPS      Z5, Z11
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z10, Z11
-	VFMADD213PS  Z6, Z7, Z5
-	VFMADD213PS  Z0, Z10, Z11
-	VFMADD213PS  Z0, Z7, Z5
-	VPSLLD       $0x17, Z8, Z6
-	VPSLLD       $0x17, Z9, Z7
-	VMULPS       Z6, Z11, Z6
-	VMULPS       Z7, Z5, Z5
-	VADDPS       Z0, Z6, Z7
-	VADDPS       Z0, Z5, Z8
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z9
-	VBROADCASTSS const_004afb0d<>+0(SB), Z10
-	VPADDD       Z10, Z7, Z11
-	VPADDD       Z10, Z8, Z10
-	VBROADCASTSS const_007fffff<>+0(SB), Z12
-	VANDPS       Z12, Z11, Z13
-	VANDPS       Z12, Z10, Z12
-	VPADDD       Z9, Z13, Z13
-	VPADDD       Z9, Z12, Z9
-	VPSRLD       $0x17, Z11, Z11
-	VPSRLD       $0x17, Z10, Z10
-	VBROADCASTSS const_4b000000<>+0(SB), Z12
-	VORPS        Z12, Z11, Z11
-	VORPS        Z12, Z10, Z10
-	VBROADCASTSS const_4b00007f<>+0(SB), Z12
-	VSUBPS       Z12, Z11, Z11
-	VSUBPS       Z12, Z10, Z10
-	VPSUBD       Z13, Z7, Z7
-	VPSUBD       Z9, Z8, Z8
-	VPSUBD       Z7, Z6, Z9
-	VPSUBD       Z8, Z5, Z12
-	VPSUBD       Z7, Z0, Z7
-	VPSUBD       Z8, Z0, Z8
-	VMAXPS       Z1, Z7, Z7
-	VMAXPS       Z1, Z8, Z8
-	VSUBPS       Z0, Z7, Z7
-	VSUBPS       Z0, Z8, Z8
-	VADDPS       Z7, Z9, Z7
-	VADDPS       Z8, Z12, Z8
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z9
-	VMULPS       Z9, Z11, Z12
-	VMULPS       Z9, Z10, Z9
-	VMULPS       Z7, Z7, Z13
-	VMULPS       Z8, Z8, Z14
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z15
-	VBROADCASTSS const_3e04245b<>+0(SB), Z16
-	VMOVAPS      Z15, Z17
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_be079bb1<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_be800213<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VBROADCASTSS const_befffffc<>+0(SB), Z16
-	VFMADD213PS  Z16, Z7, Z17
-	VFMADD213PS  Z16, Z8, Z15
-	VFMADD231PS  Z17, Z13, Z12
-	VFMADD231PS  Z15, Z14, Z9
-	VADDPS       Z7, Z12, Z7
-	VADDPS       Z8, Z9, Z8
-	VBROADCASTSS const_3f317200<>+0(SB), Z9
-	VFMADD231PS  Z9, Z11, Z7
-	VFMADD231PS  Z9, Z10, Z8
-	VBROADCASTSS const_80000000<>+0(SB), Z9
-	VANDPS       Z9, Z6, Z6
-	VANDPS       Z9, Z5, Z5
-	VORPS        Z6, Z7, Z6
-	VORPS        Z5, Z8, Z5
-	VMAXPS       Z3, Z1, Z3
-	VMAXPS       Z4, Z1, Z4
-	VADDPS       Z3, Z6, Z3
-	VADDPS       Z4, Z5, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop244
-
-done243:
-done239:
-	JMP done237
-
-done238:
-	MOVQ $+0, SI
-	CMPQ SI, DI
-	JGE  done245
-
-loop246:
-	VMOVUPS      192(AX)(SI*4), Z3
-	VMOVUPS      256(AX)(SI*4), Z4
-	VBROADCASTSS const_41a00000<>+0(SB), Z5
-	VMINPS       Z3, Z5, Z6
-	VMINPS       Z4, Z5, Z5
-	VBROADCASTSS const_42d41a61<>+0(SB), Z7
-	VBROADCASTSS const_c2d41a61<>+0(SB), Z8
-	VMAXPS       Z6, Z8, Z6
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z6, Z7, Z6
-	VMINPS       Z5, Z7, Z5
-	VBROADCASTSS const_4b4000fe<>+0(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z2, Z6, Z8
-	VMOVAPS      Z7, Z9
-	VFMADD231PS  Z2, Z5, Z9
-	VSUBPS       Z7, Z8, Z10
-	VSUBPS       Z7, Z9, Z7
-	VPSRLD       $0x01, Z8, Z11
-	VPSRLD       $0x01, Z9, Z12
-	VPSUBD       Z11, Z8, Z8
-	VPSUBD       Z12, Z9, Z9
-	VBROADCASTSS const_3f317200<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z13
-	VFNMADD231PS Z13, Z10, Z6
-	VFNMADD231PS Z13, Z7, Z5
-	VBROADCASTSS const_3ab511a9<>+0(SB), Z7
-	VBROADCASTSS const_3c091d36<>+0(SB), Z10
-	VMOVAPS      Z7, Z13
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3d2aac7a<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3e2aaa48<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VBROADCASTSS const_3efffffe<>+0(SB), Z10
-	VFMADD213PS  Z10, Z6, Z13
-	VFMADD213PS  Z10, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VFMADD213PS  Z0, Z6, Z13
-	VFMADD213PS  Z0, Z5, Z7
-	VPSLLD       $0x17, Z11, Z5
-	VPSLLD       $0x17, Z12, Z6
-	VMULPS       Z5, Z13, Z5
-	VMULPS       Z6, Z7, Z6
-	VPSLLD       $0x17, Z8, Z7
-	VPSLLD       $0x17, Z9, Z8
-	VMULPS       Z7, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VBROADCASTSS const_40000000<>+0(SB), Z7
-	VADDPS       Z7, Z5, Z8
-	VADDPS       Z7, Z6, Z7
-	VMULPS       Z8, Z5, Z5
-	VMULPS       Z7, Z6, Z6
-	VBROADCASTSS const_40000000<>+0(SB), Z7
-	VADDPS       Z7, Z5, Z8
-	VADDPS       Z7, Z6, Z7
-	VDIVPS       Z8, Z5, Z5
-	VDIVPS       Z7, Z6, Z6
-	VMULPS       Z3, Z5, Z3
-	VMULPS       Z4, Z6, Z4
-	VMOVUPS      Z3, 192(AX)(SI*4)
-	VMOVUPS      Z4, 256(AX)(SI*4)
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLT          loop246
-
-done245:
-done237:
-done225:
-done201:
-done200:
-	MOVQ    dstStride+160(FP), SI
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+152(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done247
-
-loop248:
-	MOVQ 128(AX), R11
-	LEAQ 192(AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop249:
-	VMOVUPS (R12), Z3
-	VMOVUPS Z3, (R13)
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    (R13)(SI*4), R13
-	LEAQ    -1(R11), R11
-	CMPQ    R11, $+0
-	JNE     loop249
-	LEAQ    16(R8), R8
-	CMPQ    R8, R10
-	JLE     loop248
-
-done247:
-	CMPQ  R8, R9
-	JGE   done250
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  128(AX), R9
-	LEAQ  192(AX)(R8*4), R10
-	LEAQ  (DI)(R8*4), DI
-
-loop251:
-	VMOVUPS   (R10), Z3
-	VMOVDQU32 Z3, K1, (DI)
-	LEAQ      (R10)(BX*4), R10
-	LEAQ      (DI)(SI*4), DI
-	LEAQ      -1(R9), R9
-	CMPQ      R9, $+0
-	JNE       loop251
-
-done250:
-done5:
-	LEAQ 64(DX), DX
-	MOVQ cols+152(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ 128(AX), DX
-	LEAQ (CX)(DX*1), CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JLT  loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func PairProductI32AVX512(dst []int32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
+// func PairProductI32AVX512(dst []int32, a []int16, starts []int, taps []int, b []int8, next []int8, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·PairProductI32AVX512(SB), $1984-301
 	NO_LOCAL_POINTERS
@@ -20877,11 +10698,11 @@ done12:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
+	LEAQ    (SI)(DI*1), CX
 	MOVQ    taps_len+80(FP), SI
 	CMPQ    SI, $+0
 	JEQ     done23
@@ -20905,12 +10726,12 @@ loop24:
 
 loop26:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z7
 	VBROADCASTSS (SI), Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z1, Z1
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
 	JLT          loop26
@@ -20939,11 +10760,11 @@ done22:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -20972,15 +10793,15 @@ loop28:
 
 loop30:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z7
 	VBROADCASTSS (DI), Z8
 	VPMADDWD     Z7, Z8, Z8
 	VPADDD       Z8, Z1, Z1
 	VBROADCASTSS (DI)(SI*2), Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z2, Z2
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop30
@@ -21010,11 +10831,11 @@ done20:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -21045,8 +10866,8 @@ loop32:
 
 loop34:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z7
 	VBROADCASTSS (DI), Z8
 	VPMADDWD     Z7, Z8, Z8
 	VPADDD       Z8, Z1, Z1
@@ -21056,7 +10877,7 @@ loop34:
 	VBROADCASTSS (DI)(SI*2), Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z3, Z3
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop34
@@ -21086,11 +10907,11 @@ done18:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -21123,8 +10944,8 @@ loop36:
 
 loop38:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z7
 	VBROADCASTSS (DI), Z8
 	VPMADDWD     Z7, Z8, Z8
 	VPADDD       Z8, Z1, Z1
@@ -21137,7 +10958,7 @@ loop38:
 	VBROADCASTSS (DI)(SI*2), Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z4, Z4
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop38
@@ -21167,11 +10988,11 @@ done16:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -21206,8 +11027,8 @@ loop40:
 
 loop42:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z7
 	VBROADCASTSS (DI), Z8
 	VPMADDWD     Z7, Z8, Z8
 	VPADDD       Z8, Z1, Z1
@@ -21223,7 +11044,7 @@ loop42:
 	VBROADCASTSS (DI)(SI*2), Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z5, Z5
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop42
@@ -21253,11 +11074,11 @@ done14:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
+	LEAQ   (SI)(DI*1), CX
 	MOVQ   starts_base+48(FP), SI
 	MOVQ   64(AX), DI
 	MOVQ   (SI)(DI*8), R8
@@ -21294,8 +11115,8 @@ loop44:
 
 loop46:
 	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
+	LEAQ         4(BX), BX
+	VPMOVSXBW    (CX), Z7
 	VBROADCASTSS (DI), Z8
 	VPMADDWD     Z7, Z8, Z8
 	VPADDD       Z8, Z1, Z1
@@ -21314,7 +11135,7 @@ loop46:
 	VBROADCASTSS (DI)(SI*2), Z8
 	VPMADDWD     Z7, Z8, Z7
 	VPADDD       Z7, Z6, Z6
-	LEAQ         64(CX), CX
+	LEAQ         32(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop46
@@ -21420,12 +11241,12 @@ done48:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done59
@@ -21449,15 +11270,15 @@ loop60:
 
 loop62:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z13
+	VPMOVSXBW    (SI)(CX*1), Z14
 	VBROADCASTSS (DI), Z15
 	VPMADDWD     Z13, Z15, Z13
 	VPADDD       Z13, Z1, Z1
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z2, Z2
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop62
@@ -21486,12 +11307,12 @@ done58:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -21520,9 +11341,9 @@ loop64:
 
 loop66:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z13
+	VPMOVSXBW    (SI)(CX*1), Z14
 	VBROADCASTSS (R8), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
@@ -21533,7 +11354,7 @@ loop66:
 	VPADDD       Z13, Z3, Z3
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z4, Z4
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop66
@@ -21563,12 +11384,12 @@ done56:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -21599,9 +11420,9 @@ loop68:
 
 loop70:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z13
+	VPMOVSXBW    (SI)(CX*1), Z14
 	VBROADCASTSS (R8), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
@@ -21617,7 +11438,7 @@ loop70:
 	VPADDD       Z13, Z5, Z5
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z6, Z6
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop70
@@ -21647,12 +11468,12 @@ done54:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -21685,9 +11506,9 @@ loop72:
 
 loop74:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z13
+	VPMOVSXBW    (SI)(CX*1), Z14
 	VBROADCASTSS (R8), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
@@ -21708,7 +11529,7 @@ loop74:
 	VPADDD       Z13, Z7, Z7
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z8, Z8
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop74
@@ -21738,12 +11559,12 @@ done52:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -21778,9 +11599,9 @@ loop76:
 
 loop78:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z13
+	VPMOVSXBW    (SI)(CX*1), Z14
 	VBROADCASTSS (R8), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
@@ -21806,7 +11627,7 @@ loop78:
 	VPADDD       Z13, Z9, Z9
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z10, Z10
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop78
@@ -21836,12 +11657,12 @@ done50:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -21878,9 +11699,9 @@ loop80:
 
 loop82:
 	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
+	LEAQ         8(BX), BX
+	VPMOVSXBW    (SI), Z13
+	VPMOVSXBW    (SI)(CX*1), Z14
 	VBROADCASTSS (R8), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
@@ -21911,7 +11732,7 @@ loop82:
 	VPADDD       Z13, Z11, Z11
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z12, Z12
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop82
@@ -22039,12 +11860,12 @@ done84:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	MOVQ    taps_len+80(FP), DI
 	CMPQ    DI, $+0
 	JEQ     done95
@@ -22068,10 +11889,10 @@ loop96:
 
 loop98:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z19
+	VPMOVSXBW    (SI)(CX*1), Z20
+	VPMOVSXBW    (SI)(CX*2), Z21
 	VBROADCASTSS (DI), Z22
 	VPMADDWD     Z19, Z22, Z19
 	VPADDD       Z19, Z1, Z1
@@ -22079,7 +11900,7 @@ loop98:
 	VPADDD       Z19, Z2, Z2
 	VPMADDWD     Z21, Z22, Z19
 	VPADDD       Z19, Z3, Z3
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
 	JLT          loop98
@@ -22108,12 +11929,12 @@ done94:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -22142,10 +11963,10 @@ loop100:
 
 loop102:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z19
+	VPMOVSXBW    (SI)(CX*1), Z20
+	VPMOVSXBW    (SI)(CX*2), Z21
 	VBROADCASTSS (R8), Z22
 	VPMADDWD     Z19, Z22, Z23
 	VPADDD       Z23, Z1, Z1
@@ -22160,7 +11981,7 @@ loop102:
 	VPADDD       Z19, Z5, Z5
 	VPMADDWD     Z21, Z22, Z19
 	VPADDD       Z19, Z6, Z6
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop102
@@ -22190,12 +12011,12 @@ done92:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -22226,10 +12047,10 @@ loop104:
 
 loop106:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z19
+	VPMOVSXBW    (SI)(CX*1), Z20
+	VPMOVSXBW    (SI)(CX*2), Z21
 	VBROADCASTSS (R8), Z22
 	VPMADDWD     Z19, Z22, Z23
 	VPADDD       Z23, Z1, Z1
@@ -22251,7 +12072,7 @@ loop106:
 	VPADDD       Z19, Z8, Z8
 	VPMADDWD     Z21, Z22, Z19
 	VPADDD       Z19, Z9, Z9
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop106
@@ -22281,12 +12102,12 @@ done90:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -22319,10 +12140,10 @@ loop108:
 
 loop110:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z19
+	VPMOVSXBW    (SI)(CX*1), Z20
+	VPMOVSXBW    (SI)(CX*2), Z21
 	VBROADCASTSS (R8), Z22
 	VPMADDWD     Z19, Z22, Z23
 	VPADDD       Z23, Z1, Z1
@@ -22351,7 +12172,7 @@ loop110:
 	VPADDD       Z19, Z11, Z11
 	VPMADDWD     Z21, Z22, Z19
 	VPADDD       Z19, Z12, Z12
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop110
@@ -22381,12 +12202,12 @@ done88:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -22421,10 +12242,10 @@ loop112:
 
 loop114:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z19
+	VPMOVSXBW    (SI)(CX*1), Z20
+	VPMOVSXBW    (SI)(CX*2), Z21
 	VBROADCASTSS (R8), Z22
 	VPMADDWD     Z19, Z22, Z23
 	VPADDD       Z23, Z1, Z1
@@ -22460,7 +12281,7 @@ loop114:
 	VPADDD       Z19, Z14, Z14
 	VPMADDWD     Z21, Z22, Z19
 	VPADDD       Z19, Z15, Z15
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop114
@@ -22490,12 +12311,12 @@ done86:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	MOVQ   starts_base+48(FP), DI
 	MOVQ   64(AX), R8
 	MOVQ   (DI)(R8*8), R9
@@ -22532,10 +12353,10 @@ loop116:
 
 loop118:
 	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
+	LEAQ         12(BX), BX
+	VPMOVSXBW    (SI), Z19
+	VPMOVSXBW    (SI)(CX*1), Z20
+	VPMOVSXBW    (SI)(CX*2), Z21
 	VBROADCASTSS (R8), Z22
 	VPMADDWD     Z19, Z22, Z23
 	VPADDD       Z23, Z1, Z1
@@ -22578,7 +12399,7 @@ loop118:
 	VPADDD       Z19, Z17, Z17
 	VPMADDWD     Z21, Z22, Z19
 	VPADDD       Z19, Z18, Z18
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop118
@@ -22725,12 +12546,12 @@ done120:
 	IMULQ   CX, DI
 	LEAQ    (BX)(DI*1), BX
 	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
+	LEAQ    (SI)(BX*1), BX
 	MOVQ    b_base+96(FP), SI
 	MOVQ    DX, DI
 	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
+	LEAQ    (SI)(DI*1), SI
+	SHLQ    $0x04, CX
 	IMUL3Q  $+3, CX, DI
 	MOVQ    taps_len+80(FP), R8
 	CMPQ    R8, $+0
@@ -22755,11 +12576,11 @@ loop132:
 
 loop134:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z25
+	VPMOVSXBW    (SI)(CX*1), Z26
+	VPMOVSXBW    (SI)(CX*2), Z27
+	VPMOVSXBW    (SI)(DI*1), Z28
 	VBROADCASTSS (R8), Z29
 	VPMADDWD     Z25, Z29, Z25
 	VPADDD       Z25, Z1, Z1
@@ -22769,7 +12590,7 @@ loop134:
 	VPADDD       Z25, Z3, Z3
 	VPMADDWD     Z28, Z29, Z25
 	VPADDD       Z25, Z4, Z4
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R8), R8
 	CMPQ         R8, R9
 	JLT          loop134
@@ -22798,12 +12619,12 @@ done130:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -22833,11 +12654,11 @@ loop136:
 
 loop138:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z25
+	VPMOVSXBW    (SI)(CX*1), Z26
+	VPMOVSXBW    (SI)(CX*2), Z27
+	VPMOVSXBW    (SI)(DI*1), Z28
 	VBROADCASTSS (R9), Z29
 	VPMADDWD     Z25, Z29, Z30
 	VPADDD       Z30, Z1, Z1
@@ -22856,7 +12677,7 @@ loop138:
 	VPADDD       Z25, Z7, Z7
 	VPMADDWD     Z28, Z29, Z25
 	VPADDD       Z25, Z8, Z8
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop138
@@ -22886,12 +12707,12 @@ done128:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -22923,11 +12744,11 @@ loop140:
 
 loop142:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z25
+	VPMOVSXBW    (SI)(CX*1), Z26
+	VPMOVSXBW    (SI)(CX*2), Z27
+	VPMOVSXBW    (SI)(DI*1), Z28
 	VBROADCASTSS (R9), Z29
 	VPMADDWD     Z25, Z29, Z30
 	VPADDD       Z30, Z1, Z1
@@ -22955,7 +12776,7 @@ loop142:
 	VPADDD       Z25, Z11, Z11
 	VPMADDWD     Z28, Z29, Z25
 	VPADDD       Z25, Z12, Z12
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop142
@@ -22985,12 +12806,12 @@ done126:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -23024,11 +12845,11 @@ loop144:
 
 loop146:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z25
+	VPMOVSXBW    (SI)(CX*1), Z26
+	VPMOVSXBW    (SI)(CX*2), Z27
+	VPMOVSXBW    (SI)(DI*1), Z28
 	VBROADCASTSS (R9), Z29
 	VPMADDWD     Z25, Z29, Z30
 	VPADDD       Z30, Z1, Z1
@@ -23065,7 +12886,7 @@ loop146:
 	VPADDD       Z25, Z15, Z15
 	VPMADDWD     Z28, Z29, Z25
 	VPADDD       Z25, Z16, Z16
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop146
@@ -23095,12 +12916,12 @@ done124:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -23136,11 +12957,11 @@ loop148:
 
 loop150:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z25
+	VPMOVSXBW    (SI)(CX*1), Z26
+	VPMOVSXBW    (SI)(CX*2), Z27
+	VPMOVSXBW    (SI)(DI*1), Z28
 	VBROADCASTSS (R9), Z29
 	VPMADDWD     Z25, Z29, Z30
 	VPADDD       Z30, Z1, Z1
@@ -23186,7 +13007,7 @@ loop150:
 	VPADDD       Z25, Z19, Z19
 	VPMADDWD     Z28, Z29, Z25
 	VPADDD       Z25, Z20, Z20
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop150
@@ -23216,12 +13037,12 @@ done122:
 	IMULQ  CX, DI
 	LEAQ   (BX)(DI*1), BX
 	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
+	LEAQ   (SI)(BX*1), BX
 	MOVQ   b_base+96(FP), SI
 	MOVQ   DX, DI
 	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
+	LEAQ   (SI)(DI*1), SI
+	SHLQ   $0x04, CX
 	IMUL3Q $+3, CX, DI
 	MOVQ   starts_base+48(FP), R8
 	MOVQ   64(AX), R9
@@ -23259,11 +13080,11 @@ loop152:
 
 loop154:
 	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
+	LEAQ         16(BX), BX
+	VPMOVSXBW    (SI), Z25
+	VPMOVSXBW    (SI)(CX*1), Z26
+	VPMOVSXBW    (SI)(CX*2), Z27
+	VPMOVSXBW    (SI)(DI*1), Z28
 	VBROADCASTSS (R9), Z29
 	VPMADDWD     Z25, Z29, Z30
 	VPADDD       Z30, Z1, Z1
@@ -23318,2488 +13139,7 @@ loop154:
 	VPADDD       Z25, Z23, Z23
 	VPMADDWD     Z28, Z29, Z25
 	VPADDD       Z25, Z24, Z24
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop154
-
-done153:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop152
-
-done151:
-done121:
-	MOVQ      64(AX), CX
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	MOVQ      $+64, SI
-	CMPQ      BX, $+64
-	CMOVQLT   BX, SI
-	LEAQ      -48(SI), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, BX
-	KMOVQ     BX, K1
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z1, (SI)
-	VMOVUPS   Z2, 64(SI)
-	VMOVUPS   Z3, 128(SI)
-	VMOVDQU32 Z4, K1, 192(SI)
-	CMPQ      R9, $+1
-	JEQ       done155
-	VMOVUPS   Z5, (SI)(BX*1)
-	VMOVUPS   Z6, 64(SI)(BX*1)
-	VMOVUPS   Z7, 128(SI)(BX*1)
-	VMOVDQU32 Z8, K1, 192(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done155
-	VMOVUPS   Z9, (SI)(BX*2)
-	VMOVUPS   Z10, 64(SI)(BX*2)
-	VMOVUPS   Z11, 128(SI)(BX*2)
-	VMOVDQU32 Z12, K1, 192(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done155
-	VMOVUPS   Z13, (SI)(DI*1)
-	VMOVUPS   Z14, 64(SI)(DI*1)
-	VMOVUPS   Z15, 128(SI)(DI*1)
-	VMOVDQU32 Z16, K1, 192(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done155
-	VMOVUPS   Z17, (SI)(BX*4)
-	VMOVUPS   Z18, 64(SI)(BX*4)
-	VMOVUPS   Z19, 128(SI)(BX*4)
-	VMOVDQU32 Z20, K1, 192(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done155
-	VMOVUPS   Z21, (SI)(R8*1)
-	VMOVUPS   Z22, 64(SI)(R8*1)
-	VMOVUPS   Z23, 128(SI)(R8*1)
-	VMOVDQU32 Z24, K1, 192(SI)(R8*1)
-
-done155:
-	JMP done5
-	VMOVUPS Z1, 192(AX)
-	VMOVUPS Z2, 256(AX)
-	VMOVUPS Z3, 320(AX)
-	VMOVUPS Z4, 384(AX)
-	VMOVUPS Z5, 448(AX)
-	VMOVUPS Z6, 512(AX)
-	VMOVUPS Z7, 576(AX)
-	VMOVUPS Z8, 640(AX)
-	VMOVUPS Z9, 704(AX)
-	VMOVUPS Z10, 768(AX)
-	VMOVUPS Z11, 832(AX)
-	VMOVUPS Z12, 896(AX)
-	VMOVUPS Z13, 960(AX)
-	VMOVUPS Z14, 1024(AX)
-	VMOVUPS Z15, 1088(AX)
-	VMOVUPS Z16, 1152(AX)
-	VMOVUPS Z17, 1216(AX)
-	VMOVUPS Z18, 1280(AX)
-	VMOVUPS Z19, 1344(AX)
-	VMOVUPS Z20, 1408(AX)
-	VMOVUPS Z21, 1472(AX)
-	VMOVUPS Z22, 1536(AX)
-	VMOVUPS Z23, 1600(AX)
-	VMOVUPS Z24, 1664(AX)
-
-done6:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	MOVQ    $+64, SI
-	CMPQ    BX, $+64
-	CMOVQLT BX, SI
-	LEAQ    15(SI), BX
-	ANDQ    $-16, BX
-	MOVQ    dstStride+160(FP), SI
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    CX, R8
-	IMULQ   SI, R8
-	LEAQ    (R8)(DX*1), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+152(FP), R8
-	SUBQ    DX, R8
-	MOVQ    $+64, R9
-	CMPQ    R8, $+64
-	CMOVQLT R8, R9
-	MOVQ    $+0, R8
-	LEAQ    -16(R9), R10
-	CMPQ    R8, R10
-	JGT     done156
-
-loop157:
-	MOVQ 128(AX), R11
-	LEAQ 192(AX)(R8*4), R12
-	LEAQ (DI)(R8*4), R13
-
-loop158:
-	VMOVUPS (R12), Z1
-	VMOVUPS Z1, (R13)
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    (R13)(SI*4), R13
-	LEAQ    -1(R11), R11
-	CMPQ    R11, $+0
-	JNE     loop158
-	LEAQ    16(R8), R8
-	CMPQ    R8, R10
-	JLE     loop157
-
-done156:
-	CMPQ  R8, R9
-	JGE   done159
-	SUBQ  R8, R9
-	MOVQ  $-1, R10
-	BZHIQ R9, R10, R9
-	KMOVQ R9, K1
-	MOVQ  128(AX), R9
-	LEAQ  192(AX)(R8*4), R10
-	LEAQ  (DI)(R8*4), DI
-
-loop160:
-	VMOVUPS   (R10), Z1
-	VMOVDQU32 Z1, K1, (DI)
-	LEAQ      (R10)(BX*4), R10
-	LEAQ      (DI)(SI*4), DI
-	LEAQ      -1(R9), R9
-	CMPQ      R9, $+0
-	JNE       loop160
-
-done159:
-done5:
-	LEAQ 64(DX), DX
-	MOVQ cols+152(FP), BX
-	CMPQ DX, BX
-	JLT  loop4
-
-done3:
-	MOVQ 128(AX), DX
-	LEAQ (CX)(DX*1), CX
-	MOVQ starts_len+56(FP), DX
-	CMPQ CX, DX
-	JLT  loop2
-
-done1:
-	VZEROUPPER
-	RET
-
-// func PairProductI32AVX512VNNI(dst []int32, a []int16, starts []int, taps []int, b []int16, next []int16, run int, cols int, dstStride int, offsets []int32, scales []float32, bias []float32, residual []float32, residualStride int, activation int, p float32, q float32, gain float32, lo float32, hi float32, least uint8)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, BMI2, CMOV, MMX+
-TEXT ·PairProductI32AVX512VNNI(SB), $1984-301
-	NO_LOCAL_POINTERS
-	LEAQ   63(SP), AX
-	ANDQ   $-64, AX
-	MOVQ   $+0, CX
-	MOVQ   starts_len+56(FP), DX
-	CMPQ   CX, DX
-	JGE    done1
-	VXORPS X0, X0, X0
-
-loop2:
-	MOVQ    starts_len+56(FP), DX
-	SUBQ    CX, DX
-	LEAQ    1(DX), BX
-	SHRQ    $0x01, BX
-	MOVQ    $+6, SI
-	CMPQ    BX, $+6
-	CMOVQLT BX, SI
-	CMPQ    DX, $+6
-	CMOVQLE DX, SI
-	MOVQ    SI, 128(AX)
-	MOVQ    $+0, DX
-	MOVQ    cols+152(FP), BX
-	CMPQ    DX, BX
-	JGE     done3
-
-loop4:
-	MOVQ    cols+152(FP), BX
-	SUBQ    DX, BX
-	CMPQ    BX, $+48
-	JGT     done7
-	CMPQ    BX, $+32
-	JGT     done9
-	CMPQ    BX, $+16
-	JGT     done11
-	VMOVAPS Z0, Z1
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done12
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z1, Z1
-
-done12:
-	VMOVAPS Z1, Z2
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z1, Z6
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done14
-	CMPQ    CX, $+4
-	JGT     done16
-	CMPQ    CX, $+3
-	JGT     done18
-	CMPQ    CX, $+2
-	JGT     done20
-	CMPQ    CX, $+1
-	JGT     done22
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), CX
-	MOVQ    taps_len+80(FP), SI
-	CMPQ    SI, $+0
-	JEQ     done23
-	MOVQ    $+0, SI
-
-loop24:
-	LEAQ 1(SI), DI
-	MOVQ DI, (AX)
-	MOVQ taps_base+72(FP), DI
-	MOVQ (DI)(SI*8), SI
-	MOVQ starts_base+48(FP), DI
-	MOVQ 64(AX), R8
-	MOVQ (DI)(R8*8), DI
-	LEAQ (DI)(SI*1), SI
-	MOVQ a_base+24(FP), DI
-	LEAQ (DI)(SI*2), SI
-	MOVQ run+144(FP), DI
-	LEAQ (SI)(DI*2), DI
-	CMPQ SI, DI
-	JGE  done25
-
-loop26:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (SI), Z8
-	VPDPWSSD     Z7, Z8, Z1
-	LEAQ         64(CX), CX
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLT          loop26
-
-done25:
-	MOVQ (AX), SI
-	MOVQ taps_len+80(FP), DI
-	CMPQ SI, DI
-	JLT  loop24
-
-done23:
-	JMP done21
-
-done22:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), SI
-	SUBQ   R8, SI
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done27
-	MOVQ   $+0, DI
-
-loop28:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done29
-
-loop30:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPDPWSSD     Z7, Z8, Z1
-	VBROADCASTSS (DI)(SI*2), Z8
-	VPDPWSSD     Z7, Z8, Z2
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop30
-
-done29:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop28
-
-done27:
-done21:
-	JMP done19
-
-done20:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done31
-	MOVQ   $+0, DI
-
-loop32:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R10
-	MOVQ (R8)(R10*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done33
-
-loop34:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPDPWSSD     Z7, Z8, Z1
-	VBROADCASTSS (DI)(R9*2), Z8
-	VPDPWSSD     Z7, Z8, Z2
-	VBROADCASTSS (DI)(SI*2), Z8
-	VPDPWSSD     Z7, Z8, Z3
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop34
-
-done33:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop32
-
-done31:
-done19:
-	JMP done17
-
-done18:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done35
-	MOVQ   $+0, DI
-
-loop36:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R11
-	MOVQ (R8)(R11*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done37
-
-loop38:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPDPWSSD     Z7, Z8, Z1
-	VBROADCASTSS (DI)(R9*2), Z8
-	VPDPWSSD     Z7, Z8, Z2
-	VBROADCASTSS (DI)(R10*2), Z8
-	VPDPWSSD     Z7, Z8, Z3
-	VBROADCASTSS (DI)(SI*2), Z8
-	VPDPWSSD     Z7, Z8, Z4
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop38
-
-done37:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop36
-
-done35:
-done17:
-	JMP done15
-
-done16:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done39
-	MOVQ   $+0, DI
-
-loop40:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R12
-	MOVQ (R8)(R12*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done41
-
-loop42:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPDPWSSD     Z7, Z8, Z1
-	VBROADCASTSS (DI)(R9*2), Z8
-	VPDPWSSD     Z7, Z8, Z2
-	VBROADCASTSS (DI)(R10*2), Z8
-	VPDPWSSD     Z7, Z8, Z3
-	VBROADCASTSS (DI)(R11*2), Z8
-	VPDPWSSD     Z7, Z8, Z4
-	VBROADCASTSS (DI)(SI*2), Z8
-	VPDPWSSD     Z7, Z8, Z5
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop42
-
-done41:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop40
-
-done39:
-done15:
-	JMP done13
-
-done14:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), CX
-	MOVQ   starts_base+48(FP), SI
-	MOVQ   64(AX), DI
-	MOVQ   (SI)(DI*8), R8
-	MOVQ   8(SI)(DI*8), R9
-	MOVQ   16(SI)(DI*8), R10
-	MOVQ   24(SI)(DI*8), R11
-	MOVQ   32(SI)(DI*8), R12
-	MOVQ   40(SI)(DI*8), SI
-	SUBQ   R8, SI
-	SUBQ   R8, R12
-	SUBQ   R8, R11
-	SUBQ   R8, R10
-	SUBQ   R8, R9
-	MOVQ   taps_len+80(FP), DI
-	CMPQ   DI, $+0
-	JEQ    done43
-	MOVQ   $+0, DI
-
-loop44:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R13
-	MOVQ (R8)(R13*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done45
-
-loop46:
-	PREFETCHT0   (BX)
-	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Z7
-	VBROADCASTSS (DI), Z8
-	VPDPWSSD     Z7, Z8, Z1
-	VBROADCASTSS (DI)(R9*2), Z8
-	VPDPWSSD     Z7, Z8, Z2
-	VBROADCASTSS (DI)(R10*2), Z8
-	VPDPWSSD     Z7, Z8, Z3
-	VBROADCASTSS (DI)(R11*2), Z8
-	VPDPWSSD     Z7, Z8, Z4
-	VBROADCASTSS (DI)(R12*2), Z8
-	VPDPWSSD     Z7, Z8, Z5
-	VBROADCASTSS (DI)(SI*2), Z8
-	VPDPWSSD     Z7, Z8, Z6
-	LEAQ         64(CX), CX
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop46
-
-done45:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop44
-
-done43:
-done13:
-	MOVQ      64(AX), CX
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	MOVQ      $+64, SI
-	CMPQ      BX, $+64
-	CMOVQLT   BX, SI
-	MOVQ      $-1, BX
-	BZHIQ     SI, BX, BX
-	KMOVQ     BX, K1
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVDQU32 Z1, K1, (SI)
-	CMPQ      R9, $+1
-	JEQ       done47
-	VMOVDQU32 Z2, K1, (SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done47
-	VMOVDQU32 Z3, K1, (SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done47
-	VMOVDQU32 Z4, K1, (SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done47
-	VMOVDQU32 Z5, K1, (SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done47
-	VMOVDQU32 Z6, K1, (SI)(R8*1)
-
-done47:
-	JMP done5
-	VMOVUPS Z1, 192(AX)
-	VMOVUPS Z2, 256(AX)
-	VMOVUPS Z3, 320(AX)
-	VMOVUPS Z4, 384(AX)
-	VMOVUPS Z5, 448(AX)
-	VMOVUPS Z6, 512(AX)
-	JMP     done10
-
-done11:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done48
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z1, Z1
-	VPADDD  64(BX)(DX*4), Z2, Z2
-
-done48:
-	VMOVAPS Z1, Z3
-	VMOVAPS Z2, Z4
-	VMOVAPS Z1, Z5
-	VMOVAPS Z2, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z2, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z2, Z10
-	VMOVAPS Z1, Z11
-	VMOVAPS Z2, Z12
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done50
-	CMPQ    CX, $+4
-	JGT     done52
-	CMPQ    CX, $+3
-	JGT     done54
-	CMPQ    CX, $+2
-	JGT     done56
-	CMPQ    CX, $+1
-	JGT     done58
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	MOVQ    taps_len+80(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done59
-	MOVQ    $+0, DI
-
-loop60:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done61
-
-loop62:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (DI), Z15
-	VPDPWSSD     Z13, Z15, Z1
-	VPDPWSSD     Z14, Z15, Z2
-	LEAQ         64(SI), SI
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop62
-
-done61:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop60
-
-done59:
-	JMP done57
-
-done58:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done63
-	MOVQ   $+0, R8
-
-loop64:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done65
-
-loop66:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPDPWSSD     Z13, Z15, Z1
-	VPDPWSSD     Z14, Z15, Z2
-	VBROADCASTSS (R8)(DI*2), Z15
-	VPDPWSSD     Z13, Z15, Z3
-	VPDPWSSD     Z14, Z15, Z4
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop66
-
-done65:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop64
-
-done63:
-done57:
-	JMP done55
-
-done56:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done67
-	MOVQ   $+0, R8
-
-loop68:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R11
-	MOVQ (R9)(R11*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done69
-
-loop70:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPDPWSSD     Z13, Z15, Z1
-	VPDPWSSD     Z14, Z15, Z2
-	VBROADCASTSS (R8)(R10*2), Z15
-	VPDPWSSD     Z13, Z15, Z3
-	VPDPWSSD     Z14, Z15, Z4
-	VBROADCASTSS (R8)(DI*2), Z15
-	VPDPWSSD     Z13, Z15, Z5
-	VPDPWSSD     Z14, Z15, Z6
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop70
-
-done69:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop68
-
-done67:
-done55:
-	JMP done53
-
-done54:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done71
-	MOVQ   $+0, R8
-
-loop72:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R12
-	MOVQ (R9)(R12*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done73
-
-loop74:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPDPWSSD     Z13, Z15, Z1
-	VPDPWSSD     Z14, Z15, Z2
-	VBROADCASTSS (R8)(R10*2), Z15
-	VPDPWSSD     Z13, Z15, Z3
-	VPDPWSSD     Z14, Z15, Z4
-	VBROADCASTSS (R8)(R11*2), Z15
-	VPDPWSSD     Z13, Z15, Z5
-	VPDPWSSD     Z14, Z15, Z6
-	VBROADCASTSS (R8)(DI*2), Z15
-	VPDPWSSD     Z13, Z15, Z7
-	VPDPWSSD     Z14, Z15, Z8
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop74
-
-done73:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop72
-
-done71:
-done53:
-	JMP done51
-
-done52:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done75
-	MOVQ   $+0, R8
-
-loop76:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done77
-
-loop78:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPDPWSSD     Z13, Z15, Z1
-	VPDPWSSD     Z14, Z15, Z2
-	VBROADCASTSS (R8)(R10*2), Z15
-	VPDPWSSD     Z13, Z15, Z3
-	VPDPWSSD     Z14, Z15, Z4
-	VBROADCASTSS (R8)(R11*2), Z15
-	VPDPWSSD     Z13, Z15, Z5
-	VPDPWSSD     Z14, Z15, Z6
-	VBROADCASTSS (R8)(R12*2), Z15
-	VPDPWSSD     Z13, Z15, Z7
-	VPDPWSSD     Z14, Z15, Z8
-	VBROADCASTSS (R8)(DI*2), Z15
-	VPDPWSSD     Z13, Z15, Z9
-	VPDPWSSD     Z14, Z15, Z10
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop78
-
-done77:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop76
-
-done75:
-done51:
-	JMP done49
-
-done50:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done79
-	MOVQ   $+0, R8
-
-loop80:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R14
-	MOVQ (R9)(R14*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done81
-
-loop82:
-	PREFETCHT0   (BX)
-	LEAQ         16(BX), BX
-	VMOVUPS      (SI), Z13
-	VMOVUPS      (SI)(CX*1), Z14
-	VBROADCASTSS (R8), Z15
-	VPDPWSSD     Z13, Z15, Z1
-	VPDPWSSD     Z14, Z15, Z2
-	VBROADCASTSS (R8)(R10*2), Z15
-	VPDPWSSD     Z13, Z15, Z3
-	VPDPWSSD     Z14, Z15, Z4
-	VBROADCASTSS (R8)(R11*2), Z15
-	VPDPWSSD     Z13, Z15, Z5
-	VPDPWSSD     Z14, Z15, Z6
-	VBROADCASTSS (R8)(R12*2), Z15
-	VPDPWSSD     Z13, Z15, Z7
-	VPDPWSSD     Z14, Z15, Z8
-	VBROADCASTSS (R8)(R13*2), Z15
-	VPDPWSSD     Z13, Z15, Z9
-	VPDPWSSD     Z14, Z15, Z10
-	VBROADCASTSS (R8)(DI*2), Z15
-	VPDPWSSD     Z13, Z15, Z11
-	VPDPWSSD     Z14, Z15, Z12
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop82
-
-done81:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop80
-
-done79:
-done49:
-	MOVQ      64(AX), CX
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	MOVQ      $+64, SI
-	CMPQ      BX, $+64
-	CMOVQLT   BX, SI
-	LEAQ      -16(SI), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, BX
-	KMOVQ     BX, K1
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z1, (SI)
-	VMOVDQU32 Z2, K1, 64(SI)
-	CMPQ      R9, $+1
-	JEQ       done83
-	VMOVUPS   Z3, (SI)(BX*1)
-	VMOVDQU32 Z4, K1, 64(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done83
-	VMOVUPS   Z5, (SI)(BX*2)
-	VMOVDQU32 Z6, K1, 64(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done83
-	VMOVUPS   Z7, (SI)(DI*1)
-	VMOVDQU32 Z8, K1, 64(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done83
-	VMOVUPS   Z9, (SI)(BX*4)
-	VMOVDQU32 Z10, K1, 64(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done83
-	VMOVUPS   Z11, (SI)(R8*1)
-	VMOVDQU32 Z12, K1, 64(SI)(R8*1)
-
-done83:
-	JMP done5
-	VMOVUPS Z1, 192(AX)
-	VMOVUPS Z2, 256(AX)
-	VMOVUPS Z3, 320(AX)
-	VMOVUPS Z4, 384(AX)
-	VMOVUPS Z5, 448(AX)
-	VMOVUPS Z6, 512(AX)
-	VMOVUPS Z7, 576(AX)
-	VMOVUPS Z8, 640(AX)
-	VMOVUPS Z9, 704(AX)
-	VMOVUPS Z10, 768(AX)
-	VMOVUPS Z11, 832(AX)
-	VMOVUPS Z12, 896(AX)
-
-done10:
-	JMP done8
-
-done9:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done84
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z1, Z1
-	VPADDD  64(BX)(DX*4), Z2, Z2
-	VPADDD  128(BX)(DX*4), Z3, Z3
-
-done84:
-	VMOVAPS Z1, Z4
-	VMOVAPS Z2, Z5
-	VMOVAPS Z3, Z6
-	VMOVAPS Z1, Z7
-	VMOVAPS Z2, Z8
-	VMOVAPS Z3, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z2, Z11
-	VMOVAPS Z3, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z2, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z1, Z16
-	VMOVAPS Z2, Z17
-	VMOVAPS Z3, Z18
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done86
-	CMPQ    CX, $+4
-	JGT     done88
-	CMPQ    CX, $+3
-	JGT     done90
-	CMPQ    CX, $+2
-	JGT     done92
-	CMPQ    CX, $+1
-	JGT     done94
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	MOVQ    taps_len+80(FP), DI
-	CMPQ    DI, $+0
-	JEQ     done95
-	MOVQ    $+0, DI
-
-loop96:
-	LEAQ 1(DI), R8
-	MOVQ R8, (AX)
-	MOVQ taps_base+72(FP), R8
-	MOVQ (R8)(DI*8), DI
-	MOVQ starts_base+48(FP), R8
-	MOVQ 64(AX), R9
-	MOVQ (R8)(R9*8), R8
-	LEAQ (R8)(DI*1), DI
-	MOVQ a_base+24(FP), R8
-	LEAQ (R8)(DI*2), DI
-	MOVQ run+144(FP), R8
-	LEAQ (DI)(R8*2), R8
-	CMPQ DI, R8
-	JGE  done97
-
-loop98:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (DI), Z22
-	VPDPWSSD     Z19, Z22, Z1
-	VPDPWSSD     Z20, Z22, Z2
-	VPDPWSSD     Z21, Z22, Z3
-	LEAQ         64(SI), SI
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLT          loop98
-
-done97:
-	MOVQ (AX), DI
-	MOVQ taps_len+80(FP), R8
-	CMPQ DI, R8
-	JLT  loop96
-
-done95:
-	JMP done93
-
-done94:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), DI
-	SUBQ   R9, DI
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done99
-	MOVQ   $+0, R8
-
-loop100:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done101
-
-loop102:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPDPWSSD     Z19, Z22, Z1
-	VPDPWSSD     Z20, Z22, Z2
-	VPDPWSSD     Z21, Z22, Z3
-	VBROADCASTSS (R8)(DI*2), Z22
-	VPDPWSSD     Z19, Z22, Z4
-	VPDPWSSD     Z20, Z22, Z5
-	VPDPWSSD     Z21, Z22, Z6
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop102
-
-done101:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop100
-
-done99:
-done93:
-	JMP done91
-
-done92:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done103
-	MOVQ   $+0, R8
-
-loop104:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R11
-	MOVQ (R9)(R11*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done105
-
-loop106:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPDPWSSD     Z19, Z22, Z1
-	VPDPWSSD     Z20, Z22, Z2
-	VPDPWSSD     Z21, Z22, Z3
-	VBROADCASTSS (R8)(R10*2), Z22
-	VPDPWSSD     Z19, Z22, Z4
-	VPDPWSSD     Z20, Z22, Z5
-	VPDPWSSD     Z21, Z22, Z6
-	VBROADCASTSS (R8)(DI*2), Z22
-	VPDPWSSD     Z19, Z22, Z7
-	VPDPWSSD     Z20, Z22, Z8
-	VPDPWSSD     Z21, Z22, Z9
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop106
-
-done105:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop104
-
-done103:
-done91:
-	JMP done89
-
-done90:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done107
-	MOVQ   $+0, R8
-
-loop108:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R12
-	MOVQ (R9)(R12*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done109
-
-loop110:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPDPWSSD     Z19, Z22, Z1
-	VPDPWSSD     Z20, Z22, Z2
-	VPDPWSSD     Z21, Z22, Z3
-	VBROADCASTSS (R8)(R10*2), Z22
-	VPDPWSSD     Z19, Z22, Z4
-	VPDPWSSD     Z20, Z22, Z5
-	VPDPWSSD     Z21, Z22, Z6
-	VBROADCASTSS (R8)(R11*2), Z22
-	VPDPWSSD     Z19, Z22, Z7
-	VPDPWSSD     Z20, Z22, Z8
-	VPDPWSSD     Z21, Z22, Z9
-	VBROADCASTSS (R8)(DI*2), Z22
-	VPDPWSSD     Z19, Z22, Z10
-	VPDPWSSD     Z20, Z22, Z11
-	VPDPWSSD     Z21, Z22, Z12
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop110
-
-done109:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop108
-
-done107:
-done89:
-	JMP done87
-
-done88:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done111
-	MOVQ   $+0, R8
-
-loop112:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R13
-	MOVQ (R9)(R13*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done113
-
-loop114:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPDPWSSD     Z19, Z22, Z1
-	VPDPWSSD     Z20, Z22, Z2
-	VPDPWSSD     Z21, Z22, Z3
-	VBROADCASTSS (R8)(R10*2), Z22
-	VPDPWSSD     Z19, Z22, Z4
-	VPDPWSSD     Z20, Z22, Z5
-	VPDPWSSD     Z21, Z22, Z6
-	VBROADCASTSS (R8)(R11*2), Z22
-	VPDPWSSD     Z19, Z22, Z7
-	VPDPWSSD     Z20, Z22, Z8
-	VPDPWSSD     Z21, Z22, Z9
-	VBROADCASTSS (R8)(R12*2), Z22
-	VPDPWSSD     Z19, Z22, Z10
-	VPDPWSSD     Z20, Z22, Z11
-	VPDPWSSD     Z21, Z22, Z12
-	VBROADCASTSS (R8)(DI*2), Z22
-	VPDPWSSD     Z19, Z22, Z13
-	VPDPWSSD     Z20, Z22, Z14
-	VPDPWSSD     Z21, Z22, Z15
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop114
-
-done113:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop112
-
-done111:
-done87:
-	JMP done85
-
-done86:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	MOVQ   starts_base+48(FP), DI
-	MOVQ   64(AX), R8
-	MOVQ   (DI)(R8*8), R9
-	MOVQ   8(DI)(R8*8), R10
-	MOVQ   16(DI)(R8*8), R11
-	MOVQ   24(DI)(R8*8), R12
-	MOVQ   32(DI)(R8*8), R13
-	MOVQ   40(DI)(R8*8), DI
-	SUBQ   R9, DI
-	SUBQ   R9, R13
-	SUBQ   R9, R12
-	SUBQ   R9, R11
-	SUBQ   R9, R10
-	MOVQ   taps_len+80(FP), R8
-	CMPQ   R8, $+0
-	JEQ    done115
-	MOVQ   $+0, R8
-
-loop116:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R14
-	MOVQ (R9)(R14*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done117
-
-loop118:
-	PREFETCHT0   (BX)
-	LEAQ         24(BX), BX
-	VMOVUPS      (SI), Z19
-	VMOVUPS      (SI)(CX*1), Z20
-	VMOVUPS      (SI)(CX*2), Z21
-	VBROADCASTSS (R8), Z22
-	VPDPWSSD     Z19, Z22, Z1
-	VPDPWSSD     Z20, Z22, Z2
-	VPDPWSSD     Z21, Z22, Z3
-	VBROADCASTSS (R8)(R10*2), Z22
-	VPDPWSSD     Z19, Z22, Z4
-	VPDPWSSD     Z20, Z22, Z5
-	VPDPWSSD     Z21, Z22, Z6
-	VBROADCASTSS (R8)(R11*2), Z22
-	VPDPWSSD     Z19, Z22, Z7
-	VPDPWSSD     Z20, Z22, Z8
-	VPDPWSSD     Z21, Z22, Z9
-	VBROADCASTSS (R8)(R12*2), Z22
-	VPDPWSSD     Z19, Z22, Z10
-	VPDPWSSD     Z20, Z22, Z11
-	VPDPWSSD     Z21, Z22, Z12
-	VBROADCASTSS (R8)(R13*2), Z22
-	VPDPWSSD     Z19, Z22, Z13
-	VPDPWSSD     Z20, Z22, Z14
-	VPDPWSSD     Z21, Z22, Z15
-	VBROADCASTSS (R8)(DI*2), Z22
-	VPDPWSSD     Z19, Z22, Z16
-	VPDPWSSD     Z20, Z22, Z17
-	VPDPWSSD     Z21, Z22, Z18
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop118
-
-done117:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop116
-
-done115:
-done85:
-	MOVQ      64(AX), CX
-	MOVQ      cols+152(FP), BX
-	SUBQ      DX, BX
-	MOVQ      $+64, SI
-	CMPQ      BX, $+64
-	CMOVQLT   BX, SI
-	LEAQ      -32(SI), BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, BX
-	KMOVQ     BX, K1
-	MOVQ      dstStride+160(FP), BX
-	MOVQ      dst_base+0(FP), SI
-	MOVQ      CX, DI
-	IMULQ     BX, DI
-	LEAQ      (DI)(DX*1), DI
-	LEAQ      (SI)(DI*4), SI
-	SHLQ      $0x02, BX
-	IMUL3Q    $+3, BX, DI
-	IMUL3Q    $+5, BX, R8
-	MOVQ      128(AX), R9
-	VMOVUPS   Z1, (SI)
-	VMOVUPS   Z2, 64(SI)
-	VMOVDQU32 Z3, K1, 128(SI)
-	CMPQ      R9, $+1
-	JEQ       done119
-	VMOVUPS   Z4, (SI)(BX*1)
-	VMOVUPS   Z5, 64(SI)(BX*1)
-	VMOVDQU32 Z6, K1, 128(SI)(BX*1)
-	CMPQ      R9, $+2
-	JEQ       done119
-	VMOVUPS   Z7, (SI)(BX*2)
-	VMOVUPS   Z8, 64(SI)(BX*2)
-	VMOVDQU32 Z9, K1, 128(SI)(BX*2)
-	CMPQ      R9, $+3
-	JEQ       done119
-	VMOVUPS   Z10, (SI)(DI*1)
-	VMOVUPS   Z11, 64(SI)(DI*1)
-	VMOVDQU32 Z12, K1, 128(SI)(DI*1)
-	CMPQ      R9, $+4
-	JEQ       done119
-	VMOVUPS   Z13, (SI)(BX*4)
-	VMOVUPS   Z14, 64(SI)(BX*4)
-	VMOVDQU32 Z15, K1, 128(SI)(BX*4)
-	CMPQ      R9, $+5
-	JEQ       done119
-	VMOVUPS   Z16, (SI)(R8*1)
-	VMOVUPS   Z17, 64(SI)(R8*1)
-	VMOVDQU32 Z18, K1, 128(SI)(R8*1)
-
-done119:
-	JMP done5
-	VMOVUPS Z1, 192(AX)
-	VMOVUPS Z2, 256(AX)
-	VMOVUPS Z3, 320(AX)
-	VMOVUPS Z4, 384(AX)
-	VMOVUPS Z5, 448(AX)
-	VMOVUPS Z6, 512(AX)
-	VMOVUPS Z7, 576(AX)
-	VMOVUPS Z8, 640(AX)
-	VMOVUPS Z9, 704(AX)
-	VMOVUPS Z10, 768(AX)
-	VMOVUPS Z11, 832(AX)
-	VMOVUPS Z12, 896(AX)
-	VMOVUPS Z13, 960(AX)
-	VMOVUPS Z14, 1024(AX)
-	VMOVUPS Z15, 1088(AX)
-	VMOVUPS Z16, 1152(AX)
-	VMOVUPS Z17, 1216(AX)
-	VMOVUPS Z18, 1280(AX)
-
-done8:
-	JMP done6
-
-done7:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    offsets_len+176(FP), BX
-	CMPQ    BX, $+0
-	JEQ     done120
-	MOVQ    offsets_base+168(FP), BX
-	VPADDD  (BX)(DX*4), Z1, Z1
-	VPADDD  64(BX)(DX*4), Z2, Z2
-	VPADDD  128(BX)(DX*4), Z3, Z3
-	VPADDD  192(BX)(DX*4), Z4, Z4
-
-done120:
-	VMOVAPS Z1, Z5
-	VMOVAPS Z2, Z6
-	VMOVAPS Z3, Z7
-	VMOVAPS Z4, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z2, Z10
-	VMOVAPS Z3, Z11
-	VMOVAPS Z4, Z12
-	VMOVAPS Z1, Z13
-	VMOVAPS Z2, Z14
-	VMOVAPS Z3, Z15
-	VMOVAPS Z4, Z16
-	VMOVAPS Z1, Z17
-	VMOVAPS Z2, Z18
-	VMOVAPS Z3, Z19
-	VMOVAPS Z4, Z20
-	VMOVAPS Z1, Z21
-	VMOVAPS Z2, Z22
-	VMOVAPS Z3, Z23
-	VMOVAPS Z4, Z24
-	MOVQ    CX, 64(AX)
-	MOVQ    128(AX), CX
-	CMPQ    CX, $+5
-	JGT     done122
-	CMPQ    CX, $+4
-	JGT     done124
-	CMPQ    CX, $+3
-	JGT     done126
-	CMPQ    CX, $+2
-	JGT     done128
-	CMPQ    CX, $+1
-	JGT     done130
-	MOVQ    taps_len+80(FP), CX
-	MOVQ    run+144(FP), BX
-	IMULQ   BX, CX
-	MOVQ    64(AX), BX
-	IMUL3Q  $+43, BX, BX
-	SHRQ    $0x08, BX
-	ANDQ    $+7, BX
-	MOVQ    next_base+120(FP), SI
-	MOVQ    next_len+128(FP), DI
-	IMULQ   DI, BX
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (BX)(DI*1), BX
-	SHRQ    $0x03, BX
-	LEAQ    (SI)(BX*2), BX
-	MOVQ    b_base+96(FP), SI
-	MOVQ    DX, DI
-	IMULQ   CX, DI
-	LEAQ    (SI)(DI*2), SI
-	SHLQ    $0x05, CX
-	IMUL3Q  $+3, CX, DI
-	MOVQ    taps_len+80(FP), R8
-	CMPQ    R8, $+0
-	JEQ     done131
-	MOVQ    $+0, R8
-
-loop132:
-	LEAQ 1(R8), R9
-	MOVQ R9, (AX)
-	MOVQ taps_base+72(FP), R9
-	MOVQ (R9)(R8*8), R8
-	MOVQ starts_base+48(FP), R9
-	MOVQ 64(AX), R10
-	MOVQ (R9)(R10*8), R9
-	LEAQ (R9)(R8*1), R8
-	MOVQ a_base+24(FP), R9
-	LEAQ (R9)(R8*2), R8
-	MOVQ run+144(FP), R9
-	LEAQ (R8)(R9*2), R9
-	CMPQ R8, R9
-	JGE  done133
-
-loop134:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R8), Z29
-	VPDPWSSD     Z25, Z29, Z1
-	VPDPWSSD     Z26, Z29, Z2
-	VPDPWSSD     Z27, Z29, Z3
-	VPDPWSSD     Z28, Z29, Z4
-	LEAQ         64(SI), SI
-	LEAQ         4(R8), R8
-	CMPQ         R8, R9
-	JLT          loop134
-
-done133:
-	MOVQ (AX), R8
-	MOVQ taps_len+80(FP), R9
-	CMPQ R8, R9
-	JLT  loop132
-
-done131:
-	JMP done129
-
-done130:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R8
-	SUBQ   R10, R8
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done135
-	MOVQ   $+0, R9
-
-loop136:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R11
-	MOVQ (R10)(R11*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done137
-
-loop138:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPDPWSSD     Z25, Z29, Z1
-	VPDPWSSD     Z26, Z29, Z2
-	VPDPWSSD     Z27, Z29, Z3
-	VPDPWSSD     Z28, Z29, Z4
-	VBROADCASTSS (R9)(R8*2), Z29
-	VPDPWSSD     Z25, Z29, Z5
-	VPDPWSSD     Z26, Z29, Z6
-	VPDPWSSD     Z27, Z29, Z7
-	VPDPWSSD     Z28, Z29, Z8
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop138
-
-done137:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop136
-
-done135:
-done129:
-	JMP done127
-
-done128:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done139
-	MOVQ   $+0, R9
-
-loop140:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R12
-	MOVQ (R10)(R12*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done141
-
-loop142:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPDPWSSD     Z25, Z29, Z1
-	VPDPWSSD     Z26, Z29, Z2
-	VPDPWSSD     Z27, Z29, Z3
-	VPDPWSSD     Z28, Z29, Z4
-	VBROADCASTSS (R9)(R11*2), Z29
-	VPDPWSSD     Z25, Z29, Z5
-	VPDPWSSD     Z26, Z29, Z6
-	VPDPWSSD     Z27, Z29, Z7
-	VPDPWSSD     Z28, Z29, Z8
-	VBROADCASTSS (R9)(R8*2), Z29
-	VPDPWSSD     Z25, Z29, Z9
-	VPDPWSSD     Z26, Z29, Z10
-	VPDPWSSD     Z27, Z29, Z11
-	VPDPWSSD     Z28, Z29, Z12
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop142
-
-done141:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop140
-
-done139:
-done127:
-	JMP done125
-
-done126:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done143
-	MOVQ   $+0, R9
-
-loop144:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R13
-	MOVQ (R10)(R13*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done145
-
-loop146:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPDPWSSD     Z25, Z29, Z1
-	VPDPWSSD     Z26, Z29, Z2
-	VPDPWSSD     Z27, Z29, Z3
-	VPDPWSSD     Z28, Z29, Z4
-	VBROADCASTSS (R9)(R11*2), Z29
-	VPDPWSSD     Z25, Z29, Z5
-	VPDPWSSD     Z26, Z29, Z6
-	VPDPWSSD     Z27, Z29, Z7
-	VPDPWSSD     Z28, Z29, Z8
-	VBROADCASTSS (R9)(R12*2), Z29
-	VPDPWSSD     Z25, Z29, Z9
-	VPDPWSSD     Z26, Z29, Z10
-	VPDPWSSD     Z27, Z29, Z11
-	VPDPWSSD     Z28, Z29, Z12
-	VBROADCASTSS (R9)(R8*2), Z29
-	VPDPWSSD     Z25, Z29, Z13
-	VPDPWSSD     Z26, Z29, Z14
-	VPDPWSSD     Z27, Z29, Z15
-	VPDPWSSD     Z28, Z29, Z16
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop146
-
-done145:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop144
-
-done143:
-done125:
-	JMP done123
-
-done124:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R13
-	MOVQ   32(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R13
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done147
-	MOVQ   $+0, R9
-
-loop148:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R14
-	MOVQ (R10)(R14*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done149
-
-loop150:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPDPWSSD     Z25, Z29, Z1
-	VPDPWSSD     Z26, Z29, Z2
-	VPDPWSSD     Z27, Z29, Z3
-	VPDPWSSD     Z28, Z29, Z4
-	VBROADCASTSS (R9)(R11*2), Z29
-	VPDPWSSD     Z25, Z29, Z5
-	VPDPWSSD     Z26, Z29, Z6
-	VPDPWSSD     Z27, Z29, Z7
-	VPDPWSSD     Z28, Z29, Z8
-	VBROADCASTSS (R9)(R12*2), Z29
-	VPDPWSSD     Z25, Z29, Z9
-	VPDPWSSD     Z26, Z29, Z10
-	VPDPWSSD     Z27, Z29, Z11
-	VPDPWSSD     Z28, Z29, Z12
-	VBROADCASTSS (R9)(R13*2), Z29
-	VPDPWSSD     Z25, Z29, Z13
-	VPDPWSSD     Z26, Z29, Z14
-	VPDPWSSD     Z27, Z29, Z15
-	VPDPWSSD     Z28, Z29, Z16
-	VBROADCASTSS (R9)(R8*2), Z29
-	VPDPWSSD     Z25, Z29, Z17
-	VPDPWSSD     Z26, Z29, Z18
-	VPDPWSSD     Z27, Z29, Z19
-	VPDPWSSD     Z28, Z29, Z20
-	LEAQ         64(SI), SI
-	LEAQ         4(R9), R9
-	CMPQ         R9, R10
-	JLT          loop150
-
-done149:
-	MOVQ (AX), R9
-	MOVQ taps_len+80(FP), R10
-	CMPQ R9, R10
-	JLT  loop148
-
-done147:
-done123:
-	JMP done121
-
-done122:
-	MOVQ   taps_len+80(FP), CX
-	MOVQ   run+144(FP), BX
-	IMULQ  BX, CX
-	MOVQ   64(AX), BX
-	IMUL3Q $+43, BX, BX
-	SHRQ   $0x08, BX
-	ANDQ   $+7, BX
-	MOVQ   next_base+120(FP), SI
-	MOVQ   next_len+128(FP), DI
-	IMULQ  DI, BX
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (BX)(DI*1), BX
-	SHRQ   $0x03, BX
-	LEAQ   (SI)(BX*2), BX
-	MOVQ   b_base+96(FP), SI
-	MOVQ   DX, DI
-	IMULQ  CX, DI
-	LEAQ   (SI)(DI*2), SI
-	SHLQ   $0x05, CX
-	IMUL3Q $+3, CX, DI
-	MOVQ   starts_base+48(FP), R8
-	MOVQ   64(AX), R9
-	MOVQ   (R8)(R9*8), R10
-	MOVQ   8(R8)(R9*8), R11
-	MOVQ   16(R8)(R9*8), R12
-	MOVQ   24(R8)(R9*8), R13
-	MOVQ   32(R8)(R9*8), R14
-	MOVQ   40(R8)(R9*8), R8
-	SUBQ   R10, R8
-	SUBQ   R10, R14
-	SUBQ   R10, R13
-	SUBQ   R10, R12
-	SUBQ   R10, R11
-	MOVQ   taps_len+80(FP), R9
-	CMPQ   R9, $+0
-	JEQ    done151
-	MOVQ   $+0, R9
-
-loop152:
-	LEAQ 1(R9), R10
-	MOVQ R10, (AX)
-	MOVQ taps_base+72(FP), R10
-	MOVQ (R10)(R9*8), R9
-	MOVQ starts_base+48(FP), R10
-	MOVQ 64(AX), R15
-	MOVQ (R10)(R15*8), R10
-	LEAQ (R10)(R9*1), R9
-	MOVQ a_base+24(FP), R10
-	LEAQ (R10)(R9*2), R9
-	MOVQ run+144(FP), R10
-	LEAQ (R9)(R10*2), R10
-	CMPQ R9, R10
-	JGE  done153
-
-loop154:
-	PREFETCHT0   (BX)
-	LEAQ         32(BX), BX
-	VMOVUPS      (SI), Z25
-	VMOVUPS      (SI)(CX*1), Z26
-	VMOVUPS      (SI)(CX*2), Z27
-	VMOVUPS      (SI)(DI*1), Z28
-	VBROADCASTSS (R9), Z29
-	VPDPWSSD     Z25, Z29, Z1
-	VPDPWSSD     Z26, Z29, Z2
-	VPDPWSSD     Z27, Z29, Z3
-	VPDPWSSD     Z28, Z29, Z4
-	VBROADCASTSS (R9)(R11*2), Z29
-	VPDPWSSD     Z25, Z29, Z5
-	VPDPWSSD     Z26, Z29, Z6
-	VPDPWSSD     Z27, Z29, Z7
-	VPDPWSSD     Z28, Z29, Z8
-	VBROADCASTSS (R9)(R12*2), Z29
-	VPDPWSSD     Z25, Z29, Z9
-	VPDPWSSD     Z26, Z29, Z10
-	VPDPWSSD     Z27, Z29, Z11
-	VPDPWSSD     Z28, Z29, Z12
-	VBROADCASTSS (R9)(R13*2), Z29
-	VPDPWSSD     Z25, Z29, Z13
-	VPDPWSSD     Z26, Z29, Z14
-	VPDPWSSD     Z27, Z29, Z15
-	VPDPWSSD     Z28, Z29, Z16
-	VBROADCASTSS (R9)(R14*2), Z29
-	VPDPWSSD     Z25, Z29, Z17
-	VPDPWSSD     Z26, Z29, Z18
-	VPDPWSSD     Z27, Z29, Z19
-	VPDPWSSD     Z28, Z29, Z20
-	VBROADCASTSS (R9)(R8*2), Z29
-	VPDPWSSD     Z25, Z29, Z21
-	VPDPWSSD     Z26, Z29, Z22
-	VPDPWSSD     Z27, Z29, Z23
-	VPDPWSSD     Z28, Z29, Z24
-	LEAQ         64(SI), SI
+	LEAQ         32(SI), SI
 	LEAQ         4(R9), R9
 	CMPQ         R9, R10
 	JLT          loop154

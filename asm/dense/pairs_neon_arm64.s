@@ -5,7 +5,7 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func PairProductU8NEON(dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+// func PairProductU8NEON(dst []uint8, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 TEXT ·PairProductU8NEON(SB), $496-301
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
@@ -83,10 +83,10 @@ done12:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done23
@@ -112,14 +112,15 @@ loop24:
 
 loop26:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R4), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78421 // add v1.4s, v1.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop26
@@ -148,10 +149,10 @@ done22:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -183,8 +184,9 @@ loop28:
 
 loop30:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R5), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -196,7 +198,7 @@ loop30:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78442 // add v2.4s, v2.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop30
@@ -227,10 +229,10 @@ done20:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -264,8 +266,9 @@ loop32:
 
 loop34:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -283,7 +286,7 @@ loop34:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop34
@@ -314,10 +317,10 @@ done18:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -353,8 +356,9 @@ loop36:
 
 loop38:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -378,7 +382,7 @@ loop38:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop38
@@ -409,10 +413,10 @@ done16:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -450,8 +454,9 @@ loop40:
 
 loop42:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -481,7 +486,7 @@ loop42:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop42
@@ -512,10 +517,10 @@ done14:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -555,8 +560,9 @@ loop44:
 
 loop46:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -592,7 +598,7 @@ loop46:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop46
@@ -1014,10 +1020,10 @@ done61:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done72
@@ -1043,9 +1049,11 @@ loop73:
 
 loop75:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R4), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
@@ -1055,7 +1063,7 @@ loop75:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8442 // add v2.4s, v2.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop75
@@ -1084,10 +1092,10 @@ done71:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -1119,9 +1127,11 @@ loop77:
 
 loop79:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R5), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -1141,7 +1151,7 @@ loop79:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop79
@@ -1172,10 +1182,10 @@ done69:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -1209,9 +1219,11 @@ loop81:
 
 loop83:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -1241,7 +1253,7 @@ loop83:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop83
@@ -1272,10 +1284,10 @@ done67:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -1311,9 +1323,11 @@ loop85:
 
 loop87:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -1353,7 +1367,7 @@ loop87:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop87
@@ -1384,10 +1398,10 @@ done65:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -1425,9 +1439,11 @@ loop89:
 
 loop91:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -1477,7 +1493,7 @@ loop91:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop91
@@ -1508,10 +1524,10 @@ done63:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -1551,9 +1567,11 @@ loop93:
 
 loop95:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -1613,7 +1631,7 @@ loop95:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop95
@@ -2245,10 +2263,10 @@ done110:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done121
@@ -2274,10 +2292,13 @@ loop122:
 
 loop124:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R4), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
@@ -2291,7 +2312,7 @@ loop124:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop124
@@ -2320,10 +2341,10 @@ done120:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -2355,10 +2376,13 @@ loop126:
 
 loop128:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R5), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -2386,7 +2410,7 @@ loop128:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop128
@@ -2417,10 +2441,10 @@ done118:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -2454,10 +2478,13 @@ loop130:
 
 loop132:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -2499,7 +2526,7 @@ loop132:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop132
@@ -2530,10 +2557,10 @@ done116:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -2569,10 +2596,13 @@ loop134:
 
 loop136:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -2628,7 +2658,7 @@ loop136:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb3858c // add v12.4s, v12.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop136
@@ -2659,10 +2689,10 @@ done114:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -2700,10 +2730,13 @@ loop138:
 
 loop140:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -2773,7 +2806,7 @@ loop140:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb385ef // add v15.4s, v15.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop140
@@ -2804,10 +2837,10 @@ done112:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -2847,10 +2880,13 @@ loop142:
 
 loop144:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -2934,7 +2970,7 @@ loop144:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop144
@@ -3798,10 +3834,10 @@ done159:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done170
@@ -3827,11 +3863,15 @@ loop171:
 
 loop173:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R4), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
@@ -3849,7 +3889,7 @@ loop173:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98484 // add v4.4s, v4.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop173
@@ -3878,10 +3918,10 @@ done169:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -3913,11 +3953,15 @@ loop175:
 
 loop177:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R5), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -3953,7 +3997,7 @@ loop177:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98508 // add v8.4s, v8.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop177
@@ -3984,10 +4028,10 @@ done167:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -4021,11 +4065,15 @@ loop179:
 
 loop181:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -4079,7 +4127,7 @@ loop181:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb9858c // add v12.4s, v12.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop181
@@ -4110,10 +4158,10 @@ done165:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -4149,11 +4197,15 @@ loop183:
 
 loop185:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -4225,7 +4277,7 @@ loop185:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98610 // add v16.4s, v16.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop185
@@ -4256,10 +4308,10 @@ done163:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -4297,11 +4349,15 @@ loop187:
 
 loop189:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -4391,7 +4447,7 @@ loop189:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98694 // add v20.4s, v20.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop189
@@ -4422,10 +4478,10 @@ done161:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -4465,11 +4521,15 @@ loop191:
 
 loop193:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -4577,7 +4637,7 @@ loop193:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop193
@@ -7009,7 +7069,7 @@ done3:
 done1:
 	RET
 
-// func PairProductF32NEON(dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+// func PairProductF32NEON(dst []float32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 TEXT ·PairProductF32NEON(SB), $496-301
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
@@ -7087,10 +7147,10 @@ done12:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done23
@@ -7116,14 +7176,15 @@ loop24:
 
 loop26:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R4), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78421 // add v1.4s, v1.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop26
@@ -7152,10 +7213,10 @@ done22:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -7187,8 +7248,9 @@ loop28:
 
 loop30:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R5), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -7200,7 +7262,7 @@ loop30:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78442 // add v2.4s, v2.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop30
@@ -7231,10 +7293,10 @@ done20:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -7268,8 +7330,9 @@ loop32:
 
 loop34:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -7287,7 +7350,7 @@ loop34:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop34
@@ -7318,10 +7381,10 @@ done18:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -7357,8 +7420,9 @@ loop36:
 
 loop38:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -7382,7 +7446,7 @@ loop38:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop38
@@ -7413,10 +7477,10 @@ done16:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -7454,8 +7518,9 @@ loop40:
 
 loop42:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -7485,7 +7550,7 @@ loop42:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop42
@@ -7516,10 +7581,10 @@ done14:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -7559,8 +7624,9 @@ loop44:
 
 loop46:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -7596,7 +7662,7 @@ loop46:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop46
@@ -7951,10 +8017,10 @@ done60:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done71
@@ -7980,9 +8046,11 @@ loop72:
 
 loop74:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R4), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
@@ -7992,7 +8060,7 @@ loop74:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8442 // add v2.4s, v2.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop74
@@ -8021,10 +8089,10 @@ done70:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -8056,9 +8124,11 @@ loop76:
 
 loop78:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R5), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -8078,7 +8148,7 @@ loop78:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop78
@@ -8109,10 +8179,10 @@ done68:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -8146,9 +8216,11 @@ loop80:
 
 loop82:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -8178,7 +8250,7 @@ loop82:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop82
@@ -8209,10 +8281,10 @@ done66:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -8248,9 +8320,11 @@ loop84:
 
 loop86:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -8290,7 +8364,7 @@ loop86:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop86
@@ -8321,10 +8395,10 @@ done64:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -8362,9 +8436,11 @@ loop88:
 
 loop90:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -8414,7 +8490,7 @@ loop90:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop90
@@ -8445,10 +8521,10 @@ done62:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -8488,9 +8564,11 @@ loop92:
 
 loop94:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -8550,7 +8628,7 @@ loop94:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop94
@@ -9085,10 +9163,10 @@ done108:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done119
@@ -9114,10 +9192,13 @@ loop120:
 
 loop122:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R4), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
@@ -9131,7 +9212,7 @@ loop122:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop122
@@ -9160,10 +9241,10 @@ done118:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -9195,10 +9276,13 @@ loop124:
 
 loop126:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R5), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -9226,7 +9310,7 @@ loop126:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop126
@@ -9257,10 +9341,10 @@ done116:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -9294,10 +9378,13 @@ loop128:
 
 loop130:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -9339,7 +9426,7 @@ loop130:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop130
@@ -9370,10 +9457,10 @@ done114:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -9409,10 +9496,13 @@ loop132:
 
 loop134:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -9468,7 +9558,7 @@ loop134:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb3858c // add v12.4s, v12.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop134
@@ -9499,10 +9589,10 @@ done112:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -9540,10 +9630,13 @@ loop136:
 
 loop138:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -9613,7 +9706,7 @@ loop138:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb385ef // add v15.4s, v15.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop138
@@ -9644,10 +9737,10 @@ done110:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -9687,10 +9780,13 @@ loop140:
 
 loop142:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -9774,7 +9870,7 @@ loop142:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop142
@@ -10487,10 +10583,10 @@ done156:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done167
@@ -10516,11 +10612,15 @@ loop168:
 
 loop170:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R4), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
@@ -10538,7 +10638,7 @@ loop170:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98484 // add v4.4s, v4.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop170
@@ -10567,10 +10667,10 @@ done166:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -10602,11 +10702,15 @@ loop172:
 
 loop174:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R5), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -10642,7 +10746,7 @@ loop174:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98508 // add v8.4s, v8.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop174
@@ -10673,10 +10777,10 @@ done164:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -10710,11 +10814,15 @@ loop176:
 
 loop178:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -10768,7 +10876,7 @@ loop178:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb9858c // add v12.4s, v12.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop178
@@ -10799,10 +10907,10 @@ done162:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -10838,11 +10946,15 @@ loop180:
 
 loop182:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -10914,7 +11026,7 @@ loop182:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98610 // add v16.4s, v16.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop182
@@ -10945,10 +11057,10 @@ done160:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -10986,11 +11098,15 @@ loop184:
 
 loop186:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -11080,7 +11196,7 @@ loop186:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98694 // add v20.4s, v20.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop186
@@ -11111,10 +11227,10 @@ done158:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -11154,11 +11270,15 @@ loop188:
 
 loop190:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -11266,7 +11386,7 @@ loop190:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop190
@@ -13505,7 +13625,7 @@ done3:
 done1:
 	RET
 
-// func PairProductI32NEON(dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
+// func PairProductI32NEON(dst []int32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8)
 TEXT ·PairProductI32NEON(SB), $496-301
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
@@ -13582,10 +13702,10 @@ done12:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done23
@@ -13611,14 +13731,15 @@ loop24:
 
 loop26:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R4), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78421 // add v1.4s, v1.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop26
@@ -13647,10 +13768,10 @@ done22:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -13682,8 +13803,9 @@ loop28:
 
 loop30:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R5), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -13695,7 +13817,7 @@ loop30:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78442 // add v2.4s, v2.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop30
@@ -13726,10 +13848,10 @@ done20:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -13763,8 +13885,9 @@ loop32:
 
 loop34:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -13782,7 +13905,7 @@ loop34:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop34
@@ -13813,10 +13936,10 @@ done18:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -13852,8 +13975,9 @@ loop36:
 
 loop38:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -13877,7 +14001,7 @@ loop38:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea78484 // add v4.4s, v4.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop38
@@ -13908,10 +14032,10 @@ done16:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -13949,8 +14073,9 @@ loop40:
 
 loop42:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -13980,7 +14105,7 @@ loop42:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop42
@@ -14011,10 +14136,10 @@ done14:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -14054,8 +14179,9 @@ loop44:
 
 loop46:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F7
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F7
+	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	VLD1R (R6), [V8.S4]
 	WORD  $0x0e67c109 // smull v9.4s, v8.4h, v7.4h
 	WORD  $0x4e67c108 // smull2 v8.4s, v8.8h, v7.8h
@@ -14091,7 +14217,7 @@ loop46:
 	WORD  $0x4e67c107 // smull2 v7.4s, v8.8h, v7.8h
 	WORD  $0x4ea7bd27 // addp v7.4s, v9.4s, v7.4s
 	WORD  $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop46
@@ -14205,10 +14331,10 @@ done49:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done60
@@ -14234,9 +14360,11 @@ loop61:
 
 loop63:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R4), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1ed // smull2 v13.4s, v15.8h, v13.8h
@@ -14246,7 +14374,7 @@ loop63:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8442 // add v2.4s, v2.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop63
@@ -14275,10 +14403,10 @@ done59:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -14310,9 +14438,11 @@ loop65:
 
 loop67:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R5), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -14332,7 +14462,7 @@ loop67:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop67
@@ -14363,10 +14493,10 @@ done57:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -14400,9 +14530,11 @@ loop69:
 
 loop71:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -14432,7 +14564,7 @@ loop71:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop71
@@ -14463,10 +14595,10 @@ done55:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -14502,9 +14634,11 @@ loop73:
 
 loop75:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -14544,7 +14678,7 @@ loop75:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop75
@@ -14575,10 +14709,10 @@ done53:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -14616,9 +14750,11 @@ loop77:
 
 loop79:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -14668,7 +14804,7 @@ loop79:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop79
@@ -14699,10 +14835,10 @@ done51:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -14742,9 +14878,11 @@ loop81:
 
 loop83:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F13
-	FMOVQ 16(R1), F14
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F13
+	WORD  $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R1), F14
+	WORD  $0x0f08a5ce // sxtl v14.8h, v14.8b
 	VLD1R (R6), [V15.S4]
 	WORD  $0x0e6dc1f0 // smull v16.4s, v15.4h, v13.4h
 	WORD  $0x4e6dc1f1 // smull2 v17.4s, v15.8h, v13.8h
@@ -14804,7 +14942,7 @@ loop83:
 	WORD  $0x4e6ec1ee // smull2 v14.4s, v15.8h, v14.8h
 	WORD  $0x4eaebdad // addp v13.4s, v13.4s, v14.4s
 	WORD  $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop83
@@ -14940,10 +15078,10 @@ done86:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done97
@@ -14969,10 +15107,13 @@ loop98:
 
 loop100:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R4), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d3 // smull2 v19.4s, v22.8h, v19.8h
@@ -14986,7 +15127,7 @@ loop100:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop100
@@ -15015,10 +15156,10 @@ done96:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -15050,10 +15191,13 @@ loop102:
 
 loop104:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R5), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -15081,7 +15225,7 @@ loop104:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb384c6 // add v6.4s, v6.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop104
@@ -15112,10 +15256,10 @@ done94:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -15149,10 +15293,13 @@ loop106:
 
 loop108:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -15194,7 +15341,7 @@ loop108:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38529 // add v9.4s, v9.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop108
@@ -15225,10 +15372,10 @@ done92:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -15264,10 +15411,13 @@ loop110:
 
 loop112:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -15323,7 +15473,7 @@ loop112:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb3858c // add v12.4s, v12.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop112
@@ -15354,10 +15504,10 @@ done90:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -15395,10 +15545,13 @@ loop114:
 
 loop116:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -15468,7 +15621,7 @@ loop116:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb385ef // add v15.4s, v15.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop116
@@ -15499,10 +15652,10 @@ done88:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -15542,10 +15695,13 @@ loop118:
 
 loop120:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F19
-	FMOVQ 16(R1), F20
-	FMOVQ 32(R1), F21
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F19
+	WORD  $0x0f08a673 // sxtl v19.8h, v19.8b
+	FMOVD 8(R1), F20
+	WORD  $0x0f08a694 // sxtl v20.8h, v20.8b
+	FMOVD 16(R1), F21
+	WORD  $0x0f08a6b5 // sxtl v21.8h, v21.8b
 	VLD1R (R6), [V22.S4]
 	WORD  $0x0e73c2d7 // smull v23.4s, v22.4h, v19.4h
 	WORD  $0x4e73c2d8 // smull2 v24.4s, v22.8h, v19.8h
@@ -15629,7 +15785,7 @@ loop120:
 	WORD  $0x4e75c2d4 // smull2 v20.4s, v22.8h, v21.8h
 	WORD  $0x4eb4be73 // addp v19.4s, v19.4s, v20.4s
 	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop120
@@ -15785,10 +15941,10 @@ done123:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  taps_len+80(FP), R4
 	CMP   $0, R4
 	BEQ   done134
@@ -15814,11 +15970,15 @@ loop135:
 
 loop137:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R4), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
@@ -15836,7 +15996,7 @@ loop137:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98484 // add v4.4s, v4.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R4, R4
 	CMP   R5, R4
 	BLT   loop137
@@ -15865,10 +16025,10 @@ done133:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -15900,11 +16060,15 @@ loop139:
 
 loop141:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R5), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -15940,7 +16104,7 @@ loop141:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98508 // add v8.4s, v8.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R5, R5
 	CMP   R6, R5
 	BLT   loop141
@@ -15971,10 +16135,10 @@ done131:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -16008,11 +16172,15 @@ loop143:
 
 loop145:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -16066,7 +16234,7 @@ loop145:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb9858c // add v12.4s, v12.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLT   loop145
@@ -16097,10 +16265,10 @@ done129:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -16136,11 +16304,15 @@ loop147:
 
 loop149:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -16212,7 +16384,7 @@ loop149:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98610 // add v16.4s, v16.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R8, R6
 	BLT   loop149
@@ -16243,10 +16415,10 @@ done127:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -16284,11 +16456,15 @@ loop151:
 
 loop153:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -16378,7 +16554,7 @@ loop153:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98694 // add v20.4s, v20.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R9, R6
 	BLT   loop153
@@ -16409,10 +16585,10 @@ done125:
 	MUL   R1, R2, R5
 	ADD   R5, R3, R3
 	LSR   $3, R3, R3
-	ADD   R3<<1, R4, R3
+	ADD   R3<<0, R4, R3
 	MOVD  b_base+96(FP), R4
 	MUL   R1, R2, R1
-	ADD   R1<<1, R4, R1
+	ADD   R1<<0, R4, R1
 	MOVD  starts_base+48(FP), R4
 	MOVD  16(R0), R5
 	ADD   R5<<3, R4, R4
@@ -16452,11 +16628,15 @@ loop155:
 
 loop157:
 	PRFM  (R3), PLDL1KEEP
-	ADD   $8, R3, R3
-	FMOVQ 0(R1), F25
-	FMOVQ 16(R1), F26
-	FMOVQ 32(R1), F27
-	FMOVQ 48(R1), F28
+	ADD   $4, R3, R3
+	FMOVD 0(R1), F25
+	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
+	FMOVD 8(R1), F26
+	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
+	FMOVD 16(R1), F27
+	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
+	FMOVD 24(R1), F28
+	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
 	VLD1R (R6), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
@@ -16564,7 +16744,7 @@ loop157:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $64, R1, R1
+	ADD   $32, R1, R1
 	ADD   $4, R6, R6
 	CMP   R10, R6
 	BLT   loop157

@@ -11,13 +11,12 @@ import (
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/ground/race"
 	"github.com/lanes/lanes/internal/ground/runs"
-	"github.com/lanes/lanes/internal/ground/tuning"
 )
 
 // PairProduct is [generic.PairProduct] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
+func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
 	switch {
 	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[uint8, D]():
@@ -27,13 +26,8 @@ func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts
 			asm.PairProductU8AVX2(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 			return
 		case level == dispatch.AVX512 && runs.IsOne((len(starts)+5)/6, (len(taps)*run/64+1)*max(cols, 16)*6):
-			if tuning.ByteDots {
-				asm.PairProductU8AVX512VNNI(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
-				return
-			} else {
-				asm.PairProductU8AVX512(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
-				return
-			}
+			asm.PairProductU8AVX512(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
 		case level != dispatch.Generic:
 			pairProductU8InRuns(level, dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 			return
@@ -45,13 +39,8 @@ func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts
 			asm.PairProductF32AVX2(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 			return
 		case level == dispatch.AVX512 && runs.IsOne((len(starts)+5)/6, (len(taps)*run/64+1)*max(cols, 16)*6):
-			if tuning.ByteDots {
-				asm.PairProductF32AVX512VNNI(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
-				return
-			} else {
-				asm.PairProductF32AVX512(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
-				return
-			}
+			asm.PairProductF32AVX512(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
 		case level != dispatch.Generic:
 			pairProductF32InRuns(level, dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 			return
@@ -63,13 +52,8 @@ func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts
 			asm.PairProductI32AVX2(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 			return
 		case level == dispatch.AVX512 && runs.IsOne((len(starts)+5)/6, (len(taps)*run/64+1)*max(cols, 16)*6):
-			if tuning.ByteDots {
-				asm.PairProductI32AVX512VNNI(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
-				return
-			} else {
-				asm.PairProductI32AVX512(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
-				return
-			}
+			asm.PairProductI32AVX512(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
+			return
 		case level != dispatch.Generic:
 			pairProductI32InRuns(level, dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 			return
@@ -78,51 +62,39 @@ func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts
 	generic.PairProduct(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 }
 
-func pairProductU8InRuns(level dispatch.Level, dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+func pairProductU8InRuns(level dispatch.Level, dst []uint8, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
 		switch level {
 		case dispatch.AVX512:
-			if tuning.ByteDots {
-				asm.PairProductU8AVX512VNNI(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
-			} else {
-				asm.PairProductU8AVX512(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
-			}
+			asm.PairProductU8AVX512(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 		default:
 			asm.PairProductU8AVX2(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 		}
 	}
 }
 
-func pairProductF32InRuns(level dispatch.Level, dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+func pairProductF32InRuns(level dispatch.Level, dst []float32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
 		switch level {
 		case dispatch.AVX512:
-			if tuning.ByteDots {
-				asm.PairProductF32AVX512VNNI(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
-			} else {
-				asm.PairProductF32AVX512(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
-			}
+			asm.PairProductF32AVX512(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 		default:
 			asm.PairProductF32AVX2(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 		}
 	}
 }
 
-func pairProductI32InRuns(level dispatch.Level, dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+func pairProductI32InRuns(level dispatch.Level, dst []int32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
 		switch level {
 		case dispatch.AVX512:
-			if tuning.ByteDots {
-				asm.PairProductI32AVX512VNNI(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
-			} else {
-				asm.PairProductI32AVX512(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
-			}
+			asm.PairProductI32AVX512(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 		default:
 			asm.PairProductI32AVX2(dst[6*at*dstStride:], a, starts[6*at:min(6*end, len(starts))], taps, b, next, run, cols, dstStride, offsets, scales, bias, residual[min(6*at*residualStride, len(residual)):], residualStride, activation, p, q, gain, lo, hi, least)
 		}

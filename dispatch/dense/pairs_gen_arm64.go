@@ -16,7 +16,7 @@ import (
 // PairProduct is [generic.PairProduct] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline
-func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
+func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
 	switch {
 	case race.Enabled: // only generic can show the detector which elements are touched
 	case elem.Is[uint8, D]():
@@ -53,7 +53,7 @@ func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts
 	generic.PairProduct(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 }
 
-func pairProductU8InRuns(level dispatch.Level, dst []uint8, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+func pairProductU8InRuns(level dispatch.Level, dst []uint8, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
@@ -61,7 +61,7 @@ func pairProductU8InRuns(level dispatch.Level, dst []uint8, a []int16, starts, t
 	}
 }
 
-func pairProductF32InRuns(level dispatch.Level, dst []float32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+func pairProductF32InRuns(level dispatch.Level, dst []float32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)
@@ -69,7 +69,7 @@ func pairProductF32InRuns(level dispatch.Level, dst []float32, a []int16, starts
 	}
 }
 
-func pairProductI32InRuns(level dispatch.Level, dst []int32, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
+func pairProductI32InRuns(level dispatch.Level, dst []int32, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride, activation int, p, q, gain, lo, hi float32, least uint8) {
 	items, step := (len(starts)+5)/6, runs.Items((len(taps)*run/64+1)*max(cols, 16)*6)
 	for at, end := 0, 0; at < items; at = end {
 		end = runs.Next(at, step, items)

@@ -11,6 +11,6 @@ import (
 )
 
 // PairProduct is [generic.PairProduct] at the given level. It is plumbing: see the package's doc.
-func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts, taps []int, b, next []int16, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
+func PairProduct[D elem.Number](level dispatch.Level, dst []D, a []int16, starts, taps []int, b, next []int8, run, cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation generic.Activation, p, q, gain, lo, hi float32, least uint8) {
 	generic.PairProduct(dst, a, starts, taps, b, next, run, cols, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/lanes/lanes/gen/simd"
 )
 
-// panelCols is generic's PanelCols: a row of a panel is a line of 32-bit words.
-const panelCols = simd.LineBytes / 4
+// panelCols is generic's PanelCols.
+const panelCols = 16
 
 func init() {
 	registerIn("dense", "quads", overWindows(emit.Kernel{
@@ -17,7 +17,12 @@ func init() {
 		ByteDots: []simd.ISA{simd.AVX512, simd.NEON}, Tester: "quadProduct", Body: integerProduct,
 	}))
 	registerIn("dense", "pairs", overWindows(emit.Kernel{
-		Name: "PairProduct", Signature: "a []int16, starts, taps []int, b, next []int16, run int",
+		Name: "PairProduct", Signature: "a []int16, starts, taps []int, b, next []int8, run int",
+		Split:  emit.Split{Cost: "len(taps)*run/64", Args: "b, next, run"},
+		Tester: "pairProduct", Body: integerProduct,
+	}))
+	registerIn("dense", "widepairs", overWindows(emit.Kernel{
+		Name: "WidePairProduct", Signature: "a []int16, starts, taps []int, b, next []int16, run int",
 		Split:    emit.Split{Cost: "len(taps)*run/64", Args: "b, next, run"},
 		ByteDots: []simd.ISA{simd.AVX512}, Tester: "pairProduct", Body: integerProduct,
 	}))
@@ -71,26 +76,28 @@ func overIntegerTiles(f *simd.Func, bytes simd.Type, sum tileSum) {
 
 // panelWalk is the place of a tile in the panels of b, of which a wide tile spans several.
 type panelWalk struct {
-	row   simd.Ptr
-	panel func(p simd.Ptr, i int) simd.Ptr
-	lanes int
+	f      *simd.Func
+	row    simd.Ptr
+	panel  func(p simd.Ptr, i int) simd.Ptr
+	factor simd.Type // as which weights are multiplied
 }
 
-// walkPanels starts at the top of panels that have so many elements for each column.
-func walkPanels(sums sumTile, at epilogue, depth simd.Int) panelWalk {
-	b, lanes := at.f.Slice("b"), at.lanes()
-	return panelWalk{b.At(at.col().Mul(depth)).Var(), spaced(depth.Times(panelCols*b.Elem.Size()), (len(sums[0])*lanes-1)/panelCols+1), lanes}
+// walkPanels starts at the top of panels that have so many terms in each column.
+func walkPanels(sums sumTile, at epilogue, depth simd.Int, factor simd.Type) panelWalk {
+	b, panels := at.f.Slice("b"), (len(sums[0])*at.lanes()-1)/panelCols+1
+	return panelWalk{at.f, b.At(at.col().Mul(depth)).Var(), spaced(depth.Times(panelCols*b.Elem.Size()), panels), factor}
 }
+
+// terms returns how many a row has of each column: those that fill a 32-bit lane.
+func (w panelWalk) terms() int { return 4 / w.factor.Size() }
 
 // load returns a vector of the tile's columns, so many rows further down.
 func (w panelWalk) load(down, v int) simd.Vec {
-	col := v * w.lanes
-	return w.panel(w.row, col/panelCols).As(simd.I32).Plus(down*panelCols + col%panelCols).As(w.row.Elem).Load()
+	col := v * w.f.Lanes(simd.I32)
+	return w.f.Whole(w.factor, w.f.Const((down*panelCols+col%panelCols)*w.terms())).LoadAs(w.panel(w.row, col/panelCols), w.factor)
 }
 
-func (w panelWalk) advance(rows int) {
-	w.row.Set(w.row.Plus(rows * simd.LineBytes / w.row.Elem.Size()))
-}
+func (w panelWalk) advance(rows int) { w.row.Set(w.row.Plus(rows * panelCols * w.terms())) }
 
 // windows finds the rows of a tile in a. It keeps their distances from the first, which spares a register.
 type windows struct {
@@ -116,25 +123,26 @@ func (w windows) first(offset simd.Int) simd.Ptr {
 // like returns the element of window r that p is of the first.
 func (w windows) like(p simd.Ptr, r int) simd.Ptr { return p.At(w.apart[r]) }
 
-// integerProduct emits QuadProduct or PairProduct. Both broadcast a 32-bit word of each row of a, and multiply it by a row of words of b.
+// integerProduct emits QuadProduct, PairProduct or WidePairProduct. They broadcast a 32-bit word of each row of a, and multiply it by a row of b.
 func integerProduct(f *simd.Func) {
 	const sharers = 8 // each of so many tiles in turn asks for its part of next, so that memory is never idle, and never flooded
-	nextTap, perWord, unrolls := f.Local(simd.I64, 1), 4/f.Slice("a").Elem.Size(), []int{1}
+	factor := f.Slice("a").Elem.Signed()
+	nextTap, perWord, unrolls := f.Local(simd.I64, 1), 4/factor.Size(), []int{1}
 	if f.ISA() == simd.AVX2 { // whose tile is small
 		unrolls = []int{2, 1}
 	}
 	overIntegerTiles(f, f.DotBytes(), func(sums sumTile, at epilogue) {
 		depth := f.Len("taps").Mul(f.Arg("run"))
 		turn := at.row().Times(256/tileRows + 1).Shr(8).And(f.Const(sharers - 1))
-		next := f.Slice("next").At(turn.Mul(f.Len("next")).Add(at.col().Mul(depth)).Shr(3)).As(simd.U8).Var()
-		b, rows, addOuter := walkPanels(sums, at, depth), windowsOf(sums, at), outerDotAdder(f, sums)
+		next := f.Slice("next").At(turn.Mul(f.Len("next")).Add(at.col().Mul(depth)).Shr(3)).Var()
+		b, rows, addOuter := walkPanels(sums, at, depth, factor), windowsOf(sums, at), outerDotAdder(f, sums, factor)
 		eachTap(f, nextTap, 1, func(tap simd.Ptr) {
 			a := rows.first(tap.LoadInt())
 			end := a.At(f.Arg("run")).Plus((1 - unrolls[0]) * perWord).Var()
 			for _, steps := range unrolls {
 				f.While(a.Bits().Lt(end.Bits()), func() {
 					next.Prefetch()
-					next.Set(next.Plus(steps * max(simd.LineBytes, len(sums[0])*f.Lanes(simd.U8)) / sharers))
+					next.Set(next.Plus(steps * perWord * max(panelCols, len(sums[0])*at.lanes()) / sharers))
 					for step := range steps {
 						addOuter(func(r int) simd.Ptr { return rows.like(a, r).Plus(step * perWord) }, func(v int) simd.Vec { return b.load(step, v) })
 					}
@@ -148,8 +156,8 @@ func integerProduct(f *simd.Func) {
 }
 
 // outerDotAdder returns the function that adds to a tile a word of each row of a, times a row of b.
-func outerDotAdder(f *simd.Func, sums sumTile) func(a func(r int) simd.Ptr, b func(v int) simd.Vec) {
-	addDots, signBits := f.DotAdder(f.Slice("b").Elem), f.Splat(simd.U8, 128)
+func outerDotAdder(f *simd.Func, sums sumTile, factor simd.Type) func(a func(r int) simd.Ptr, b func(v int) simd.Vec) {
+	addDots, signBits := f.DotAdder(factor), f.Splat(simd.U8, 128)
 	wordAt := func(p simd.Ptr) simd.Vec {
 		word := p.As(simd.I32).Splat().As(p.Elem)
 		if word.Type == simd.U8 && f.DotBytes().IsSigned() {
@@ -179,7 +187,7 @@ func outerDotAdder(f *simd.Func, sums sumTile) func(a func(r int) simd.Ptr, b fu
 func byteDepthwise(f *simd.Func) {
 	nextTap := f.Local(simd.I64, 1)
 	overIntegerTiles(f, simd.U8, func(sums sumTile, at epilogue) {
-		b, rows, addDots, pairs := walkPanels(sums, at, f.Len("taps")), windowsOf(sums, at), f.DotAdder(simd.I16), pairLoader(f)
+		b, rows, addDots, pairs := walkPanels(sums, at, f.Len("taps"), simd.I16), windowsOf(sums, at), f.DotAdder(simd.I16), pairLoader(f)
 		eachTap(f, nextTap, 2, func(tap simd.Ptr) {
 			tap = tap.Var()
 			origin := rows.first(at.col())

@@ -6,14 +6,13 @@ import (
 	"github.com/lanes/lanes/internal/elem"
 )
 
-// PanelCols is the number of columns in a panel of integer weights. Each row of a panel is a line with
-// a 32-bit word for each column, which holds neighbouring terms of its sum: four bytes, or two of int16.
-const PanelCols = LineBytes / 4
+// PanelCols is the number of columns in a panel of integer weights.
+const PanelCols = 16
 
-// PanelIndex returns where the panels of a matrix of some depth hold a term of a column.
-func PanelIndex[W int8 | int16](depth, term, col int) int {
-	perWord := 4 / elem.Size[W]()
-	return col/PanelCols*PanelCols*depth + (term/perWord*PanelCols+col%PanelCols)*perWord + term%perWord
+// PanelIndex returns where the panels of a matrix of some depth hold a term of a column. A row of
+// a panel has so many neighbouring terms of each column, whose products one instruction adds: 2 or 4.
+func PanelIndex(together, depth, term, col int) int {
+	return col/PanelCols*PanelCols*depth + (term/together*PanelCols+col%PanelCols)*together + term%together
 }
 
 // quantizedEpilogue is the last parameters of the kernels that have integer sums. Assembly reads offsets and scales
@@ -60,16 +59,16 @@ func (e *quantizedEpilogue[D]) finish(row, col int, sum int32) {
 
 // multiply finishes the product of windows of a, less a zero point, and panels.
 func multiply[D elem.Number, A uint8 | int16, W int8 | int16](e *quantizedEpilogue[D], a []A, zero A, starts, taps []int, b []W, run, cols int) {
-	depth, perWord := len(taps)*run, 4/elem.Size[W]()
+	depth, together := len(taps)*run, 4/elem.Size[A]()
 	for i, start := range starts {
 		for first := 0; first < cols; first += PanelCols {
 			var strip [PanelCols]int32
 			sums := strip[:min(PanelCols, cols-first)]
 			for t, tap := range taps {
 				for k, element := range a[start+tap:][:run] {
-					factor, weights := int32(element)-int32(zero), b[PanelIndex[W](depth, t*run+k, first):]
+					factor, weights := int32(element)-int32(zero), b[PanelIndex(together, depth, t*run+k, first):]
 					for j := range sums {
-						sums[j] += factor * int32(weights[j*perWord])
+						sums[j] += factor * int32(weights[j*together])
 					}
 				}
 			}
@@ -81,7 +80,7 @@ func multiply[D elem.Number, A uint8 | int16, W int8 | int16](e *quantizedEpilog
 }
 
 // QuadProduct finishes the product of two matrices of bytes. Row i of the first is, for each tap in turn, the run elements of a
-// from starts[i] + tap, less zero; run is a multiple of 4. The second is the panels b, whose columns add up to totals.
+// from starts[i] + tap, less zero; run is a multiple of 4. The second is b, in panels of 4 terms together; its columns add up to totals.
 //
 // Assembly asks the cache for next. Without VNNI or SDOT it adds the products of terms 2k and 2k+1 in 16 bits, so the sum
 // of their weights must be within ±128 on x86, and above −256 with NEON.
@@ -91,15 +90,22 @@ func QuadProduct[D elem.Number](dst []D, a []uint8, starts, taps []int, b, _ []i
 	multiply(&quantizedEpilogue[D]{dst, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least}, a, zero, starts, taps, b, run, cols)
 }
 
-// PairProduct is [QuadProduct] for operands of 16 bits above −32768, with no zero point and no bound. run is even.
-func PairProduct[D elem.Number](dst []D, a []int16, starts, taps []int, b, _ []int16, run int,
+// PairProduct is [QuadProduct] for an a of 16 bits with no zero point, an even run, and any weights, 2 terms together.
+func PairProduct[D elem.Number](dst []D, a []int16, starts, taps []int, b, _ []int8, run int,
+	cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation Activation, p, q, gain, lo, hi float32, least uint8,
+) {
+	multiply(&quantizedEpilogue[D]{dst, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least}, a, 0, starts, taps, b, run, cols)
+}
+
+// WidePairProduct is [PairProduct] for weights of 16 bits above −32768.
+func WidePairProduct[D elem.Number](dst []D, a []int16, starts, taps []int, b, _ []int16, run int,
 	cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation Activation, p, q, gain, lo, hi float32, least uint8,
 ) {
 	multiply(&quantizedEpilogue[D]{dst, dstStride, offsets, scales, bias, residual, residualStride, activation, p, q, gain, lo, hi, least}, a, 0, starts, taps, b, run, cols)
 }
 
 // ByteDepthwise finishes a convolution of each column by itself. Row i of the result has a term for each of an even number of taps:
-// the elements of a from starts[i] + tap, less zero, times the next row of the panels b, whose columns add up to totals.
+// the elements of a from starts[i] + tap, less zero, times the next row of b, in panels of 2 terms together; its columns add up to totals.
 // Assembly reads a in whole panels too.
 func ByteDepthwise[D elem.Number](dst []D, a []uint8, starts, taps []int, b []int16, _ []int32, zero uint8,
 	cols, dstStride int, offsets []int32, scales, bias, residual []float32, residualStride int, activation Activation, p, q, gain, lo, hi float32, least uint8,
@@ -109,7 +115,7 @@ func ByteDepthwise[D elem.Number](dst []D, a []uint8, starts, taps []int, b []in
 		for col := range cols {
 			var sum int32
 			for t, tap := range taps {
-				sum += (int32(a[start+tap+col]) - int32(zero)) * int32(b[PanelIndex[int16](len(taps), t, col)])
+				sum += (int32(a[start+tap+col]) - int32(zero)) * int32(b[PanelIndex(2, len(taps), t, col)])
 			}
 			e.finish(i, col, sum)
 		}

@@ -71,7 +71,7 @@ func (j *quantizedJob) multiply(b *box, rows *integer.Rows, out *integer.Output)
 		return
 	}
 	inBytes := j.in
-	if j.panels.Wide {
+	if j.panels.WidensInput() {
 		inBytes *= 2
 	}
 	for group := range b.channels / j.out {
@@ -84,7 +84,7 @@ func (j *quantizedJob) multiply(b *box, rows *integer.Rows, out *integer.Output)
 
 // operandOf returns the input of a box as [integer.Rows] has it, with its zero point.
 func (j *quantizedJob) operandOf(b *box) (s source, zero uint8) {
-	widens := j.panels.Wide && !j.panels.Depthwise
+	widens := j.panels.WidensInput()
 	if !widens && !j.signed && j.readsInPlace() {
 		return j.sourceOf(b, j.beyond()), j.fill
 	}

@@ -56,11 +56,20 @@ func (w *Weights) column(col int) (values []byte, zero byte) {
 	return w.Values[col*depth:][:depth], zero
 }
 
+// Format is how panels hold their weights, and so which kernel takes them.
+type Format int
+
+// The formats, from the fastest.
+const (
+	Quads     Format = iota // bytes whose neighbours are within the PairLimit
+	Pairs                   // any bytes
+	WidePairs               // int16
+)
+
 // Panels is weights, less their zero points, as a kernel reads them. Runs are padded to whole words, and groups to whole panels.
 type Panels struct {
 	Shape
-	// Wide says that the weights take 16 bits each, since the kernel for bytes would not be exact.
-	Wide   bool
+	Format Format
 	Data   []byte
 	Totals []int32 // of the columns
 
@@ -78,7 +87,7 @@ func (s *Shape) TotalsLen() int { return s.Groups*s.Cols + generic.PanelCols }
 // WidePanels describes the panels that suit any weights of a shape, but for depthwise ones.
 func WidePanels(level dispatch.Level, shape Shape) Panels {
 	shape.Run += shape.Run % 2
-	return Panels{Shape: shape, Wide: true, level: level}
+	return Panels{Shape: shape, Format: WidePairs, level: level}
 }
 
 // Survey describes the fastest panels for w, and reports whether all their sums fit int32. It fills totals.
@@ -101,16 +110,23 @@ func Survey(level dispatch.Level, w *Weights, totals []int32) (p Panels, ok bool
 		}
 		totals[col], p.reach = int32(total), max(p.reach, magnitude*math.MaxUint8)
 	}
-	if !w.Depthwise && lowest >= math.MinInt8 && highest <= math.MaxInt8 && int(pairSums) <= PairLimit(level) {
-		p.Wide, p.Run, p.pairSums = false, (w.Run+3)&^3, int(pairSums)
+	switch {
+	case w.Depthwise || lowest < math.MinInt8 || highest > math.MaxInt8:
+	case int(pairSums) > PairLimit(level):
+		p.Format = Pairs
+	default:
+		p.Format, p.Run, p.pairSums = Quads, (w.Run+3)&^3, int(pairSums)
 	}
 	p.Totals = totals
 	return p, p.reach <= math.MaxInt32
 }
 
+// WidensInput reports whether the kernel takes [Rows] of int16.
+func (p *Panels) WidensInput() bool { return p.Format != Quads && !p.Depthwise }
+
 // columnBytes returns what one column takes.
 func (p *Panels) columnBytes() int {
-	if p.Wide {
+	if p.Format == WidePairs {
 		return 2 * p.Taps * p.Run
 	}
 	return p.Taps * p.Run
@@ -121,18 +137,26 @@ func (p *Panels) Len() int { return p.Groups * WholePanels(p.Cols) * p.columnByt
 
 // Pack lays out w in room, which has Len bytes.
 func (p *Panels) Pack(room []byte, w *Weights) {
-	p.Data = room
-	words := p.columnBytes() / 4
-	columns, loan := scratch.Get[uint32](generic.PanelCols * words)
+	if p.Data = room; p.Format == Pairs {
+		pack[uint16](p, w)
+	} else {
+		pack[uint32](p, w)
+	}
+}
+
+// pack makes each panel by transposing its columns, with the terms that stay together as one element.
+func pack[Terms uint16 | uint32](p *Panels, w *Weights) {
+	rows := p.columnBytes() / elem.Size[Terms]()
+	columns, loan := scratch.Get[Terms](generic.PanelCols * rows)
 	defer loan.Release()
 	clear(columns)
-	panels := elem.Slice[uint32](room)
-	for group := 0; group < p.Groups && words > 0; group++ {
+	panels := elem.Slice[Terms](p.Data)
+	for group := 0; group < p.Groups && rows > 0; group++ {
 		for first := 0; first < p.Cols; first += generic.PanelCols {
 			for i := range min(generic.PanelCols, p.Cols-first) {
-				p.centre(elem.Slice[byte](columns[i*words:]), w, group*p.Cols+first+i)
+				p.centre(elem.Slice[byte](columns[i*rows:]), w, group*p.Cols+first+i)
 			}
-			flat.Transpose(p.level, panels, columns, generic.PanelCols, words, generic.PanelCols, words)
+			flat.Transpose(p.level, panels, columns, generic.PanelCols, rows, generic.PanelCols, rows)
 			panels = panels[len(columns):]
 		}
 	}
@@ -146,7 +170,7 @@ func (p *Panels) centre(dst []byte, w *Weights, col int) {
 		run = len(values)
 	}
 	for at := 0; len(values) > 0; at, values = at+pitch, values[run:] {
-		if p.Wide {
+		if p.Format == WidePairs {
 			Widen(p.level, elem.Slice[int16](dst)[at:][:run], values[:run], zero, w.Signed)
 		} else {
 			dispatch.SubtractScalar(p.level, dst[at:][:run], values[:run], zero)

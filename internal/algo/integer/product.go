@@ -10,7 +10,7 @@ import (
 )
 
 // Rows is the left operand of a product, as in [dense.Rows]: uint8 with a zero point or, for
-// wide panels that are not depthwise, int16 from which that has been taken.
+// panels that widen their input, int16 from which that has been taken.
 type Rows struct {
 	Data         []byte
 	Starts, Taps []int
@@ -94,8 +94,11 @@ func multiply[D uint8 | int32 | float32](level dispatch.Level, o *Output, a *Row
 	case b.Depthwise:
 		kernel.ByteDepthwise(level, dst, a.Data[b.skipped:], a.Starts, a.Taps, elem.Slice[int16](b.weights), b.Totals[b.channel:], a.Zero,
 			b.cols, o.Stride, offsets, scales, bias, residual, o.ResidualStride, o.Kind, o.P, o.Q, o.Gain, o.Lo, o.Hi, o.Least)
-	case b.Wide:
-		kernel.PairProduct(level, dst, elem.Slice[int16](a.Data), a.Starts, a.Taps, elem.Slice[int16](b.weights), elem.Slice[int16](b.next), b.Run,
+	case b.Format == Pairs:
+		kernel.PairProduct(level, dst, elem.Slice[int16](a.Data), a.Starts, a.Taps, elem.Slice[int8](b.weights), elem.Slice[int8](b.next), b.Run,
+			b.cols, o.Stride, offsets, scales, bias, residual, o.ResidualStride, o.Kind, o.P, o.Q, o.Gain, o.Lo, o.Hi, o.Least)
+	case b.Format == WidePairs:
+		kernel.WidePairProduct(level, dst, elem.Slice[int16](a.Data), a.Starts, a.Taps, elem.Slice[int16](b.weights), elem.Slice[int16](b.next), b.Run,
 			b.cols, o.Stride, offsets, scales, bias, residual, o.ResidualStride, o.Kind, o.P, o.Q, o.Gain, o.Lo, o.Hi, o.Least)
 	default:
 		kernel.QuadProduct(level, dst, a.Data, a.Starts, a.Taps, elem.Slice[int8](b.weights), elem.Slice[int8](b.next), b.Run, b.Totals[b.channel:], a.Zero,

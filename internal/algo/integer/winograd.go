@@ -19,8 +19,8 @@ const (
 // tiles, and exact there. Those take 2.25 times fewer products, but of 16 bits, and 3.6 bytes for a weight.
 func (p *Panels) GainsByWinograd() bool {
 	const leastChannels, mostWeights = 16, 9 * 256 * 256
-	halvesProducts := !p.Wide && PairLimit(p.level) > 128 // x86 needs VNNI for that
-	return !halvesProducts && min(p.Run/3, p.Cols) >= leastChannels && (p.Wide || p.Taps*p.Run*p.Cols <= mostWeights) && 4*p.reach <= math.MaxInt32
+	halvesProducts := p.Format == Quads && PairLimit(p.level) > 128 // x86 needs VNNI for that
+	return !halvesProducts && min(p.Run/3, p.Cols) >= leastChannels && (p.Format != Quads || p.Taps*p.Run*p.Cols <= mostWeights) && 4*p.reach <= math.MaxInt32
 }
 
 // WinogradPanels describes the panels that have a group for each point, for 3×3 filters of a shape.
@@ -45,7 +45,7 @@ func (p *Panels) PackWinograd(room []byte, w *Weights) {
 		values, zero := w.column(col)
 		Widen(p.level, filter, values, zero, w.Signed)
 		for c := range in {
-			at := generic.PanelIndex[int16](p.Run, c, col)
+			at := generic.PanelIndex(2, p.Run, c, col)
 			for down := range n {
 				column := func(x int) int16 { return valueAt(down, filter[x*in+c], filter[(3+x)*in+c], filter[(6+x)*in+c]) }
 				left, middle, right := column(0), column(1), column(2)

@@ -55,7 +55,7 @@ func extremeByte(c *trial.Case, lo, hi int) int {
 	return []int{lo, hi, lo + c.Rand.IntN(hi-lo+1), lo + c.Rand.IntN(hi-lo+1)}[c.Rand.IntN(4)]
 }
 
-func extremeBytes[T uint8 | int16](c *trial.Case, n, lo, hi int) []T {
+func extremeBytes[T uint8 | int8 | int16](c *trial.Case, n, lo, hi int) []T {
 	return trial.InFunc(c, n, func(int) T { return T(extremeByte(c, lo, hi)) })
 }
 
@@ -63,7 +63,7 @@ func extremeBytes[T uint8 | int16](c *trial.Case, n, lo, hi int) []T {
 func totalsOf[W int8 | int16](c *trial.Case, b []W, depth, cols int) []int32 {
 	return trial.InFunc(c, integer.WholePanels(cols), func(col int) (total int32) {
 		for term := range depth {
-			total += int32(b[dense.PanelIndex[W](depth, term, col)])
+			total += int32(b[dense.PanelIndex(4/elem.Size[W](), depth, term, col)])
 		}
 		return total
 	})
@@ -107,14 +107,14 @@ func quadProduct[D elem.Number](c *trial.Case, kernel func(dispatch.Level, []D, 
 	})
 }
 
-func pairProduct[D elem.Number](c *trial.Case, kernel func(dispatch.Level, []D, []int16, []int, []int, []int16, []int16, int,
+func pairProduct[D elem.Number, W int8 | int16](c *trial.Case, kernel func(dispatch.Level, []D, []int16, []int, []int, []W, []W, int,
 	int, int, []int32, []float32, []float32, []float32, int, dense.Activation, float32, float32, float32, float32, float32, uint8),
 ) {
 	defer drawByteDots(c)()
 	rows, cols := tileShape(c)
 	starts, taps, span := drawWindows(c, rows, c.Int(1, 0, 2))
 	run := 2 * c.Int(128, 0, 5)
-	a, b := extremeBytes[int16](c, span+run, -255, 255), extremeBytes[int16](c, len(taps)*run*integer.WholePanels(cols), -255, 255)
+	a, b := extremeBytes[int16](c, span+run, -255, 255), extremeBytes[W](c, len(taps)*run*integer.WholePanels(cols), -128*elem.Size[W](), 128*elem.Size[W]()-1)
 	e := drawQuantizedEpilogue[D](c, rows, cols)
 	c.Run(func() {
 		kernel(c.Level, e.dst, a, starts, taps, b, b, run,
