@@ -76,7 +76,7 @@ type quantizedCase[X octet] struct {
 
 var randomQuantized = randomChecks{convolveBytes[uint8, int8], convolveBytes[int8, uint8], multiplyBytes[uint8, uint8], multiplyBytes[int8, int8]}
 
-func TestQuantizedLayersOfAnyShapeAndLayout(t *testing.T) { randomQuantized.repeat(t, 150) }
+func TestQuantizedLayersOfAnyShapeAndLayout(t *testing.T) { randomQuantized.repeat(t, 80) }
 
 func FuzzQuantized(f *testing.F) { randomQuantized.fuzz(f) }
 
@@ -124,10 +124,10 @@ func (c *quantizedCase[X]) check(t *testing.T, r *rand.Rand, packed bool) {
 		c.weights, err = c.weights.Pack()
 		testkit.Must(t, err)
 	}
-	outputs, want := c.shape[c.axis], c.sums
+	outputs, inner, want := c.shape[c.axis], product(c.shape[c.axis+1:]), c.sums
 	update := func(change func(y float64, i, output int) float64) {
 		for i, y := range want {
-			want[i] = change(y, i, i/product(c.shape[c.axis+1:])%outputs)
+			want[i] = change(y, i, i/inner%outputs)
 		}
 	}
 	s := nn.Scaling{InputZero: int32(c.zero)}

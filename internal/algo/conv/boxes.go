@@ -3,6 +3,7 @@ package conv
 import (
 	"slices"
 
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/algo/dense"
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/algo/sliding"
@@ -67,6 +68,27 @@ func (w *walk) box(item int) box {
 		position /= w.counts[axis]
 	}
 	return b
+}
+
+// offsets lists the positions of a grid in row-major order.
+func (w *walk) offsets(room []int, origin int, sizes, strides *extents) []int {
+	const few = 16 // do not repay a kernel's call
+	room = room[:sizes.product()]
+	room[0] = origin
+	for axis, n := widthAxis, 1; axis >= 0; axis, n = axis-1, n*sizes[axis] {
+		// What is listed so far is listed again, further along the axis.
+		for done, all := n, n*sizes[axis]; done < all; done *= 2 {
+			again, shift := room[done:min(2*done, all)], done/n*strides[axis]
+			if len(again) >= few {
+				dispatch.AddScalar(w.Level, again, room[:len(again)], shift)
+				continue
+			}
+			for i := range again {
+				again[i] = room[i] + shift
+			}
+		}
+	}
+	return room
 }
 
 // job is the walk of a convolution of floats.

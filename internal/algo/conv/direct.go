@@ -18,8 +18,8 @@ func (j *job[T]) directly(b *box) {
 	if j.groups == 1 && s.perTap[widthAxis] == rows.Run && window.product()*rows.Run <= dense.BlockDepth {
 		rows.Run, window[widthAxis] = rows.Run*window[widthAxis], 1 // neighbouring taps make one run
 	}
-	rows.Starts = offsets(tables[:n], s.origin, &b.sizes, &s.perOutput)
-	rows.Taps = offsets(tables[n:], 0, &window, &s.perTap)
+	rows.Starts = j.offsets(tables[:n], s.origin, &b.sizes, &s.perOutput)
+	rows.Taps = j.offsets(tables[n:], 0, &window, &s.perTap)
 
 	for part, step := *b, j.channelsAtOnce(); part.firstOut < b.firstOut+b.channels; part.firstOut += step {
 		part.channels = min(step, b.firstOut+b.channels-part.firstOut)
@@ -41,24 +41,6 @@ func (j *job[T]) multiplyWindows(b *box, rows dense.Rows[T]) {
 			j.multiply(&out, rows, b)
 		}
 	}
-}
-
-// offsets lists the positions of a grid in row-major order.
-func offsets(room []int, origin int, sizes, strides *extents) []int {
-	room, width, stride := room[:sizes.product()], sizes[widthAxis], strides[widthAxis]
-	rest := room
-	for n := range sizes[0] {
-		for z := range sizes[1] {
-			for y := range sizes[2] {
-				start := origin + n*strides[0] + z*strides[1] + y*strides[2]
-				for x := range rest[:width] {
-					rest[x] = start + x*stride
-				}
-				rest = rest[width:]
-			}
-		}
-	}
-	return room
 }
 
 func (j *job[T]) multiply(out *dense.Output[T], rows dense.Rows[T], b *box) {

@@ -43,7 +43,7 @@ func (j *quantizedJob) directly(b *box) {
 	}
 	tables, loan := scratch.Get[int](n + window.product() + 1)
 	defer loan.Release()
-	starts, rows := offsets(tables, s.origin, &b.sizes, &s.perOutput), integer.Rows{Taps: offsets(tables[n:], 0, &window, &s.perTap), Zero: zero}
+	starts, rows := j.offsets(tables, s.origin, &b.sizes, &s.perOutput), integer.Rows{Taps: j.offsets(tables[n:], 0, &window, &s.perTap), Zero: zero}
 	if j.panels.Depthwise && len(rows.Taps)%2 == 1 {
 		rows.Taps = append(rows.Taps, 0) // whose weights are zeros
 	}
