@@ -96,6 +96,14 @@ func TestLayersSumIntegers(t *testing.T) {
 		{"a product with a bias and GELU", product, func(s *sketch) value {
 			return s.op("Gelu", s.op("Add", s.w(5), s.op("MatMul", tokens(s), s.weights(1, 7, 5))))
 		}},
+		{"one matrix for two products", product + " QuantizedMatMul", func(s *sketch) value {
+			w := s.weights(1, 7, 7)
+			return s.op("MatMul", s.round(s.op("MatMul", tokens(s), w), coarse), w)
+		}},
+		{"one matrix with two zero points", product + " QuantizedMatMul", func(s *sketch) value {
+			w := integers[uint8](s, 110, 120, 7, 7)
+			return s.op("MatMul", s.round(s.op("MatMul", tokens(s), s.dequantize(w, fine)), coarse), s.dequantize(w, coarse))
+		}},
 		{"weights in heads", product, func(s *sketch) value {
 			return s.op("MatMul", tokens(s), s.transpose(s.Add("Flatten", nil, s.weights(0, 5, 1, 7)), 1, 0))
 		}},
@@ -114,6 +122,13 @@ func TestLayersSumIntegers(t *testing.T) {
 			x := tokens(s)
 			project := func() value { return s.op("MatMul", x, s.weights(1, 7, 4)) }
 			return s.op("MatMul", s.op("Softmax", s.op("MatMul", project(), s.transpose(project(), 0, 2, 1))), project())
+		}},
+		{"two computed operands", "Quantize Quantize QuantizedMatMul Dequantize", func(s *sketch) value {
+			return s.round(s.op("MatMul", tokens(s), s.transpose(s.round(s.x(2, 5, 7), signed), 0, 2, 1)), coarse)
+		}},
+		{"attention of rounded operands", "Quantize Dequantize Quantize Dequantize Attention", func(s *sketch) value {
+			scores := s.op("MatMul", s.round(s.x(2, 2, 3, 7), fine), s.round(s.x(2, 2, 7, 3), fine))
+			return s.op("MatMul", s.op("Softmax", scores), s.x(2, 2, 3, 7))
 		}},
 		{"QLinearConv of int8, twice", conv + " QuantizedConv Dequantize", func(s *sketch) value {
 			q := s.quantize(s.x(2, 4, 5, 6), signed)
@@ -192,9 +207,66 @@ func TestIntegersStayIntegers(t *testing.T) {
 		{"padded with the byte 0", "Quantize Pad QuantizedConv", func(s *sketch) value {
 			return conv(s, s.dequantize(pad(s, s.quantize(s.x(2, 4, 5, 6), fine)), fine))
 		}},
+		{"a clip to the range of the bytes", "Quantize Dequantize", func(s *sketch) value { return s.round(s.relu6(s.x(9)), gridOf[int8](6.0/255, -128)) }},
+		{"a narrower clip", "Activate Quantize Dequantize", func(s *sketch) value { return s.round(s.op("Relu", s.x(9)), gridOf[uint8](0.1, 1)) }},
+		{"a formula of one byte", "Lookup Dequantize", func(s *sketch) value {
+			x := s.dequantize(s.fed(integers[int8](s, -128, 127, 3, 999).Constant), signed)
+			return s.round(s.by("Div", s.op("Mul", x, s.round(s.op("Sigmoid", x), gridOf[uint8](1.0/255, 0))), 3), fine)
+		}},
+		{"a formula of two", "Quantize Quantize Dequantize Dequantize Mul Quantize Dequantize", func(s *sketch) value {
+			return s.round(s.op("Mul", s.round(s.x(300), fine), s.round(s.x(300), fine)), fine)
+		}},
 		{"a table with a scale for each column", "Gather Dequantize", lookUp(1)},
 		{"a table with a scale for each row", "Gather Cast Gather Cast Sub Gather Mul", lookUp(0)},
 	})
+}
+
+// A layer multiplies where QuantizeLinear divides.
+func TestRoundingInTheTileIsWithinAStep(t *testing.T) {
+	s := newSketch(1, false)
+	s.Output("y", s.quantize(s.op("HardSwish", s.integerConv(s.round(s.x(1, 4, 30, 30), gridOf[uint8](0.0213, 131)), 4, 20, 1)), gridOf[uint8](0.0171, 22)))
+	results := func(o graph.Options) []float64 { return realsOf(t, resultsOf(t, s.program(t, o), s.feeds...)[0]) }
+	got, want, differing := results(graph.Options{}), results(graph.Options{Literal: true}), 0
+	testkit.Near(t, "y", got, want, 1, 0)
+	for i := range want {
+		if got[i] != want[i] {
+			differing++
+		}
+	}
+	if differing > len(want)/1000 {
+		t.Errorf("%d of %d results differ, want only near ties", differing, len(want))
+	}
+}
+
+func TestRandomQuantizedNetworks(t *testing.T) {
+	for seed := range testkit.Trials(60) {
+		s := newSketch(seed, seed%2 == 0)
+		grids := []grid{fine, signed}
+		images := []value{s.roundedImage(grids[seed/2%2])}
+		pick := func() value { return images[max(0, len(images)-1-s.random.IntN(3))] }
+		channels := func(x value) value { return s.op("Slice", x, indicesOf(2), indicesOf(6), indicesOf(1)) }
+		layers := []func() value{
+			func() value { return s.integerConv(pick(), 4, 4, 1<<s.random.IntN(3)) },
+			func() value { return s.op("Relu", s.op("Add", s.integerConv(pick(), 4, 4, 1), pick())) },
+			func() value { return s.op("MatMul", pick(), s.weights(1, 6, 6)) },
+			func() value { return s.op("Sub", pick(), pick()) },
+			func() value { return s.op("Abs", pick()) },
+			func() value { return channels(s.concat(1, pick(), pick())) },
+			func() value { return s.op("Reshape", s.transpose(pick(), 0, 2, 3, 1), indicesOf(2, 4, 5, 6)) },
+			func() value {
+				return s.op("Conv", s.op("Pad", pick(), indicesOf(0, 0, 1, 0, 0, 0, 0, 1)), s.weights(0, 4, 4, 2, 2))
+			},
+			func() value {
+				return s.Add("MaxPool", graph.Attributes{"kernel_shape": graph.Ints{2, 2}, "pads": graph.Ints{1, 1, 0, 0}}, pick())
+			},
+		}
+		for range 8 {
+			images = append(images, s.round(layers[s.random.IntN(len(layers))](), grids[s.random.IntN(2)]))
+		}
+		s.Output("last", images[len(images)-1])
+		s.Output("another", images[s.random.IntN(len(images))])
+		agreeClosely(t, resultsOf(t, s.program(t, graph.Options{}), s.feeds...), s.nodeByNode(t))
+	}
 }
 
 // The images are large enough for a chain, and the scales are no powers of two.

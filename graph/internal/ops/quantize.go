@@ -175,3 +175,13 @@ func (apply linearMap) inBlocks(axis, block int) run {
 		return nil
 	}
 }
+
+// Lookup gives for each byte the entry of a table.
+type Lookup struct {
+	Table *[256]uint8
+	To    tensor.Type
+}
+
+func (o Lookup) Plan(in []ir.Tensor) (ir.Plan, error) {
+	return mapping(o.To, ofOne(func(dst, x tensor.View[uint8]) error { return quant.Lookup(dst, x, o.Table) }), in)
+}

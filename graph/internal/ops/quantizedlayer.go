@@ -195,3 +195,9 @@ func (o QuantizedLayer) Pack(in []*ir.Value) (ir.Op, []*ir.Value, error) {
 	o.packed, o.weightSizes = &packed, weights.Dims()
 	return o, rest, err
 }
+
+// WithWeightsOf returns o with the matrix that another product has packed.
+func (o QuantizedLayer) WithWeightsOf(other *QuantizedLayer) QuantizedLayer {
+	o.packed, o.weightSizes = other.packed, other.weightSizes
+	return o
+}

@@ -54,6 +54,19 @@ func integerLayer(r *rewriter, n *ir.Node) *ir.Value {
 	return r.emit(layer, in...)
 }
 
+// integerProduct is integerLayer for a second operand that is computed. It comes after attention has been recognised, which is faster.
+func integerProduct(r *rewriter, n *ir.Node) *ir.Value {
+	left, right := plainProduct(n.Out[0])
+	_, a := madeBy[ops.Dequantize](left)
+	_, b := madeBy[ops.Dequantize](right)
+	if n.Plan == nil || !isPerTensor(a) || !isPerTensor(b) || !isByte(a[ops.X]) || !isByte(b[ops.X]) || left.Sizes[left.Rank-1] > nn.MaxQuantizedDepth {
+		return nil
+	}
+	in := ops.QuantizedInputs(a[ops.X], a[ops.Zero], b[ops.X], b[ops.Zero])
+	in[ops.InputScale], in[ops.WeightScales] = a[ops.Scale], b[ops.Scale]
+	return r.emit(ops.QuantizedLayer{To: tensor.TypeFloat32}, in...)
+}
+
 // isRowOf reports whether v is known to be one row of n elements, with or without the axis of rows.
 func isRowOf(v *ir.Value, n int) bool {
 	return v != nil && v.Known() && (slices.Equal(v.List(), []int{n}) || slices.Equal(v.List(), []int{1, n}))

@@ -8,10 +8,26 @@ import (
 
 // sharePacked has a product whose matrix an earlier one has packed use that copy.
 func sharePacked(r *rewriter, n *ir.Node) *ir.Value {
-	if op, ok := n.Op.(ops.MatMul); ok && r.packed[n.In[ops.Weights]] != nil {
-		return r.emit(op.WithWeightsOf(r.packed[n.In[ops.Weights]]), with(n.In, ops.Weights, nil)...)
+	if !isProduct(n.Op) {
+		return nil
+	}
+	switch earlier := r.packed[matrixOf(n)].(type) {
+	case ops.MatMul:
+		return r.emit(n.Op.(ops.MatMul).WithWeightsOf(&earlier), with(n.In, ops.Weights, nil)...)
+	case ops.QuantizedLayer:
+		return r.emit(n.Op.(ops.QuantizedLayer).WithWeightsOf(&earlier), with(with(n.In, ops.Weights, nil), ops.WeightZeros, nil)...)
 	}
 	return nil
+}
+
+// A matrix is what a product packs.
+type matrix struct{ weights, zeros *ir.Value }
+
+func matrixOf(n *ir.Node) matrix {
+	if _, ok := n.Op.(ops.QuantizedLayer); ok {
+		return matrix{n.In[ops.Weights], n.In[ops.WeightZeros]}
+	}
+	return matrix{weights: n.In[ops.Weights]}
 }
 
 // packWeights lays out constant weights as the kernels read them. Without the allowance for that, each run does it.
@@ -25,8 +41,8 @@ func packWeights(r *rewriter, n *ir.Node) *ir.Value {
 		r.err = n.Blame(err)
 	}
 	if err == nil && packed != nil {
-		if product, ok := packed.(ops.MatMul); ok {
-			r.packed[n.In[ops.Weights]] = &product
+		if isProduct(packed) {
+			r.packed[matrixOf(n)] = packed
 		}
 		r.Allowance -= packedBytes(n)
 		n.Op, n.In, n.Plan = packed, in, nil

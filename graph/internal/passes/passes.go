@@ -31,11 +31,11 @@ var All = []Pass{
 	{Name: "drop signs", forIntegers: true, rules: []rule{offerUnsigned, readUnsigned}},
 	{Name: "keep integers", forIntegers: true, rules: []rule{selectIntegers, gatherScales, padIntegers, joinIntegers, integerLayer, scaleSums}},
 	{Name: "round less", forIntegers: true, rules: []rule{roundTrip, shareConversion}},
-	{Name: "simplify", rules: []rule{poolBeforeRounding, selectIndex, broadcastLast, constantClip, constantBound, emptyPad, padInConv, wholePool}},
+	{Name: "simplify", rules: []rule{poolBeforeRounding, clipBySaturating, selectIndex, broadcastLast, constantClip, constantBound, emptyPad, padInConv, wholePool}},
 	{Name: "sink transposes", rules: []rule{joinTransposes, transposeLast}},
 	{Name: "recognise", rules: []rule{activation, layerNorm, groupNorm, attention}},
 	{Name: "fold scales", rules: []rule{gemmBias, scaleWeights, scaleNorm, scaleGroupNorm}},
-	{Name: "fuse", rules: []rule{fuseSum, fuseActivation, fuseGate, fuseQuantize}},
+	{Name: "fuse", rules: []rule{integerProduct, fuseSum, fuseActivation, fuseGate, fuseQuantize, tabulate}},
 	{Name: "resample less", rules: []rule{convolveBeforeResize, broadcastInSum, spreadBlocks}},
 	{Name: "join", rules: []rule{joinSiblings, joinRows, dequantizeLate}},
 	{Name: "pack", rules: []rule{sharePacked, packWeights}},
@@ -61,7 +61,7 @@ func Run(g *ir.Graph, passes []Pass, limits *Limits) error {
 		}
 		r := rewriter{
 			Limits: limits, keepsIntegers: slices.ContainsFunc(passes[i:], func(p Pass) bool { return p.forIntegers }),
-			replaced: map[*ir.Value]*ir.Value{}, packed: map[*ir.Value]*ops.MatMul{}, twins: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{},
+			replaced: map[*ir.Value]*ir.Value{}, packed: map[matrix]ir.Op{}, twins: map[*ir.Value]*ir.Value{}, converted: map[conversion]*ir.Value{},
 		}
 		if r.rewrite(g, pass.rules); r.err != nil {
 			return r.err
@@ -80,8 +80,8 @@ type rewriter struct {
 	current   *ir.Node
 	later     []*ir.Node // as they were
 	replaced  map[*ir.Value]*ir.Value
-	packed    map[*ir.Value]*ops.MatMul // by their weights
-	twins     map[*ir.Value]*ir.Value   // the uint8 for an int8
+	packed    map[matrix]ir.Op
+	twins     map[*ir.Value]*ir.Value // the uint8 for an int8
 	converted map[conversion]*ir.Value
 	operands  []ir.Tensor // reused from node to node
 	err       error

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lanes/lanes/graph/internal/ir"
@@ -8,7 +9,7 @@ import (
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
-// These rules drop a Quantize, share it, or move it up into a layer. None changes a bit, except as it treats NaN.
+// These rules drop a Quantize, share it, or move it up into a layer. Only a layer may round a near tie the other way.
 
 // A conversion is what a Quantize or a Dequantize computes.
 type conversion struct {
@@ -42,6 +43,23 @@ func roundTrip(_ *rewriter, n *ir.Node) *ir.Value {
 		return n.In[ops.X].Producer.In[ops.X]
 	}
 	return nil
+}
+
+// clipBySaturating drops a clip to bounds that the bytes cannot exceed anyway, as a ReLU's before a zero point that is the least of them.
+func clipBySaturating(r *rewriter, n *ir.Node) *ir.Value {
+	if _, ok := quantizesTo(n); !ok || !isByte(n.Out[0]) {
+		return nil
+	}
+	activate, in := madeBy[ops.Activate](n.In[ops.X])
+	lo, hi, clips := activate.Activation.AsClip()
+	if in == nil || !clips {
+		return nil
+	}
+	bounds := ir.Constant(ir.Of(tensor.Of([]float32{float32(lo), float32(hi), float32(math.Inf(-1)), float32(math.Inf(1))}, 4)))
+	if ends := r.emit(n.Op, with(n.In, ops.X, bounds)...); !ends.Constant || !slices.Equal(ends.Data[:2], ends.Data[2:]) {
+		return nil
+	}
+	return r.emit(n.Op, with(n.In, ops.X, in[0])...)
 }
 
 // poolBeforeRounding takes the maxima of the floats that some integers were made of, since rounding keeps their order.
