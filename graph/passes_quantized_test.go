@@ -56,9 +56,10 @@ func (s *sketch) bias(step float32, n int) value {
 	return s.Add("DequantizeLinear", onAxis(0), integers[int32](s, -9999, 9999, n), stepsFrom(step, n))
 }
 
-func (s *sketch) integerConv(x value, in, out, groups int) value {
+// integerConv takes four channels.
+func (s *sketch) integerConv(x value, out, groups int) value {
 	attributes := graph.Attributes{"group": graph.Int(groups), "pads": graph.Ints{1, 1, 1, 1}}
-	return s.Add("Conv", attributes, x, s.weights(0, out, in/groups, 3, 3), s.bias(weightStep/32, out))
+	return s.Add("Conv", attributes, x, s.weights(0, out, 4/groups, 3, 3), s.bias(weightStep/32, out))
 }
 
 func (s *sketch) roundedImage(g grid) value { return s.round(s.x(2, 4, 5, 6), g) }
@@ -72,14 +73,14 @@ func TestLayersSumIntegers(t *testing.T) {
 	}
 	checkRewritings(t, []rewriting{
 		{"with offsets, an activation and rounding", conv + " Dequantize", func(s *sketch) value {
-			return s.round(s.relu6(s.integerConv(s.roundedImage(fine), 4, 6, 2)), coarse)
+			return s.round(s.relu6(s.integerConv(s.roundedImage(fine), 6, 2)), coarse)
 		}},
 		{"depthwise, of int8, with a bias in other steps", "Quantize QuantizedDepthwiseConv Dequantize", func(s *sketch) value {
-			return s.round(s.integerConv(s.roundedImage(signed), 4, 4, 4), signed)
+			return s.round(s.integerConv(s.roundedImage(signed), 4, 4), signed)
 		}},
 		{"with a batch norm and a residual", conv, func(s *sketch) value {
 			x := s.x(2, 4, 5, 6)
-			y := s.op("BatchNormalization", s.integerConv(s.round(x, fine), 4, 4, 1), s.w(4), s.w(4), s.w(4), s.op("Exp", s.w(4)))
+			y := s.op("BatchNormalization", s.integerConv(s.round(x, fine), 4, 1), s.w(4), s.w(4), s.w(4), s.op("Exp", s.w(4)))
 			y = s.op("Add", y, x)
 			return s.op("Mul", y, s.op("Sigmoid", y))
 		}},
@@ -166,7 +167,7 @@ func TestIntegersStayIntegers(t *testing.T) {
 	pad := func(s *sketch, x value, fill ...value) value {
 		return s.op("Pad", append([]value{x, indicesOf(0, 0, 1, 0, 0, 0, 2, 3)}, fill...)...)
 	}
-	conv := func(s *sketch, x value) value { return s.integerConv(x, 4, 4, 1) }
+	conv := func(s *sketch, x value) value { return s.integerConv(x, 4, 1) }
 	lookUp := func(axis int) func(*sketch) value {
 		return func(s *sketch) value {
 			return s.op("Gather", s.weights(axis, 9, 4), s.fed(rows[int64](2, 8, 0, -2, 3)))
@@ -224,7 +225,7 @@ func TestIntegersStayIntegers(t *testing.T) {
 // A layer multiplies where QuantizeLinear divides.
 func TestRoundingInTheTileIsWithinAStep(t *testing.T) {
 	s := newSketch(1, false)
-	s.Output("y", s.quantize(s.op("HardSwish", s.integerConv(s.round(s.x(1, 4, 30, 30), gridOf[uint8](0.0213, 131)), 4, 20, 1)), gridOf[uint8](0.0171, 22)))
+	s.Output("y", s.quantize(s.op("HardSwish", s.integerConv(s.round(s.x(1, 4, 30, 30), gridOf[uint8](0.0213, 131)), 20, 1)), gridOf[uint8](0.0171, 22)))
 	results := func(o graph.Options) []float64 { return realsOf(t, resultsOf(t, s.program(t, o), s.feeds...)[0]) }
 	got, want, differing := results(graph.Options{}), results(graph.Options{Literal: true}), 0
 	testkit.Near(t, "y", got, want, 1, 0)
@@ -246,8 +247,8 @@ func TestRandomQuantizedNetworks(t *testing.T) {
 		pick := func() value { return images[max(0, len(images)-1-s.random.IntN(3))] }
 		channels := func(x value) value { return s.op("Slice", x, indicesOf(2), indicesOf(6), indicesOf(1)) }
 		layers := []func() value{
-			func() value { return s.integerConv(pick(), 4, 4, 1<<s.random.IntN(3)) },
-			func() value { return s.op("Relu", s.op("Add", s.integerConv(pick(), 4, 4, 1), pick())) },
+			func() value { return s.integerConv(pick(), 4, 1<<s.random.IntN(3)) },
+			func() value { return s.op("Relu", s.op("Add", s.integerConv(pick(), 4, 1), pick())) },
 			func() value { return s.op("MatMul", pick(), s.weights(1, 6, 6)) },
 			func() value { return s.op("Sub", pick(), pick()) },
 			func() value { return s.op("Abs", pick()) },

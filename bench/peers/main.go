@@ -70,11 +70,12 @@ func run(o options) error {
 		return fmt.Errorf("-races is %d and -threads is %d, want at least 1", o.races, o.threads)
 	}
 	rows, effort, threadCounts, cores := raceRows(), fullEffort, []int{1}, runtime.GOMAXPROCS(0)
-	if o.layers {
+	switch {
+	case o.layers:
 		rows = layerRows()
-	} else if o.models {
+	case o.models:
 		rows, effort, cores = modelRows(o.others), modelEffort, min(cores, 2)
-	} else if o.int8 {
+	case o.int8:
 		rows, effort, cores = int8Rows(), modelEffort, min(cores, 2)
 	}
 	switch {
