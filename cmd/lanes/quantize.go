@@ -31,7 +31,7 @@ func (q *quantise) declare(flags *flag.FlagSet) string {
 	q.photos.declare(flags)
 	flags.StringVar(&q.data, "data", "", "the `folder` of samples")
 	flags.StringVar(&q.out, "o", "", "the `file` to write")
-	flags.Func("budget", fmt.Sprintf("leave layers in float until the outputs keep a signal-to-noise ratio of so many `dB`; with 0, leave none (default %g, or %g for a classifier's logits)", quantize.DefaultBudget, quantize.LogitsBudget), q.setBudget)
+	flags.Func("budget", fmt.Sprintf("leave layers in float until the outputs keep a signal-to-noise ratio of so many `dB`; with 0, leave none (default %g, and up to %g for a classifier's logits)", quantize.DefaultBudget, quantize.LogitsBudget), q.setBudget)
 	flags.Func("percentile", "end each range at this `percent` of the values, such as 99.999, or 100 to clip none (default: where the error is least)", q.setPercentile)
 	return `usage: lanes quantize [flags] -data DIR -o OUT MODEL
 

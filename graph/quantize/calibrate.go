@@ -26,7 +26,7 @@ const (
 // The defaults of [Options].
 const (
 	DefaultBudget = 20.0
-	// LogitsBudget is the default for a classifier whose scores are large, since its best two are often close all the same.
+	// LogitsBudget is for a classifier, whose best two scores are often close however large they are.
 	LogitsBudget      = 34.0
 	DefaultPercentile = 99.999
 )
@@ -34,8 +34,9 @@ const (
 // Options says how to calibrate. The zero value suits most models.
 type Options struct {
 	// Budget is the signal-to-noise ratio that the outputs must keep, in decibels. Layers stay
-	// float until they do. −Inf quantises every layer. 0 stands for DefaultBudget; or for LogitsBudget
-	// if the only output is a row of at least 100 scores for each item of the batch, with a standard deviation of at least 2.
+	// float until they do. −Inf quantises every layer. 0 stands for DefaultBudget. If the only output
+	// is rows of at least 100 scores with a standard deviation of at least 2, it then goes on towards LogitsBudget, as long
+	// as nine tenths of the weights stay int8.
 	Budget float64
 	// Ranges chooses those of the activations.
 	Ranges Ranges

@@ -36,7 +36,7 @@ func floatLayers(r quantize.Report) (positions []int) {
 }
 
 func matricesOf(g *graph.Graph) (found []*graph.Value) {
-	for _, n := range slices.Concat(nodesOf(g, "DequantizeLinear"), nodesOf(g, "Gather")) {
+	for _, n := range slices.Concat(nodesOf(g, "DequantizeLinear"), nodesOf(g, "Gather"), nodesOf(g, "Cast")) {
 		if v := n.Inputs[0]; v.Constant.Type() == tensor.TypeInt8 && len(v.Constant.Shape()) > 1 && !slices.Contains(found, v) {
 			found = append(found, v)
 		}
@@ -174,12 +174,29 @@ func TestHarmfulResultsGetNoQuantiser(t *testing.T) {
 	}
 }
 
+// Two layers give the logits. The first leaves about 25 dB, and so stays float if it is small and they are large.
 func TestLogitsGetAStricterBudget(t *testing.T) {
-	for deviation, want := range map[float32]float64{0.1: quantize.DefaultBudget, 1: quantize.LogitsBudget} {
+	for _, c := range []struct {
+		deviation    float32
+		rough, other int // columns of the input
+		budget       float64
+		float        []int
+	}{
+		{0.1, 4, 60, quantize.DefaultBudget, nil},
+		{1, 4, 60, quantize.LogitsBudget, []int{0}},
+		{1, 60, 4, quantize.DefaultBudget, nil},
+	} {
 		s := newSketch()
-		s.Output("y", s.op("MatMul", s.Input("x", tensor.TypeFloat32, 1, 16), graph.Constant(s.normal(deviation, 16, 100))))
+		outlier := float32(50 * math.Sqrt(64/float64(c.rough)))
+		x := s.op("Pad", s.Input("rough", tensor.TypeFloat32, 4, c.rough), fixed([]int64{0, 0, 0, 1}, 4), fixed([]float32{outlier}))
+		w := s.normal(c.deviation, c.rough+1, 100)
+		clear(floats(w)[100*c.rough:])
+		rough := s.op("MatMul", x, graph.Constant(w))
+		s.Output("y", s.op("Add", rough, s.op("MatMul", s.Input("other", tensor.TypeFloat32, 4, c.other), graph.Constant(s.normal(c.deviation, c.other, 100)))))
 		_, report := calibrated(t, &s.Graph, s.samples(t, 2), quantize.Options{})
-		testkit.Equal(t, "budget", []float64{report.Budget}, []float64{want})
+		if report.Budget != c.budget || !slices.Equal(floatLayers(report), c.float) {
+			t.Errorf("%+v gives %+v", c, report)
+		}
 	}
 }
 

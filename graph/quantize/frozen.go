@@ -76,7 +76,7 @@ func (f *Frozen) Graph() (_ *graph.Graph, err error) {
 		factors[rounded] = [2]*graph.Value{integers, step}
 		return rounded
 	}
-	var bytes byteForm
+	bytes := newByteForm()
 	return f.build(quantiser, func(g *graph.Graph, l frozenLayer, n *graph.Node) {
 		if len(l.activations) == 0 {
 			bytes.replace(g, l, n)

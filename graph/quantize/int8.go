@@ -21,7 +21,7 @@ func (f *Frozen) convert() (*graph.Graph, error) {
 	if f.bits > 8 {
 		return nil, refusal("the model has integers of %d bits, want at most 8", f.bits)
 	}
-	var form byteForm
+	form := newByteForm()
 	g := f.build(func(g *graph.Graph, v *graph.Value) *graph.Value { return form.quantise(g, v, f.grids[v]) }, form.replace)
 	return g, form.err
 }
@@ -32,6 +32,10 @@ type byteForm struct {
 	zeroVectors map[int]*graph.Value            // of weights, by their length
 	narrowed    map[*weights]*graph.Value
 	err         error
+}
+
+func newByteForm() *byteForm {
+	return &byteForm{zeroVectors: map[int]*graph.Value{}, narrowed: map[*weights]*graph.Value{}}
 }
 
 func (b *byteForm) quantise(g *graph.Graph, x *graph.Value, d grid) *graph.Value {
@@ -56,6 +60,12 @@ func (b *byteForm) replace(g *graph.Graph, l frozenLayer, n *graph.Node) {
 		connect(g, result, "Mul", nil, rows, named("s", g.Add("Gather", nil, l.weights.steps, indices)))
 		return
 	case l.weights == nil:
+	case l.nested: // where ONNX Runtime fails on a DequantizeLinear of a constant, which a file keeps in the main graph
+		steps := l.weights.steps
+		if l.weights.perChannel() {
+			steps = along(steps, len(l.shape())-1-l.axis())
+		}
+		n.Inputs[l.side()] = named("w", g.Add("Mul", nil, named("w", g.Add("Cast", castTo(tensor.TypeFloat32), b.narrow(l.weights))), steps))
 	case l.weights.perChannel():
 		axis := graph.Attributes{"axis": graph.Int(l.axis())}
 		n.Inputs[l.side()] = named("w", g.Add("DequantizeLinear", axis, b.narrow(l.weights), l.weights.steps, b.zeroVector(l.outputs())))
@@ -66,9 +76,6 @@ func (b *byteForm) replace(g *graph.Graph, l frozenLayer, n *graph.Node) {
 }
 
 func (b *byteForm) narrow(w *weights) *graph.Value {
-	if b.narrowed == nil {
-		b.narrowed = map[*weights]*graph.Value{}
-	}
 	if b.narrowed[w] == nil {
 		bytes, err := cast(w.integers.Constant, tensor.TypeInt8)
 		if b.narrowed[w] = named(w.integers.Name, graph.Constant(bytes)); b.err == nil {
@@ -79,9 +86,6 @@ func (b *byteForm) narrow(w *weights) *graph.Value {
 }
 
 func (b *byteForm) zeroVector(n int) *graph.Value {
-	if b.zeroVectors == nil {
-		b.zeroVectors = map[int]*graph.Value{}
-	}
 	if b.zeroVectors[n] == nil {
 		b.zeroVectors[n] = constant("z", make([]int8, n), n)
 	}

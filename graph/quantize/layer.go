@@ -9,8 +9,9 @@ import (
 // A layer is a node that can be quantised: a product, a convolution, or a Gather from a large table.
 // Its operands are its first two inputs, of which at most one is constant.
 type layer struct {
-	node *graph.Node
-	name string
+	node   *graph.Node
+	name   string
+	nested bool // in a branch
 }
 
 func isProduct(n *graph.Node) bool {
@@ -63,9 +64,9 @@ func (l *layer) outputs() int { return l.shape()[l.axis()] }
 
 func (l *layer) groups() int { return integer(l.node, "group", 1) }
 
-// isDense reports whether runtimes have an integer kernel for the layer. Of the others, calibration quantises only the weights.
+// isDense reports whether runtimes can compute the layer on integers. Of the others, calibration quantises only the weights.
 func (l *layer) isDense() bool {
-	return l.side() == 1 && (l.node.Op == "Conv" || l.node.Op != "ConvTranspose" && len(l.shape()) == 2)
+	return !l.nested && l.side() == 1 && (l.node.Op == "Conv" || l.node.Op != "ConvTranspose" && len(l.shape()) == 2)
 }
 
 // channelAxis returns the axis of a dense layer's input that its sums run along.

@@ -96,21 +96,18 @@ func (m *meter) bytes() (n int64) {
 	return n
 }
 
-// defaultBudget asks more of logits. Their noise changes the odds of classes by its own size, however large they are themselves.
-func (m *meter) defaultBudget() float64 {
+// seesLogits reports whether the only output looks like the large scores of many classes.
+func (m *meter) seesLogits() bool {
 	const fewestClasses, leastDeviation = 100, 2
 	var scores []float32
 	for _, r := range m.kept {
 		shape := r.outputs[0].Shape()
 		if len(r.outputs) > 1 || len(shape) < 2 || shape[1] < fewestClasses || shape[0]*shape[1] != r.outputs[0].Len() {
-			return DefaultBudget
+			return false
 		}
 		scores = append(scores, floats(r.outputs[0])...)
 	}
-	if kernels.Variance(scores, 0) >= leastDeviation*leastDeviation {
-		return LogitsBudget
-	}
-	return DefaultBudget
+	return kernels.Variance(scores, 0) >= leastDeviation*leastDeviation
 }
 
 // work returns the multiply-adds of a run.

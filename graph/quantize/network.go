@@ -122,7 +122,8 @@ func (net *network) findLayers() error {
 		}
 		varying.add(n.Outputs...)
 		if (isProduct(n) || isLookup(n)) && slices.ContainsFunc(n.Inputs[:2], varying.has) {
-			found = append(found, &layer{n, cmp.Or(n.Name, n.Outputs[0].Name, fmt.Sprint(n.Op, " ", len(found)))})
+			name := cmp.Or(n.Name, n.Outputs[0].Name, fmt.Sprint(n.Op, " ", len(found)))
+			found = append(found, &layer{n, name, !slices.Contains(net.graph.Nodes, n)})
 			results = append(results, n.Outputs[0])
 		}
 	}

@@ -176,21 +176,18 @@ func (c *calibration) settle() error {
 		weights *graph.Value
 		op      string
 		axis    int
+		dense   bool
 	}
 	groupOf := map[use]int{}
 	for _, d := range c.candidates {
-		switch {
-		case d.input == nil:
-		case d.seen.samples == 0:
-			d.obstacle = "no sample reached it"
-		case d.input.grid.step == 0:
+		if d.input != nil && d.input.grid.step == 0 {
 			d.obstacle = "its input was 0 in every sample"
 		}
 		if d.obstacle != "" {
 			d.harm = math.NaN()
 			continue
 		}
-		key := use{d.layer.weights(), d.node.Op, d.axis()}
+		key := use{d.layer.weights(), d.node.Op, d.axis(), d.isDense()}
 		if _, known := groupOf[key]; !known {
 			groupOf[key], groups = len(groups), append(groups, nil)
 		}

@@ -29,18 +29,17 @@ func (c *calibration) search(ctx context.Context) (*Frozen, Report, error) {
 	if err != nil {
 		return nil, Report{}, err
 	}
-	s := search{calibration: c, mostTrials: min(len(layers), mostHarmTrials) + 1 + bits.Len(uint(len(layers))) + mostResultTrials}
+	s := search{calibration: c, mostTrials: min(len(layers), mostHarmTrials) + 2*(1+bits.Len(uint(len(layers)))) + mostResultTrials}
 	if err := s.measureHarms(ctx, layers); err != nil {
 		return nil, Report{}, err
 	}
 	sortByMerit(layers)
-	c.Budget = cmp.Or(c.Budget, c.meter.defaultBudget())
-	budget := math.Pow(10, -c.Budget/10)
-	layers, noise, err := s.mostWithin(ctx, layers, budget)
+	layers, noise, err := s.choose(ctx, layers)
 	if err != nil {
 		return nil, Report{}, err
 	}
 	// Quantisers after layers only serve other runtimes, so they may add little.
+	budget := shareOf(c.Budget)
 	results, noise, err := s.admitResults(ctx, layers, noise, min(budget, max(1.5*noise, budget/4)))
 	if err != nil {
 		return nil, Report{}, err
@@ -130,17 +129,47 @@ func sortByMerit(layers []*candidate) {
 	slices.SortStableFunc(layers, func(a, b *candidate) int { return cmp.Compare(price(a), price(b)) })
 }
 
-// mostWithin returns the longest start of layers whose noise is within the budget, and that noise. Harms add up only roughly, so it tries.
-func (s *search) mostWithin(ctx context.Context, layers []*candidate, budget float64) (_ []*candidate, noise float64, _ error) {
-	within, beyond := 0, len(layers)+1
+func shareOf(decibels float64) float64 { return math.Pow(10, -decibels/10) }
+
+// choose settles the budget, and returns the first of the sorted layers that it allows, and their noise.
+func (s *search) choose(ctx context.Context, all []*candidate) (layers []*candidate, noise float64, err error) {
+	raise := s.Budget == 0 && s.meter.seesLogits()
+	s.Budget = cmp.Or(s.Budget, DefaultBudget)
+	if layers, noise, err = s.mostWithin(ctx, all, 1, s.Budget); err == nil && noise > shareOf(s.Budget) {
+		err = refusal("no layer can be quantised within the budget of %g dB: the best alone leaves %.1f dB, so lower the budget", s.Budget, quant.Decibels(noise))
+	}
+	if err != nil || !raise {
+		return layers, noise, err
+	}
+	if noise > shareOf(LogitsBudget) {
+		layers, noise, err = s.mostWithin(ctx, layers, min(holdingMost(all), len(layers)), LogitsBudget)
+	}
+	if noise <= shareOf(LogitsBudget) {
+		s.Budget = LogitsBudget
+	}
+	return layers, noise, err
+}
+
+// holdingMost returns how many of the first layers have nine tenths of all the weights.
+func holdingMost(layers []*candidate) int {
+	sums := make([]float64, 1, 1+len(layers))
+	for i, d := range layers {
+		sums = append(sums, sums[i]+float64(d.size()))
+	}
+	n, _ := slices.BinarySearch(sums, 0.9*sums[len(layers)])
+	return n
+}
+
+// mostWithin returns the longest start of layers whose noise is within a budget, or else the fewest, and that noise.
+// Harms add up only roughly, so it tries.
+func (s *search) mostWithin(ctx context.Context, layers []*candidate, fewest int, budget float64) (_ []*candidate, noise float64, _ error) {
+	within, beyond := fewest-1, len(layers)+1
 	for n := len(layers); n > within; n = (within + beyond) / 2 {
 		switch tried, err := s.try(ctx, layers[:n], nil, s.meter.kept); {
 		case err != nil:
 			return nil, 0, err
-		case tried <= budget:
+		case tried <= shareOf(budget) || n == fewest:
 			within, noise = n, tried
-		case n == 1:
-			return nil, 0, refusal("no layer can be quantised within the budget of %g dB: the best alone leaves %.1f dB, so lower the budget", s.Budget, quant.Decibels(tried))
 		default:
 			beyond = n
 		}

@@ -193,7 +193,7 @@ var networks = map[string]network{
 		zeros := s.Add("ConstantOfShape", graph.Attributes{"value": half(1).Constant}, s.op("Shape", x))
 		return s.op("MatMul", s.op("Max", x, zeros), s.cast(s.weights(8, 5), tensor.TypeFloat16))
 	}},
-	"branches": {int8: 4, quantisers: 3, matrices: 4, build: func(s *sketch) *graph.Value {
+	"branches": {int8: 4, quantisers: 1, matrices: 4, build: func(s *sketch) *graph.Value {
 		x, which := s.Input("x", tensor.TypeFloat32, 9, 8), s.Input("which", tensor.TypeBool)
 		then, otherwise := &sketch{random: s.random}, &sketch{random: s.random}
 		then.Output("", then.op("MatMul", then.op("Relu", then.op("MatMul", x, s.weights(8, 6))), s.weights(6, 4)))
