@@ -151,7 +151,7 @@ func TestBench(t *testing.T) {
 	exits(t, misused, "bench sub.onnx -shape a=1x3", "fits no input")
 	exits(t, misused, "bench sub.onnx -shape c=1x2", "names no input")
 	exits(t, misused, "bench sub.onnx -shape 1by2", "want sizes")
-	exits(t, failed, "bench sub.onnx -shape 2000000000x2", "bytes")
+	exits(t, failed, "bench sub.onnx -shape 2000000000x2", "[2000000000 2]")
 	for elementType := range tensor.TypeUint8 + 1 {
 		saveEcho(t, elementType, tensor.TypeFloat32)
 		exits(t, succeeded, "bench echo.onnx -time 0", "x, "+elementType.String()+" []")

@@ -185,7 +185,7 @@ func TestPhotos(t *testing.T) {
 	exits(t, succeeded, "run echo.onnx photo.png", "[1, 3, 8, 16]")
 	exits(t, misused, "run echo.onnx photo.png -size 9", "[1, 3, 9, 9], which does not fit")
 	exits(t, misused, "run echo.onnx photo.png -mean 1", "plain levels")
-	exits(t, failed, "run echo.onnx photo.png -size 2000000000x8", "bytes")
+	exits(t, failed, "run echo.onnx photo.png -size 2000000000x8", "[3 8 2000000000]")
 	saveEcho(t, tensor.TypeInt64, tensor.TypeInt64, 1, 3, 8, 8)
 	exits(t, failed, "run echo.onnx photo.png", "needs a .npy file")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/graph/quantize"
+	"github.com/lanes/lanes/internal/ground/race"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -201,7 +202,7 @@ func TestLogitsGetAStricterBudget(t *testing.T) {
 }
 
 func TestTrialsAreBoundedForManyLayers(t *testing.T) {
-	if testing.Short() {
+	if testing.Short() || race.Enabled {
 		t.Skip("it compiles a long graph many times")
 	}
 	s, y := chain(300, 123)

@@ -89,7 +89,7 @@ func TestRealLayersFrozenEqualTraining(t *testing.T) {
 				return output(t, len(l.y), func(dst []float32) error { return layer.Forward(dst, a, nil, inner) })
 			}
 			y := forward(l.a, 1)
-			checkTrainingForm(t, y, fakeA, fakeW, dense(l.in, 1))
+			checkTrainingForm(t, y, fakeA, fakeW, dense(l.in))
 			testkit.Equal(t, "channels first", forward(transposed(l.a, l.in), l.pixels), transposed(y, l.out))
 		}
 	})

@@ -51,8 +51,8 @@ func checkTrainingForm(t *testing.T, frozen, fakeA, fakeW []float32, operator fu
 	}
 }
 
-func dense(in, inner int) func(a, w []float64) []float64 {
-	return func(a, w []float64) []float64 { return wantProduct[float64](a, 0, w, in, inner) }
+func dense(in int) func(a, w []float64) []float64 {
+	return func(a, w []float64) []float64 { return wantProduct[float64](a, 0, w, in, 1) }
 }
 
 func TestTranspilerExample(t *testing.T) {

@@ -49,7 +49,7 @@ func TestRefinedScalesRoundBetter(t *testing.T) {
 	noise := func(scales []float32, same bool) float64 {
 		errors := converted[float64](errorsOf(roundedWith(w, scales)))
 		if same {
-			errors = dense(taps, 1)(slices.Repeat([]float64{1}, taps), errors)
+			errors = dense(taps)(slices.Repeat([]float64{1}, taps), errors)
 		}
 		return meanSquare(errors)
 	}
@@ -75,11 +75,11 @@ func TestImprovedRoundingCancelsErrorsWithinTheLimits(t *testing.T) {
 	const rows, terms, samples = 40, 16, 400
 	shared := normal(2, samples)
 	x := mapped(normal(3, samples*terms), func(i int, v float32) float64 { return float64(v/2 + shared[i/terms]*float32(i%terms%3-1)) })
-	moments := mapped(dense(samples, 1)(transposed(x, terms), transposed(x, terms)), func(_ int, v float64) float32 { return float32(v / samples) })
+	moments := mapped(dense(samples)(transposed(x, terms), transposed(x, terms)), func(_ int, v float64) float32 { return float32(v / samples) })
 	w := mapped(normal(4, rows*terms), func(_ int, v float32) float32 { return 1 + v/100 }) // all close to the limits
 	for n, step := range []int{quant.NoNeighbours: 0, quant.EvenNeighbours: 2, quant.AllNeighbours: 1} {
 		r := roundedWith(w, weightScales(t, w, rows, quant.Neighbours(n)))
-		noise := func() float64 { return meanSquare(dense(terms, 1)(x, converted[float64](errorsOf(r)))) }
+		noise := func() float64 { return meanSquare(dense(terms)(x, converted[float64](errorsOf(r)))) }
 		before := noise()
 		testkit.Must(t, quant.ImproveRounding(r, moments, nil, quant.Neighbours(n)))
 		if noise() > 0.6*before {
