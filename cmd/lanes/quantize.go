@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/graph/quantize"
@@ -112,6 +113,10 @@ func (q *quantise) calibrate(ctx context.Context, g *graph.Graph, folder *sample
 		q.progress.say(fmt.Sprintf("skipping %s: no .npy, .npz, JPEG or PNG", folder.describeSkipped()))
 	}
 	defer q.progress.endLine()
+	if q.workers > 0 { // for the kernels that run outside a program
+		defer dispatch.SetWorkers(0)
+		dispatch.SetWorkers(q.workers)
+	}
 	running := "" // the sample that an error is about
 	samples := func(yield func([]graph.Tensor, error) bool) {
 		for i, s := range folder.samples {
