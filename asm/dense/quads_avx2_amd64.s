@@ -87,7 +87,6 @@ done8:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Y6
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done19
@@ -112,16 +111,16 @@ loop20:
 loop22:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
@@ -135,11 +134,11 @@ done21:
 loop24:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
@@ -155,35 +154,34 @@ done19:
 	JMP done17
 
 done18:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), SI
-	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done25
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done25
+	MOVQ   $+0, DI
 
 loop26:
 	LEAQ 1(DI), R8
@@ -204,24 +202,24 @@ loop26:
 loop28:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -235,15 +233,15 @@ done27:
 loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -260,37 +258,36 @@ done17:
 	JMP done15
 
 done16:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done31
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done31
+	MOVQ   $+0, DI
 
 loop32:
 	LEAQ 1(DI), R8
@@ -311,32 +308,32 @@ loop32:
 loop34:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -350,19 +347,19 @@ done33:
 loop36:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -379,39 +376,38 @@ done15:
 	JMP done13
 
 done14:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done37
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done37
+	MOVQ   $+0, DI
 
 loop38:
 	LEAQ 1(DI), R8
@@ -432,40 +428,40 @@ loop38:
 loop40:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -479,23 +475,23 @@ done39:
 loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -512,41 +508,40 @@ done13:
 	JMP done11
 
 done12:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done43
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done43
+	MOVQ   $+0, DI
 
 loop44:
 	LEAQ 1(DI), R8
@@ -567,48 +562,48 @@ loop44:
 loop46:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -622,27 +617,27 @@ done45:
 loop48:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -659,43 +654,42 @@ done11:
 	JMP done9
 
 done10:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), R12
-	MOVQ         40(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R12
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done49
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done49
+	MOVQ   $+0, DI
 
 loop50:
 	LEAQ 1(DI), R8
@@ -716,56 +710,56 @@ loop50:
 loop52:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -779,31 +773,31 @@ done51:
 loop54:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -1204,7 +1198,6 @@ done69:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Y12
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done80
@@ -1229,26 +1222,24 @@ loop81:
 loop83:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS (SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS 4(SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
@@ -1262,16 +1253,15 @@ done82:
 loop85:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS (SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
@@ -1287,35 +1277,34 @@ done80:
 	JMP done78
 
 done79:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), SI
-	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done86
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done86
+	MOVQ   $+0, DI
 
 loop87:
 	LEAQ 1(DI), R8
@@ -1336,42 +1325,38 @@ loop87:
 loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -1385,24 +1370,22 @@ done88:
 loop91:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -1419,37 +1402,36 @@ done78:
 	JMP done76
 
 done77:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done92
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done92
+	MOVQ   $+0, DI
 
 loop93:
 	LEAQ 1(DI), R8
@@ -1470,58 +1452,52 @@ loop93:
 loop95:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -1535,32 +1511,29 @@ done94:
 loop97:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -1577,39 +1550,38 @@ done76:
 	JMP done74
 
 done75:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done98
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done98
+	MOVQ   $+0, DI
 
 loop99:
 	LEAQ 1(DI), R8
@@ -1630,74 +1602,66 @@ loop99:
 loop101:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -1711,40 +1675,36 @@ done100:
 loop103:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -1761,41 +1721,40 @@ done74:
 	JMP done72
 
 done73:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done104
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done104
+	MOVQ   $+0, DI
 
 loop105:
 	LEAQ 1(DI), R8
@@ -1816,90 +1775,80 @@ loop105:
 loop107:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -1913,48 +1862,43 @@ done106:
 loop109:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -1971,43 +1915,42 @@ done72:
 	JMP done70
 
 done71:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), R12
-	MOVQ         40(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R12
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done110
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done110
+	MOVQ   $+0, DI
 
 loop111:
 	LEAQ 1(DI), R8
@@ -2028,106 +1971,94 @@ loop111:
 loop113:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS 4(DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -2141,56 +2072,50 @@ done112:
 loop115:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -3983,7 +3908,6 @@ done8:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Y6
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done19
@@ -4008,16 +3932,16 @@ loop20:
 loop22:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
@@ -4031,11 +3955,11 @@ done21:
 loop24:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
@@ -4051,35 +3975,34 @@ done19:
 	JMP done17
 
 done18:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), SI
-	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done25
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done25
+	MOVQ   $+0, DI
 
 loop26:
 	LEAQ 1(DI), R8
@@ -4100,24 +4023,24 @@ loop26:
 loop28:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -4131,15 +4054,15 @@ done27:
 loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -4156,37 +4079,36 @@ done17:
 	JMP done15
 
 done16:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done31
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done31
+	MOVQ   $+0, DI
 
 loop32:
 	LEAQ 1(DI), R8
@@ -4207,32 +4129,32 @@ loop32:
 loop34:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -4246,19 +4168,19 @@ done33:
 loop36:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -4275,39 +4197,38 @@ done15:
 	JMP done13
 
 done14:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done37
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done37
+	MOVQ   $+0, DI
 
 loop38:
 	LEAQ 1(DI), R8
@@ -4328,40 +4249,40 @@ loop38:
 loop40:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -4375,23 +4296,23 @@ done39:
 loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -4408,41 +4329,40 @@ done13:
 	JMP done11
 
 done12:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done43
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done43
+	MOVQ   $+0, DI
 
 loop44:
 	LEAQ 1(DI), R8
@@ -4463,48 +4383,48 @@ loop44:
 loop46:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -4518,27 +4438,27 @@ done45:
 loop48:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -4555,43 +4475,42 @@ done11:
 	JMP done9
 
 done10:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), R12
-	MOVQ         40(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R12
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done49
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done49
+	MOVQ   $+0, DI
 
 loop50:
 	LEAQ 1(DI), R8
@@ -4612,56 +4531,56 @@ loop50:
 loop52:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -4675,31 +4594,31 @@ done51:
 loop54:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -5031,7 +4950,6 @@ done68:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Y12
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done79
@@ -5056,26 +4974,24 @@ loop80:
 loop82:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS (SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS 4(SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
@@ -5089,16 +5005,15 @@ done81:
 loop84:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS (SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
@@ -5114,35 +5029,34 @@ done79:
 	JMP done77
 
 done78:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), SI
-	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done85
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done85
+	MOVQ   $+0, DI
 
 loop86:
 	LEAQ 1(DI), R8
@@ -5163,42 +5077,38 @@ loop86:
 loop88:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -5212,24 +5122,22 @@ done87:
 loop90:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -5246,37 +5154,36 @@ done77:
 	JMP done75
 
 done76:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done91
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done91
+	MOVQ   $+0, DI
 
 loop92:
 	LEAQ 1(DI), R8
@@ -5297,58 +5204,52 @@ loop92:
 loop94:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -5362,32 +5263,29 @@ done93:
 loop96:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -5404,39 +5302,38 @@ done75:
 	JMP done73
 
 done74:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done97
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done97
+	MOVQ   $+0, DI
 
 loop98:
 	LEAQ 1(DI), R8
@@ -5457,74 +5354,66 @@ loop98:
 loop100:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -5538,40 +5427,36 @@ done99:
 loop102:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -5588,41 +5473,40 @@ done73:
 	JMP done71
 
 done72:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done103
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done103
+	MOVQ   $+0, DI
 
 loop104:
 	LEAQ 1(DI), R8
@@ -5643,90 +5527,80 @@ loop104:
 loop106:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -5740,48 +5614,43 @@ done105:
 loop108:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -5798,43 +5667,42 @@ done71:
 	JMP done69
 
 done70:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), R12
-	MOVQ         40(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R12
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done109
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done109
+	MOVQ   $+0, DI
 
 loop110:
 	LEAQ 1(DI), R8
@@ -5855,106 +5723,94 @@ loop110:
 loop112:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS 4(DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -5968,56 +5824,50 @@ done111:
 loop114:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -7692,7 +7542,6 @@ done8:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Y6
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done19
@@ -7717,16 +7566,16 @@ loop20:
 loop22:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
@@ -7740,11 +7589,11 @@ done21:
 loop24:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (SI), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (SI), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
@@ -7760,35 +7609,34 @@ done19:
 	JMP done17
 
 done18:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), SI
-	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done25
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done25
+	MOVQ   $+0, DI
 
 loop26:
 	LEAQ 1(DI), R8
@@ -7809,24 +7657,24 @@ loop26:
 loop28:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -7840,15 +7688,15 @@ done27:
 loop30:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -7865,37 +7713,36 @@ done17:
 	JMP done15
 
 done16:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done31
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done31
+	MOVQ   $+0, DI
 
 loop32:
 	LEAQ 1(DI), R8
@@ -7916,32 +7763,32 @@ loop32:
 loop34:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -7955,19 +7802,19 @@ done33:
 loop36:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -7984,39 +7831,38 @@ done15:
 	JMP done13
 
 done14:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done37
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done37
+	MOVQ   $+0, DI
 
 loop38:
 	LEAQ 1(DI), R8
@@ -8037,40 +7883,40 @@ loop38:
 loop40:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -8084,23 +7930,23 @@ done39:
 loop42:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -8117,41 +7963,40 @@ done13:
 	JMP done11
 
 done12:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done43
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done43
+	MOVQ   $+0, DI
 
 loop44:
 	LEAQ 1(DI), R8
@@ -8172,48 +8017,48 @@ loop44:
 loop46:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -8227,27 +8072,27 @@ done45:
 loop48:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -8264,43 +8109,42 @@ done11:
 	JMP done9
 
 done10:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), R12
-	MOVQ         40(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R12
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y6
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done49
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done49
+	MOVQ   $+0, DI
 
 loop50:
 	LEAQ 1(DI), R8
@@ -8321,56 +8165,56 @@ loop50:
 loop52:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	VMOVUPS      64(CX), Y7
-	VBROADCASTSS 4(DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS 4(DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS 4(DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      64(CX), Y6
+	VBROADCASTSS 4(DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 4(DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -8384,31 +8228,31 @@ done51:
 loop54:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y7
-	VBROADCASTSS (DI), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y0, Y0
-	VBROADCASTSS (DI)(R9*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (DI)(R10*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y2, Y2
-	VBROADCASTSS (DI)(R11*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (DI)(R12*1), Y8
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     Y6, Y8, Y8
-	VPADDD       Y8, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y8
-	VPMADDUBSW   Y7, Y8, Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VBROADCASTSS (DI), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (DI)(R9*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (DI)(R10*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (DI)(R11*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (DI)(R12*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (DI)(SI*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -8527,7 +8371,6 @@ done57:
 	MOVQ         DX, DI
 	IMULQ        CX, DI
 	LEAQ         (SI)(DI*1), CX
-	VBROADCASTSS const_00010001<>+0(SB), Y12
 	MOVQ         taps_len+80(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done68
@@ -8552,26 +8395,24 @@ loop69:
 loop71:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS (SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS 4(SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
 	LEAQ         128(CX), CX
 	LEAQ         8(SI), SI
 	CMPQ         SI, DI
@@ -8585,16 +8426,15 @@ done70:
 loop73:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (SI), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VBROADCASTSS (SI), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y1, Y1
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (SI), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
 	LEAQ         64(CX), CX
 	LEAQ         4(SI), SI
 	CMPQ         SI, DI
@@ -8610,35 +8450,34 @@ done68:
 	JMP done66
 
 done67:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), SI
-	SUBQ         R8, SI
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done74
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), SI
+	SUBQ   R8, SI
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done74
+	MOVQ   $+0, DI
 
 loop75:
 	LEAQ 1(DI), R8
@@ -8659,42 +8498,38 @@ loop75:
 loop77:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -8708,24 +8543,22 @@ done76:
 loop79:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y3, Y3
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -8742,37 +8575,36 @@ done66:
 	JMP done64
 
 done65:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done80
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done80
+	MOVQ   $+0, DI
 
 loop81:
 	LEAQ 1(DI), R8
@@ -8793,58 +8625,52 @@ loop81:
 loop83:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -8858,32 +8684,29 @@ done82:
 loop85:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y5, Y5
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -8900,39 +8723,38 @@ done64:
 	JMP done62
 
 done63:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done86
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done86
+	MOVQ   $+0, DI
 
 loop87:
 	LEAQ 1(DI), R8
@@ -8953,74 +8775,66 @@ loop87:
 loop89:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -9034,40 +8848,36 @@ done88:
 loop91:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y7, Y7
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -9084,41 +8894,40 @@ done62:
 	JMP done60
 
 done61:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done92
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done92
+	MOVQ   $+0, DI
 
 loop93:
 	LEAQ 1(DI), R8
@@ -9139,90 +8948,80 @@ loop93:
 loop95:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -9236,48 +9035,43 @@ done94:
 loop97:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y8, Y8
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y9, Y9
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y9, Y9
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -9294,43 +9088,42 @@ done60:
 	JMP done58
 
 done59:
-	MOVQ         taps_len+80(FP), CX
-	MOVQ         run+144(FP), BX
-	IMULQ        BX, CX
-	MOVQ         32(AX), BX
-	IMUL3Q       $+43, BX, BX
-	SHRQ         $0x08, BX
-	ANDQ         $+7, BX
-	MOVQ         next_base+120(FP), SI
-	MOVQ         next_len+128(FP), DI
-	IMULQ        DI, BX
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (BX)(DI*1), BX
-	SHRQ         $0x03, BX
-	LEAQ         (SI)(BX*1), BX
-	MOVQ         b_base+96(FP), SI
-	MOVQ         DX, DI
-	IMULQ        CX, DI
-	LEAQ         (SI)(DI*1), CX
-	MOVQ         starts_base+48(FP), SI
-	MOVQ         32(AX), DI
-	MOVQ         (SI)(DI*8), R8
-	MOVQ         8(SI)(DI*8), R9
-	MOVQ         16(SI)(DI*8), R10
-	MOVQ         24(SI)(DI*8), R11
-	MOVQ         32(SI)(DI*8), R12
-	MOVQ         40(SI)(DI*8), SI
-	SUBQ         R8, SI
-	SUBQ         R8, R12
-	SUBQ         R8, R11
-	SUBQ         R8, R10
-	SUBQ         R8, R9
-	VBROADCASTSS const_00010001<>+0(SB), Y12
-	MOVQ         taps_len+80(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done98
-	MOVQ         $+0, DI
+	MOVQ   taps_len+80(FP), CX
+	MOVQ   run+144(FP), BX
+	IMULQ  BX, CX
+	MOVQ   32(AX), BX
+	IMUL3Q $+43, BX, BX
+	SHRQ   $0x08, BX
+	ANDQ   $+7, BX
+	MOVQ   next_base+120(FP), SI
+	MOVQ   next_len+128(FP), DI
+	IMULQ  DI, BX
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (BX)(DI*1), BX
+	SHRQ   $0x03, BX
+	LEAQ   (SI)(BX*1), BX
+	MOVQ   b_base+96(FP), SI
+	MOVQ   DX, DI
+	IMULQ  CX, DI
+	LEAQ   (SI)(DI*1), CX
+	MOVQ   starts_base+48(FP), SI
+	MOVQ   32(AX), DI
+	MOVQ   (SI)(DI*8), R8
+	MOVQ   8(SI)(DI*8), R9
+	MOVQ   16(SI)(DI*8), R10
+	MOVQ   24(SI)(DI*8), R11
+	MOVQ   32(SI)(DI*8), R12
+	MOVQ   40(SI)(DI*8), SI
+	SUBQ   R8, SI
+	SUBQ   R8, R12
+	SUBQ   R8, R11
+	SUBQ   R8, R10
+	SUBQ   R8, R9
+	MOVQ   taps_len+80(FP), DI
+	CMPQ   DI, $+0
+	JEQ    done98
+	MOVQ   $+0, DI
 
 loop99:
 	LEAQ 1(DI), R8
@@ -9351,106 +9144,94 @@ loop99:
 loop101:
 	PREFETCHT0   (BX)
 	LEAQ         16(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
-	VMOVUPS      64(CX), Y13
-	VMOVUPS      96(CX), Y14
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      64(CX), Y12
+	VMOVUPS      96(CX), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS 4(DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS 4(DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 4(DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS 4(DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
 	LEAQ         128(CX), CX
 	LEAQ         8(DI), DI
 	CMPQ         DI, R8
@@ -9464,56 +9245,50 @@ done100:
 loop103:
 	PREFETCHT0   (BX)
 	LEAQ         8(BX), BX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      32(CX), Y14
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	VBROADCASTSS (DI), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (DI)(R9*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (DI)(R9*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (DI)(R10*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (DI)(R10*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (DI)(R11*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y6, Y6
-	VBROADCASTSS (DI)(R11*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y13, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (DI)(R12*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y15, Y15
 	VPADDD       Y15, Y8, Y8
-	VBROADCASTSS (DI)(R12*1), Y15
-	VPMADDUBSW   Y14, Y15, Y15
-	VPMADDWD     Y12, Y15, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (DI)(SI*1), Y15
-	VPMADDUBSW   Y13, Y15, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y10, Y10
-	VBROADCASTSS (DI)(SI*1), Y13
-	VPMADDUBSW   Y14, Y13, Y13
-	VPMADDWD     Y12, Y13, Y13
-	VPADDD       Y13, Y11, Y11
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (DI)(SI*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     table_2cd763ef00<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
 	LEAQ         64(CX), CX
 	LEAQ         4(DI), DI
 	CMPQ         DI, R8
@@ -9676,9 +9451,6 @@ done3:
 done1:
 	VZEROUPPER
 	RET
-
-DATA const_00010001<>+0(SB)/4, $0x00010001
-GLOBL const_00010001<>(SB), RODATA|NOPTR, $4
 
 DATA const_004afb0d<>+0(SB)/4, $0x004afb0d
 GLOBL const_004afb0d<>(SB), RODATA|NOPTR, $4
@@ -9880,6 +9652,12 @@ GLOBL const_c2b00f34<>(SB), RODATA|NOPTR, $4
 
 DATA const_c2d41a61<>+0(SB)/4, $0xc2d41a61
 GLOBL const_c2d41a61<>(SB), RODATA|NOPTR, $4
+
+DATA table_2cd763ef00<>+0(SB)/8, $0x0001000100010001
+DATA table_2cd763ef00<>+8(SB)/8, $0x0001000100010001
+DATA table_2cd763ef00<>+16(SB)/8, $0x0001000100010001
+DATA table_2cd763ef00<>+24(SB)/8, $0x0001000100010001
+GLOBL table_2cd763ef00<>(SB), RODATA|NOPTR, $32
 
 DATA table_e22ba83356<>+0(SB)/8, $0x0000000400000000
 DATA table_e22ba83356<>+8(SB)/8, $0x0000000500000001

@@ -129,7 +129,7 @@ func integerProduct(f *simd.Func) {
 	factor := f.Slice("a").Elem.Signed()
 	nextTap, perWord, unrolls := f.Local(simd.I64, 1), 4/factor.Size(), []int{1}
 	if f.ISA() == simd.AVX2 { // whose tile is small
-		unrolls = []int{2, 1}
+		unrolls = []int{8 / perWord, 1}
 	}
 	overIntegerTiles(f, f.DotBytes(), func(sums sumTile, at epilogue) {
 		depth := f.Len("taps").Mul(f.Arg("run"))
@@ -174,9 +174,6 @@ func outerDotAdder(f *simd.Func, sums sumTile, factor simd.Type) func(a func(r i
 				continue
 			}
 			for v, sum := range row {
-				if v > 0 && f.ISA() == simd.AVX2 { // whose three steps need a constant, which leaves no register to keep the word in
-					word = wordAt(a(r))
-				}
 				sum.Set(addDots(sum, word, factors[v]))
 			}
 		}

@@ -229,7 +229,7 @@ func (v Vec) DotPairs(w Vec) Vec {
 
 // DotAdder returns the function that adds to each I32 lane of sum the products of the narrower lanes of a and b that lie in it:
 // two of I16, or four of [Func.DotBytes] and I8. Without [Decl.ByteDots], the sums of neighbouring byte products must fit 16 bits.
-// A constant that it needs takes a register from here on.
+// A constant that it needs may take a register from here on.
 func (f *Func) DotAdder(t Type) func(sum, a, b Vec) Vec {
 	add := f.target.DotAdder(t)
 	return func(sum, a, b Vec) Vec {

@@ -204,6 +204,9 @@ func (t *target) Pack(from, to simd.Type, vs []simd.Reg) simd.Reg {
 
 func (t *target) DotAdder(lane simd.Type) func(sum, a, b simd.Reg) simd.Reg {
 	ones := t.splat(simd.I16, 1)
+	if t.isa == simd.AVX2 { // whose tile leaves them no register
+		ones = symbol(t.host.Symbol(simd.Pattern(simd.I16, t.isa.VectorBytes()/2, func(int) uint64 { return 1 })))
+	}
 	return func(sum, a, b simd.Reg) simd.Reg {
 		if t.decl.ByteDots {
 			return t.update(sum, bySize(lane, t.VPDPBUSD, t.VPDPWSSD, nil, nil), t.r(b), t.r(a))

@@ -84,25 +84,38 @@ func (j *quantizedJob) multiply(b *box, rows *integer.Rows, out *integer.Output)
 
 // operandOf returns the input of a box as [integer.Rows] has it, with its zero point.
 func (j *quantizedJob) operandOf(b *box) (s source, zero uint8) {
-	widens := j.panels.WidensInput()
-	if !widens && !j.signed && j.readsInPlace() {
-		return j.sourceOf(b, j.beyond()), j.fill
-	}
-	s = j.gather(&b.first, &b.sizes, j.channelsOf(b))
 	switch {
-	case widens:
-		return j.widened(s), 0
+	case j.panels.WidensInput():
+		return j.widened(j.compactSource(b)), 0
 	case j.signed:
+		s = j.gather(&b.first, &b.sizes, j.channelsOf(b))
 		dispatch.AddScalar(j.Level, s.data, s.data, 128)
 		return s, j.fill + 128
+	case j.readsInPlace():
+		return j.sourceOf(b, j.beyond()), j.fill
 	}
-	return s, j.fill
+	return j.gather(&b.first, &b.sizes, j.channelsOf(b)), j.fill
 }
 
-// widened returns a copy of the input in 16 bits, less its zero point, and releases that in bytes.
+// compactSource returns the input of a box and nothing else: a part of x if that has no gaps, and otherwise a copy.
+func (j *quantizedJob) compactSource(b *box) source {
+	channels := j.channelsOf(b)
+	s, ok := j.around(b, channels.first, channels.n)
+	n := channels.n
+	for axis := widthAxis; axis >= 0; axis-- {
+		ok, n = ok && (b.sizes[axis] == 1 || s.perOutput[axis] == n), n*b.sizes[axis]
+	}
+	if !ok || n == 0 || j.window != pointwise {
+		return j.gather(&b.first, &b.sizes, channels)
+	}
+	s.data, s.origin = s.data[s.origin:][:n], 0
+	return s
+}
+
+// widened returns a copy of the input in 16 bits, less its zero point, and releases that in bytes. An odd run may read one more.
 func (j *quantizedJob) widened(s source) source {
-	wide, loan := scratch.Get[int16](len(s.data))
-	integer.Widen(j.Level, wide, s.data, j.fill, j.signed)
+	wide, loan := scratch.Get[int16](len(s.data) + 1)
+	integer.Widen(j.Level, wide[:len(s.data)], s.data, j.fill, j.signed)
 	s.release()
 	s.data, s.loan = elem.Slice[byte](wide), loan
 	return s
