@@ -15,8 +15,11 @@ import (
 // MaxQuantizedDepth is the most terms of a sum that cannot overflow int32. Deeper weights are refused only if some x would make it overflow.
 const MaxQuantizedDepth = integer.SafeDepth
 
+// maxQuantizedOutputs bounds the scratch for their totals, offsets, scales and biases, however few terms they have.
+const maxQuantizedOutputs = maxWeights / 16
+
 // QuantizedWeights is the weights of a product or a convolution, at 8 bits, for [ApplyQuantized]. Like a view it copies nothing and
-// keeps its error for later, until it is packed. It is safe for concurrent use.
+// keeps its error for later, until it is packed. It is safe for concurrent use. It may have 2²⁶ outputs, or 2²² where an int has 32 bits.
 type QuantizedWeights struct {
 	matrix   strided.Array // as it was given, unless they are filters
 	geometry convGeometry
@@ -61,6 +64,9 @@ func QuantizedFilters[W int8 | uint8](weights, zeros tensor.View[W], o ConvOptio
 func (w *QuantizedWeights) describe(fn string, arranged strided.Array, zeros *strided.Array, signed bool) {
 	w.filters = conv.QuantizedFilters{Weights: arranged, Zeros: *zeros, Signed: signed, Window: w.geometry.window}
 	w.err = checkPackable(fn, "the weights", &arranged, arranged.Sizes[arranged.Rank-1])
+	if w.err == nil && w.geometry.out > maxQuantizedOutputs {
+		w.err = check.Errorf(check.ErrShape, fn, "the weights have %d outputs, want at most %d", w.geometry.out, maxQuantizedOutputs)
+	}
 	if w.err == nil && !zeros.Absent() {
 		w.err = checkPerOutput(fn, "zeros", zeros, w.geometry.out)
 	}
@@ -93,6 +99,8 @@ func (w QuantizedWeights) Pack() (QuantizedWeights, error) {
 		return QuantizedWeights{}, err
 	case w.matrix.Rank > 2:
 		return QuantizedWeights{}, check.Errorf(check.ErrShape, fn, "b has the shape %s, want at most 2 axes", strided.Format(w.matrix.List()))
+	case w.filters.Weights.Len == 0: // whose other sizes may be vast
+		w.filters.Zeros = strided.Array{}
 	case !w.filters.Pack(dispatch.Active()):
 		return QuantizedWeights{}, overflowError(fn)
 	}
@@ -122,7 +130,7 @@ func (w QuantizedWeights) Padded(before, after []int) (QuantizedWeights, error) 
 //
 //	int32         sum = Σ (x − InputZero)·(w − zeros) + Offsets
 //	float32       y = Activation(sum·(InputScale·WeightScales) + Bias + Residual)
-//	int8, uint8   round(y / OutputScale) + OutputZero, with ties to even, saturating
+//	int8, uint8   round(y / OutputScale) + OutputZero, with ties to even, saturating; NaN gives the least result
 //
 // These are ONNX's MatMulInteger and ConvInteger, and its QLinearMatMul and QLinearConv. With
 // no activation but [Clip], the result has the same bits on every CPU.

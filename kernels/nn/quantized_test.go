@@ -225,6 +225,26 @@ func TestQuantizedSumsReachTheEndOfInt32(t *testing.T) {
 	testkit.Refused(t, err, kernels.ErrArgument, "overflow")
 }
 
+func TestEmptyQuantizedWeightsTakeNoRoom(t *testing.T) {
+	vast := nn.QuantizedFilters(blank[int8](0, 1, 1<<27, 1), tensor.View[int8]{}, nn.ConvOptions{})
+	testkit.NoAllocations(t, "Pack", func() error { _, err := vast.Pack(); return err })
+
+	shallow, err := nn.QuantizedMatrix(blank[int8](0, 2), tensor.Scalar[int8](5)).Pack()
+	testkit.Must(t, err)
+	dst := blank[int32](1, 2)
+	testkit.Must(t, nn.ApplyQuantized(dst, blank[uint8](1, 0), &shallow, &nn.Scaling{InputZero: 3, Offsets: tensor.Of([]int32{7, -8}, 2)}))
+	testkit.Equal(t, "dst", dst.Data(), []int32{7, -8})
+}
+
+func TestNaNGivesTheLeastByte(t *testing.T) {
+	weights, nan := nn.QuantizedMatrix(blank[int8](1, 1), tensor.View[int8]{}), tensor.Scalar(float32(math.NaN()))
+	testkit.EachLevel(t, func(t *testing.T) {
+		dst := blank[int8](1, 1)
+		testkit.Must(t, nn.ApplyQuantized(dst, blank[uint8](1, 1), &weights, &nn.Scaling{InputScale: 1, WeightScales: nan, OutputScale: 1, OutputZero: 9}))
+		testkit.Equal(t, "dst", dst.Data(), []int8{math.MinInt8})
+	})
+}
+
 func TestPackedQuantizedFiltersServeAnyLevelAndPadding(t *testing.T) {
 	r, o := testkit.Rand(0), nn.ConvOptions{Groups: 1, Window: nn.Window{Stride: []int{1, 1}, Dilation: []int{1, 1}, Before: []int{1, 0}, After: []int{0, 2}}}
 	x, w, shape := drawQuantized[uint8](r, -1, 1, 16, 9, 9), blank[int8](20, 16, 3, 3), []int{1, 20, 8, 9}
@@ -270,6 +290,7 @@ func TestQuantizedLayersRefuseBadArguments(t *testing.T) {
 		{with(nn.QuantizedWeights{}), kernels.ErrArgument, "empty"},
 		{with(nn.QuantizedMatrix(tensor.Scalar[int8](1), none)), kernels.ErrShape, "at least one axis"},
 		{with(nn.QuantizedMatrix(b, blank[int8](3))), kernels.ErrShape, "zeros"},
+		{with(nn.QuantizedMatrix(blank[int8](0, 1<<27), none)), kernels.ErrShape, "134217728 outputs"},
 		{with(nn.QuantizedMatrix(blank[int8](2, 4), none)), kernels.ErrShape, "as many columns"},
 		{with(nn.QuantizedMatrix(blank[int8](3, 5), none)), kernels.ErrShape, "dst"},
 		{with(nn.QuantizedMatrix(dst.Reshape(8).Slice(0, 0, 4).Expand(3, 4), tensor.View[uint8]{})), kernels.ErrOverlap, "weights"},
