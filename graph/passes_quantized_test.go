@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/lanes/lanes/graph"
@@ -222,6 +223,22 @@ func TestIntegersStayIntegers(t *testing.T) {
 	})
 }
 
+// There are 8⁵ paths from each reader to the Quantize. A pass that walks them all takes minutes.
+func TestIntegersMayBeJoinedOverAndOver(t *testing.T) {
+	const readers = 10000
+	s := newSketch(1, true)
+	q := s.quantize(s.fed(float32s(0.5)), signed)
+	for range 5 {
+		q = s.concat(0, slices.Repeat([]value{q}, 8)...)
+	}
+	var all []value
+	for range readers {
+		all = append(all, s.dequantize(q, signed))
+	}
+	s.Output("y", s.op("ReduceMax", s.op("Sum", all...)))
+	testkit.Near(t, "y", realsOf(t, resultsOf(t, s.program(t, graph.Options{}), s.feeds...)[0]), []float64{0.5 * readers}, 0, 0)
+}
+
 // A layer multiplies where QuantizeLinear divides.
 func TestRoundingInTheTileIsWithinAStep(t *testing.T) {
 	s := newSketch(1, false)
@@ -237,6 +254,13 @@ func TestRoundingInTheTileIsWithinAStep(t *testing.T) {
 	if differing > len(want)/1000 {
 		t.Errorf("%d of %d results differ, want only near ties", differing, len(want))
 	}
+}
+
+func TestAScaleMayHaveNoInverse(t *testing.T) {
+	s, unit := newSketch(1, true), gridOf[uint8](1, 3)
+	y := s.op("MatMul", s.dequantize(s.fed(rows[uint8](3, 2, 3, 4)), unit), s.dequantize(graph.Constant(rows[uint8](1, 4)), unit))
+	s.Output("y", s.quantize(y, gridOf[uint8](1e-44, 100)))
+	testkit.Equal(t, "y", graph.As[uint8](resultsOf(t, s.program(t, graph.Options{}), s.feeds...)[0]).Data(), []uint8{0, 100, 255})
 }
 
 func TestRandomQuantizedNetworks(t *testing.T) {

@@ -27,7 +27,7 @@ type grid struct {
 	zero     int32
 }
 
-// gridOf returns that of a Quantize or a Dequantize. Its scale is positive, and so small that each point is finite.
+// gridOf returns that of a Quantize or a Dequantize. Its scale is positive, and neither its points nor its inverse overflow.
 func gridOf(n *ir.Node) (g grid, ok bool) {
 	if n == nil {
 		return g, false
@@ -47,7 +47,8 @@ func gridOf(n *ir.Node) (g grid, ok bool) {
 	if g.scale = ops.Only[float32](&scale.Tensor); zero != nil {
 		g.zero = ops.Only[int32](&zero.Tensor)
 	}
-	return g, g.scale > 0 && g.scale < math.MaxFloat32/(1<<16)
+	const largest = math.MaxFloat32 / (1 << 16)
+	return g, g.scale > 1/largest && g.scale < largest
 }
 
 // isOn reports whether v is made by an O with the grid g.
