@@ -132,7 +132,27 @@ func TestQuantizeSeveralInputs(t *testing.T) {
 	saveFile(t, "samples/2/left.npy", nil)
 	exits(t, failed, "quantize -data samples -o out.onnx conv.onnx", `no file for the input "in:right"`)
 	saveFile(t, "named/2.npz", archive(t, map[string][]byte{"left": planes(t, 0, 3, 4, 4)}))
-	exits(t, failed, "quantize -data named -o out.onnx conv.onnx", "2.npz", `no array named for the input "in:right"`)
+	exits(t, failed, "quantize -data named -o out.onnx conv.onnx", "2.npz", `no array named for the input "in:right"`, `only ["left"]`)
+}
+
+func TestAFolderCountsOnceHoweverManyLinksLeadToIt(t *testing.T) {
+	const levels = 30
+	inFolderWithConv(t, "x")
+	for level, inner := 1, "data"; level <= levels; level, inner = level+1, fmt.Sprint(level) {
+		testkit.Must(t, os.Mkdir(fmt.Sprint(level), 0o700))
+		for _, link := range []string{"a", "b"} {
+			if err := os.Symlink(filepath.Join("..", inner), filepath.Join(fmt.Sprint(level), link)); err != nil {
+				t.Skip(err)
+			}
+		}
+	}
+	exits(t, succeeded, fmt.Sprint("quantize -o int8.onnx conv.onnx -data ", levels), "1 of 1 samples")
+
+	inFolderWithConv(t, "left", "right")
+	testkit.Must(t, os.Mkdir("both", 0o700))
+	testkit.Must(t, os.Symlink("../data", "both/left"))
+	testkit.Must(t, os.Symlink("../data", "both/right"))
+	exits(t, failed, "quantize -o int8.onnx conv.onnx -data both", "0 in every sample") // since they are subtracted
 }
 
 func TestQuantizeFailsClearlyAndLeavesNothing(t *testing.T) {

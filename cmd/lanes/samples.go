@@ -22,7 +22,13 @@ type sampleFolder struct {
 	skipped []string
 
 	named   map[string]*sample
-	visited []fs.FileInfo // the folders that lead to the present one, to which a link may lead back
+	visited []visit
+}
+
+// A visit is a folder that has been searched. Many links may lead to it, and it counts once for each input that they are named for.
+type visit struct {
+	folder fs.FileInfo
+	input  int
 }
 
 // A sample is a .npz file, or a file for each input.
@@ -68,11 +74,14 @@ func findSamples(ctx context.Context, dir string, specs []tensor.FeedSpec, photo
 }
 
 func (f *sampleFolder) search(ctx context.Context, dir string, info fs.FileInfo) error {
-	if slices.ContainsFunc(f.visited, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }) {
+	input := -1
+	if len(f.specs) > 1 {
+		input = f.inputNamed(filepath.Base(dir))
+	}
+	if slices.ContainsFunc(f.visited, func(v visit) bool { return v.input == input && os.SameFile(v.folder, info) }) {
 		return nil
 	}
-	f.visited = append(f.visited, info)
-	defer func() { f.visited = f.visited[:len(f.visited)-1] }()
+	f.visited = append(f.visited, visit{info, input})
 	entries, err := os.ReadDir(dir)
 	for i := 0; i < len(entries) && err == nil; i++ {
 		if name := entries[i].Name(); !strings.HasPrefix(name, ".") {
@@ -178,13 +187,25 @@ func (f *sampleFolder) readArchive(path string) ([]graph.Tensor, error) {
 			})
 		}
 		if at < 0 {
-			return nil, fmt.Errorf("it has no array named for the input %s", formatSpec(spec))
+			return nil, fmt.Errorf("it has no array named for the input %s, only %q", formatSpec(spec), firstNames(archive.File))
 		}
 		if inputs[i], err = readMember(spec, archive.File[at]); err != nil {
 			return nil, fmt.Errorf("the array %q: %w", stem(archive.File[at].Name), err)
 		}
 	}
 	return inputs, nil
+}
+
+// firstNames returns those of a few arrays.
+func firstNames(files []*zip.File) (names []string) {
+	const most = 8
+	for _, file := range files[:min(len(files), most)] {
+		names = append(names, stem(file.Name))
+	}
+	if len(files) > most {
+		names = append(names, "…")
+	}
+	return names
 }
 
 func readMember(spec tensor.FeedSpec, file *zip.File) (graph.Tensor, error) {
