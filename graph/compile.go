@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/graph/internal/passes"
@@ -51,7 +52,7 @@ func (g *Graph) Compile(o Options) (*Program, error) {
 }
 
 func (g *Graph) compile(settings stages.Settings) (p *Program, err error) {
-	p = new(Program)
+	p = &Program{spare: new(sync.Pool)}
 	s := scope{values: map[*Value]*ir.Value{}, constants: map[*Value]int{}}
 	for _, v := range g.Inputs {
 		p.inputs = append(p.inputs, v.Declared.spec(v.Name))

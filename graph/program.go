@@ -21,7 +21,7 @@ type Program struct {
 
 	// The buffers of one run are kept between runs, and those of concurrent ones until they are no longer used.
 	kept  atomic.Pointer[stages.Runner]
-	spare sync.Pool
+	spare *sync.Pool // apart, since the runtime holds on to a pool for two collections
 }
 
 // Inputs returns what Run takes, in order. One that is Unchecked has any shape, but must still have its Type.

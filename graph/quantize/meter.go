@@ -2,7 +2,6 @@ package quantize
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
 	"github.com/lanes/lanes/graph"
@@ -126,8 +125,6 @@ func (m *meter) work(ctx context.Context) (float64, error) {
 
 // noise returns the mean over the outputs of the share of noise in each.
 func (m *meter) noise(ctx context.Context, f Frozen, references []reference) (float64, error) {
-	// A program that has run outlives two collections, as its sync.Pool does. The heap's goal would grow with each trial.
-	defer runtime.GC()
 	f.net = m.net
 	g, err := f.convert()
 	if err != nil {
