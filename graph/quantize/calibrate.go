@@ -27,7 +27,7 @@ const (
 const (
 	DefaultBudget = 20.0
 	// LogitsBudget is for a classifier, whose best two scores are often close however large they are.
-	LogitsBudget      = 34.0
+	LogitsBudget      = 38.0
 	DefaultPercentile = 99.999
 )
 

@@ -26,16 +26,15 @@ func (f *Frozen) convert() (*graph.Graph, error) {
 	return g, form.err
 }
 
-// A byteForm appends the nodes of the int8 form. It makes each constant once, and keeps the first error.
+// A byteForm appends the nodes of the int8 form. It narrows shared weights once, and keeps the first error.
 type byteForm struct {
-	zeros       [math.MaxUint8 + 1]*graph.Value // of activations, by their value
-	zeroVectors map[int]*graph.Value            // of weights, by their length
-	narrowed    map[*weights]*graph.Value
-	err         error
+	zeros    [math.MaxUint8 + 1]*graph.Value // of activations, by their value
+	narrowed map[*weights]*graph.Value
+	err      error
 }
 
 func newByteForm() *byteForm {
-	return &byteForm{zeroVectors: map[int]*graph.Value{}, narrowed: map[*weights]*graph.Value{}}
+	return &byteForm{narrowed: map[*weights]*graph.Value{}}
 }
 
 func (b *byteForm) quantise(g *graph.Graph, x *graph.Value, d grid) *graph.Value {
@@ -67,8 +66,9 @@ func (b *byteForm) replace(g *graph.Graph, l frozenLayer, n *graph.Node) {
 		}
 		n.Inputs[l.side()] = named("w", g.Add("Mul", nil, named("w", g.Add("Cast", castTo(tensor.TypeFloat32), b.narrow(l.weights))), steps))
 	case l.weights.perChannel():
-		axis := graph.Attributes{"axis": graph.Int(l.axis())}
-		n.Inputs[l.side()] = named("w", g.Add("DequantizeLinear", axis, b.narrow(l.weights), l.weights.steps, b.zeroVector(l.outputs())))
+		// With x64quantprecision, ONNX Runtime cannot load layers that share their zero points.
+		axis, zeros := graph.Attributes{"axis": graph.Int(l.axis())}, constant("z", make([]int8, l.outputs()), l.outputs())
+		n.Inputs[l.side()] = named("w", g.Add("DequantizeLinear", axis, b.narrow(l.weights), l.weights.steps, zeros))
 	default:
 		n.Inputs[l.side()] = named("w", g.Add("DequantizeLinear", nil, b.narrow(l.weights), l.weights.steps, constant("z", []int8{0})))
 	}
@@ -83,11 +83,4 @@ func (b *byteForm) narrow(w *weights) *graph.Value {
 		}
 	}
 	return b.narrowed[w]
-}
-
-func (b *byteForm) zeroVector(n int) *graph.Value {
-	if b.zeroVectors[n] == nil {
-		b.zeroVectors[n] = constant("z", make([]int8, n), n)
-	}
-	return b.zeroVectors[n]
 }

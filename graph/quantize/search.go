@@ -144,9 +144,7 @@ func (s *search) choose(ctx context.Context, all []*candidate) (layers []*candid
 	if noise > shareOf(LogitsBudget) {
 		layers, noise, err = s.mostWithin(ctx, layers, min(holdingMost(all), len(layers)), LogitsBudget)
 	}
-	if noise <= shareOf(LogitsBudget) {
-		s.Budget = LogitsBudget
-	}
+	s.Budget = min(max(math.Floor(quant.Decibels(noise)), s.Budget), LogitsBudget)
 	return layers, noise, err
 }
 

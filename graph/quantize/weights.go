@@ -119,7 +119,7 @@ func (d *candidate) makeRoomForBias(steps []float32) error {
 
 // improve rounds better, if the samples have shown how the inputs vary together.
 func (d *candidate) improve(w quant.Rounded) error {
-	const fewestPerChannel = 8
+	const fewestPerChannel = 2
 	if d.seen.moments == nil || d.seen.positions < fewestPerChannel*float64(len(d.seen.means)) {
 		return nil
 	}

@@ -57,7 +57,8 @@ func CorrectBias(bias []float32, w Rounded, means []float32, groups int) error {
 // The moments are the means of x[i] · x[j], with a row and a column for each term. The means of x are nil, unless
 // [CorrectBias] will make up for them. The integers stay within ±127, and neighbours within |w0 + w1| ≤ 128.
 //
-// With e the errors of a row and C the covariance, each move lowers eᵀ C e. A tenth is added to the diagonal of C, since it is an estimate.
+// With e the errors of a row and C the covariance, each move lowers eᵀ C e. Half its mean is added to the diagonal of C: that
+// is an estimate, and an input that was quiet in the samples must not take up the errors of all others.
 func ImproveRounding(w Rounded, moments, means []float32, neighbours Neighbours) error {
 	const fn = "quant.ImproveRounding"
 	terms, err := w.terms(fn)
@@ -71,12 +72,16 @@ func ImproveRounding(w Rounded, moments, means []float32, neighbours Neighbours)
 	memory, loan := scratch.Get[float32](size + 2*terms)
 	defer loan.Release()
 	d := descent{dispatch.Active(), neighbours, memory[:size], memory[size:][:terms], memory[size+terms:][:terms]}
+	var trace float32
 	for i := range terms {
 		row := d.covariance[i*terms:][:terms]
 		if copy(row, moments[i*terms:]); means != nil {
 			d.addScaled(row, means, -means[i])
 		}
-		row[i] *= 1.1
+		trace += row[i]
+	}
+	for i := range terms {
+		d.covariance[i*terms+i] += trace / float32(2*terms)
 	}
 	for r := range w.Scales {
 		clear(d.slope)

@@ -2,6 +2,7 @@
 
     python runtime.py expect DATA OUT     # writes inputs and outputs, laid out as ONNX's node tests are
     python runtime.py check WRITTEN OUT   # the models as Write gave them must be valid, and give those outputs
+    python runtime.py resemble INT8 OUT   # as lanes quantize gave them, they must be valid, and come within 20 dB
     python runtime.py accept WRITTEN NODE_TESTS   # they must be valid, and load wherever the originals do
 """
 
@@ -41,8 +42,10 @@ FEEDS = {
 }
 
 
-def session(path, **settings):
+def session(path, entries={}, **settings):
     options = onnxruntime.SessionOptions()
+    for entry in entries.items():
+        options.add_session_config_entry(*entry)
     for name, value in settings.items():
         setattr(options, name, value)
     options.intra_op_num_threads = 1
@@ -81,10 +84,8 @@ def expect(data, name, folder):
         save(folder / f"test_data_set_{number}", input=inputs.values(), output=model.run(None, inputs))
 
 
-def check(written, name, folder):
-    if name.stem != "untidy":  # whose If gives outputs of an unknown rank, which only the checker minds
-        onnx.checker.check_model(written / name, full_check=True)
-    model = session(written / name)
+def results(model, folder):
+    """Yields each case with an output of the model, and the one that was expected."""
     for case in sorted(folder.glob("test_data_set_*")):
 
         def load(name):
@@ -92,8 +93,22 @@ def check(written, name, folder):
 
         inputs = {v.name: load(f"input_{i}") for i, v in enumerate(model.get_inputs())}
         for i, got in enumerate(model.run(None, inputs)):
-            want = load(f"output_{i}")
-            np.testing.assert_allclose(got, want, rtol=0, atol=1e-3 * np.abs(want).max(), strict=True, err_msg=str(case))
+            yield case, got, load(f"output_{i}")
+
+
+def check(written, name, folder):
+    if name.stem != "untidy":  # whose If gives outputs of an unknown rank, which only the checker minds
+        onnx.checker.check_model(written / name, full_check=True)
+    for case, got, want in results(session(written / name), folder):
+        np.testing.assert_allclose(got, want, rtol=0, atol=1e-3 * np.abs(want).max(), strict=True, err_msg=str(case))
+
+
+def resemble(written, name, folder):
+    onnx.checker.check_model(written / name, full_check=True)
+    for exact in "01":
+        model = session(written / name, {"session.x64quantprecision": exact})
+        noise = max(np.linalg.norm(got - want) / np.linalg.norm(want) for _, got, want in results(model, folder))
+        assert noise < 0.1, f"{name} is off by {noise:.2f} of its outputs"
 
 
 def accept(written, name, original):
@@ -106,7 +121,7 @@ def accept(written, name, original):
 
 
 if __name__ == "__main__":
-    action = {"expect": expect, "check": check, "accept": accept}[sys.argv[1]]
+    action = {"expect": expect, "check": check, "resemble": resemble, "accept": accept}[sys.argv[1]]
     models, out = map(pathlib.Path, sys.argv[2:])
     names = sorted(path.relative_to(models) for path in models.rglob("*.onnx") if path.is_file())
     if not names:
