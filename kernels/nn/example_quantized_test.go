@@ -19,7 +19,7 @@ func ExampleApplyQuantized() {
 		InputScale: 0.1, InputZero: 128, WeightScales: tensor.Scalar[float32](0.01), OutputScale: 0.02,
 		Epilogue: nn.Epilogue[float32]{Activation: nn.ReLU()},
 	})
-	fmt.Println(y.Data(), err)
+	fmt.Printf("%d %v\n", y.Data(), err)
 	// Output: [40 0] <nil>
 }
 

@@ -236,7 +236,7 @@ func TestEmptyQuantizedWeightsTakeNoRoom(t *testing.T) {
 	testkit.Equal(t, "dst", dst.Data(), []int32{7, -8})
 }
 
-func TestNaNGivesTheLeastByte(t *testing.T) {
+func TestQuantizedNaNIsTheLeastByte(t *testing.T) {
 	weights, nan := nn.QuantizedMatrix(blank[int8](1, 1), tensor.View[int8]{}), tensor.Scalar(float32(math.NaN()))
 	testkit.EachLevel(t, func(t *testing.T) {
 		dst := blank[int8](1, 1)
