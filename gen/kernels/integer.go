@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
@@ -53,7 +54,7 @@ func overIntegerTiles(f *simd.Func, bytes simd.Type, sum tileSum) {
 		first := sums[0]
 		at.withOffsets(sums, func(offsets []simd.Vec) { addEach(first, offsets) })
 		if f.Slice("a").Elem == simd.U8 {
-			zero := f.SplatArg("zero").As(simd.U32).Shr(24).As(simd.I32)
+			zero := f.SplatArg("zero").As(simd.U32).Shr(24).As(simd.I32) // one of its four copies
 			if bytes.IsSigned() {
 				zero = zero.Sub(zero.Const(128))
 			}
@@ -133,8 +134,8 @@ func integerProduct(f *simd.Func) {
 	}
 	overIntegerTiles(f, f.DotBytes(), func(sums sumTile, at epilogue) {
 		depth := f.Len("taps").Mul(f.Arg("run"))
-		turn := at.row().Times(256/tileRows + 1).Shr(8).And(f.Const(sharers - 1))
-		next := f.Slice("next").At(turn.Mul(f.Len("next")).Add(at.col().Mul(depth)).Shr(3)).Var()
+		turn := at.row().Times(256/tileRows + 1).Shr(8).And(f.Const(sharers - 1)) // about row / tileRows % sharers
+		next := f.Slice("next").At(turn.Mul(f.Len("next")).Add(at.col().Mul(depth)).Shr(bits.TrailingZeros(sharers))).Var()
 		b, rows, addOuter := walkPanels(sums, at, depth, factor), windowsOf(sums, at), outerDotAdder(f, sums, factor)
 		eachTap(f, nextTap, 1, func(tap simd.Ptr) {
 			a := rows.first(tap.LoadInt())

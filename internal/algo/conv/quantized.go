@@ -34,7 +34,7 @@ func (f *QuantizedFilters) form(level dispatch.Level) form {
 	if form.in == 0 { // however large their window is
 		form.window = pointwise
 	}
-	form.side, form.bytes, form.line = f.side, 3, generic.PanelCols
+	form.side, form.bytes, form.line = f.side, 3, generic.PanelCols // between a byte and a sum
 	_, form.panel = dense.TileSize[float32](level)
 	return form
 }

@@ -18,7 +18,7 @@ const (
 // GainsByWinograd reports whether 3×3 filters that would get the panels p are faster in Winograd's
 // tiles, and exact there. Those take 2.25 times fewer products, but of 16 bits, and 3.6 bytes for a weight.
 func (p *Panels) GainsByWinograd() bool {
-	const leastChannels, mostWeights = 16, 9 * 256 * 256 // more would not come from a cache
+	const leastChannels, mostWeights = 16, 9 * 256 * 256            // more would not come from a cache
 	halvesProducts := p.Format == Quads && PairLimit(p.level) > 128 // x86 needs VNNI for that
 	return !halvesProducts && min(p.Run/3, p.Cols) >= leastChannels && p.Taps*p.Run*p.Cols <= mostWeights && 4*p.reach <= math.MaxInt32
 }
