@@ -152,7 +152,7 @@ func TestAFolderCountsOnceHoweverManyLinksLeadToIt(t *testing.T) {
 	testkit.Must(t, os.Mkdir("both", 0o700))
 	testkit.Must(t, os.Symlink("../data", "both/left"))
 	testkit.Must(t, os.Symlink("../data", "both/right"))
-	exits(t, failed, "quantize -o int8.onnx conv.onnx -data both", "0 in every sample") // since they are subtracted
+	exits(t, failed, "quantize -o int8.onnx conv.onnx -data both", "0 or empty in every sample") // since they are subtracted
 }
 
 func TestQuantizeFailsClearlyAndLeavesNothing(t *testing.T) {

@@ -201,6 +201,34 @@ func TestLogitsGetAStricterBudget(t *testing.T) {
 	}
 }
 
+// A large layer comes early for its harm, and breaks the budget. The small one after it does not.
+func TestOneHarmfulLayerDoesNotStopTheOthers(t *testing.T) {
+	s := newSketch()
+	x := s.Input("x", tensor.TypeFloat32, 8, 15)
+	product := func(outlier float32, outputs int) {
+		w := s.normal(1, 16, outputs)
+		clear(floats(w)[15*outputs:])
+		s.Output("y", s.op("MatMul", s.op("Pad", x, fixed([]int64{0, 0, 0, 1}, 4), fixed([]float32{outlier})), graph.Constant(w)))
+	}
+	product(400, 2000)
+	product(190, 8)
+	for range 10 {
+		product(0, 8)
+	}
+	if _, report := calibrated(t, &s.Graph, s.samples(t, 2), quantize.Options{}); !slices.Equal(floatLayers(report), []int{0}) {
+		t.Errorf("want only the first layer float: %+v", report)
+	}
+}
+
+func TestNaNInTheWeightsIsNotBlamedOnTheSample(t *testing.T) {
+	s := newSketch()
+	broken := s.weights(2, 2)
+	floats(broken.Constant)[0] = float32(math.NaN())
+	s.Output("y", s.op("MatMul", s.op("MatMul", s.Input("x", tensor.TypeFloat32, 1, 2), broken), s.weights(2, 2)))
+	_, _, err := quantize.Quantize(t.Context(), &s.Graph, stream(s.samples(t, 1)), quantize.Options{})
+	testkit.Refused(t, err, kernels.ErrArgument, `the weights of "MatMul 0" are not finite`)
+}
+
 func TestTrialsAreBoundedForManyLayers(t *testing.T) {
 	if testing.Short() || race.Enabled {
 		t.Skip("it compiles a long graph many times")
@@ -265,7 +293,7 @@ func TestCalibrationRefusals(t *testing.T) {
 		"the type int64, want float32":          try(g, none, []graph.Tensor{of([]int64{1, 2}, 1, 2)}),
 		"absent":                                try(g, none, []graph.Tensor{{}}),
 		"2 tensors":                             try(g, none, slices.Repeat(good, 2)),
-		"its input was 0 in every sample":       try(g, none, sample(0, 0)),
+		"its input was 0 or empty in every":     try(g, none, sample(0, 0)),
 		"its weights are not finite":            try(dotProduct(1, inf), none, good),
 		"nothing to quantise":                   try(&plain.Graph, none, good),
 		"of 32 or 16 bits":                      try(&doubles.Graph, none),

@@ -63,6 +63,8 @@ func newCalibration(net *network, o Options) (*calibration, error) {
 	return c, err
 }
 
+const notFinite = "its weights are not finite"
+
 func (l *layer) obstacle() string {
 	switch {
 	case l.side() < 0:
@@ -70,7 +72,7 @@ func (l *layer) obstacle() string {
 	case len(l.shape()) < 2 || l.size() == 0 || l.side() == 0 && (l.node.Op == "Conv" || l.node.Op == "ConvTranspose"):
 		return "its constant is no matrix of weights"
 	case !isFinite(l.weights().Constant):
-		return "its weights are not finite"
+		return notFinite
 	}
 	return ""
 }
@@ -147,6 +149,9 @@ func (c *calibration) observe(ctx context.Context, samples Samples) error {
 func (c *calibration) visit(v *graph.Value, x graph.Tensor) (graph.Tensor, error) {
 	w := c.watched[v]
 	if w.histogram.Add(floats(x)) != nil {
+		if i := slices.IndexFunc(c.candidates, func(d *candidate) bool { return d.obstacle == notFinite }); i >= 0 {
+			return x, refusal("NaN or an infinity reaches the layer %.80q, and the weights of %.80q are not finite", w.name, c.candidates[i].name)
+		}
 		return x, refusal("it leads to NaN or an infinity at the layer %.80q, want finite values", w.name)
 	}
 	for _, d := range w.readers {
@@ -181,7 +186,7 @@ func (c *calibration) settle() error {
 	groupOf := map[use]int{}
 	for _, d := range c.candidates {
 		if d.input != nil && d.input.grid.step == 0 {
-			d.obstacle = "its input was 0 in every sample"
+			d.obstacle = "its input was 0 or empty in every sample"
 		}
 		if d.obstacle != "" {
 			d.harm = math.NaN()

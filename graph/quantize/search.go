@@ -15,6 +15,7 @@ import (
 const (
 	mostHarmTrials   = 160
 	harmWork         = 1e11 // multiply-adds, which decide on how many samples those trials run
+	mostLaterTrials  = 31
 	mostResultTrials = 9
 )
 
@@ -29,7 +30,7 @@ func (c *calibration) search(ctx context.Context) (*Frozen, Report, error) {
 	if err != nil {
 		return nil, Report{}, err
 	}
-	s := search{calibration: c, mostTrials: min(len(layers), mostHarmTrials) + 2*(1+bits.Len(uint(len(layers)))) + mostResultTrials}
+	s := search{calibration: c, mostTrials: min(len(layers), mostHarmTrials) + 2*(1+bits.Len(uint(len(layers)))) + mostLaterTrials + mostResultTrials}
 	if err := s.measureHarms(ctx, layers); err != nil {
 		return nil, Report{}, err
 	}
@@ -131,15 +132,18 @@ func sortByMerit(layers []*candidate) {
 
 func shareOf(decibels float64) float64 { return math.Pow(10, -decibels/10) }
 
-// choose settles the budget, and returns the first of the sorted layers that it allows, and their noise.
+// choose settles the budget, and returns those of the sorted layers that it allows, and their noise.
 func (s *search) choose(ctx context.Context, all []*candidate) (layers []*candidate, noise float64, err error) {
 	raise := s.Budget == 0 && s.meter.seesLogits()
 	s.Budget = cmp.Or(s.Budget, DefaultBudget)
 	if layers, noise, err = s.mostWithin(ctx, all, 1, s.Budget); err == nil && noise > shareOf(s.Budget) {
 		err = refusal("no layer can be quantised within the budget of %g dB: the best alone leaves %.1f dB, so lower the budget", s.Budget, quant.Decibels(noise))
 	}
-	if err != nil || !raise {
-		return layers, noise, err
+	if err != nil {
+		return nil, 0, err
+	}
+	if !raise {
+		return s.admitLater(ctx, layers, all[len(layers):], noise)
 	}
 	if noise > shareOf(LogitsBudget) {
 		layers, noise, err = s.mostWithin(ctx, layers, min(holdingMost(all), len(layers)), LogitsBudget)
@@ -175,18 +179,36 @@ func (s *search) mostWithin(ctx context.Context, layers []*candidate, fewest int
 	return layers[:within], noise, nil
 }
 
-// admitResults returns the layers whose results can be quantised too within a limit, and the noise then. It tries all at once, and then by halves.
-func (s *search) admitResults(ctx context.Context, layers []*candidate, noise, limit float64) (admitted []*candidate, _ float64, _ error) {
+// admitLater adds to the first layers those of the rest that fit the budget too, if half of it is left. One layer may have stood in their way.
+func (s *search) admitLater(ctx context.Context, layers, rest []*candidate, noise float64) ([]*candidate, float64, error) {
+	budget := shareOf(s.Budget)
+	if noise > budget/2 {
+		return layers, noise, nil
+	}
+	rest = slices.DeleteFunc(slices.Clone(rest), func(d *candidate) bool { return noise+d.harm > budget })
+	later, noise, err := admit(rest, mostLaterTrials, noise, budget, func(later []*candidate) (float64, error) {
+		return s.try(ctx, slices.Concat(layers, later), nil, s.meter.kept)
+	})
+	return slices.Concat(layers, later), noise, err
+}
+
+// admitResults returns the layers whose results can be quantised too within a limit, and the noise then.
+func (s *search) admitResults(ctx context.Context, layers []*candidate, noise, limit float64) ([]*candidate, float64, error) {
 	var all []*candidate
 	for _, d := range s.candidates {
 		if d.result != nil && s.watched[d.result].grid.step > 0 && slices.Contains(layers, d) {
 			all = append(all, d)
 		}
 	}
+	return admit(all, mostResultTrials, noise, limit, func(results []*candidate) (float64, error) { return s.try(ctx, layers, results, s.meter.kept) })
+}
+
+// admit returns those of some candidates that keep the noise within a limit, and the noise then. It tries all at once, and then by halves.
+func admit(all []*candidate, trials int, noise, limit float64, try func([]*candidate) (float64, error)) (admitted []*candidate, _ float64, _ error) {
 	queue := [][]*candidate{all}
-	for i := 0; i < min(len(queue), mostResultTrials) && len(all) > 0; i++ {
+	for i := 0; i < min(len(queue), trials) && len(all) > 0; i++ {
 		more := slices.Concat(admitted, queue[i])
-		switch tried, err := s.try(ctx, layers, more, s.meter.kept); {
+		switch tried, err := try(more); {
 		case err != nil:
 			return nil, 0, err
 		case tried <= limit:
