@@ -50,6 +50,11 @@ type Options struct {
 	_ [0]func()
 }
 
+// DefaultOptions returns those that suit most models. They leave the budget to the kind of model.
+func DefaultOptions() Options {
+	return Options{Percentile: DefaultPercentile, Run: graph.DefaultOptions()}
+}
+
 // Report says what calibration has done.
 type Report struct {
 	Layers []Layer // in the graph's order

@@ -32,7 +32,7 @@ func ExampleQuantize() {
 			}
 		}
 	}
-	g, report, err := quantize.Quantize(context.Background(), smallModel(), samples, quantize.Options{})
+	g, report, err := quantize.Quantize(context.Background(), smallModel(), samples, quantize.DefaultOptions())
 	exitOn(err)
 	for _, n := range g.Nodes {
 		fmt.Println(n.Op)
