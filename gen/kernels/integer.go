@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/lanes/lanes/gen/emit"
@@ -37,12 +36,8 @@ func init() {
 // overWindows completes a kernel that has a row for each of starts. It comes with its
 // operands from a on, the arguments after taps, and the cost of one sum.
 func overWindows(k emit.Kernel) emit.Kernel {
-	row := fmt.Sprint(tileRows, "*at") // the items are whole tiles
 	k.Signature, k.Types = "[D Number](dst []D, "+k.Signature+", "+quantizedParams, emit.Over(quantizedOutputs...)
-	k.Split = emit.Split{
-		Items: fmt.Sprintf("(len(starts) + %d) / %d", tileRows-1, tileRows), Cost: fmt.Sprint("(", k.Split.Cost, " + 1) * max(cols, 16) * ", tileRows),
-		Args: fmt.Sprintf("dst[%[1]s*dstStride:], a, starts[%[1]s:min(%[2]d*end, len(starts))], taps, %s, %s", row, tileRows, k.Split.Args, quantizedArgs(row)),
-	}
+	k.Split = byTiles(k.Split.Cost, func(row string) string { return k.Split.Args + ", " + quantizedArgs(row) })
 	return k
 }
 

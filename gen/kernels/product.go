@@ -1,21 +1,16 @@
 package kernels
 
 import (
-	"fmt"
-
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 )
 
 func init() {
-	row := fmt.Sprint(tileRows, "*at") // the items are whole tiles
 	registerIn("dense", "tiles", emit.Kernel{
 		Name: "Product", Signature: "[T Float](dst, a []T, starts, taps []int, b, rowTerms []T, run, bStride, strip, stripGap, ahead, " + epilogueParams, Types: emit.Over(floats...),
-		Split: emit.Split{
-			Items: fmt.Sprintf("(len(starts) + %d) / %d", tileRows-1, tileRows), Cost: fmt.Sprint("(len(taps)*run/64 + 1) * max(cols, 16) * ", tileRows),
-			Args: fmt.Sprintf("dst[%[1]s*dstStride:], a, starts[%[1]s:min(%[2]d*end, len(starts))], taps, b, rowTerms[min(%[1]s, len(rowTerms)):], ", row, tileRows) +
-				"run, bStride, strip, stripGap, ahead, " + epilogueArgs(row),
-		},
+		Split: byTiles("len(taps)*run/64", func(row string) string {
+			return "b, rowTerms[min(" + row + ", len(rowTerms)):], run, bStride, strip, stripGap, ahead, " + epilogueArgs(row)
+		}),
 		Tile: sumTileSize, Tester: "tileProduct",
 		Body: product,
 	})

@@ -1,9 +1,24 @@
 package kernels
 
-import "github.com/lanes/lanes/gen/simd"
+import (
+	"fmt"
+
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
 
 // tileRows is the same for all targets, so a long call can be cut between tiles.
 const tileRows = 6
+
+// byTiles splits a kernel that has a row for each of starts. It takes the cost of one sum, and gives
+// the arguments after taps the expression for the first row.
+func byTiles(cost string, args func(row string) string) emit.Split {
+	row := fmt.Sprint(tileRows, "*at")
+	return emit.Split{
+		Items: fmt.Sprintf("(len(starts) + %d) / %d", tileRows-1, tileRows), Cost: fmt.Sprint("(", cost, " + 1) * max(cols, 16) * ", tileRows),
+		Args: fmt.Sprintf("dst[%[1]s*dstStride:], a, starts[%[1]s:min(%[2]d*end, len(starts))], taps, %s", row, tileRows, args(row)),
+	}
+}
 
 // sumTileSize leaves registers for a row of b and an element of a, and has the eight
 // independent sums that keep two fused multiply-adders busy even when a third is missing.
