@@ -4,10 +4,9 @@ import (
 	"slices"
 
 	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/graph/internal/ir"
 	"github.com/lanes/lanes/kernels/tensor"
 )
-
-func isHalf(t tensor.Type) bool { return t == tensor.TypeFloat16 || t == tensor.TypeBFloat16 }
 
 // widen returns a copy of g that has float32 wherever g has floats of 16 bits, but for its inputs and outputs.
 func widen(g *graph.Graph, outputs []tensor.FeedSpec) *graph.Graph {
@@ -19,19 +18,19 @@ func widen(g *graph.Graph, outputs []tensor.FeedSpec) *graph.Graph {
 		}
 	}
 	for _, v := range g.Inputs {
-		if isHalf(v.Declared.Type) {
+		if ir.IsHalf(v.Declared.Type) {
 			widenSource(v)
 		}
 	}
 	for i, v := range g.Outputs {
-		if isHalf(outputs[i].Type) && wide[v] == nil && !isConstant(v) {
+		if ir.IsHalf(outputs[i].Type) && wide[v] == nil && !isConstant(v) {
 			wide[v] = new(graph.Value)
 			connect(&end, v, "Cast", castTo(outputs[i].Type), wide[v])
 		}
 	}
 	out := rewrite(g, func(out *graph.Graph, _, n *graph.Node) {
 		for _, v := range reads(n) {
-			if isConstant(v) && isHalf(v.Constant.Type()) {
+			if isConstant(v) && ir.IsHalf(v.Constant.Type()) {
 				widenSource(v)
 			}
 		}
@@ -40,11 +39,11 @@ func widen(g *graph.Graph, outputs []tensor.FeedSpec) *graph.Graph {
 		for _, branch := range branches(n) {
 			substitute(branch.Outputs, wide)
 		}
-		if to, ok := n.Attributes["to"].(graph.ElementType); ok && isHalf(tensor.Type(to)) {
+		if to, ok := n.Attributes["to"].(graph.ElementType); ok && ir.IsHalf(tensor.Type(to)) {
 			n.Attributes["to"] = graph.ElementType(tensor.TypeFloat32)
 		}
 		out.Nodes = append(out.Nodes, n)
-		if fill, ok := n.Attributes["value"].(graph.Tensor); ok && isHalf(fill.Type()) { // of ConstantOfShape
+		if fill, ok := n.Attributes["value"].(graph.Tensor); ok && ir.IsHalf(fill.Type()) { // of ConstantOfShape
 			result := n.Outputs[0]
 			n.Outputs[0] = new(graph.Value)
 			connect(out, result, "Cast", castTo(tensor.TypeFloat32), n.Outputs[0])
