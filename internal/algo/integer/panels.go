@@ -84,7 +84,7 @@ func WholePanels(cols int) int { return (cols + generic.PanelCols - 1) &^ (gener
 // TotalsLen returns how many elements the totals of some weights take: a panel more than there are columns.
 func (s *Shape) TotalsLen() int { return s.Groups*s.Cols + generic.PanelCols }
 
-// WidePanels describes the panels that suit any weights of a shape, but for depthwise ones.
+// WidePanels describes the panels that hold any weights of a shape. Depthwise ones also need the totals that Survey finds.
 func WidePanels(level dispatch.Level, shape Shape) Panels {
 	shape.Run += shape.Run % 2
 	return Panels{Shape: shape, Format: WidePairs, level: level}
