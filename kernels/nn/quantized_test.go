@@ -225,6 +225,19 @@ func TestQuantizedSumsReachTheEndOfInt32(t *testing.T) {
 	testkit.Refused(t, err, kernels.ErrArgument, "overflow")
 }
 
+func TestAnOverflowLateInABatchLeavesDstUntouched(t *testing.T) {
+	const depth = nn.MaxQuantizedDepth + 1
+	dst, x := tensor.Of([]int32{7, 7}, 2, 1, 1), tensor.Scalar[uint8](255).Expand(1, depth)
+	multiply := func(first, second uint8) error {
+		weights := nn.QuantizedMatrix(tensor.Of([]uint8{first, second}, 2, 1, 1).Expand(2, depth, 1), tensor.View[uint8]{})
+		return nn.ApplyQuantized(dst, x, &weights, &nn.Scaling{})
+	}
+	testkit.Refused(t, multiply(1, 255), kernels.ErrArgument, "overflow")
+	testkit.Equal(t, "dst", dst.Data(), []int32{7, 7})
+	testkit.Must(t, multiply(1, 254))
+	testkit.Equal(t, "dst", dst.Data(), []int32{255 * depth, 255 * 254 * depth})
+}
+
 func TestEmptyQuantizedWeightsTakeNoRoom(t *testing.T) {
 	vast := nn.QuantizedFilters(blank[int8](0, 1, 1<<27, 1), tensor.View[int8]{}, nn.ConvOptions{})
 	testkit.NoAllocations(t, "Pack", func() error { _, err := vast.Pack(); return err })

@@ -52,13 +52,22 @@ func (w *QuantizedWeights) multiply(fn string, o *conv.QuantizedOperands, dst, x
 		batch.Rank, b = dst.Rank-2, withRank(b, dst.Rank)
 	}
 	*x = withRank(*x, dst.Rank)
-	for item := 0; item < batch.Product(0, batch.Rank) && !dst.Crew.Stopped(); item++ {
+	level, items := dispatch.Active(), batch.Product(0, batch.Rank)
+	if b.Rank > 2 && b.Sizes[b.Rank-2] > MaxQuantizedDepth { // a later matrix must be refused before the first result is written
+		for item := 1; item < items && !dst.Crew.Stopped(); item++ {
+			index, _ := batch.Locate(item)
+			if filters.Weights = matrixFilters(itemOf(b, index, batch.Rank)); !filters.Fits(level) {
+				return overflowError(fn)
+			}
+		}
+	}
+	for item := 0; item < items && !dst.Crew.Stopped(); item++ {
 		index, _ := batch.Locate(item)
 		image := func(a *strided.Array) strided.Array { return withRank(itemOf(*a, index, batch.Rank), imageRank) }
 		if b.Rank > 2 {
 			filters.Weights = matrixFilters(itemOf(b, index, batch.Rank))
 		}
-		if o.Images = (conv.Images{Level: dispatch.Active(), Dst: image(dst), X: image(x), Residual: image(residual)}); !filters.Apply(o) {
+		if o.Images = (conv.Images{Level: level, Dst: image(dst), X: image(x), Residual: image(residual)}); !filters.Apply(o) {
 			return overflowError(fn)
 		}
 	}

@@ -87,6 +87,16 @@ func (f *QuantizedFilters) Pack(level dispatch.Level) (ok bool) {
 	return ok
 }
 
+// Fits reports whether Apply will take filters that are not packed.
+func (f *QuantizedFilters) Fits(level dispatch.Level) (ok bool) {
+	f.withWeights(level, func(w integer.Weights) {
+		totals, loan := scratch.Get[int32](w.TotalsLen())
+		defer loan.Release()
+		_, ok = integer.Survey(level, &w, totals)
+	})
+	return ok
+}
+
 // Apply computes a destination that is not empty, if the sums fit int32, and reports whether they do.
 func (f *QuantizedFilters) Apply(o *QuantizedOperands) (ok bool) {
 	if f.panels != nil {
