@@ -23,7 +23,7 @@ var layers = []string{
 	`graph/quantize`,
 	`graph`,
 	`graph/internal/.*`,
-	`kernels/(detect|loss|pose|quant|metric|vision|nn)`,
+	`kernels/(detect|loss|pose|quant|metric|sequence|vision|nn)`,
 	`internal/operand`,
 	`kernels/tensor`,
 	`kernels`,

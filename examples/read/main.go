@@ -10,14 +10,13 @@ import (
 	"fmt"
 	"image"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/lanes/lanes/examples/internal/text"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/internal/files/photo"
-	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/sequence"
 	"github.com/lanes/lanes/kernels/tensor"
 	"github.com/lanes/lanes/kernels/vision"
 )
@@ -95,18 +94,18 @@ func scan(ctx context.Context, program *graph.Program, line image.Image) (scores
 	return scores, scores.Err()
 }
 
-// spell decodes as CTC does: the best class of each step, once for each run of steps.
+// spell returns the characters of the transcript.
 func spell(scores tensor.View[float32], alphabet []string) (string, error) {
 	if scores.Rank() != 3 || scores.Size(2) != len(alphabet) {
 		return "", fmt.Errorf("the model gives %v, but the dictionary makes %d classes", scores.Shape(), len(alphabet))
 	}
-	best := make([]int32, scores.Size(1))
-	if err := kernels.ArgMax(best, scores.Data(), len(alphabet)); err != nil {
+	transcripts := make([]sequence.Transcript, 1)
+	if err := sequence.DecodeCTC(transcripts, scores, nil, sequence.DefaultCTC()); err != nil {
 		return "", err
 	}
 	var line strings.Builder
-	for _, class := range slices.Compact(best) {
-		line.WriteString(alphabet[class])
+	for _, symbol := range transcripts[0].Symbols {
+		line.WriteString(alphabet[symbol.Class])
 	}
 	return line.String(), nil
 }
