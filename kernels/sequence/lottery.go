@@ -107,25 +107,26 @@ func (l *lottery) keepNucleus(logits []float32, share float64) {
 	marks, loan := scratch.Get[bool](len(logits))
 	defer loan.Release()
 	total := l.count(l.tickets)
-	edge, surplus := l.findEdge(marks, logits, min(total, uint64(math.Ceil(share*float64(total)))))
-	dispatch.CompareScalar(l.level, marks, logits, edge, generic.Less)
-	dispatch.WhereScalar(l.level, l.tickets, marks, 0, l.tickets)
-	for at := 0; surplus > 0; at, surplus = at+1, surplus-1 {
-		at += slices.Index(logits[at:], edge)
-		l.tickets[at] = 0
+	edge, ties := l.findEdge(marks, logits, min(total, uint64(math.Ceil(share*float64(total)))))
+	cut := 0 // after the last token at the edge that stays
+	for range ties {
+		cut += slices.Index(logits[cut:], edge) + 1
 	}
+	dispatch.CompareScalar(l.level, marks[:cut], logits[:cut], edge, generic.Less)
+	dispatch.CompareScalar(l.level, marks[cut:], logits[cut:], edge, generic.LessEqual)
+	dispatch.WhereScalar(l.level, l.tickets, marks, 0, l.tickets)
 }
 
 // findEdge returns the least logit among the likeliest tokens that have the needed tickets, and how many
-// tokens of that logit they can spare. It sorts nothing: each round keeps half the range of the logits.
-func (l *lottery) findEdge(marks []bool, logits []float32, needed uint64) (edge float32, surplus int) {
+// of them have that logit. It sorts nothing: each round keeps half the range of the logits.
+func (l *lottery) findEdge(marks []bool, logits []float32, needed uint64) (edge float32, ties int) {
 	level, tickets, size := l.level, l.tickets, len(logits)
 	room, loan := scratch.Get[float32](4 * size)
 	defer loan.Release()
 	for next, other := room[:2*size], room[2*size:]; ; next, other = other, next {
 		lo, hi := flat.Reduce(level, flat.Min, logits), flat.Reduce(level, flat.Max, logits)
 		if lo == hi {
-			return lo, len(logits) - int((needed-1)/uint64(tickets[0])+1)
+			return lo, int((needed-1)/uint64(tickets[0])) + 1
 		}
 		middle := float32((float64(lo) + float64(hi)) / 2)
 		if middle == hi { // they are neighbours

@@ -22,7 +22,7 @@ type SampleOptions struct {
 	// TopK keeps the tokens that are as likely as the k-th, or more. 0 keeps all.
 	TopK int
 	// TopP keeps the fewest of the likeliest tokens that have this share of the
-	// probability that TopK left; of equal ones, the later. 0 and 1 keep all.
+	// probability that TopK left; of equal ones, the earlier. 0 and 1 keep all.
 	TopP float64
 
 	_ [0]func()
