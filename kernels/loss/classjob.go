@@ -32,6 +32,7 @@ type classJob[T kernels.Float] struct {
 	grad           []T // may be empty
 	weights        []T // by class; with labels, may be empty
 	scale          T
+	smoothing      float64 // above 0 it needs weights
 
 	labels  []int32 // sparse, and negative where ignored; or else:
 	targets []T
@@ -101,9 +102,12 @@ func (j *classJob[T]) tile(first, n int) classJob[T] {
 }
 
 func (j *classJob[T]) tileOfPlanes(work []T, stream bool) {
-	if j.dense() {
+	switch {
+	case j.smoothing > 0:
+		j.smoothPlanes(work)
+	case j.dense():
 		dispatch.DenseEntropyPlanes(j.level, j.terms, j.grad, j.logits, j.targets, j.ignored, j.weights, work, j.classes, j.inner, j.scale, stream)
-	} else {
+	default:
 		dispatch.CrossEntropyPlanes(j.level, j.terms, j.grad, j.logits, j.labels, j.weights, work, j.classes, j.inner, j.scale, stream)
 	}
 }
@@ -136,6 +140,8 @@ func (j *classJob[T]) runRows() {
 
 func (j *classJob[T]) tileOfRows() {
 	switch {
+	case j.smoothing > 0:
+		j.smoothRows()
 	case j.dense() && j.classes > manyClasses:
 		for i := range j.terms {
 			row := j.tile(i, 1)

@@ -48,6 +48,9 @@ func everyCall() []call {
 		add("CrossEntropy", logits, func(grad tensor.View[float32]) (float64, error) {
 			return value(loss.CrossEntropy(result{Grad: grad}, logits, labels, nil, loss.DefaultCrossEntropy()))
 		})
+		add("smoothed CrossEntropy", logits, func(grad tensor.View[float32]) (float64, error) {
+			return value(loss.CrossEntropy(result{Grad: grad}, logits, labels, nil, loss.CrossEntropyOptions{Axis: 1, Ignore: -1, GradScale: 1, LabelSmoothing: 0.1}))
+		})
 		add("DenseCrossEntropy", logits, func(grad tensor.View[float32]) (float64, error) {
 			return value(loss.DenseCrossEntropy(result{Grad: grad}, logits, targets, nil, loss.DefaultCrossEntropy()))
 		})

@@ -25,6 +25,9 @@ type CrossEntropyOptions struct {
 	Reduction Reduction
 	// GradScale multiplies the gradient alone; 0 makes it zero.
 	GradScale float64
+	// LabelSmoothing, from 0 to 1, is the share of each label or target that is spread
+	// evenly over all classes, as PyTorch's label_smoothing. Above 0 it needs finite weights.
+	LabelSmoothing float64
 
 	_ [0]func()
 }
@@ -43,6 +46,9 @@ func CrossEntropy[T kernels.Float, I kernels.Index](dst Result[T], logits tensor
 	const fn = "loss.CrossEntropy"
 	level := dispatch.Active()
 	s, err := checkClasses(fn, &dst, logits, weights, opt)
+	if err == nil && opt.LabelSmoothing > 0 {
+		err = checkFiniteWeights(fn, weights)
+	}
 	if err != nil {
 		return Total{}, err
 	}
@@ -53,6 +59,11 @@ func CrossEntropy[T kernels.Float, I kernels.Index](dst Result[T], logits tensor
 	defer classes.loan.Release()
 
 	weight := classes.weigh(weights)
+	if weights == nil && opt.LabelSmoothing > 0 && s.positions > 0 {
+		ones, loan := borrowOnes[T](level, s.classes)
+		defer loan.Release()
+		weights = ones
+	}
 	in, out := operand.Read(level, logits), dst.open(s.positions)
 	defer in.Release()
 	job := s.job(level, out.terms, out.grad, in.Data, weights, weight)
@@ -84,9 +95,8 @@ func DenseCrossEntropy[T kernels.Float](dst Result[T], logits, targets tensor.Vi
 
 	level := dispatch.Active()
 	if weights == nil && s.positions > 0 {
-		ones, loan := scratch.Get[T](s.classes)
+		ones, loan := borrowOnes[T](level, s.classes)
 		defer loan.Release()
-		dispatch.Fill(level, ones, 1)
 		weights = ones
 	}
 	in, wanted, out := operand.Read(level, logits), operand.Read(level, targets), dst.open(s.positions)
@@ -105,6 +115,12 @@ func DenseCrossEntropy[T kernels.Float](dst Result[T], logits, targets tensor.Vi
 	return total, nil
 }
 
+func borrowOnes[T kernels.Float](level dispatch.Level, n int) ([]T, *scratch.Loan) {
+	ones, loan := scratch.Get[T](n)
+	dispatch.Fill(level, ones, 1)
+	return ones, loan
+}
+
 func checkFiniteWeights[T kernels.Float](fn string, weights []T) error {
 	for class, weight := range weights {
 		if weight-weight != 0 {
@@ -119,13 +135,15 @@ type classShape[T kernels.Float] struct {
 	reducer
 	terms                     operand.Batch
 	positions, classes, inner int
+	smoothing                 float64
 }
 
 // checkClasses checks the arguments that all softmax cross-entropies share.
 func checkClasses[T kernels.Float](fn string, dst *Result[T], logits tensor.View[T], weights []T, opt CrossEntropyOptions) (classShape[T], error) {
-	var s classShape[T]
+	s := classShape[T]{smoothing: opt.LabelSmoothing}
 	axis, err := operand.Axis(fn, opt.Axis, logits.Rank())
-	if err = check.First(operand.Readable(fn, "logits", logits), err); err != nil {
+	if err = check.First(operand.Readable(fn, "logits", logits), err,
+		check.Float(fn, "LabelSmoothing", s.smoothing, s.smoothing >= 0 && s.smoothing <= 1, "0 to 1")); err != nil {
 		return s, err
 	}
 	outer, classes, inner := operand.Around(logits, axis)
@@ -146,7 +164,7 @@ func checkClasses[T kernels.Float](fn string, dst *Result[T], logits tensor.View
 // job returns a job that still lacks its labels or targets, which weigh weight in all.
 func (s *classShape[T]) job(level dispatch.Level, terms, grad, logits, weights []T, weight float64) classJob[T] {
 	return classJob[T]{
-		level: level, classes: s.classes, inner: s.inner,
+		level: level, classes: s.classes, inner: s.inner, smoothing: s.smoothing,
 		terms: terms, logits: logits, grad: grad, weights: weights, scale: T(s.scale(weight)),
 	}
 }

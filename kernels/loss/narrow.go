@@ -26,7 +26,7 @@ func groupSamples(sampleSize int) int {
 // isNarrow reports whether the job is better done as a narrowJob.
 func (j *classJob[T]) isNarrow() bool {
 	if j.inner == 1 {
-		return j.dense() && j.classes <= narrowDenseRow
+		return (j.dense() || j.smoothing > 0) && j.classes <= narrowDenseRow
 	}
 	return j.inner <= narrowPlane && j.classes <= manyClasses && len(j.terms) > j.inner
 }

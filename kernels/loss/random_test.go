@@ -64,6 +64,8 @@ func (d *draw) normal(n int) []float64 {
 	return fill(n, func(int) float64 { return float64(float32(2 * d.NormFloat64())) })
 }
 
+func (d *draw) smoothing() float64 { return option(d, oneOf(d, -0.1, 1.5, nan), 0, 0, 0.1, 1) }
+
 func (d *draw) reduction() (loss.Reduction, float64) {
 	return option(d, 3, loss.Mean, loss.Sum, loss.SumOfMeans), option(d, nan, 1, 1, -0.5, 1024, 0)
 }
@@ -128,6 +130,7 @@ func trySparse[T kernels.Float, I kernels.Index](d *draw) {
 	weights, weight := drawWeights[T](d, c.classes)
 	opt.Axis, opt.Ignore = c.axis, ignore
 	opt.Reduction, opt.GradScale = d.reduction()
+	opt.LabelSmoothing = d.smoothing()
 	logits := view(d, convert[T](c.logits), c.shape...)
 	dst := drawResult(d, logits, c.shape, c.termShape)
 	total, err := loss.CrossEntropy(dst, logits, given, weights, opt)
@@ -135,7 +138,12 @@ func trySparse[T kernels.Float, I kernels.Index](d *draw) {
 		return
 	}
 	w := wanted{termShape: c.termShape}
-	w.terms, w.grad = hardEntropy(c.logits, c.classes, c.inner, labels, weight)
+	w.terms, w.grad = softEntropy(c.logits, c.classes, c.inner, func(i int) bool { return labels[i] >= 0 }, func(i, class, _ int) float64 {
+		if class == labels[i] {
+			return weight(class) * smoothed(1, opt.LabelSmoothing, c.classes)
+		}
+		return weight(class) * smoothed(0, opt.LabelSmoothing, c.classes)
+	})
 	for i, label := range labels {
 		if label >= 0 {
 			w.sum, w.weight, w.count = w.sum+w.terms[i], w.weight+weight(label), w.count+1
@@ -149,6 +157,7 @@ func tryDense[T kernels.Float](d *draw) {
 	weights, weight := drawWeights[T](d, c.classes)
 	opt.Axis, opt.Ignore = c.axis, option(d, 1, -1, 255)
 	opt.Reduction, opt.GradScale = d.reduction()
+	opt.LabelSmoothing = d.smoothing()
 	targets := fill(len(c.logits), func(int) T { return T(oneOf(d, 0, d.Float64())) / T(c.classes) })
 	w := wanted{termShape: c.termShape}
 	counts := fill(c.positions, func(i int) bool {
@@ -166,7 +175,9 @@ func tryDense[T kernels.Float](d *draw) {
 		return
 	}
 	w.terms, w.grad = softEntropy(c.logits, c.classes, c.inner, func(i int) bool { return counts[i] },
-		func(_, class, at int) float64 { return weight(class) * float64(targets[at]) })
+		func(_, class, at int) float64 {
+			return weight(class) * smoothed(float64(targets[at]), opt.LabelSmoothing, c.classes)
+		})
 	w.sum, w.weight = sum(w.terms), float64(w.count)
 	expectResult(d, dst, total, w, opt.Reduction, opt.GradScale)
 }

@@ -69,6 +69,10 @@ func hardEntropy(logits []float64, classes, inner int, labels []int, weight func
 	})
 }
 
+func smoothed(target, smoothing float64, classes int) float64 {
+	return (1-smoothing)*target + smoothing/float64(classes)
+}
+
 func unweighted(int) float64 { return 1 }
 
 func huber(e, beta float64) (term, slope float64) {
