@@ -1,7 +1,7 @@
-// Package metric holds streaming metrics: sums that grow with every batch, merge
+// Package metric holds streaming metrics: sums and counts that grow with every batch, merge
 // across workers, and can be saved.
 //
-// The rules of package kernels hold, and its errors are used. Large batches are
+// The rules of package kernels hold, and its errors are used. Large batches of CTR are
 // split over the workers of package dispatch, which changes no result.
 package metric
 

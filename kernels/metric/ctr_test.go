@@ -187,6 +187,12 @@ func FuzzAPI(f *testing.F) {
 }
 
 func FuzzUnmarshal(f *testing.F) {
-	f.Add(storedtest.File(f, "ctr_v1.bin"))
-	f.Fuzz(func(t *testing.T, data []byte) { storedtest.Decode(t, new(metric.CTR), data) })
+	for _, name := range []string{"ctr_v1.bin", "auc_v1.bin", "confusion_v1.bin"} {
+		f.Add(storedtest.File(f, name))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		storedtest.Decode(t, new(metric.CTR), data)
+		storedtest.Decode(t, new(metric.AUCCounts), data)
+		storedtest.Decode(t, new(metric.ConfusionCounts), data)
+	})
 }

@@ -20,6 +20,8 @@ const (
 	Quantizer Kind = "QNTZ"
 	Model     Kind = "QMDL"
 	CTR       Kind = "CTRS"
+	AUC       Kind = "AUCC"
+	Confusion Kind = "CONF"
 )
 
 func (k Kind) String() string {
@@ -30,6 +32,10 @@ func (k Kind) String() string {
 		return "a quant.Model"
 	case CTR:
 		return "a metric.CTR"
+	case AUC:
+		return "a metric.AUCCounts"
+	case Confusion:
+		return "a metric.ConfusionCounts"
 	}
 	return fmt.Sprintf("the unknown kind %q", string(k))
 }
