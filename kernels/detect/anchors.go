@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,8 +13,10 @@ import (
 type AnchorLayer struct {
 	// Height and Width count the cells of the map. With 0 there are no anchors.
 	Height, Width int
-	// Step is the distance between cells. It must be above 0.
+	// Step is the distance between cells. It must be above 0, unless StepX and StepY both are.
 	Step float64
+	// StepX and StepY replace Step along one axis, for cells that are not square. 0: Step.
+	StepX, StepY float64
 	// Each cell has a square of side Size, and one of side √(Size·NextSize), where
 	// NextSize is the Size of the next layer. Both must be above 0.
 	Size, NextSize float64
@@ -81,16 +84,18 @@ func (l AnchorLayer) check(fn string, index int) error {
 		return check.Errorf(check.ErrArgument, fn, "layers[%d].%s is %v, want a finite number%s", index, name, got, want)
 	}
 	positive := func(name string, got float64) error { return need(name, got, got > 0, " above 0") }
+	notNegative := func(name string, got float64) error { return need(name, got, got >= 0, " of at least 0") }
 	for _, ratio := range l.otherRatios() {
 		if err := positive("Ratios", ratio); err != nil {
 			return err
 		}
 	}
 	return check.First(
-		positive("Step", l.Step), positive("Size", l.Size), positive("NextSize", l.NextSize),
+		notNegative("StepX", l.StepX), notNegative("StepY", l.StepY),
+		need("Step", l.Step, l.Step > 0 || l.Step == 0 && min(l.StepX, l.StepY) > 0, " above 0"),
+		positive("Size", l.Size), positive("NextSize", l.NextSize),
 		need("OffsetX", l.OffsetX, true, ""), need("OffsetY", l.OffsetY, true, ""),
-		need("ClipWidth", l.ClipWidth, l.ClipWidth >= 0, " of at least 0"),
-		need("ClipHeight", l.ClipHeight, l.ClipHeight >= 0, " of at least 0"),
+		notNegative("ClipWidth", l.ClipWidth), notNegative("ClipHeight", l.ClipHeight),
 	)
 }
 
@@ -115,9 +120,9 @@ func (l AnchorLayer) appendTo(dst []float32) []float32 {
 	}
 
 	for row := range l.Height {
-		cy := within((float64(row)+l.OffsetY)*l.Step, l.ClipHeight)
+		cy := within((float64(row)+l.OffsetY)*cmp.Or(l.StepY, l.Step), l.ClipHeight)
 		for column := range l.Width {
-			cx := within((float64(column)+l.OffsetX)*l.Step, l.ClipWidth)
+			cx := within((float64(column)+l.OffsetX)*cmp.Or(l.StepX, l.Step), l.ClipWidth)
 			for i := 0; i < len(sizes); i += 2 {
 				dst = append(dst, cx, cy, sizes[i], sizes[i+1])
 			}

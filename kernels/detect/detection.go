@@ -8,7 +8,7 @@ type Detection struct {
 	Box   Box
 	Score float32
 	// Anchor is the position in the head that it came from, where its mask
-	// coefficients or keypoints are too.
+	// coefficients or keypoints are too. For [DETR] it is the query.
 	Class, Anchor int
 }
 

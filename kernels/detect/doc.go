@@ -1,7 +1,8 @@
 // Package detect has the steps around an object detector's network.
 //
-// For inference, [YOLO.Decode] and [SSD.Decode] take a model's raw output to
-// detections, and [NMS] and [SoftNMS] serve any other head. For training,
+// For inference, [YOLO.Decode], [SSD.Decode] and [DETR.Decode] take a model's raw
+// output to detections, and [NMS] and [SoftNMS] serve any other head. [Masks] and
+// [LabelMap] take a segmenter's output to the pixels of the photo. For training,
 // [SSDEncoder.Encode] takes anchors and ground truth to what a loss needs. The
 // steps inside them are exported too: box conversion, IoU, anchors, matchers,
 // samplers, encoders and decoders.

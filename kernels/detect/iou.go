@@ -16,22 +16,22 @@ import (
 // The result is I / (area of a + area of b − I + 1e-15). Two empty boxes give 0, as
 // does a flipped box, and a NaN coordinate gives NaN.
 func IoU(dst, a, b tensor.View[float32], extent Extent) error {
-	return compareBoxes("detect.IoU", dst, a, b, extent, false)
+	return compareBoxes("detect.IoU", dst, a, b, extent, plainIoU)
 }
 
 // MaxIoU sets dst (B,N) to the maximum of each row of [IoU], without making the
 // matrix. It is NaN if any of the row is, and 0 if M is 0.
 func MaxIoU(dst, a, b tensor.View[float32], extent Extent) error {
-	return compareBoxes("detect.MaxIoU", dst, a, b, extent, true)
+	return compareBoxes("detect.MaxIoU", dst, a, b, extent, largestIoU)
 }
 
-func compareBoxes(fn string, dst, a, b tensor.View[float32], extent Extent, onlyMax bool) error {
+func compareBoxes(fn string, dst, a, b tensor.View[float32], extent Extent, what measure) error {
 	batch, n, m := operand.BatchOf(a, 2), a.Size(-2), b.Size(-2)
 	if isOneImage(a) && (!isOneImage(b) || b.Rank() > a.Rank()) {
 		batch = operand.BatchOf(b, 2)
 	}
 	result := batch.Then(n)
-	if !onlyMax {
+	if what != largestIoU {
 		result = result.Then(m)
 	}
 	if err := check.First(
@@ -48,7 +48,7 @@ func compareBoxes(fn string, dst, a, b tensor.View[float32], extent Extent, only
 	first, second, out := operand.Read(level, a), operand.Read(level, b), operand.Write(dst)
 	defer first.Release()
 	defer second.Release()
-	iouJob{level, out.Data, first.Data, second.Data, n, m, extent, onlyMax}.start(batch.Len())
+	iouJob{level, out.Data, first.Data, second.Data, n, m, extent, what}.start(batch.Len())
 	out.Commit(level)
 	return nil
 }
@@ -59,7 +59,7 @@ type iouJob struct {
 	dst, a, b []float32
 	n, m      int
 	extent    Extent
-	onlyMax   bool
+	measure   measure
 }
 
 func (j iouJob) start(images int) {
@@ -80,14 +80,14 @@ func (j iouJob) Run(from, to int) {
 		others := ofImage(j.b, image, 4*j.m)
 		// IoU is symmetric, so the vectors can run along whichever list is long.
 		switch {
-		case j.onlyMax && 2*rows < narrow && j.m >= 4*narrow:
+		case j.measure == largestIoU && 2*rows < narrow && j.m >= 4*narrow:
 			j.maxOfFew(j.dst[from:][:rows], boxes, others)
-		case j.onlyMax:
+		case j.measure == largestIoU:
 			newBoxColumns(j.level, room, others, j.extent).maxIoU(j.level, j.dst[from:][:rows], boxes)
 		case j.m < narrow && rows >= 4*narrow:
 			j.iouWithFew(j.dst[from*j.m:][:rows*j.m], boxes, others)
 		default:
-			newBoxColumns(j.level, room, others, j.extent).iou(j.level, j.dst[from*j.m:][:rows*j.m], boxes)
+			newBoxColumns(j.level, room, others, j.extent).compare(j.level, j.measure, j.dst[from*j.m:][:rows*j.m], boxes)
 		}
 		from += rows
 	}
@@ -102,7 +102,7 @@ func (j iouJob) compareWithFew(many, few []float32, visit func(at, n int, rows [
 	for at := 0; 4*at < len(many); at += step {
 		n := min(step, len(many)/4-at)
 		rows := room[:len(few)/4*n]
-		newBoxColumns(j.level, columns[:5*n], many[4*at:][:4*n], j.extent).iou(j.level, rows, few)
+		newBoxColumns(j.level, columns[:5*n], many[4*at:][:4*n], j.extent).compare(j.level, j.measure, rows, few)
 		visit(at, n, rows)
 	}
 }

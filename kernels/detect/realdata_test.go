@@ -116,3 +116,32 @@ func TestRealSSDTargets(t *testing.T) {
 		testkit.Near(t, "codes", got.Boxes.Data(), codes.Data(), 2e-5, 0)
 	})
 }
+
+func TestRealMeasures(t *testing.T) {
+	var boxes []float32
+	all := load[float32](t, "coco_boxes/boxes")
+	for i, count := range load[int32](t, "coco_boxes/counts").Data() {
+		boxes = append(boxes, all.Data()[4*all.Size(1)*i:][:4*count]...)
+	}
+	testkit.EachLevel(t, func(t *testing.T) { checkAgainstLosses(t, boxes[:4*40], boxes) })
+}
+
+func TestRealLabelMap(t *testing.T) {
+	logits, want := load[float32](t, "seg_road/logits"), load[int32](t, "seg_road/labels")
+	testkit.EachLevel(t, func(t *testing.T) {
+		labels := room[int32](180, 320)
+		testkit.Must(t, detect.LabelMap(labels, logits, stretched(640, 360, 320, 180)))
+		testkit.Equal(t, "labels", labels.Data(), want.Data())
+	})
+}
+
+// The faces' anchors are 10 columns of 32 pixels by 8 rows of 30 on the third map, with two in a cell.
+func TestRealOblongCells(t *testing.T) {
+	const first = 3*40*30 + 2*20*15
+	want := elements(t, load[float32](t, "ssd_320_group/priors").Slice(0, first, first+2*10*8).Slice(1, 0, 2))
+	anchors, err := detect.Anchors(nil, detect.AnchorLayer{
+		Height: 8, Width: 10, StepX: 32.0 / 320, StepY: 30.0 / 240, Size: 1, NextSize: 1, OffsetX: 0.5, OffsetY: 0.5,
+	})
+	testkit.Must(t, err)
+	testkit.Near(t, "centres", elements(t, boxList(anchors...).Slice(1, 0, 2)), want, 1e-7, 0)
+}

@@ -113,3 +113,12 @@ func (l *shortlist) candidates(a *arena) candidates {
 	}
 	return c
 }
+
+// splitPositions takes the candidates' positions in a matrix of scores, and leaves their
+// rows there. The rows become their anchors, and the columns their classes.
+func (c candidates) splitPositions(positions []int32, cols int) {
+	for i, position := range positions {
+		positions[i], c.classes[i] = position/int32(cols), position%int32(cols)
+		c.anchors[i] = int(positions[i])
+	}
+}

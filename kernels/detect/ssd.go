@@ -50,10 +50,7 @@ func (s SSD) Decode(dst []Detection, logits, deltas, anchors tensor.View[float32
 	defer a.release()
 	found := list.candidates(&a)
 	rows := list.positions.data
-	for i, position := range rows {
-		rows[i], found.classes[i] = position/int32(cols), position%int32(cols)
-		found.anchors[i] = int(rows[i])
-	}
+	found.splitPositions(rows, cols)
 	priors, coding := borrow[float32](&a, len(found.boxes)), s.Coder.coding()
 	operand.ReadRows(found.boxes, deltas, rows, 4)
 	operand.ReadRows(priors, anchors, rows, 4)

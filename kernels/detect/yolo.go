@@ -52,7 +52,7 @@ type YOLO struct {
 	Classes int
 	Filter  Filter
 	// Extra counts the values after the classes, such as mask coefficients or
-	// keypoints. They are skipped: [Detection.Anchor] says where to read them.
+	// keypoints. Decode skips them, and [YOLO.Extras] gives them.
 	Extra int
 	// Transposed says that the head's two axes are the other way round than in its Layout.
 	Transposed bool
@@ -77,17 +77,8 @@ func DefaultYOLO(layout Layout, classes int) YOLO {
 // layout EndToEnd, a row above that score must have a whole class from 0 to Classes−1.
 func (y YOLO) Decode(dst []Detection, head tensor.View[float32]) ([]Detection, error) {
 	const fn = "detect.YOLO.Decode"
-	if err := check.First(checkOneImage(fn, "head", head), y.check(fn)); err != nil {
-		return dst, err
-	}
-	values, n := head.Size(-1), head.Size(-2)
-	if y.anchorsLast() {
-		values, n = n, values
-	}
-	if values != y.values() {
-		return dst, operand.Want(fn, "head", head, false, y.wantedShape()+y.advice(head.Size(-2), head.Size(-1)))
-	}
-	if err := check.First(checkCount(fn, "head", n), y.checkGrid(fn, n)); err != nil || n == 0 {
+	n, err := y.checkHead(fn, head)
+	if err != nil || n == 0 {
 		return dst, err
 	}
 
@@ -109,6 +100,38 @@ func (y YOLO) Decode(dst []Detection, head tensor.View[float32]) ([]Detection, e
 		chosen = found.suppress(level, &a, chosen, y.Filter)
 	}
 	return found.appendTo(dst, chosen), nil
+}
+
+// Extras returns the extra values of one image's head as (N, Extra), without copying
+// them. Those of a detection are in the row [Detection.Anchor].
+func (y YOLO) Extras(head tensor.View[float32]) (tensor.View[float32], error) {
+	if _, err := y.checkHead("detect.YOLO.Extras", head); err != nil {
+		return tensor.View[float32]{}, err
+	}
+	return y.byAnchor(head).Slice(1, y.values()-y.Extra, y.values()), nil
+}
+
+// checkHead also returns the number of anchors.
+func (y YOLO) checkHead(fn string, head tensor.View[float32]) (int, error) {
+	if err := check.First(checkOneImage(fn, "head", head), y.check(fn)); err != nil {
+		return 0, err
+	}
+	values, n := head.Size(-1), head.Size(-2)
+	if y.anchorsLast() {
+		values, n = n, values
+	}
+	if values != y.values() {
+		return 0, operand.Want(fn, "head", head, false, y.wantedShape()+y.advice(head.Size(-2), head.Size(-1)))
+	}
+	return n, check.First(checkCount(fn, "head", n), y.checkGrid(fn, n))
+}
+
+// byAnchor returns a checked head as a matrix with a row for each anchor.
+func (y YOLO) byAnchor(head tensor.View[float32]) tensor.View[float32] {
+	if head = head.Reshape(head.Size(-2), head.Size(-1)); y.anchorsLast() {
+		return head.Transpose()
+	}
+	return head
 }
 
 func (y YOLO) anchorsLast() bool { return (y.Layout == YOLOv8) != y.Transposed }
@@ -222,10 +245,7 @@ func (y YOLO) readScores(fn string, scores []float32, classes []int32, h yoloHea
 
 // readBoxes sets dst to the boxes of the given anchors, in corner form.
 func (y YOLO) readBoxes(level dispatch.Level, dst []float32, head tensor.View[float32], anchors []int32) {
-	if y.anchorsLast() {
-		head = head.Reshape(head.Size(-2), head.Size(-1)).Transpose()
-	}
-	operand.ReadRows(dst, head, anchors, 4)
+	operand.ReadRows(dst, y.byAnchor(head), anchors, 4)
 	if y.Layout == YOLOX {
 		for i, anchor := range anchors {
 			y.placeInCell(boxAt(dst, i), int(anchor))

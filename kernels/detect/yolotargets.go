@@ -43,7 +43,7 @@ func DynamicTargets(dst YOLOv3Targets, predictions, boxes tensor.View[float32], 
 	defer truth.Release()
 	ignored, loan := scratch.Get[bool](len(out.Data))
 	defer loan.Release()
-	iouJob{level, out.Data, predicted.Data, truth.Data, n, m, Continuous, true}.start(batch.Len())
+	iouJob{level, out.Data, predicted.Data, truth.Data, n, m, Continuous, largestIoU}.start(batch.Len())
 	dispatch.CompareScalar(level, ignored, out.Data, ignoreIoU, generic.Greater)
 	if clear(out.Data); m > 0 {
 		dispatch.WhereScalar(level, out.Data, ignored, -1, out.Data)
