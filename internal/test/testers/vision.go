@@ -3,6 +3,7 @@ package testers
 import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/generic/pixels"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/test/trial"
 )
@@ -66,4 +67,31 @@ func blendPixels[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, 
 	t, mean := c.Rand.Float32(), trial.In[float32](c, 3)
 	scale := trial.InFunc(c, 3, func(int) float32 { return 50 * trial.Value[float32](c) })
 	c.Run(func() { kernel(c.Level, dst, upper, lower, plane, t, mean, scale) })
+}
+
+func weighRuns[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []uint8, []int32, []int32, int, int, int, int, int)) {
+	width, outputs, taps, places, origin := c.Len(), c.Int(2, 1, 4), c.Int(4, 1, 7), c.Int(2, 1, 4), c.Int(0, 0, 3)
+	dstStep, srcStep := width+c.Int(0, 0, 3), width+c.Int(0, 0, 3)
+	src, dst := trial.In[uint8](c, (places+taps-2)*srcStep+width), trial.Out[T](c, (outputs-1)*dstStep+width)
+	firsts := trial.InFunc(c, outputs, func(int) int32 { return int32(origin + c.Rand.IntN(places)) })
+	weights := trial.InFunc(c, outputs*taps, func(int) int32 { return (c.Rand.Int32N(4<<pixels.WeightBits) - 1<<pixels.WeightBits) / int32(taps) })
+	c.Run(func() { kernel(c.Level, dst, src, firsts, weights, origin, taps, width, dstStep, srcStep) })
+}
+
+func luma(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, int, []int32)) {
+	size := c.Int(4, 3, 4)
+	src, dst, weights := trial.In[uint8](c, size*c.Len()), trial.Out[uint8](c, c.Len()), trial.Indices[int32](c, 3, 1<<16/3)
+	c.Run(func() { kernel(c.Level, dst, src, size, weights) })
+}
+
+func warpRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []uint8, []float32, int, int, int, bool)) {
+	n, size, lastX, lastY, from, nearest := c.Len(), c.Int(3, 1, 4), c.Int(30, 0, 30), c.Int(30, 0, 30), c.Int(0, 0, 5), c.Int(0, 0, 1) == 1
+	stride := (lastX + 2) * size
+	patch, picks := trial.In[uint8](c, (lastY+1)*stride+lastX*size+pixels.WarpWindow), trial.Indices[uint8](c, 8, pixels.WarpWindow)
+	path := trial.InFunc(c, 8, func(i int) float32 {
+		r := c.Rand.Float32()
+		return [...]float32{20 * r, r - 0.5, 20 * r, r - 0.5, 1, (r - 0.5) / 16, float32(lastX), float32(lastY)}[i]
+	})
+	first, second, third := trial.Out[float32](c, n), trial.Out[float32](c, n), trial.Out[float32](c, n)
+	c.Run(func() { kernel(c.Level, first, second, third, patch, picks, path, from, size, stride, nearest) })
 }
