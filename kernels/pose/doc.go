@@ -1,8 +1,9 @@
 // Package pose turns the heatmaps of a pose model into keypoints.
 //
 // [Peaks] and [RefinedPeaks] find them in the cells of the heatmaps.
-// [PeaksInBoxes] and [PeaksInCrops] go on to the pixels of the image that the
-// model's input was cut from, and [Uncrop] is that last step alone.
+// [PeaksInWarpedCrops] goes on to the pixels of the image that the model's input
+// was cut from, and [Unwarp] is that last step alone. [PeaksInBoxes], [PeaksInCrops]
+// and [Uncrop] do so by GluonCV's rules.
 //
 // In shapes, B counts people, J joints, and H and W the rows and columns of a
 // heatmap. A point is (x, y).

@@ -37,3 +37,23 @@ func Example() {
 	// in a box [30 80] [0.9]
 	// in a crop [102.5 197.5] [0.9]
 }
+
+func ExamplePeaksInWarpedCrops() {
+	heatmap := make([]float32, 64*48)
+	heatmap[60*48+24] = 1
+	point, center, size := make([]float32, 2), tensor.Of([]float32{100, 200}, 1, 2), tensor.Of([]float32{60, 240}, 1, 2)
+	if err := pose.PeaksInWarpedCrops(tensor.Of(point, 1, 1, 2), tensor.View[float32]{}, tensor.Of(heatmap, 1, 1, 64, 48), center, size); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(point)
+	// Output: [100 305]
+}
+
+func ExampleUnwarp() {
+	corners := tensor.Of([]float32{0, 0, 48, 64}, 1, 2, 2)
+	if err := pose.Unwarp(corners, corners, tensor.Of([]float32{100, 200}, 1, 2), tensor.Of([]float32{60, 240}, 1, 2), 64, 48); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(corners.Data())
+	// Output: [70 80 130 320]
+}

@@ -177,6 +177,8 @@ func TestBadInput(t *testing.T) {
 		{pose.PeaksInBoxes(points, scores, heatmaps, zeros(1, 4)), kernels.ErrShape, "boxes has the shape [1 4], want [2 4]"},
 		{pose.PeaksInCrops(points, scores, heatmaps, pairs, zeros(2)), kernels.ErrShape, "sizes"},
 		{pose.PeaksInCrops(points, scores, heatmaps, points.Select(1, 0), pairs), kernels.ErrOverlap, "centers"},
+		{pose.PeaksInWarpedCrops(points, scores, heatmaps, pairs, zeros(2)), kernels.ErrShape, "PeaksInWarpedCrops"},
+		{pose.Unwarp(points, points, pairs, pairs, 0, 4), kernels.ErrArgument, "height"},
 		{pose.Uncrop(points, points, pairs, pairs, 4, 0), kernels.ErrArgument, "width"},
 		{pose.Uncrop(points, tensor.Of(memory[2:14], 2, 3, 2), pairs, pairs, 4, 4), kernels.ErrOverlap, "points"},
 	} {
