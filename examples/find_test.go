@@ -10,7 +10,6 @@ import (
 
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -60,7 +59,7 @@ func TestFind(t *testing.T) {
 	testkit.Must(t, json.Unmarshal(file, &want))
 	sure := slices.DeleteFunc(want.Detections, func(o object) bool { return o.Score <= detect.DefaultFilter().Score })
 
-	img, err := photo.ReadFile(testkit.DataPath(t, "end_to_end/bathroom.jpg"))
+	img, _, err := vision.ReadPhotoFile(testkit.DataPath(t, "end_to_end/bathroom.jpg"), 0)
 	testkit.Must(t, err)
 	found, err := find(t.Context(), testkit.DataPath(t, "end_to_end/yolox_nano.onnx"), img)
 	testkit.Must(t, err)

@@ -30,7 +30,7 @@ func (r report) text(o options) string {
 		case o.racesModels():
 			parts = append(parts, heading, run.modelTable(tunedModel), run.modelTable(otherModel), run.modelTable(int8Model), run.notes())
 		default:
-			parts = append(parts, heading, run.table(o.broad), run.notes())
+			parts = append(parts, heading, run.table(o), run.notes())
 		}
 		if o.verbose {
 			parts = append(parts, run.everyForm())
@@ -49,7 +49,7 @@ func formatRatio(ratio float64) string {
 	return fmt.Sprintf("%.2f×", ratio)
 }
 
-func (r results) table(broad bool) string {
+func (r results) table(o options) string {
 	cells := [][]string{{"workload", "lanes", "fastest peer", "its time", "ratio", "target", "share of the limit", "fastest in Go"}}
 	for _, row := range r.raced() {
 		peer, target, inGo := row.fastestPeer(), fmt.Sprintf("%g×", row.Target), ""
@@ -75,10 +75,10 @@ func (r results) table(broad bool) string {
 			cells[i] = slices.Delete(cells[i], column, column+1)
 		}
 	}
-	if broad { // it has no peer in Go, and one target for all rows
+	if o.broad || o.photos { // they have no peer in Go
 		drop(7)
 	}
-	if broad || r.Threads > 1 { // the targets are for one thread
+	if o.broad || r.Threads > 1 { // the first has one target for all rows, and the targets are for one thread
 		drop(5)
 	}
 	return markdownTable(alignment, cells)

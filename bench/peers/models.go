@@ -16,7 +16,6 @@ import (
 	"github.com/lanes/lanes/bench/internal/workload"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/vision"
 )
 
@@ -83,7 +82,7 @@ func trained(name, file, picture string, o vision.Options) model {
 		name: name,
 		file: func() (string, error) { return filepath.Join(folder, file), nil },
 		inputs: func() ([]workload.Array, error) {
-			img, err := photo.ReadFile(filepath.Join(folder, picture))
+			img, _, err := vision.ReadPhotoFile(filepath.Join(folder, picture), 0)
 			if err != nil {
 				return nil, err
 			}

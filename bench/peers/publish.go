@@ -22,6 +22,8 @@ func readPage(o options, level dispatch.Level) (before, after string, err error)
 		section = "layers " + section
 	case o.models:
 		section = "models " + section
+	case o.photos:
+		section = "photos " + section
 	case o.int8:
 		section = "int8 " + section
 	}
@@ -44,11 +46,11 @@ func (r report) publish(o options, level dispatch.Level) error {
 	if err != nil {
 		return err
 	}
-	if !o.broad && !o.layers && !o.racesModels() {
+	if !o.broad && !o.layers && !o.photos && !o.racesModels() {
 		chart := fmt.Sprintf("performance-%v.svg", level)
 		before += fmt.Sprintf("\n\n![Speed-up over the fastest peer, for each workload](%s)", chart)
 		err = r.drawChart(filepath.Join(o.docs, chart))
 	}
-	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad, layers: o.layers, models: o.racesModels()}), after)
+	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad, photos: o.photos, layers: o.layers, models: o.racesModels()}), after)
 	return errors.Join(err, os.WriteFile(filepath.Join(o.docs, pageName), []byte(page), 0o644))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/lanes/lanes/internal/files/npy"
 	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/tensor"
+	"github.com/lanes/lanes/kernels/vision"
 )
 
 // assign returns a file, or "", for each input. Files without a name go, in order, to the inputs that are left.
@@ -94,14 +96,15 @@ func readInput(spec tensor.FeedSpec, file *os.File, photos *photoFlags) (graph.T
 	if npy.Starts(r) || slices.Contains([]string{".npy", ".npz"}, extension(file.Name())) {
 		return readArray(spec, r)
 	}
-	img, err := photo.Read(r)
+	img, orientation, err := vision.ReadPhoto(r, 0)
+	err = cmp.Or(errors.Unwrap(err), err) // without the function's name
 	if errors.Is(err, photo.ErrFormat) {
 		err = fmt.Errorf("not a .npy file, and %w", err)
 	}
 	if err != nil {
 		return graph.Tensor{}, err
 	}
-	return photos.toTensor(spec, img)
+	return photos.toTensor(spec, img, orientation)
 }
 
 func readArray(spec tensor.FeedSpec, r io.Reader) (graph.Tensor, error) {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"image"
-	"image/draw"
 	"math"
 	"slices"
 
@@ -78,18 +77,24 @@ func (c *canvas) follow(photo image.Point) {
 }
 
 // toTensor returns img as the input wants it.
-func (p *photoFlags) toTensor(spec tensor.FeedSpec, img image.Image) (graph.Tensor, error) {
+func (p *photoFlags) toTensor(spec tensor.FeedSpec, img image.Image, orientation vision.Orientation) (graph.Tensor, error) {
 	p.used = true
+	if p.shortSide != 0 && p.fit != vision.CenterCrop {
+		return graph.Tensor{}, usagef("-short-side needs -fit center-crop")
+	}
 	c, err := canvasOf(spec)
 	if err != nil {
 		return graph.Tensor{}, err
 	}
 	if p.width == 0 {
-		c.follow(img.Bounds().Size())
+		c.follow(orientation.Bounds(img.Bounds()).Size())
 	} else if c.width, c.height = p.width, p.height; !fits(spec, c.shape()) {
 		return graph.Tensor{}, usagef("-size gives the shape %s, which does not fit the input %s", formatShape(c.shape(), nil), formatSpec(spec))
 	}
-	o := vision.Options{Height: c.height, Width: c.width, Layout: c.layout, Fit: p.fit, Order: p.order, Fill: [3]uint8{p.fill, p.fill, p.fill}}
+	o := vision.Options{
+		Height: c.height, Width: c.width, Layout: c.layout, Grey: c.channels == 1, Order: p.order, Orientation: orientation,
+		Fit: p.fit, ShortSide: p.shortSide, Resampling: p.resampling, Fill: [3]uint8{p.fill, p.fill, p.fill},
+	}
 
 	switch {
 	case spec.Type == tensor.TypeUint8:
@@ -111,16 +116,11 @@ func (p *photoFlags) toTensor(spec tensor.FeedSpec, img image.Image) (graph.Tens
 }
 
 func letterbox[T float32 | uint8](c canvas, img image.Image, o vision.Options) (graph.Tensor, error) {
-	if c.channels == 1 { // the first of three equal planes
-		grey := image.NewGray(img.Bounds())
-		draw.Draw(grey, grey.Rect, img, grey.Rect.Min, draw.Src)
-		img, o.Layout = grey, vision.Planar
-	}
-	planes := graph.Zeros(tensor.TypeOf[T](), 3, c.height, c.width)
+	planes := graph.Zeros(tensor.TypeOf[T](), c.channels, c.height, c.width)
 	if err := planes.Err(); err != nil {
 		return planes, err
 	}
 	values := graph.As[T](planes).Data()
 	_, err := vision.Letterbox(values, img, o)
-	return graph.Of(tensor.Of(values[:c.channels*c.height*c.width], c.shape()...)), err
+	return graph.Of(tensor.Of(values, c.shape()...)), err
 }

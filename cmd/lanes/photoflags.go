@@ -16,6 +16,8 @@ import (
 // photoFlags says how a photo becomes an input.
 type photoFlags struct {
 	fit           vision.Fit
+	shortSide     int
+	resampling    vision.Resampling
 	order         vision.ChannelOrder
 	fill          uint8
 	scale         float64
@@ -34,8 +36,13 @@ func (p *photoFlags) declare(flags *flag.FlagSet) {
 			return set(value)
 		})
 	}
-	add("fit", "`how` a photo fills the input: center or top-left, which keep its shape, or stretch (default center)",
-		choose(&p.fit, map[string]vision.Fit{"center": vision.Center, "top-left": vision.TopLeft, "stretch": vision.Stretch}))
+	add("fit", "`how` a photo fills the input: center or top-left, which keep all of it, center-crop, which keeps its middle, or stretch (default center)",
+		choose(&p.fit, map[string]vision.Fit{"center": vision.Center, "top-left": vision.TopLeft, "stretch": vision.Stretch, "center-crop": vision.CenterCrop}))
+	add("short-side", "the `pixels` that center-crop scales a photo's short side to (default: just enough to cover the input)", p.setShortSide)
+	add("resample", "`how` a photo is resized: linear or area as by OpenCV; smooth-linear, smooth-cubic or nearest as by Pillow and torchvision (default linear)",
+		choose(&p.resampling, map[string]vision.Resampling{
+			"linear": vision.Linear, "smooth-linear": vision.SmoothLinear, "smooth-cubic": vision.SmoothCubic, "nearest": vision.Nearest, "area": vision.Area,
+		}))
 	add("order", "the `order` of the input's channels: rgb or bgr (default rgb)",
 		choose(&p.order, map[string]vision.ChannelOrder{"rgb": vision.RGB, "bgr": vision.BGR}))
 	add("fill", "the grey `level` around a photo (default 114)", p.setFill)
@@ -71,6 +78,13 @@ func (p *photoFlags) setFill(text string) error {
 		return errors.New("want a whole number from 0 to 255")
 	}
 	p.fill = uint8(level)
+	return nil
+}
+
+func (p *photoFlags) setShortSide(text string) (err error) {
+	if p.shortSide, err = strconv.Atoi(text); err != nil || p.shortSide < 1 {
+		return errors.New("want a whole number above 0")
+	}
 	return nil
 }
 

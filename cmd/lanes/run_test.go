@@ -172,6 +172,8 @@ func TestPhotos(t *testing.T) {
 		{tensor.TypeUint8, []int{1, 1, open, 3}, []int{1, 1, 2, 3}, "", interleaved},
 		{tensor.TypeUint8, []int{1, open, open, 3}, []int{1, 2, 2, 3}, "-size 2 -fit top-left -fill 9", slices.Concat(interleaved, slices.Repeat([]float32{9}, 6))},
 		{tensor.TypeUint8, []int{1, open, 2, 3}, []int{1, 2, 2, 3}, "-size 2x2 -fit stretch", slices.Repeat(interleaved, 2)},
+		{tensor.TypeUint8, []int{1, 1, 1, 3}, []int{1, 1, 1, 3}, "-fit center-crop -resample smooth-cubic", interleaved[:3]},
+		{tensor.TypeUint8, []int{1, 1, 2, 3}, []int{1, 1, 2, 3}, "-fit center-crop -short-side 3 -resample nearest", interleaved},
 		{tensor.TypeUint8, []int{1, 1, open, open}, []int{1, 1, 3, 2}, "-size 2x3", []float32{114, 114, 82, 102, 114, 114}}, // 0.299·255 + 0.114·51
 	} {
 		saveEcho(t, c.elementType, tensor.TypeFloat32, c.declared...)
@@ -184,6 +186,8 @@ func TestPhotos(t *testing.T) {
 	saveEcho(t, tensor.TypeUint8, tensor.TypeUint8, 1, 3, 8, open)
 	exits(t, succeeded, "run echo.onnx photo.png", "[1, 3, 8, 16]")
 	exits(t, misused, "run echo.onnx photo.png -size 9", "[1, 3, 9, 9], which does not fit")
+	exits(t, misused, "run echo.onnx photo.png -short-side 9", "needs -fit center-crop")
+	exits(t, misused, "run echo.onnx photo.png -resample lanczos", "smooth-cubic")
 	exits(t, misused, "run echo.onnx photo.png -mean 1", "plain levels")
 	exits(t, failed, "run echo.onnx photo.png -size 2000000000x8", "[3 8 2000000000]")
 	saveEcho(t, tensor.TypeInt64, tensor.TypeInt64, 1, 3, 8, 8)

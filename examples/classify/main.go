@@ -6,14 +6,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"image"
 	"io"
 	"os"
 
 	"github.com/lanes/lanes/examples/internal/text"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 	"github.com/lanes/lanes/kernels/vision"
@@ -39,11 +37,7 @@ func run(ctx context.Context, modelFile, labelFile, photoFile string, stdout io.
 	if err != nil {
 		return err
 	}
-	img, err := photo.ReadFile(photoFile) // image.Decode, and then upright by its EXIF tag
-	if err != nil {
-		return err
-	}
-	chances, err := classify(ctx, program, img)
+	chances, err := classify(ctx, program, photoFile)
 	if err != nil {
 		return err
 	}
@@ -67,10 +61,18 @@ func run(ctx context.Context, modelFile, labelFile, photoFile string, stdout io.
 }
 
 // classify returns the probability of each class.
-func classify(ctx context.Context, program *graph.Program, img image.Image) ([]float32, error) {
+func classify(ctx context.Context, program *graph.Program, photoFile string) ([]float32, error) {
+	img, orientation, err := vision.ReadPhotoFile(photoFile, 0)
+	if err != nil {
+		return nil, err
+	}
 	const side, half = 224, 127.5 // the model wants RGB from −1 to 1
 	input := make([]float32, 3*side*side)
-	options := vision.Options{Height: side, Width: side, Fit: vision.Stretch, Mean: [3]float32{half, half, half}, Std: [3]float32{half, half, half}}
+	options := vision.Options{
+		Height: side, Width: side, Orientation: orientation,
+		Fit: vision.CenterCrop, ShortSide: 256, Resampling: vision.SmoothLinear, // torchvision's Resize(256) and CenterCrop(224)
+		Mean: [3]float32{half, half, half}, Std: [3]float32{half, half, half},
+	}
 	if _, err := vision.Letterbox(input, img, options); err != nil {
 		return nil, err
 	}

@@ -1,12 +1,45 @@
 package main
 
 import (
+	"encoding/json"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/lanes/lanes/graph"
+	"github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/internal/test/testkit"
 )
+
+// TestAgreesWithTorchvision starts from the files, which Go decodes a little differently from Pillow.
+func TestAgreesWithTorchvision(t *testing.T) {
+	const nearTie = 0.02 // between the two greatest probabilities
+	network, err := onnx.ReadFile(testkit.DataPath(t, "models/mobilenet_v1/mobilenet_v1_0.25_224.onnx"))
+	testkit.Must(t, err)
+	program, err := network.Compile(graph.Options{})
+	testkit.Must(t, err)
+	var answers []struct {
+		Photo   string
+		Classes [2]int
+		Chances [2]float32
+	}
+	file, err := os.ReadFile("testdata/classes.json")
+	testkit.Must(t, err)
+	testkit.Must(t, json.Unmarshal(file, &answers))
+	if len(answers) != 15 {
+		t.Fatalf("there are %d answers, want one for each of the 15 validation photos", len(answers))
+	}
+	for _, want := range answers {
+		chances, err := classify(t.Context(), program, testkit.DataPath(t, "photos/validation/"+want.Photo))
+		testkit.Must(t, err)
+		top := slices.Index(chances, slices.Max(chances))
+		if top != want.Classes[0] && (top != want.Classes[1] || want.Chances[0]-want.Chances[1] > nearTie) {
+			t.Errorf("the top class is %d at %.3f, want %+v", top, chances[top], want)
+		}
+	}
+}
 
 func TestClassifies(t *testing.T) {
 	model, labels := testkit.DataPath(t, "models/mobilenet_v1/mobilenet_v1_0.25_224.onnx"), testkit.DataPath(t, "models/mobilenet_v1/labels.txt")

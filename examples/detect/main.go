@@ -17,8 +17,8 @@ import (
 	"strings"
 
 	"github.com/lanes/lanes/examples/internal/picture"
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/detect"
+	"github.com/lanes/lanes/kernels/vision"
 )
 
 func main() {
@@ -99,7 +99,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 
 	clock := newStopwatch()
-	img, err := photo.ReadFile(s.photo)
+	img, orientation, err := vision.ReadPhotoFile(s.photo, 0)
 	if err != nil {
 		return err
 	}
@@ -109,18 +109,18 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	clock.lap("load model")
-	found, err := m.detect(ctx, img, clock)
+	found, err := m.detect(ctx, img, orientation, clock)
 	if err != nil {
 		return err
 	}
 	if s.out != "" {
-		if err := picture.Write(s.out, img, found, labels); err != nil {
+		if err := picture.Write(s.out, img, orientation, found, labels); err != nil {
 			return err
 		}
 		clock.lap("write picture")
 	}
 
-	r := newReport(img.Bounds().Size(), m.family, found, labels, clock.stages)
+	r := newReport(orientation.Bounds(img.Bounds()).Size(), m.family, found, labels, clock.stages)
 	if s.json {
 		return r.writeJSON(stdout)
 	}

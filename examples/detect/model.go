@@ -24,8 +24,9 @@ type model struct {
 	head    detect.YOLO
 }
 
-// detect returns the objects in photo, in its own pixels.
-func (m *model) detect(ctx context.Context, photo image.Image, clock *stopwatch) ([]detect.Detection, error) {
+// detect returns the objects in photo, in the pixels of the upright picture.
+func (m *model) detect(ctx context.Context, photo image.Image, orientation vision.Orientation, clock *stopwatch) ([]detect.Detection, error) {
+	m.options.Orientation = orientation
 	mapping, err := vision.Letterbox(m.input.Data(), photo, m.options)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,6 @@ import (
 	"github.com/lanes/lanes/examples/internal/text"
 	"github.com/lanes/lanes/graph"
 	"github.com/lanes/lanes/graph/onnx"
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/sequence"
 	"github.com/lanes/lanes/kernels/tensor"
 	"github.com/lanes/lanes/kernels/vision"
@@ -52,16 +51,17 @@ func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, cro
 	if err != nil {
 		return "", err
 	}
-	img, err := photo.ReadFile(pictureFile) // image.Decode, and then upright by its EXIF tag
+	img, orientation, err := vision.ReadPhotoFile(pictureFile, 0)
 	if err != nil {
 		return "", err
 	}
-	line := photo.OnWhite(img).SubImage(crop.Canon())
-	if line.Bounds().Empty() {
-		return "", fmt.Errorf("the crop %v has nothing of the picture %v", crop, img.Bounds())
+	whole := orientation.Bounds(img.Bounds())
+	line := crop.Canon().Intersect(whole)
+	if line.Empty() {
+		return "", fmt.Errorf("the crop %v has nothing of the picture %v", crop, whole)
 	}
 
-	scores, err := scan(ctx, program, line)
+	scores, err := scan(ctx, program, img, orientation, line)
 	if err != nil {
 		return "", err
 	}
@@ -73,17 +73,27 @@ func run(ctx context.Context, modelFile, dictionaryFile, pictureFile string, cro
 	return spell(scores, append(alphabet, " "))
 }
 
+// corners returns the outer corners of a rectangle of pixels, whose centres are at whole coordinates.
+func corners(r image.Rectangle) [4]vision.Point {
+	left, top, right, bottom := float32(r.Min.X)-0.5, float32(r.Min.Y)-0.5, float32(r.Max.X)-0.5, float32(r.Max.Y)-0.5
+	return [4]vision.Point{{X: left, Y: top}, {X: right, Y: top}, {X: right, Y: bottom}, {X: left, Y: bottom}}
+}
+
 // scan returns the score of each class at each step along the line, as (1, steps, classes).
-func scan(ctx context.Context, program *graph.Program, line image.Image) (scores tensor.View[float32], err error) {
+func scan(ctx context.Context, program *graph.Program, img image.Image, orientation vision.Orientation, line image.Rectangle) (scores tensor.View[float32], err error) {
 	const height, half = 32, 127.5 // the model wants BGR from −1 to 1, of any width
-	size := line.Bounds().Size()
-	width := max(height, height*size.X/size.Y)
+	width := max(height, height*line.Dx()/line.Dy())
+	// A detector of text gives the four corners of a slanted line, which go here just as well.
+	toInput, err := vision.Perspective(corners(line), corners(image.Rect(0, 0, width, height)))
+	if err != nil {
+		return scores, err
+	}
 	input := graph.As[float32](graph.Zeros(tensor.TypeFloat32, 1, 3, height, width))
 	options := vision.Options{
-		Height: height, Width: width, Fit: vision.Stretch, Order: vision.BGR,
+		Height: height, Width: width, Order: vision.BGR, Orientation: orientation, Fill: [3]uint8{255, 255, 255},
 		Mean: [3]float32{half, half, half}, Std: [3]float32{half, half, half},
 	}
-	if _, err := vision.Letterbox(input.Data(), line, options); err != nil {
+	if err := vision.Warp(input.Data(), img, toInput, options); err != nil {
 		return scores, err
 	}
 	outputs, err := program.Run(ctx, nil, graph.Of(input))

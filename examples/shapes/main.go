@@ -43,7 +43,7 @@ func run(ctx context.Context, stdout io.Writer) error {
 	for _, d := range found {
 		fmt.Fprintf(stdout, "%-5s %.2f  (%.0f, %.0f) to (%.0f, %.0f)\n", classes[d.Class], d.Score, d.Box.X0, d.Box.Y0, d.Box.X1, d.Box.Y1)
 	}
-	if err := picture.Write(pictureFile, photo, found, classes); err != nil {
+	if err := picture.Write(pictureFile, photo, vision.Upright, found, classes); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(stdout, "wrote", modelFile, "and", pictureFile)

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/internal/test/testkit"
 	"github.com/lanes/lanes/kernels/detect"
+	"github.com/lanes/lanes/kernels/vision"
 )
 
 func TestFindsWhatWasPainted(t *testing.T) {
@@ -18,7 +18,7 @@ func TestFindsWhatWasPainted(t *testing.T) {
 	if lines := strings.Count(printed.String(), "\n"); lines != len(scene)+1 {
 		t.Errorf("it printed\n%swant a line for each of %d shapes, and one for the files", &printed, len(scene))
 	}
-	_, err := photo.ReadFile(pictureFile)
+	_, _, err := vision.ReadPhotoFile(pictureFile, 0)
 	testkit.Must(t, err)
 
 	for _, shapes := range [][]shape{scene, {{2, image.Rect(5, 401, 56, 470), 3}}, nil} {

@@ -21,7 +21,7 @@ const levelError = 0.01
 
 func letterbox[T float32 | uint8](t *testing.T, src image.Image, o vision.Options) ([]T, vision.Mapping) {
 	t.Helper()
-	dst := slices.Repeat([]T{77}, 3*o.Width*o.Height)
+	dst := slices.Repeat([]T{77}, elements(o))
 	m, err := vision.Letterbox(dst, src, o)
 	testkit.Must(t, err)
 	return dst, m
@@ -96,7 +96,7 @@ func TestSameBitsOnEveryLevelAndWithAnyWorkers(t *testing.T) {
 // TestGuardPages checks the tables that steer the resampler: no window may leave the image.
 func TestGuardPages(t *testing.T) {
 	tester := func(c *trial.Case) {
-		width, o := c.Len(), randomOptions(c.Rand, c.Int(0, 1, 20), 2)
+		width, o := c.Len(), anyOptions(c.Rand, c.Int(0, 1, 20), 2)
 		src := []image.Image{
 			&vision.Packed{Pix: trial.In[uint8](c, 3*width), Width: width, Height: 1},
 			&image.Gray{Pix: trial.In[uint8](c, width), Stride: width, Rect: image.Rect(0, 0, width, 1)},
@@ -104,7 +104,7 @@ func TestGuardPages(t *testing.T) {
 			&image.Gray16{Pix: trial.In[uint8](c, 2*width), Stride: 2 * width, Rect: image.Rect(0, 0, width, 1)},
 			&image.NRGBA64{Pix: trial.In[uint8](c, 8*width), Stride: 8 * width, Rect: image.Rect(0, 0, width, 1)},
 		}[c.Int(0, 0, 4)]
-		dst := trial.Out[float32](c, 3*o.Width*o.Height)
+		dst := trial.Out[float32](c, elements(o))
 		testkit.Use(t, c.Level)
 		c.Run(func() {
 			_, err := vision.Letterbox(dst, src, o)
@@ -149,11 +149,11 @@ func TestAgainstOpenCV(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		pix, shape := testkit.Array[uint8](t, "testdata/bgr.npy")
 		src := &vision.Packed{Pix: pix, Width: shape[1], Height: shape[0], Order: vision.BGR}
-		for _, name := range []string{"smaller", "larger"} {
+		for name, resampling := range map[string]vision.Resampling{"smaller": vision.Linear, "larger": vision.Linear, "area_smaller": vision.Area, "area_larger": vision.Area} {
 			want, shape := testkit.Array[float32](t, "testdata/"+name+".npy")
-			o := vision.Options{Width: shape[1], Height: shape[0], Fit: vision.Stretch, Order: vision.BGR, Layout: vision.Interleaved}
+			o := vision.Options{Width: shape[1], Height: shape[0], Fit: vision.Stretch, Order: vision.BGR, Layout: vision.Interleaved, Resampling: resampling}
 			got, _ := letterbox[float32](t, src, o)
-			testkit.Near(t, name, got, want, levelError, 0)
+			testkit.Near(t, name, got, want, turnedError(resampling), 0)
 		}
 
 		pix, _ = testkit.Array[uint8](t, "testdata/nv12.npy")
@@ -258,10 +258,16 @@ func TestBadInput(t *testing.T) {
 		{good, vision.Options{Width: 4, Height: 5}, kernels.ErrShape, "len(dst) is 48, want 60"},
 		{good, vision.Options{Width: -4, Height: -4}, kernels.ErrShape, "-4"},
 		{good, vision.Options{Width: math.MaxInt, Height: 4}, kernels.ErrShape, "overflows"},
-		{good, vision.Options{Width: 4, Height: 4, Fit: 3}, kernels.ErrArgument, "Fit"},
+		{good, vision.Options{Width: 4, Height: 4, Fit: 4}, kernels.ErrArgument, "Fit"},
 		{good, vision.Options{Width: 4, Height: 4, Order: 2}, kernels.ErrArgument, "Order"},
 		{good, vision.Options{Width: 4, Height: 4, Layout: -1}, kernels.ErrArgument, "Layout"},
 		{good, vision.Options{Width: 4, Height: 4, Std: [3]float32{1, 1e-42, 1}}, kernels.ErrArgument, "finite"},
+		{good, vision.Options{Width: 4, Height: 4, Resampling: 5}, kernels.ErrArgument, "Resampling"},
+		{good, vision.Options{Width: 4, Height: 4, Orientation: 9}, kernels.ErrArgument, "Orientation"},
+		{good, vision.Options{Width: 4, Height: 4, ShortSide: 4}, kernels.ErrArgument, "ShortSide is 4"},
+		{good, vision.Options{Width: 4, Height: 4, Fit: vision.CenterCrop, ShortSide: -1}, kernels.ErrArgument, "ShortSide"},
+		{good.SubImage(image.Rect(0, 0, 4, 1)), vision.Options{Width: 4, Height: 4, Fit: vision.CenterCrop, ShortSide: 1 << 23}, kernels.ErrShape, "ShortSide"},
+		{good, vision.Options{Width: 4, Height: 4, Grey: true}, kernels.ErrShape, "want 16"},
 		{good, vision.DefaultOptions(4, 4), kernels.ErrArgument, "plain levels"},
 		{nil, fine, kernels.ErrArgument, "nil"},
 		{(*image.YCbCr)(nil), fine, kernels.ErrArgument, "nil"},
@@ -286,9 +292,10 @@ func TestBadInput(t *testing.T) {
 }
 
 func TestNoAllocations(t *testing.T) {
-	r, dst := testkit.Rand(5), make([]float32, 3*8*8)
-	for i := range 2 * imageKinds {
-		src, o := randomImage(r, i/2, 12+i%2*100, 6), randomOptions(r, 8, 8)
+	r := testkit.Rand(5)
+	for i := range 4 * imageKinds {
+		src, o := randomImage(r, i/4, 12+i%2*100, 6), anyOptions(r, 8, 8)
+		dst := make([]float32, elements(o))
 		testkit.NoAllocations(t, fmt.Sprintf("%T", src), func() error {
 			_, err := vision.Letterbox(dst, src, o)
 			return err

@@ -1,28 +1,34 @@
 package vision
 
 import (
+	"cmp"
 	"image"
 	"math"
 
+	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/kernels/detect"
 )
 
 // Mapping takes coordinates in a tensor back to the image that it was made from.
 // Coordinates are continuous: pixel (x, y) covers x to x+1 and y to y+1.
 type Mapping struct {
-	// Source is the image's bounds. A sub-image keeps its parent's coordinates.
+	// Source is the bounds of the upright picture. A sub-image keeps its parent's coordinates.
 	Source image.Rectangle
 	// Content is where the image lies in the tensor. The rest is fill.
+	// With CenterCrop it reaches beyond the tensor.
 	Content image.Rectangle
 
 	_ [0]func()
 }
 
 // place returns where an image goes in the tensor that o describes.
-func place(source image.Rectangle, o *Options) Mapping {
+func place(fn string, source image.Rectangle, o *Options) (Mapping, error) {
 	m := Mapping{Source: source}
 	if source.Empty() || o.Width == 0 || o.Height == 0 {
-		return m
+		return m, nil
+	}
+	if o.Fit == CenterCrop {
+		return placeCrop(fn, source, o)
 	}
 	size := image.Pt(o.Width, o.Height)
 	if o.Fit != Stretch {
@@ -35,7 +41,31 @@ func place(source image.Rectangle, o *Options) Mapping {
 	if o.Fit == Center {
 		m.Content = m.Content.Add(image.Pt(o.Width, o.Height).Sub(size).Div(2))
 	}
-	return m
+	return m, nil
+}
+
+// placeCrop rounds as torchvision does: the long side down, and the corner of the crop to even.
+func placeCrop(fn string, source image.Rectangle, o *Options) (Mapping, error) {
+	w, h := int64(source.Dx()), int64(source.Dy())
+	width, height := int64(cmp.Or(o.ShortSide, o.Width)), int64(cmp.Or(o.ShortSide, o.Height))
+	if width*h >= height*w {
+		height = width * h / w
+	} else {
+		width = height * w / h
+	}
+	if max(width, height) > maxSide {
+		return Mapping{}, check.Errorf(check.ErrShape, fn,
+			"CenterCrop with a ShortSide of %d scales src from %d×%d to %d×%d, want sides of at most %d", o.ShortSide, w, h, width, height, maxSide)
+	}
+	start := func(resized, tensor int) int {
+		if resized < tensor {
+			return (tensor - resized) / 2
+		}
+		return -int(math.RoundToEven(float64(resized-tensor) / 2))
+	}
+	size := image.Pt(int(width), int(height))
+	corner := image.Pt(start(size.X, o.Width), start(size.Y, o.Height))
+	return Mapping{Source: source, Content: image.Rectangle{corner, corner.Add(size)}}, nil
 }
 
 // Point returns the place in the image of a point of the tensor, clipped to the

@@ -21,8 +21,15 @@ func borrowPalette(colors color.Palette) (*palette, *scratch.Loan) {
 	return (*palette)(table), loan
 }
 
-// lookUp writes the pixels of some columns of a row of indices.
-func lookUp(dst, indices []uint8, columns []int32, table *palette) {
+// lookUp writes the pixels of a row of indices.
+func lookUp(dst, indices []uint8, table *palette) {
+	for i, index := range indices {
+		binary.LittleEndian.PutUint32(dst[4*i:4*i+4], table[index])
+	}
+}
+
+// lookUpColumns is lookUp for some of them.
+func lookUpColumns(dst, indices []uint8, columns []int32, table *palette) {
 	for i, x := range columns {
 		binary.LittleEndian.PutUint32(dst[4*i:4*i+4], table[indices[x]])
 	}

@@ -140,3 +140,49 @@ func randomOptions(r *rand.Rand, width, height int) vision.Options {
 	noise(r, o.Fill[:])
 	return o
 }
+
+// anyOptions also draws what reference does not know.
+func anyOptions(r *rand.Rand, width, height int) vision.Options {
+	o := randomOptions(r, width, height)
+	o.Resampling, o.Orientation, o.Grey = vision.Resampling(r.IntN(5)), vision.Orientation(r.IntN(9)), r.IntN(4) == 0
+	if r.IntN(3) == 0 {
+		o.Fit, o.ShortSide = vision.CenterCrop, r.IntN(2)*r.IntN(2*width)
+	}
+	return o
+}
+
+func elements(o vision.Options) int {
+	if o.Grey {
+		return o.Width * o.Height
+	}
+	return 3 * o.Width * o.Height
+}
+
+// plainCopy turns src upright and grey as o says, a pixel at a time, and takes those two out of o.
+func plainCopy(src image.Image, o vision.Options) (*image.RGBA, vision.Options) {
+	b := src.Bounds()
+	size, lastX, lastY := b.Size(), b.Dx()-1, b.Dy()-1
+	if o.Orientation > 4 {
+		size.X, size.Y = size.Y, size.X
+	}
+	plain := image.NewRGBA(image.Rectangle{Max: size}.Add(b.Min))
+	for y := range size.Y {
+		for x := range size.X {
+			at := b.Min.Add([...]image.Point{
+				{x, y}, {x, y}, {lastX - x, y}, {lastX - x, lastY - y}, {x, lastY - y},
+				{y, x}, {y, lastY - x}, {lastX - y, lastY - x}, {lastX - y, x},
+			}[o.Orientation])
+			r, g, bl, _ := src.At(at.X, at.Y).RGBA()
+			if r, g, bl = r>>8, g>>8, bl>>8; o.Grey {
+				r = (19595*r + 38470*g + 7471*bl + 1<<15) >> 16
+				g, bl = r, r
+			}
+			plain.SetRGBA(b.Min.X+x, b.Min.Y+y, color.RGBA{R: uint8(r), G: uint8(g), B: uint8(bl), A: 0xff})
+		}
+	}
+	if o.Grey {
+		o.Layout = vision.Planar // so that the first third is the grey tensor
+	}
+	o.Orientation, o.Grey = 0, false
+	return plain, o
+}

@@ -4,7 +4,9 @@ import (
 	"image"
 	"slices"
 
+	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/ground/check"
+	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
 // plane is height rows of width bytes. The zero plane is absent.
@@ -24,18 +26,18 @@ func (p plane) isWhole() bool {
 }
 
 // check checks that the plane lies within its slice, and apart from dst.
-func (p plane) check(dst []uint8) error {
+func (p plane) check(fn string, dst []uint8) error {
 	switch {
 	case p.height == 0:
 		return nil
 	case p.stride < p.width:
-		return check.Errorf(check.ErrShape, letterboxName,
+		return check.Errorf(check.ErrShape, fn,
 			"the stride of src.%s is %d, want at least %d (the bytes of a row)", p.name, p.stride, p.width)
 	case !p.isWhole():
-		return check.Errorf(check.ErrShape, letterboxName,
+		return check.Errorf(check.ErrShape, fn,
 			"len(src.%s) is %d, want %d rows of %d bytes at a stride of %d", p.name, len(p.pix), p.height, p.width, p.stride)
 	}
-	return check.Apart(letterboxName, "dst", dst, "src", p.pix[:(p.height-1)*p.stride+p.width])
+	return check.Apart(fn, "dst", dst, "src", p.pix[:(p.height-1)*p.stride+p.width])
 }
 
 // format is how a row of an image becomes packed pixels.
@@ -53,6 +55,25 @@ const (
 	nv12
 )
 
+// pixelLayout describes packed pixels: their bytes, and where red, green and blue are among them.
+type pixelLayout struct {
+	size   int
+	places [3]int
+}
+
+var rgbx = pixelLayout{4, [3]int{0, 1, 2}}
+
+// colors returns how many bytes at the start of a pixel are read.
+func (p pixelLayout) colors() int { return 1 + max(p.places[0], p.places[2]) }
+
+// inOrder returns the place of each channel of a tensor.
+func (p pixelLayout) inOrder(order ChannelOrder) (places [3]int) {
+	for c, color := range order.places() {
+		places[c] = p.places[color]
+	}
+	return places
+}
+
 // source is an image, and the way to read it.
 type source struct {
 	image  image.Image
@@ -60,54 +81,78 @@ type source struct {
 	format format
 	planes [4]plane
 
-	// pixelSize and places describe the rows that the resampler gets: the bytes of
-	// a pixel, and where red, green and blue are among them.
-	pixelSize int
-	places    [3]int
+	// A row is converted to the first of these. Resamplers get the second, which differs if colours become grey.
+	converted, pixel pixelLayout
 
 	palette     *palette
+	paletteLoan *scratch.Loan
 	space       ColorSpace
 	chromaShift image.Point // a chroma sample serves 1<<X by 1<<Y pixels
 }
 
 // open picks the way to read img. It checks the fields of every type that it
-// knows, since their methods would panic on a slice that is too short.
-func (s *source) open(img image.Image, dst []uint8) error {
-	*s = source{image: img, pixelSize: 4, places: RGB.places()}
+// knows, since their methods would panic on a slice that is too short. Unless it fails, call release.
+func (s *source) open(fn string, img image.Image, grey bool, dst []uint8) error {
+	*s = source{image: img, converted: rgbx}
 	if isNil(img) {
-		return check.Errorf(check.ErrArgument, letterboxName, "src is nil, want an image")
+		return check.Errorf(check.ErrArgument, fn, "src is nil, want an image")
 	}
 	s.bounds = img.Bounds()
 	if b := s.bounds; b.Min.X > b.Max.X || b.Min.Y > b.Max.Y || uint(b.Dx()) > maxSide || uint(b.Dy()) > maxSide {
-		return check.Errorf(check.ErrShape, letterboxName, "src has the bounds %v, want sides of 0 to %d", b, maxSide)
+		return check.Errorf(check.ErrShape, fn, "src has the bounds %v, want sides of 0 to %d", b, maxSide)
 	}
 	if s.bounds.Empty() {
 		return nil
 	}
-	if err := s.describe(); err != nil {
+	if err := s.describe(fn); err != nil {
 		return err
 	}
 	for _, p := range s.planes {
-		if err := p.check(dst); err != nil {
+		if err := p.check(fn, dst); err != nil {
 			return err
 		}
+	}
+	if s.pixel = s.converted; grey && s.pixel.colors() > 1 {
+		s.pixel = pixelLayout{size: 1}
+	}
+	if img, ok := img.(*image.Paletted); ok {
+		s.palette, s.paletteLoan = borrowPalette(img.Palette)
 	}
 	return nil
 }
 
-func (s *source) describe() error {
+func (s *source) release() {
+	if s.paletteLoan != nil {
+		s.paletteLoan.Release()
+	}
+}
+
+func (s *source) makesGrey() bool { return s.pixel != s.converted }
+
+func (s *source) isReadInPlace() bool { return s.format == direct && !s.makesGrey() }
+
+// runOver runs a job that reads s.
+func runOver[J parallel.Job](s *source, job J, n int, work parallel.Work) {
+	if s.format == sampled {
+		job.Run(0, n) // an image's methods need not be safe for concurrent use
+	} else {
+		parallel.For(job, n, work)
+	}
+}
+
+func (s *source) describe(fn string) error {
 	switch img := s.image.(type) {
 	case *Packed:
-		s.format, s.planes[0], s.pixelSize, s.places = direct, img.pixels(), 3, img.Order.places()
-		return check.Choice(letterboxName, "src.Order", img.Order, BGR)
+		s.format, s.planes[0], s.converted = direct, img.pixels(), pixelLayout{3, img.Order.places()}
+		return check.Choice(fn, "src.Order", img.Order, BGR)
 	case *NV12:
 		s.format, s.planes[0], s.planes[1], s.space = nv12, img.luma(), img.chroma(), img.ColorSpace
 		s.chromaShift = image.Pt(1, 1)
-		return check.Choice(letterboxName, "src.ColorSpace", img.ColorSpace, BT709Full)
+		return check.Choice(fn, "src.ColorSpace", img.ColorSpace, BT709Full)
 	case *image.YCbCr:
-		return s.describeYCbCr(img)
+		return s.describeYCbCr(fn, img)
 	case *image.NYCbCrA:
-		err := s.describeYCbCr(&img.YCbCr)
+		err := s.describeYCbCr(fn, &img.YCbCr)
 		s.planes[3] = s.plane("A", img.A, img.AStride, 1)
 		return err
 	case *image.RGBA:
@@ -131,7 +176,7 @@ func (s *source) describe() error {
 	case *image.Paletted:
 		s.format, s.planes[0] = paletted, s.plane("Pix", img.Pix, img.Stride, 1)
 		if at := slices.Index(img.Palette, nil); at >= 0 {
-			return check.Errorf(check.ErrArgument, letterboxName, "src.Palette[%d] is nil, want a colour", at)
+			return check.Errorf(check.ErrArgument, fn, "src.Palette[%d] is nil, want a colour", at)
 		}
 	}
 	return nil
@@ -139,7 +184,7 @@ func (s *source) describe() error {
 
 // describeGrey is for pixels whose first byte is the level of all three colours.
 func (s *source) describeGrey(pix []uint8, stride, pixelSize int) {
-	s.format, s.planes[0], s.pixelSize, s.places = direct, s.plane("Pix", pix, stride, pixelSize), pixelSize, [3]int{}
+	s.format, s.planes[0], s.converted = direct, s.plane("Pix", pix, stride, pixelSize), pixelLayout{size: pixelSize}
 }
 
 func (s *source) plane(name string, pix []uint8, stride, pixelSize int) plane {
@@ -155,8 +200,8 @@ var chromaShifts = [...]image.Point{
 	image.YCbCrSubsampleRatio410: {2, 1},
 }
 
-func (s *source) describeYCbCr(img *image.YCbCr) error {
-	if err := check.Choice(letterboxName, "src.SubsampleRatio", img.SubsampleRatio, image.YCbCrSubsampleRatio410); err != nil {
+func (s *source) describeYCbCr(fn string, img *image.YCbCr) error {
+	if err := check.Choice(fn, "src.SubsampleRatio", img.SubsampleRatio, image.YCbCrSubsampleRatio410); err != nil {
 		return err
 	}
 	s.space, s.chromaShift = BT601Full, chromaShifts[img.SubsampleRatio]

@@ -8,21 +8,6 @@ import (
 	"github.com/lanes/lanes/internal/ground/scratch"
 )
 
-// axis resizes from source to resized pixels.
-type axis struct{ source, resized int }
-
-// taps returns the two source pixels around the centre of resized pixel i, and
-// the share of the second. Integers keep the position exact at any size. Where
-// one pixel is enough the two are the same, which saves reading a row.
-func (a axis) taps(i int) (first, second int, share float32) {
-	position, unit := max(0, int64(2*i+1)*int64(a.source)-int64(a.resized)), 2*int64(a.resized)
-	first, rest := int(position/unit), position%unit
-	if rest == 0 || first == a.source-1 {
-		return first, first, 0
-	}
-	return first, first + 1, float32(rest) / float32(unit)
-}
-
 // columnTaps holds the tables of [generic.ResampleRow], which serve every row.
 type columnTaps struct {
 	offsets []int32
@@ -33,13 +18,14 @@ type columnTaps struct {
 	// are listed in sampled, and for Y, Cb and Cr their chroma samples in chroma.
 	sparse          bool
 	sampled, chroma []int32
-	// window and rowBytes are the lengths of a window and of a row of packed pixels.
-	window, rowBytes int
-	loans            [5]*scratch.Loan
+	// The lengths of a window, and of a row of packed pixels after and before it may become grey.
+	window, rowBytes, convertedBytes int
+	loans                            [5]*scratch.Loan
 }
 
-// build makes the tables that take the rows of s to width columns in the given order.
-func (t *columnTaps) build(level dispatch.Level, s *source, width int, order ChannelOrder) {
+// build makes the tables that take the rows of s to the columns, in the given order.
+func (t *columnTaps) build(level dispatch.Level, s *source, columns *axis, order ChannelOrder) {
+	width, size := columns.count, s.pixel.size
 	padded := roundUp(width, generic.ResampleBatch)
 	t.offsets, t.loans[0] = scratch.Get[int32](padded)
 	t.picks, t.loans[1] = scratch.Get[uint8](generic.ResampleWindow * padded)
@@ -48,26 +34,27 @@ func (t *columnTaps) build(level dispatch.Level, s *source, width int, order Cha
 	t.chroma, t.loans[4] = scratch.Get[int32](2 * width)
 	t.sampled, t.chroma = t.sampled[:0], t.chroma[:0]
 
-	columns, rowPixels := axis{s.bounds.Dx(), width}, s.bounds.Dx()
+	rowPixels := columns.source
 	if t.sparse = s.format.isSparse(level, rowPixels/width); t.sparse {
 		rowPixels = min(rowPixels, 2*width)
 	}
 	// Neighbouring columns start up to step pixels apart, and each needs two.
-	step := (columns.source + width - 1) / width
+	step := (columns.source + columns.resized - 1) / columns.resized
 	if t.sparse {
 		step = min(step, 2)
 	}
-	t.paired, t.window = (step+2)*s.pixelSize <= 2*generic.ResampleWindow, generic.ResampleWindow
+	t.paired, t.window = (step+2)*size <= 2*generic.ResampleWindow, generic.ResampleWindow
 	if t.paired {
 		t.window *= 2
 	}
-	t.rowBytes = max(t.window, rowPixels*s.pixelSize)
+	t.rowBytes = max(t.window, rowPixels*size)
+	t.convertedBytes = max(t.window, rowPixels*s.converted.size)
 
 	// The picks are built eight bytes at a time: even bytes for the first pixel, odd for the second.
 	const evenBytes = 0x0001_0001_0001
 	var places uint64
-	for c, color := range order.places() {
-		places |= uint64(s.places[color]) * 0x0101 << (16 * c)
+	for c, place := range s.pixel.inOrder(order) {
+		places |= uint64(place) * 0x0101 << (16 * c)
 	}
 	offset := 0
 	for i := range padded {
@@ -75,9 +62,12 @@ func (t *columnTaps) build(level dispatch.Level, s *source, width int, order Cha
 		if t.sparse {
 			first, second = t.slot(first), t.slot(second)
 		}
-		first, second = first*s.pixelSize, second*s.pixelSize
+		first, second = first*size, second*size
 		if !t.paired || i%2 == 0 {
 			offset = min(first, t.rowBytes-t.window) // no window passes the end of the row
+			if columns.mirrored && !t.sparse {
+				offset = max(0, first+size-t.window)
+			}
 		}
 		weight := int16(float32(share*generic.ResampleUnit) + 0.5)
 		t.offsets[i], t.weights[2*i], t.weights[2*i+1] = int32(offset), generic.ResampleUnit-weight, weight
@@ -108,11 +98,18 @@ func (f format) isSparse(level dispatch.Level, shrinkage int) bool {
 // slot returns the place of column x in a sampled row. A column is new, or one of the last two.
 func (t *columnTaps) slot(x int) int {
 	n := len(t.sampled)
-	if n > 0 && x <= int(t.sampled[n-1]) {
-		return n - 1 - (int(t.sampled[n-1]) - x)
+	for at := max(0, n-2); at < n; at++ {
+		if int(t.sampled[at]) == x {
+			return at
+		}
 	}
 	t.sampled = append(t.sampled, int32(x))
 	return n
+}
+
+// bufferBytes is how much room [source.tappedRow] needs.
+func (t *columnTaps) bufferBytes() int {
+	return t.rowBytes + t.convertedBytes + widestPixel*len(t.sampled)
 }
 
 func (t *columnTaps) release() {

@@ -78,7 +78,12 @@ func (r *yCbCrRow) convertPlanar(level dispatch.Level, dst []uint8, origin, shif
 	}
 }
 
-func (r *yCbCrRow) convertNV12(level dispatch.Level, dst []uint8) {
+// convertNV12 takes a row whose first column is origin.
+func (r *yCbCrRow) convertNV12(level dispatch.Level, dst []uint8, origin int) {
+	if origin%2 == 1 {
+		r.convertOne(dst, 0, 0)
+		dst, r.luma, r.cb, r.cr = dst[4:], r.luma[1:], r.cb[2:], r.cr[min(2, len(r.cr)):]
+	}
 	even := len(r.luma) &^ 1
 	dispatch.NV12ToRGBX(level, dst[:4*even], r.luma[:even], r.cb[:even], r.matrix, r.yAhead, r.chromaAhead)
 	if even < len(r.luma) {

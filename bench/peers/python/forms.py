@@ -62,3 +62,7 @@ def letterbox_rows(image, side):
     """The first row and the number of rows that a wide image takes in the square."""
     rows = round(image.shape[0] * side / image.shape[1])
     return (side - rows) // 2, rows
+
+
+def to_unit_planes(levels, out):
+    np.multiply(levels, np.float32(1 / 255), out=out)

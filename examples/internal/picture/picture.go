@@ -17,8 +17,8 @@ import (
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/detect"
+	"github.com/lanes/lanes/kernels/vision"
 )
 
 // classColors are dark enough for white text.
@@ -27,9 +27,12 @@ var classColors = []color.RGBA{
 	{125, 55, 190, 255}, {0, 120, 135, 255}, {190, 30, 130, 255},
 }
 
-// Write saves img as a PNG file, with a labelled box around each detection.
-func Write(path string, img image.Image, found []detect.Detection, labels []string) error {
-	canvas := photo.OnWhite(img)
+// Write saves img upright as a PNG file, with a labelled box around each detection.
+func Write(path string, img image.Image, orientation vision.Orientation, found []detect.Detection, labels []string) error {
+	canvas, err := upright(img, orientation)
+	if err != nil {
+		return err
+	}
 	side := max(canvas.Rect.Dx(), canvas.Rect.Dy())
 	typeface, err := opentype.Parse(gomedium.TTF)
 	if err != nil {
@@ -53,6 +56,17 @@ func Write(path string, img image.Image, found []detect.Detection, labels []stri
 	}
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
 	return errors.Join(encoder.Encode(file, canvas), file.Close())
+}
+
+func upright(img image.Image, orientation vision.Orientation) (*image.RGBA, error) {
+	canvas := image.NewRGBA(image.Rectangle{Max: orientation.Bounds(img.Bounds()).Size()})
+	width, height := canvas.Rect.Dx(), canvas.Rect.Dy()
+	rgb := make([]uint8, 3*width*height)
+	_, err := vision.Letterbox(rgb, img, vision.Options{Height: height, Width: width, Layout: vision.Interleaved, Orientation: orientation})
+	for i := range width * height {
+		copy(canvas.Pix[4*i:], []uint8{rgb[3*i], rgb[3*i+1], rgb[3*i+2], 0xff})
+	}
+	return canvas, err
 }
 
 // Color returns that of a class's boxes.

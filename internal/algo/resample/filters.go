@@ -68,7 +68,7 @@ func weightedFilter(m *Method, a *Axis, from, n int) separable.Filter {
 		clear(weights)
 		for tap := low; tap <= high; tap++ {
 			if held := a.clamp(tap); held == tap || !m.ExcludeOutside {
-				weight := m.curve(math.Abs(float64(tap)-at) * scale)
+				weight := m.Curve(math.Abs(float64(tap)-at) * scale)
 				weights[min(held-first, most-1)] += weight
 				total += weight
 			}
@@ -92,9 +92,9 @@ func weightedFilter(m *Method, a *Axis, from, n int) separable.Filter {
 	return f
 }
 
-// curve returns the weight at a distance within the radius. The cubic is
+// Curve returns the weight at a distance within the radius. The cubic is
 // Keys's, in factors, so that it is exactly 0 at the distances 1 and 2.
-func (m *Method) curve(d float64) float64 {
+func (m *Method) Curve(d float64) float64 {
 	switch a := m.CubicA; {
 	case m.Interpolation == Linear:
 		return 1 - d

@@ -97,7 +97,7 @@ func (j *sampling[T]) spread(dst, taps []tap[T], axis int, coordinate T) []tap[T
 	for i := range count {
 		position, weight := first+float64(i), T(1)
 		if j.Interpolation != Nearest {
-			weight = T(method.curve(math.Abs(position - at)))
+			weight = T(method.Curve(math.Abs(position - at)))
 		}
 		if source, ok := j.source(position, float64(n-1)); ok && weight != 0 {
 			for _, t := range taps {

@@ -6,17 +6,20 @@ import (
 )
 
 const (
-	asStored   = 1
-	exifHeader = "Exif\x00\x00"
+	asStored, lastOrientation = 1, 8
+
+	jpegSignature = "\xff\xd8"
+	pngSignature  = "\x89PNG\r\n\x1a\n"
+	exifHeader    = "Exif\x00\x00"
 )
 
 // orientation returns the EXIF orientation of a JPEG or PNG file. Like a viewer,
 // it takes missing or damaged metadata to mean that the picture is upright.
 func orientation(file []byte) int {
-	if chunks, ok := bytes.CutPrefix(file, []byte("\x89PNG\r\n\x1a\n")); ok {
+	if chunks, ok := bytes.CutPrefix(file, []byte(pngSignature)); ok {
 		return tiffOrientation(pngExif(chunks))
 	}
-	if segments, ok := bytes.CutPrefix(file, []byte("\xff\xd8")); ok {
+	if segments, ok := bytes.CutPrefix(file, []byte(jpegSignature)); ok {
 		return tiffOrientation(jpegExif(segments))
 	}
 	return asStored
@@ -75,10 +78,13 @@ func tiffOrientation(tiff []byte) int {
 		if order.Uint16(entries) != orientationTag {
 			continue
 		}
+		value := uint32(order.Uint16(entries[8:]))
 		if order.Uint16(entries[2:]) == typeLong {
-			return int(order.Uint32(entries[8:]))
+			value = order.Uint32(entries[8:])
 		}
-		return int(order.Uint16(entries[8:]))
+		if value >= asStored && value <= lastOrientation {
+			return int(value)
+		}
 	}
 	return asStored
 }

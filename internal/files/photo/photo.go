@@ -1,110 +1,97 @@
-// Package photo reads JPEG and PNG files as a viewer shows them: upright, and on white where they are transparent.
+// Package photo decodes JPEG and PNG files, and finds their EXIF orientation.
 package photo
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"image"
 	"image/draw"
-	_ "image/jpeg" // for image.Decode
-	_ "image/png"
+	"image/jpeg"
+	"image/png"
 	"io"
-	"os"
+	"strings"
 )
 
-// The limits keep a file that is huge, or claims to be, from exhausting memory.
-const (
-	maxPixels    = 250_000_000
-	maxFileBytes = 1 << 30
-)
+// maxFileBytes keeps a file that is huge, or has no end, from exhausting memory.
+const maxFileBytes = 1 << 30
 
 // ErrFormat is the error for a file of another kind.
-var ErrFormat = errors.New("not a JPEG or PNG file; convert HEIC, WebP and other formats first")
+var ErrFormat = errors.New("not a JPEG or PNG file")
 
-// ReadFile is Read for a path, which its errors name.
-func ReadFile(path string) (image.Image, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// Read returns the pixels of a file as they are stored, on white where they are transparent, and their orientation, from 1 to 8.
+func Read(r io.Reader, maxPixels int) (image.Image, int, error) {
+	limited := &io.LimitedReader{R: r, N: maxFileBytes + 1}
+	buffered := bufio.NewReader(limited)
+	start, err := buffered.Peek(signatureBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, 0, err
 	}
-	defer file.Close()
-	photo, err := Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	format, decodeConfig, decode := formatOf(start), jpeg.DecodeConfig, jpeg.Decode
+	switch format {
+	case "JPEG":
+	case "PNG":
+		decodeConfig, decode = png.DecodeConfig, png.Decode
+	case "":
+		return nil, 0, ErrFormat
+	default:
+		return nil, 0, fmt.Errorf("%w, but %s: convert it first", ErrFormat, format)
 	}
-	return photo, nil
-}
+	damaged := func(err error) error {
+		return fmt.Errorf("the %s file is cut short, damaged or of a rare kind: %w", strings.ToLower(format), err)
+	}
 
-// Read returns the picture in a file.
-func Read(r io.Reader) (image.Image, error) {
 	var file bytes.Buffer
-	r = io.LimitReader(r, maxFileBytes)
-	config, format, err := image.DecodeConfig(io.TeeReader(r, &file))
-	switch {
-	case errors.Is(err, image.ErrFormat):
-		return nil, ErrFormat
-	case err == nil && int64(config.Width)*int64(config.Height) > maxPixels:
-		return nil, fmt.Errorf("the picture is %d×%d, want at most %d pixels", config.Width, config.Height, maxPixels)
-	}
-	if _, err := file.ReadFrom(r); err != nil {
-		return nil, err
-	}
-	photo, _, err := image.Decode(bytes.NewReader(file.Bytes()))
+	config, err := decodeConfig(io.TeeReader(buffered, &file))
 	if err != nil {
-		return nil, fmt.Errorf("the %s file is cut short, damaged or of a rare kind: %w", format, err)
+		return nil, 0, damaged(err)
+	}
+	if int64(config.Width)*int64(config.Height) > int64(maxPixels) {
+		return nil, 0, fmt.Errorf("the picture is %d×%d, want at most %d pixels", config.Width, config.Height, maxPixels)
+	}
+	if _, err := file.ReadFrom(buffered); err != nil {
+		return nil, 0, err
+	}
+	if limited.N == 0 {
+		return nil, 0, fmt.Errorf("the file has more than %d bytes", maxFileBytes)
+	}
+	photo, err := decode(bytes.NewReader(file.Bytes()))
+	if err != nil {
+		return nil, 0, damaged(err)
 	}
 	if p, ok := photo.(interface{ Opaque() bool }); ok && !p.Opaque() {
-		photo = OnWhite(photo)
+		photo = onWhite(photo)
 	}
-	return upright(photo, orientation(file.Bytes())), nil
+	return photo, orientation(file.Bytes()), nil
 }
 
-// OnWhite returns an opaque copy.
-func OnWhite(photo image.Image) *image.RGBA {
+const signatureBytes = 12
+
+var signatures = []struct {
+	format string
+	at     int
+	text   string
+}{
+	{"JPEG", 0, jpegSignature}, {"PNG", 0, pngSignature},
+	{"HEIC", 4, "ftyphe"}, {"HEIF", 4, "ftypmif1"}, {"AVIF", 4, "ftypavi"}, {"WebP", 8, "WEBP"}, {"GIF", 0, "GIF8"}, {"BMP", 0, "BM"},
+	{"TIFF or a camera's raw format", 0, "II*\x00"}, {"TIFF or a camera's raw format", 0, "MM\x00*"}, {"a camera's raw format", 4, "ftypcrx"},
+	{"JPEG XL", 0, "\xff\x0a"}, {"JPEG XL", 4, "JXL "}, {"JPEG 2000", 4, "jP  "}, {"PDF", 0, "%PDF"},
+}
+
+// formatOf names the format of a file that starts so, or returns "".
+func formatOf(start []byte) string {
+	for _, s := range signatures {
+		if len(start) > s.at && bytes.HasPrefix(start[s.at:], []byte(s.text)) {
+			return s.format
+		}
+	}
+	return ""
+}
+
+func onWhite(photo image.Image) *image.RGBA {
 	canvas := image.NewRGBA(image.Rectangle{Max: photo.Bounds().Size()})
 	draw.Draw(canvas, canvas.Rect, image.White, image.Point{}, draw.Src)
 	draw.Draw(canvas, canvas.Rect, photo, photo.Bounds().Min, draw.Over)
 	return canvas
-}
-
-// turns says how each EXIF orientation is undone: mirror the stored picture, then swap its axes.
-var turns = map[int]struct{ mirrorX, mirrorY, swap bool }{
-	2: {true, false, false},
-	3: {true, true, false},
-	4: {false, true, false},
-	5: {false, false, true},
-	6: {false, true, true},
-	7: {true, true, true},
-	8: {true, false, true},
-}
-
-func upright(photo image.Image, orientation int) image.Image {
-	turn, needed := turns[orientation]
-	if !needed {
-		return photo
-	}
-	stored := OnWhite(photo)
-	width, height := stored.Rect.Dx(), stored.Rect.Dy()
-	bounds := stored.Rect
-	if turn.swap {
-		bounds = image.Rect(0, 0, height, width)
-	}
-	turned := image.NewRGBA(bounds)
-	for y := range height {
-		for x := range width {
-			toX, toY := x, y
-			if turn.mirrorX {
-				toX = width - 1 - x
-			}
-			if turn.mirrorY {
-				toY = height - 1 - y
-			}
-			if turn.swap {
-				toX, toY = toY, toX
-			}
-			turned.SetRGBA(toX, toY, stored.RGBAAt(x, y))
-		}
-	}
-	return turned
 }

@@ -50,30 +50,15 @@ func sixGreys() *image.Gray {
 	return &image.Gray{Pix: []uint8{40, 80, 120, 160, 200, 240}, Stride: 3, Rect: image.Rect(0, 0, 3, 2)}
 }
 
-// digits spells a picture of sixGreys' levels as 1 to 6, with a slash after each row.
-func digits(img image.Image) string {
-	var text []byte
-	for y := range img.Bounds().Dy() {
-		for x := range img.Bounds().Dx() {
-			text = append(text, '0'+byte((int(color.GrayModel.Convert(img.At(x, y)).(color.Gray).Y)+20)/40))
-		}
-		text = append(text, '/')
-	}
-	return string(text)
-}
-
 func TestOrientations(t *testing.T) {
-	for orientation, want := range []string{
-		0: "123/456/", 1: "123/456/", 2: "321/654/", 3: "654/321/", 4: "456/123/",
-		5: "14/25/36/", 6: "41/52/63/", 7: "63/52/41/", 8: "36/25/14/", 9: "123/456/",
-	} {
+	for orientation, want := range []int{1, 1, 2, 3, 4, 5, 6, 7, 8, 1} {
 		for _, order := range []binary.AppendByteOrder{binary.BigEndian, binary.LittleEndian} {
 			tiff := tiffWith(order, orientation)
 			for _, file := range [][]byte{asJPEG(t, sixGreys(), tiff), asPNG(t, sixGreys(), tiff)} {
-				photo, err := Read(bytes.NewReader(file))
+				_, got, err := Read(bytes.NewReader(file), 6)
 				testkit.Must(t, err)
-				if got := digits(photo); got != want {
-					t.Errorf("orientation %d (%v, %q) gives %s, want %s", orientation, order, file[:4], got, want)
+				if got != want {
+					t.Errorf("orientation %d (%v, %q) gives %d, want %d", orientation, order, file[:4], got, want)
 				}
 			}
 		}
@@ -81,7 +66,7 @@ func TestOrientations(t *testing.T) {
 }
 
 func TestTransparentIsWhite(t *testing.T) {
-	photo, err := Read(bytes.NewReader(asPNG(t, image.NewNRGBA(image.Rect(0, 0, 1, 1)), nil)))
+	photo, _, err := Read(bytes.NewReader(asPNG(t, image.NewNRGBA(image.Rect(0, 0, 1, 1)), nil)), 1)
 	testkit.Must(t, err)
 	if got := photo.At(0, 0); got != (color.RGBA{255, 255, 255, 255}) {
 		t.Errorf("a transparent pixel is %v, want white", got)
@@ -97,8 +82,12 @@ func TestUnreadablePhotos(t *testing.T) {
 		"jpeg file is cut short": jpegFile[:len(jpegFile)-8],
 		"png file is cut short":  pngFile[:len(pngFile)-20],
 		"65535×65535":            huge,
+		"7×1, want at most 6":    asPNG(t, image.NewGray(image.Rect(0, 0, 7, 1)), nil)[:60],
+		"but HEIC":               []byte("\x00\x00\x00\x18ftypheic"),
+		"but WebP":               []byte("RIFF\x00\x00\x00\x00WEBPVP8 "),
+		"JPEG or PNG file":       nil,
 	} {
-		if _, err := Read(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), word) {
+		if _, _, err := Read(bytes.NewReader(file), 6); err == nil || !strings.Contains(err.Error(), word) {
 			t.Errorf("the error is %v, want one that mentions %q", err, word)
 		}
 	}
@@ -114,10 +103,10 @@ func FuzzOrientation(f *testing.F) {
 		tiff = tiff[:min(len(tiff), 1<<15)]
 		orientation(append([]byte("\xff\xd8"), tiff...))
 		for _, file := range [][]byte{asJPEG(t, sixGreys(), tiff), asPNG(t, sixGreys(), tiff)} {
-			photo, err := Read(bytes.NewReader(file))
+			photo, orientation, err := Read(bytes.NewReader(file), 6)
 			testkit.Must(t, err)
-			if size := photo.Bounds().Size(); size.X*size.Y != 6 {
-				t.Errorf("the picture is %v, want six pixels", size)
+			if size := photo.Bounds().Size(); size.X*size.Y != 6 || orientation < 1 || orientation > 8 {
+				t.Errorf("the picture is %v with the orientation %d, want six pixels and 1 to 8", size, orientation)
 			}
 		}
 	})

@@ -14,7 +14,6 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"github.com/gomlx/onnx-gomlx/onnx/parser"
 
-	"github.com/lanes/lanes/internal/files/photo"
 	"github.com/lanes/lanes/kernels/vision"
 )
 
@@ -37,7 +36,7 @@ func yoloxFromONNX(backend compute.Backend, o Options) (*Run, error) {
 		return nil, fmt.Errorf("%w: set LANES_DATA to the folder that holds end_to_end/yolox_nano.onnx", ErrNoModel)
 	}
 	// On noise, a detector's scores are all but zero.
-	picture, err := photo.ReadFile(filepath.Join(data, "end_to_end", "bathroom.jpg"))
+	picture, _, err := vision.ReadPhotoFile(filepath.Join(data, "end_to_end", "bathroom.jpg"), 0)
 	if err != nil {
 		return nil, err
 	}
