@@ -85,7 +85,7 @@ func TestUsage(t *testing.T) {
 		"info sub.onnx a.npy":       "want one model",
 		"run sub.onnx -fast":        "-fast",
 		"run sub.onnx -workers -1":  "-workers is -1",
-		"run sub.onnx -fit crop":    "center, stretch, top-left",
+		"run sub.onnx -fit crop":    "center, center-crop, stretch, top-left",
 		"run sub.onnx -mean 1,2":    "one number, or three",
 		"run sub.onnx -scale 1/0":   "such as 1/255",
 		"run sub.onnx -std 0":       "not 0",
