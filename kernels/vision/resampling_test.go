@@ -81,6 +81,12 @@ func TestEveryKindOfImageWithEveryOption(t *testing.T) {
 	}
 }
 
+func TestAreaHalvesToTheMeanOfFourPixels(t *testing.T) {
+	src := &image.Gray{Pix: []uint8{0, 10, 255, 255, 20, 50, 1, 1}, Stride: 4, Rect: image.Rect(0, 0, 4, 2)}
+	got, _ := letterbox[float32](t, src, vision.Options{Width: 2, Height: 1, Grey: true, Resampling: vision.Area})
+	testkit.Equal(t, "dst", got, []float32{20, 128})
+}
+
 func TestCenterCropCoversTheTensorAndLeadsBack(t *testing.T) {
 	stored := image.NewGray(image.Rect(0, 0, 90, 40))
 	_, m := letterbox[uint8](t, stored, vision.Options{Width: 20, Height: 10, Fit: vision.CenterCrop, Orientation: vision.TurnClockwise})

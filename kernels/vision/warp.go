@@ -50,11 +50,7 @@ type warp[T elem.Number] struct {
 	back   Transform // from the tensor to the stored pixels
 }
 
-const (
-	tileWidth, tileHeight = 128, 16
-	// A tile is halved while its patch has more pixels than this in all, or for each of its own.
-	mostInPatch, mostPerPixel = 1 << 16, 256
-)
+const tileWidth, tileHeight = 128, 16
 
 // Run writes the rows of tiles from up to to.
 func (j warp[T]) Run(from, to int) {
@@ -74,33 +70,44 @@ func (j warp[T]) Run(from, to int) {
 	}
 }
 
-// extent is the box around the places of a tile's pixels.
-type extent struct{ left, top, right, bottom float64 }
+// extent is the box around the places of a tile's pixels, and the range of their divisors.
+type extent struct{ left, top, right, bottom, least, most float64 }
 
-// extentOf reports false if there is no such box, because the horizon crosses the tile.
-func (j *warp[T]) extentOf(tile image.Rectangle) (extent, bool) {
-	e, ahead := extent{math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)}, 0
+func (j *warp[T]) extentOf(tile image.Rectangle) extent {
+	inf := math.Inf(1)
+	e := extent{inf, inf, -inf, -inf, inf, -inf}
 	for _, column := range [...]int{tile.Min.X, tile.Max.X - 1} {
 		for _, row := range [...]int{tile.Min.Y, tile.Max.Y - 1} {
 			x, y, w := j.back.apply(float64(column), float64(row))
-			e = extent{min(e.left, x/w), min(e.top, y/w), max(e.right, x/w), max(e.bottom, y/w)}
-			if w > 0 {
-				ahead++
-			}
+			e = extent{min(e.left, x/w), min(e.top, y/w), max(e.right, x/w), max(e.bottom, y/w), min(e.least, w), max(e.most, w)}
 		}
 	}
-	return e, ahead%4 == 0 && e.right-e.left+e.bottom-e.top < math.Inf(1)
+	return e
 }
 
-// sample sets a tile's part of the lines, which are those of its row of tiles.
+// isBounded reports whether the box holds all the places. It does not if the horizon crosses the tile.
+func (e extent) isBounded() bool {
+	return (e.least > 0 || e.most < 0) && e.right-e.left+e.bottom-e.top < math.Inf(1)
+}
+
+// isSmall reports whether the patch of so many pixels fits the cache, is worth converting,
+// and has places that float32 tells apart. Near the horizon they would lose their digits.
+func (e extent) isSmall(count int) bool {
+	const longest, mostInAll, mostForEach = 512, 1 << 16, 256
+	width, height := e.right-e.left+2, e.bottom-e.top+2
+	return max(width, height) <= longest && width*height <= float64(min(mostInAll, mostForEach*count)) &&
+		max(e.most/e.least, e.least/e.most) <= 2
+}
+
+// sample sets a tile's part of the lines, which are those of its row of tiles. It halves a tile whose patch is not small.
 func (j *warp[T]) sample(lines []float32, tile image.Rectangle) {
-	e, bounded := j.extentOf(tile)
-	size, count := j.source.bounds.Size(), tile.Dx()*tile.Dy()
+	e := j.extentOf(tile)
+	bounded, size, count := e.isBounded(), j.source.bounds.Size(), tile.Dx()*tile.Dy()
 	outside := e.right <= -1 || e.bottom <= -1 || e.left >= float64(size.X) || e.top >= float64(size.Y)
 	switch first, second := tile, tile; {
 	case bounded && outside || !bounded && count == 1 || j.source.bounds.Empty():
 		j.fill(lines, tile)
-	case bounded && (e.right-e.left+2)*(e.bottom-e.top+2) <= float64(min(mostInPatch, mostPerPixel*count)):
+	case bounded && e.isSmall(count):
 		// A place beyond the image is clamped to a frame of fill, and its right and lower neighbours are read.
 		corner := func(x, y float64) image.Point {
 			return image.Pt(min(max(int(x), -1), size.X), min(max(int(y), -1), size.Y))

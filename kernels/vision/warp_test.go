@@ -81,6 +81,18 @@ func TestWarpEveryKindOfImage(t *testing.T) {
 	}
 }
 
+func TestWarpKeepsItsBoundFarFromTheOrigin(t *testing.T) {
+	src := image.NewRGBA(image.Rect(0, 0, testkit.Trials(20000), 8))
+	noise(testkit.Rand(9), src.Pix)
+	o := vision.Options{Width: 200, Height: 3}
+	for _, back := range []vision.Transform{
+		{{97.31, 0.4, 3.3}, {0.013, 1.1, 0.7}, {0, 0, 1}},
+		{{0.011, 0.02, 3.3}, {0.0001, 0.001, 0.01}, {-1 / 127.1, 0, 1}},
+	} {
+		testkit.Near(t, fmt.Sprint(back), warp(t, src, back.Inverse(), o), referenceWarp(src, back, o), warpError, 0)
+	}
+}
+
 func TestWarpAgainstOpenCV(t *testing.T) {
 	pix, shape := testkit.Array[uint8](t, "testdata/bgr.npy")
 	src := &vision.Packed{Pix: pix, Width: shape[1], Height: shape[0], Order: vision.BGR}
