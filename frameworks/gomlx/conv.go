@@ -52,11 +52,7 @@ func (c convolution) hasKernel() bool {
 
 // isWiderThan reports whether the window has more taps than there are outputs, as in the gradient of filters.
 func (c convolution) isWiderThan(outputs []int) bool {
-	ratio := 1.0
-	for i, size := range outputs {
-		ratio *= float64(c.sizes[i]) / float64(size)
-	}
-	return ratio > 1 && !slices.Contains(outputs, shapes.DynamicDim)
+	return volume(c.sizes[:len(outputs)]) > volume(outputs) && !slices.Contains(outputs, shapes.DynamicDim)
 }
 
 // moveGroups takes the groups of axis 0 to axis 1: [groups·a, b, space…] becomes [a, groups·b, space…].

@@ -40,11 +40,7 @@ type factor struct {
 // isTiny reports whether a product over axes of some sizes has so few terms that starting it would take longer than they do.
 func isTiny(sizes []int) bool {
 	const mostTerms = 128
-	terms := 1.0
-	for _, size := range sizes {
-		terms *= float64(size)
-	}
-	return terms <= mostTerms && !slices.Contains(sizes, shapes.DynamicDim)
+	return volume(sizes) <= mostTerms && !slices.Contains(sizes, shapes.DynamicDim)
 }
 
 func (e *emitter) matMul(a, b factor) node {

@@ -55,14 +55,20 @@ func bytesOf(shape shapes.Shape, limit int) (int, error) {
 	if err := checkShape(shape); err != nil {
 		return 0, err
 	}
-	bytes := float64(shape.DType.Bits()) / 8
-	for _, size := range shape.Dimensions {
-		bytes *= float64(size)
-	}
+	bytes := volume(shape.Dimensions) * float64(shape.DType.Bits()) / 8
 	if shape.IsDynamic() || bytes > float64(limit) {
 		return 0, fmt.Errorf("the shape is %v, want a fixed one of at most %d bytes (max_memory)", shape, limit)
 	}
 	return int(math.Ceil(bytes)), nil
+}
+
+// volume multiplies sizes, as a float so that it cannot overflow.
+func volume(sizes []int) float64 {
+	v := 1.0
+	for _, size := range sizes {
+		v *= float64(size)
+	}
+	return v
 }
 
 // tensorOf returns the memory of a buffer as a graph takes it. Packed elements are a list of bytes.

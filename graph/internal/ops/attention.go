@@ -21,14 +21,22 @@ type Attention struct {
 }
 
 func (o Attention) Plan(in []ir.Tensor) (ir.Plan, error) {
-	q, v := &in[0], &in[2]
-	if q.Rank != 4 || v.Rank != 4 {
-		return ir.Plan{}, shapeError("q and v have the shapes %v and %v, want 4 axes", q.Dims(), v.Dims())
+	q, v, err := queriesAndValues(in)
+	if err != nil {
+		return ir.Plan{}, err
 	}
 	return ir.Plan{
 		Shapes: ir.Shaped(q.Sizes[0], q.Sizes[1], q.Sizes[2], v.Sizes[3]), Order: ir.AsInput,
 		Run: floatsOf[q.Type].attend(o), Work: product(q.Sizes[:3]) * float64(v.Sizes[2]) * float64(q.Sizes[3]+v.Sizes[3]),
 	}, nil
+}
+
+// queriesAndValues returns the inputs of an attention that give its result's shape.
+func queriesAndValues(in []ir.Tensor) (q, v *ir.Tensor, err error) {
+	if q, v = &in[0], &in[2]; q.Rank != 4 || v.Rank != 4 {
+		err = shapeError("q and v have the shapes %v and %v, want 4 axes", q.Dims(), v.Dims())
+	}
+	return q, v, err
 }
 
 func (onFloats[T]) attend(o Attention) run {

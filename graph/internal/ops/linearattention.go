@@ -23,9 +23,9 @@ type LinearAttention struct {
 }
 
 func (o LinearAttention) Plan(in []ir.Tensor) (ir.Plan, error) {
-	q, v := &in[0], &in[2]
-	if q.Rank != 4 || v.Rank != 4 {
-		return ir.Plan{}, shapeError("q and v have the shapes %v and %v, want 4 axes", q.Dims(), v.Dims())
+	q, v, err := queriesAndValues(in)
+	if err != nil {
+		return ir.Plan{}, err
 	}
 	return ir.Plan{
 		Shapes: [][]int{v.Dims(), {v.Sizes[0], v.Sizes[1], q.Sizes[3], v.Sizes[3]}}, Order: ir.AsInput,
