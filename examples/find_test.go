@@ -3,7 +3,6 @@ package examples_test
 import (
 	"context"
 	"encoding/json"
-	"image"
 	"os"
 	"slices"
 	"testing"
@@ -17,8 +16,8 @@ import (
 )
 
 // find is the shortest way from a photo to the detections of YOLOX-Nano.
-func find(ctx context.Context, file string, photo image.Image) ([]detect.Detection, error) {
-	network, err := onnx.ReadFile(file)
+func find(ctx context.Context, modelFile, photoFile string) ([]detect.Detection, error) {
+	network, err := onnx.ReadFile(modelFile)
 	if err != nil {
 		return nil, err
 	}
@@ -26,9 +25,13 @@ func find(ctx context.Context, file string, photo image.Image) ([]detect.Detecti
 	if err != nil {
 		return nil, err
 	}
+	photo, orientation, err := vision.ReadPhotoFile(photoFile, 0)
+	if err != nil {
+		return nil, err
+	}
 	input := make([]float32, 3*416*416)
 	mapping, err := vision.Letterbox(input, photo, vision.Options{
-		Height: 416, Width: 416, Fit: vision.TopLeft, Order: vision.BGR, Fill: [3]uint8{114, 114, 114}})
+		Height: 416, Width: 416, Orientation: orientation, Fit: vision.TopLeft, Order: vision.BGR, Fill: [3]uint8{114, 114, 114}})
 	if err != nil {
 		return nil, err
 	}
@@ -59,9 +62,7 @@ func TestFind(t *testing.T) {
 	testkit.Must(t, json.Unmarshal(file, &want))
 	sure := slices.DeleteFunc(want.Detections, func(o object) bool { return o.Score <= detect.DefaultFilter().Score })
 
-	img, _, err := vision.ReadPhotoFile(testkit.DataPath(t, "end_to_end/bathroom.jpg"), 0)
-	testkit.Must(t, err)
-	found, err := find(t.Context(), testkit.DataPath(t, "end_to_end/yolox_nano.onnx"), img)
+	found, err := find(t.Context(), testkit.DataPath(t, "end_to_end/yolox_nano.onnx"), testkit.DataPath(t, "end_to_end/bathroom.jpg"))
 	testkit.Must(t, err)
 	if len(found) != len(sure) || len(sure) == 0 {
 		t.Fatalf("found %v, want %v", found, sure)

@@ -11,13 +11,14 @@ import (
 	"github.com/lanes/lanes/internal/test/testkit"
 )
 
-// aroundFind makes a program of the README's function. Its model always sees one dog.
+// aroundFind makes a program of the manual's function. Its model always sees one dog.
 const aroundFind = `package main
 
 import (
 	"context"
 	"fmt"
 	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 
@@ -40,7 +41,9 @@ func main() {
 	defer os.RemoveAll(folder)
 	file := filepath.Join(folder, "dog.onnx")
 	fmt.Println(onnx.WriteFile(file, &g)) // prints <nil>
-	found, err := find(context.Background(), file, image.NewGray(image.Rect(0, 0, 832, 480)))
+	photo, _ := os.Create(filepath.Join(folder, "photo.png"))
+	fmt.Println(png.Encode(photo, image.NewGray(image.Rect(0, 0, 832, 480))), photo.Close()) // prints <nil> <nil>
+	found, err := find(context.Background(), file, photo.Name())
 	fmt.Println(found, err) // prints [{{16 16 32 32} 0.9 16 53}] <nil>
 }
 `
@@ -53,17 +56,11 @@ func groups(pattern, text string) (found []string) {
 	return found
 }
 
-func TestReadmeCodePrintsWhatItSays(t *testing.T) {
-	readme, err := os.ReadFile("README.md")
-	testkit.Must(t, err)
-	blocks := groups("(?s)```go\n(.*?)```", string(readme))
-	if len(blocks) == 0 {
-		t.Fatal("the README has no Go code")
-	}
-	for _, program := range blocks {
-		if !strings.HasPrefix(program, "package main") {
-			program = aroundFind + program
-		}
+func TestFirstExamplesPrintWhatTheySay(t *testing.T) {
+	for page, around := range map[string]string{"docs/models.md": aroundFind, "docs/operators.md": ""} {
+		text, err := os.ReadFile(page)
+		testkit.Must(t, err)
+		program := around + groups("(?s)```go\n(.*?)```", string(text))[0]
 		file := filepath.Join(t.TempDir(), "main.go")
 		testkit.Must(t, os.WriteFile(file, []byte(program), 0o600))
 		got, err := exec.CommandContext(t.Context(), "go", "run", file).CombinedOutput()
