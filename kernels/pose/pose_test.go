@@ -37,13 +37,13 @@ func TestRealHeatmaps(t *testing.T) {
 	heatmaps, boxes := data("heatmaps"), data("crop_boxes").Data()
 	peaks, _ := testkit.Data[int32](t, "pose_heatmaps/peak_xy")
 	wantScores, refined, inImage := data("peak_scores").Data(), data("refined_xy").Data(), data("image_xy")
-	// The boxes are whole pixels, so not quite 3:4, and the data scales each axis by
-	// itself. So x is checked with crops of the boxes' width, and y with crops of their height.
-	var centers []float32
+	// The boxes are whole pixels, so not quite 3:4, and the data scales each axis by itself.
+	// So PeaksInCrops is checked in x with crops of the boxes' width, and in y with crops of their height.
+	var centers, trueSizes []float32
 	var sizes [2][]float32
 	for box := range slices.Chunk(boxes, 4) {
 		width, height := box[2]-box[0], box[3]-box[1]
-		centers = append(centers, box[0]+width/2, box[1]+height/2)
+		centers, trueSizes = append(centers, box[0]+width/2, box[1]+height/2), append(trueSizes, width, height)
 		sizes[0], sizes[1] = append(sizes[0], width, width*4/3), append(sizes[1], height*3/4, height)
 	}
 	testkit.EachLevel(t, func(t *testing.T) {
@@ -53,6 +53,8 @@ func TestRealHeatmaps(t *testing.T) {
 		testkit.Equal(t, "scores", scores.Data(), wantScores)
 		testkit.Must(t, pose.RefinedPeaks(points, view{}, heatmaps))
 		testkit.Equal(t, "refined peaks", points.Data(), refined)
+		testkit.Must(t, pose.PeaksInWarpedCrops(points, scores, heatmaps, tensor.Of(centers, 4, 2), tensor.Of(trueSizes, 4, 2)))
+		testkit.Near(t, "points in the image", points.Data(), inImage.Data(), 1e-4, 0)
 		for axis, size := range sizes {
 			testkit.Must(t, pose.PeaksInCrops(points, scores, heatmaps, tensor.Of(centers, 4, 2), tensor.Of(size, 4, 2)))
 			testkit.Near(t, "points in the image", elements(t, points.Select(2, axis)), elements(t, inImage.Select(2, axis)), 1e-4, 0)
