@@ -22,7 +22,7 @@ const (
 // Resampling is how the pixels of the tensor are made of those of the image.
 type Resampling int
 
-// The resamplings. Those of Pillow give exactly its levels, and Area is within one of OpenCV's.
+// The resamplings. Those of Pillow give exactly its levels, and Area is within one of the exact mean.
 const (
 	Linear       Resampling = iota // OpenCV's INTER_LINEAR: four pixels, however much the image shrinks
 	SmoothLinear                   // Pillow's BILINEAR, which is torchvision's default

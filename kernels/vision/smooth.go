@@ -35,7 +35,7 @@ func smooth[T elem.Number](dst []T, s *source, o *Options, content image.Rectang
 	// The order shows in the result. Pillow starts with the upright rows, unless a very tall picture gets shorter.
 	rowsFirst := swap == (height.source > 100*width.source && height.resized < height.source)
 	if o.Resampling == Area {
-		rowsFirst = false // which spares transposing the whole image
+		rowsFirst = down.source < down.resized // otherwise the columns shrink, which spares transposing the whole image
 	}
 	if !rowsFirst {
 		across, down = down, across
