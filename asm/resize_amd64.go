@@ -9,6 +9,16 @@ package asm
 //go:noescape
 func ResampleRowAVX2(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
 
+// HalveRowsF32AVX2 is generic.HalveRows in assembly.
+//
+//go:noescape
+func HalveRowsF32AVX2(first, second, third []float32, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+
+// HalveRowsU8AVX2 is generic.HalveRows in assembly.
+//
+//go:noescape
+func HalveRowsU8AVX2(first, second, third, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+
 // BlendRowsF32AVX2 is generic.BlendRows in assembly.
 //
 //go:noescape
@@ -33,6 +43,16 @@ func BlendPixelsU8AVX2(dst []uint8, upper, lower []float32, plane int, t float32
 //
 //go:noescape
 func ResampleRowAVX512(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
+
+// HalveRowsF32AVX512 is generic.HalveRows in assembly.
+//
+//go:noescape
+func HalveRowsF32AVX512(first, second, third []float32, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+
+// HalveRowsU8AVX512 is generic.HalveRows in assembly.
+//
+//go:noescape
+func HalveRowsU8AVX512(first, second, third, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
 
 // BlendRowsF32AVX512 is generic.BlendRows in assembly.
 //

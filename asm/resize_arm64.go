@@ -9,6 +9,16 @@ package asm
 //go:noescape
 func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
 
+// HalveRowsF32NEON is generic.HalveRows in assembly.
+//
+//go:noescape
+func HalveRowsF32NEON(first, second, third []float32, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+
+// HalveRowsU8NEON is generic.HalveRows in assembly.
+//
+//go:noescape
+func HalveRowsU8NEON(first, second, third, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+
 // BlendRowsF32NEON is generic.BlendRows in assembly.
 //
 //go:noescape

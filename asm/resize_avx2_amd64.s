@@ -360,6 +360,534 @@ done1:
 	VZEROUPPER
 	RET
 
+// func HalveRowsF32AVX2(first []float32, second []float32, third []float32, upper []uint8, lower []uint8, offsets []int32, picks []uint8, mean []float32, scale []float32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·HalveRowsF32AVX2(SB), NOSPLIT, $0-224
+	MOVQ         offsets_base+120(FP), AX
+	MOVQ         picks_base+144(FP), CX
+	MOVQ         upper_base+72(FP), DX
+	MOVQ         lower_base+96(FP), BX
+	MOVQ         upper_base+72(FP), SI
+	MOVQ         ahead+216(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         lower_base+96(FP), DI
+	MOVQ         ahead+216(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         first_base+0(FP), R8
+	MOVQ         second_base+24(FP), R9
+	MOVQ         third_base+48(FP), R10
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS (R11), Y0
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 8(R11), Y2
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS (R11), Y3
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 8(R11), Y5
+	MOVQ         first_len+8(FP), R11
+	MOVQ         $+0, R12
+	LEAQ         -8(R11), R13
+	CMPQ         R12, R13
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y6
+	VBROADCASTSS const_3e800000<>+0(SB), Y7
+	VMOVUPS      table_6b38060d9b<>+0(SB), Y8
+	VMOVUPS      table_ffe8bc9f90<>+0(SB), Y9
+
+loop2:
+	MOVLQSX     (AX)(R12*4), R14
+	PREFETCHT0  (SI)(R14*1)
+	MOVLQSX     (AX)(R12*4), R14
+	PREFETCHT0  (DI)(R14*1)
+	VMOVUPS     (CX)(R12*8), Y10
+	MOVLQSX     (AX)(R12*4), R14
+	VMOVUPS     (DX)(R14*1), X11
+	MOVLQSX     8(AX)(R12*4), R14
+	VINSERTI128 $0x01, (DX)(R14*1), Y11, Y11
+	VPSHUFB     Y10, Y11, Y11
+	VANDPS      Y6, Y11, Y12
+	VPSRLW      $0x08, Y11, Y11
+	VPADDW      Y11, Y12, Y11
+	MOVLQSX     (AX)(R12*4), R14
+	VMOVUPS     (BX)(R14*1), X12
+	MOVLQSX     8(AX)(R12*4), R14
+	VINSERTI128 $0x01, (BX)(R14*1), Y12, Y12
+	VPSHUFB     Y10, Y12, Y10
+	VANDPS      Y6, Y10, Y12
+	VPSRLW      $0x08, Y10, Y10
+	VPADDW      Y10, Y12, Y10
+	VPADDW      Y10, Y11, Y10
+	VMOVUPS     32(CX)(R12*8), Y11
+	MOVLQSX     16(AX)(R12*4), R14
+	VMOVUPS     (DX)(R14*1), X12
+	MOVLQSX     24(AX)(R12*4), R14
+	VINSERTI128 $0x01, (DX)(R14*1), Y12, Y12
+	VPSHUFB     Y11, Y12, Y12
+	VANDPS      Y6, Y12, Y13
+	VPSRLW      $0x08, Y12, Y12
+	VPADDW      Y12, Y13, Y12
+	MOVLQSX     16(AX)(R12*4), R14
+	VMOVUPS     (BX)(R14*1), X13
+	MOVLQSX     24(AX)(R12*4), R14
+	VINSERTI128 $0x01, (BX)(R14*1), Y13, Y13
+	VPSHUFB     Y11, Y13, Y11
+	VANDPS      Y6, Y11, Y13
+	VPSRLW      $0x08, Y11, Y11
+	VPADDW      Y11, Y13, Y11
+	VPADDW      Y11, Y12, Y11
+	VSHUFPS     $0x88, Y11, Y10, Y12
+	VPERMQ      $0xd8, Y12, Y12
+	VSHUFPS     $0xdd, Y11, Y10, Y10
+	VPERMQ      $0xd8, Y10, Y10
+	VPSHUFB     Y8, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y7, Y11, Y11
+	VSUBPS      Y0, Y11, Y11
+	VMULPS      Y3, Y11, Y11
+	VMOVUPS     Y11, (R8)(R12*4)
+	VPSHUFB     Y9, Y12, Y11
+	VCVTDQ2PS   Y11, Y11
+	VMULPS      Y7, Y11, Y11
+	VSUBPS      Y1, Y11, Y11
+	VMULPS      Y4, Y11, Y11
+	VMOVUPS     Y11, (R9)(R12*4)
+	VPSHUFB     Y8, Y10, Y10
+	VCVTDQ2PS   Y10, Y10
+	VMULPS      Y7, Y10, Y10
+	VSUBPS      Y2, Y10, Y10
+	VMULPS      Y5, Y10, Y10
+	VMOVUPS     Y10, (R10)(R12*4)
+	LEAQ        8(R12), R12
+	CMPQ        R12, R13
+	JLE         loop2
+
+done1:
+	CMPQ         R12, R11
+	JGE          done3
+	SUBQ         R12, R11
+	MOVLQSX      (AX)(R12*4), R13
+	PREFETCHT0   (SI)(R13*1)
+	MOVLQSX      (AX)(R12*4), SI
+	PREFETCHT0   (DI)(SI*1)
+	VMOVUPS      (CX)(R12*8), Y6
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (DX)(SI*1), X7
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI128  $0x01, (DX)(SI*1), Y7, Y7
+	VPSHUFB      Y6, Y7, Y7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y8
+	VPSRLW       $0x08, Y7, Y7
+	VPADDW       Y7, Y8, Y7
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (BX)(SI*1), X8
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI128  $0x01, (BX)(SI*1), Y8, Y8
+	VPSHUFB      Y6, Y8, Y6
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y8
+	VANDPS       Y8, Y6, Y8
+	VPSRLW       $0x08, Y6, Y6
+	VPADDW       Y6, Y8, Y6
+	VPADDW       Y6, Y7, Y6
+	VMOVUPS      32(CX)(R12*8), Y7
+	MOVLQSX      16(AX)(R12*4), CX
+	VMOVUPS      (DX)(CX*1), X8
+	MOVLQSX      24(AX)(R12*4), CX
+	VINSERTI128  $0x01, (DX)(CX*1), Y8, Y8
+	VPSHUFB      Y7, Y8, Y8
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y9
+	VANDPS       Y9, Y8, Y9
+	VPSRLW       $0x08, Y8, Y8
+	VPADDW       Y8, Y9, Y8
+	MOVLQSX      16(AX)(R12*4), CX
+	VMOVUPS      (BX)(CX*1), X9
+	MOVLQSX      24(AX)(R12*4), AX
+	VINSERTI128  $0x01, (BX)(AX*1), Y9, Y9
+	VPSHUFB      Y7, Y9, Y7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y9
+	VANDPS       Y9, Y7, Y9
+	VPSRLW       $0x08, Y7, Y7
+	VPADDW       Y7, Y9, Y7
+	VPADDW       Y7, Y8, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VMOVUPS      table_6b38060d9b<>+0(SB), Y7
+	VPSHUFB      Y7, Y8, Y7
+	VCVTDQ2PS    Y7, Y7
+	VBROADCASTSS const_3e800000<>+0(SB), Y9
+	VMULPS       Y9, Y7, Y7
+	VSUBPS       Y0, Y7, Y0
+	VMULPS       Y3, Y0, Y0
+	LEAQ         (R8)(R12*4), AX
+	TESTQ        $+4, R11
+	JEQ          done4
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done4:
+	TESTQ   $+2, R11
+	JEQ     done5
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done5:
+	TESTQ $+1, R11
+	JEQ   done6
+	VMOVD X0, (AX)
+
+done6:
+	VMOVUPS      table_ffe8bc9f90<>+0(SB), Y0
+	VPSHUFB      Y0, Y8, Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS const_3e800000<>+0(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VSUBPS       Y1, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	LEAQ         (R9)(R12*4), AX
+	TESTQ        $+4, R11
+	JEQ          done7
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done7:
+	TESTQ   $+2, R11
+	JEQ     done8
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done8:
+	TESTQ $+1, R11
+	JEQ   done9
+	VMOVD X0, (AX)
+
+done9:
+	VMOVUPS      table_6b38060d9b<>+0(SB), Y0
+	VPSHUFB      Y0, Y6, Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS const_3e800000<>+0(SB), Y1
+	VMULPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y0
+	VMULPS       Y5, Y0, Y0
+	LEAQ         (R10)(R12*4), AX
+	TESTQ        $+4, R11
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ   $+2, R11
+	JEQ     done11
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done11:
+	TESTQ $+1, R11
+	JEQ   done12
+	VMOVD X0, (AX)
+
+done12:
+done3:
+	VZEROUPPER
+	RET
+
+// func HalveRowsU8AVX2(first []uint8, second []uint8, third []uint8, upper []uint8, lower []uint8, offsets []int32, picks []uint8, mean []float32, scale []float32, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·HalveRowsU8AVX2(SB), NOSPLIT, $0-224
+	MOVQ         offsets_base+120(FP), AX
+	MOVQ         picks_base+144(FP), CX
+	MOVQ         upper_base+72(FP), DX
+	MOVQ         lower_base+96(FP), BX
+	MOVQ         upper_base+72(FP), SI
+	MOVQ         ahead+216(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         lower_base+96(FP), DI
+	MOVQ         ahead+216(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         first_base+0(FP), R8
+	MOVQ         second_base+24(FP), R9
+	MOVQ         third_base+48(FP), R10
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS (R11), Y0
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 4(R11), Y1
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 8(R11), Y2
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS (R11), Y3
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 4(R11), Y4
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 8(R11), Y5
+	MOVQ         first_len+8(FP), R11
+	MOVQ         $+0, R12
+	LEAQ         -8(R11), R13
+	CMPQ         R12, R13
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y6
+	VXORPS       X7, X7, X7
+	VBROADCASTSS const_437f0000<>+0(SB), Y8
+	VBROADCASTSS const_3e800000<>+0(SB), Y9
+	VMOVUPS      table_6b38060d9b<>+0(SB), Y10
+
+loop2:
+	MOVLQSX      (AX)(R12*4), R14
+	PREFETCHT0   (SI)(R14*1)
+	MOVLQSX      (AX)(R12*4), R14
+	PREFETCHT0   (DI)(R14*1)
+	VMOVUPS      (CX)(R12*8), Y11
+	MOVLQSX      (AX)(R12*4), R14
+	VMOVUPS      (DX)(R14*1), X12
+	MOVLQSX      8(AX)(R12*4), R14
+	VINSERTI128  $0x01, (DX)(R14*1), Y12, Y12
+	VPSHUFB      Y11, Y12, Y12
+	VANDPS       Y6, Y12, Y13
+	VPSRLW       $0x08, Y12, Y12
+	VPADDW       Y12, Y13, Y12
+	MOVLQSX      (AX)(R12*4), R14
+	VMOVUPS      (BX)(R14*1), X13
+	MOVLQSX      8(AX)(R12*4), R14
+	VINSERTI128  $0x01, (BX)(R14*1), Y13, Y13
+	VPSHUFB      Y11, Y13, Y11
+	VANDPS       Y6, Y11, Y13
+	VPSRLW       $0x08, Y11, Y11
+	VPADDW       Y11, Y13, Y11
+	VPADDW       Y11, Y12, Y11
+	VMOVUPS      32(CX)(R12*8), Y12
+	MOVLQSX      16(AX)(R12*4), R14
+	VMOVUPS      (DX)(R14*1), X13
+	MOVLQSX      24(AX)(R12*4), R14
+	VINSERTI128  $0x01, (DX)(R14*1), Y13, Y13
+	VPSHUFB      Y12, Y13, Y13
+	VANDPS       Y6, Y13, Y14
+	VPSRLW       $0x08, Y13, Y13
+	VPADDW       Y13, Y14, Y13
+	MOVLQSX      16(AX)(R12*4), R14
+	VMOVUPS      (BX)(R14*1), X14
+	MOVLQSX      24(AX)(R12*4), R14
+	VINSERTI128  $0x01, (BX)(R14*1), Y14, Y14
+	VPSHUFB      Y12, Y14, Y12
+	VANDPS       Y6, Y12, Y14
+	VPSRLW       $0x08, Y12, Y12
+	VPADDW       Y12, Y14, Y12
+	VPADDW       Y12, Y13, Y12
+	VSHUFPS      $0x88, Y12, Y11, Y13
+	VPERMQ       $0xd8, Y13, Y13
+	VSHUFPS      $0xdd, Y12, Y11, Y11
+	VPERMQ       $0xd8, Y11, Y11
+	VPSHUFB      Y10, Y13, Y12
+	VCVTDQ2PS    Y12, Y12
+	VMULPS       Y9, Y12, Y12
+	VSUBPS       Y0, Y12, Y12
+	VMULPS       Y3, Y12, Y12
+	VMAXPS       Y7, Y12, Y12
+	VMINPS       Y8, Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X14
+	VPACKSSDW    X14, X12, X12
+	VPACKUSWB    X12, X12, X12
+	VMOVQ        X12, (R8)(R12*1)
+	VMOVUPS      table_ffe8bc9f90<>+0(SB), Y12
+	VPSHUFB      Y12, Y13, Y12
+	VCVTDQ2PS    Y12, Y12
+	VMULPS       Y9, Y12, Y12
+	VSUBPS       Y1, Y12, Y12
+	VMULPS       Y4, Y12, Y12
+	VMAXPS       Y7, Y12, Y12
+	VMINPS       Y8, Y12, Y12
+	VCVTPS2DQ    Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X13
+	VPACKSSDW    X13, X12, X12
+	VPACKUSWB    X12, X12, X12
+	VMOVQ        X12, (R9)(R12*1)
+	VPSHUFB      Y10, Y11, Y11
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y9, Y11, Y11
+	VSUBPS       Y2, Y11, Y11
+	VMULPS       Y5, Y11, Y11
+	VMAXPS       Y7, Y11, Y11
+	VMINPS       Y8, Y11, Y11
+	VCVTPS2DQ    Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X12
+	VPACKSSDW    X12, X11, X11
+	VPACKUSWB    X11, X11, X11
+	VMOVQ        X11, (R10)(R12*1)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLE          loop2
+
+done1:
+	CMPQ         R12, R11
+	JGE          done3
+	SUBQ         R12, R11
+	MOVLQSX      (AX)(R12*4), R13
+	PREFETCHT0   (SI)(R13*1)
+	MOVLQSX      (AX)(R12*4), SI
+	PREFETCHT0   (DI)(SI*1)
+	VMOVUPS      (CX)(R12*8), Y6
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (DX)(SI*1), X7
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI128  $0x01, (DX)(SI*1), Y7, Y7
+	VPSHUFB      Y6, Y7, Y7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y8
+	VPSRLW       $0x08, Y7, Y7
+	VPADDW       Y7, Y8, Y7
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (BX)(SI*1), X8
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI128  $0x01, (BX)(SI*1), Y8, Y8
+	VPSHUFB      Y6, Y8, Y6
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y8
+	VANDPS       Y8, Y6, Y8
+	VPSRLW       $0x08, Y6, Y6
+	VPADDW       Y6, Y8, Y6
+	VPADDW       Y6, Y7, Y6
+	VMOVUPS      32(CX)(R12*8), Y7
+	MOVLQSX      16(AX)(R12*4), CX
+	VMOVUPS      (DX)(CX*1), X8
+	MOVLQSX      24(AX)(R12*4), CX
+	VINSERTI128  $0x01, (DX)(CX*1), Y8, Y8
+	VPSHUFB      Y7, Y8, Y8
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y9
+	VANDPS       Y9, Y8, Y9
+	VPSRLW       $0x08, Y8, Y8
+	VPADDW       Y8, Y9, Y8
+	MOVLQSX      16(AX)(R12*4), CX
+	VMOVUPS      (BX)(CX*1), X9
+	MOVLQSX      24(AX)(R12*4), AX
+	VINSERTI128  $0x01, (BX)(AX*1), Y9, Y9
+	VPSHUFB      Y7, Y9, Y7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Y9
+	VANDPS       Y9, Y7, Y9
+	VPSRLW       $0x08, Y7, Y7
+	VPADDW       Y7, Y9, Y7
+	VPADDW       Y7, Y8, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VPERMQ       $0xd8, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VMOVUPS      table_6b38060d9b<>+0(SB), Y7
+	VPSHUFB      Y7, Y8, Y7
+	VCVTDQ2PS    Y7, Y7
+	VBROADCASTSS const_3e800000<>+0(SB), Y9
+	VMULPS       Y9, Y7, Y7
+	VSUBPS       Y0, Y7, Y0
+	VMULPS       Y3, Y0, Y0
+	VXORPS       X3, X3, X3
+	VMAXPS       Y3, Y0, Y0
+	VBROADCASTSS const_437f0000<>+0(SB), Y3
+	VMINPS       Y3, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPACKSSDW    X3, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (R8)(R12*1), AX
+	TESTQ        $+4, R11
+	JEQ          done4
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done4:
+	TESTQ   $+2, R11
+	JEQ     done5
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done5:
+	TESTQ   $+1, R11
+	JEQ     done6
+	VPEXTRB $0x00, X0, (AX)
+
+done6:
+	VMOVUPS      table_ffe8bc9f90<>+0(SB), Y0
+	VPSHUFB      Y0, Y8, Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS const_3e800000<>+0(SB), Y3
+	VMULPS       Y3, Y0, Y0
+	VSUBPS       Y1, Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VXORPS       X1, X1, X1
+	VMAXPS       Y1, Y0, Y0
+	VBROADCASTSS const_437f0000<>+0(SB), Y1
+	VMINPS       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (R9)(R12*1), AX
+	TESTQ        $+4, R11
+	JEQ          done7
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done7:
+	TESTQ   $+2, R11
+	JEQ     done8
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done8:
+	TESTQ   $+1, R11
+	JEQ     done9
+	VPEXTRB $0x00, X0, (AX)
+
+done9:
+	VMOVUPS      table_6b38060d9b<>+0(SB), Y0
+	VPSHUFB      Y0, Y6, Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS const_3e800000<>+0(SB), Y1
+	VMULPS       Y1, Y0, Y0
+	VSUBPS       Y2, Y0, Y0
+	VMULPS       Y5, Y0, Y0
+	VXORPS       X1, X1, X1
+	VMAXPS       Y1, Y0, Y0
+	VBROADCASTSS const_437f0000<>+0(SB), Y1
+	VMINPS       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPACKUSWB    X0, X0, X0
+	LEAQ         (R10)(R12*1), AX
+	TESTQ        $+4, R11
+	JEQ          done10
+	VMOVD        X0, (AX)
+	VPSRLDQ      $0x04, X0, X0
+	LEAQ         4(AX), AX
+
+done10:
+	TESTQ   $+2, R11
+	JEQ     done11
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done11:
+	TESTQ   $+1, R11
+	JEQ     done12
+	VPEXTRB $0x00, X0, (AX)
+
+done12:
+done3:
+	VZEROUPPER
+	RET
+
 // func BlendRowsF32AVX2(dst []float32, upper []float32, lower []float32, t float32, mean float32, scale float32)
 // Requires: AVX, AVX2
 TEXT ·BlendRowsF32AVX2(SB), NOSPLIT, $0-84
@@ -1168,8 +1696,14 @@ done3:
 	VZEROUPPER
 	RET
 
+DATA const_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL const_00ff00ff<>(SB), RODATA|NOPTR, $4
+
 DATA const_38800000<>+0(SB)/4, $0x38800000
 GLOBL const_38800000<>(SB), RODATA|NOPTR, $4
+
+DATA const_3e800000<>+0(SB)/4, $0x3e800000
+GLOBL const_3e800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL const_437f0000<>(SB), RODATA|NOPTR, $4
@@ -1179,6 +1713,12 @@ DATA table_5bae4856af<>+8(SB)/8, $0x0000000100000006
 DATA table_5bae4856af<>+16(SB)/8, $0x0000000700000004
 DATA table_5bae4856af<>+24(SB)/8, $0x0000000500000002
 GLOBL table_5bae4856af<>(SB), RODATA|NOPTR, $32
+
+DATA table_6b38060d9b<>+0(SB)/8, $0x8484050480800100
+DATA table_6b38060d9b<>+8(SB)/8, $0x8c8c0d0c88880908
+DATA table_6b38060d9b<>+16(SB)/8, $0x8484050480800100
+DATA table_6b38060d9b<>+24(SB)/8, $0x8c8c0d0c88880908
+GLOBL table_6b38060d9b<>(SB), RODATA|NOPTR, $32
 
 DATA table_8356a57ad3<>+0(SB)/8, $0x8407840680038002
 DATA table_8356a57ad3<>+8(SB)/8, $0x8c0f8c0e880b880a
@@ -1215,3 +1755,9 @@ DATA table_ff1f6ee5d6<>+8(SB)/8, $0x0000000300000002
 DATA table_ff1f6ee5d6<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d6<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d6<>(SB), RODATA|NOPTR, $32
+
+DATA table_ffe8bc9f90<>+0(SB)/8, $0x8484070680800302
+DATA table_ffe8bc9f90<>+8(SB)/8, $0x8c8c0f0e88880b0a
+DATA table_ffe8bc9f90<>+16(SB)/8, $0x8484070680800302
+DATA table_ffe8bc9f90<>+24(SB)/8, $0x8c8c0f0e88880b0a
+GLOBL table_ffe8bc9f90<>(SB), RODATA|NOPTR, $32

@@ -326,6 +326,484 @@ done1:
 	VZEROUPPER
 	RET
 
+// func HalveRowsF32AVX512(first []float32, second []float32, third []float32, upper []uint8, lower []uint8, offsets []int32, picks []uint8, mean []float32, scale []float32, ahead int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·HalveRowsF32AVX512(SB), NOSPLIT, $0-224
+	MOVQ         offsets_base+120(FP), AX
+	MOVQ         picks_base+144(FP), CX
+	MOVQ         upper_base+72(FP), DX
+	MOVQ         lower_base+96(FP), BX
+	MOVQ         upper_base+72(FP), SI
+	MOVQ         ahead+216(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         lower_base+96(FP), DI
+	MOVQ         ahead+216(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         first_base+0(FP), R8
+	MOVQ         second_base+24(FP), R9
+	MOVQ         third_base+48(FP), R10
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS (R11), Z0
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 8(R11), Z2
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS (R11), Z3
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 4(R11), Z4
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 8(R11), Z5
+	MOVQ         first_len+8(FP), R11
+	MOVQ         $+0, R12
+	LEAQ         -16(R11), R13
+	CMPQ         R12, R13
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z6
+	VBROADCASTSS const_3e800000<>+0(SB), Z7
+	VMOVUPS      table_38fe4188d7<>+0(SB), Z8
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z9
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z10
+	VMOVUPS      table_cec1a5379d<>+0(SB), Z11
+
+loop2:
+	MOVLQSX      (AX)(R12*4), R14
+	PREFETCHT0   (SI)(R14*1)
+	MOVLQSX      (AX)(R12*4), R14
+	PREFETCHT0   (DI)(R14*1)
+	VMOVUPS      (CX)(R12*8), Z12
+	MOVLQSX      (AX)(R12*4), R14
+	VMOVUPS      (DX)(R14*1), X13
+	MOVLQSX      8(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (DX)(R14*1), Z13, Z13
+	MOVLQSX      16(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (DX)(R14*1), Z13, Z13
+	MOVLQSX      24(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (DX)(R14*1), Z13, Z13
+	VPSHUFB      Z12, Z13, Z13
+	VANDPS       Z6, Z13, Z14
+	VPSRLW       $0x08, Z13, Z13
+	VPADDW       Z13, Z14, Z13
+	MOVLQSX      (AX)(R12*4), R14
+	VMOVUPS      (BX)(R14*1), X14
+	MOVLQSX      8(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (BX)(R14*1), Z14, Z14
+	MOVLQSX      16(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (BX)(R14*1), Z14, Z14
+	MOVLQSX      24(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (BX)(R14*1), Z14, Z14
+	VPSHUFB      Z12, Z14, Z12
+	VANDPS       Z6, Z12, Z14
+	VPSRLW       $0x08, Z12, Z12
+	VPADDW       Z12, Z14, Z12
+	VPADDW       Z12, Z13, Z12
+	VMOVUPS      64(CX)(R12*8), Z13
+	MOVLQSX      32(AX)(R12*4), R14
+	VMOVUPS      (DX)(R14*1), X14
+	MOVLQSX      40(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (DX)(R14*1), Z14, Z14
+	MOVLQSX      48(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (DX)(R14*1), Z14, Z14
+	MOVLQSX      56(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (DX)(R14*1), Z14, Z14
+	VPSHUFB      Z13, Z14, Z14
+	VANDPS       Z6, Z14, Z15
+	VPSRLW       $0x08, Z14, Z14
+	VPADDW       Z14, Z15, Z14
+	MOVLQSX      32(AX)(R12*4), R14
+	VMOVUPS      (BX)(R14*1), X15
+	MOVLQSX      40(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (BX)(R14*1), Z15, Z15
+	MOVLQSX      48(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (BX)(R14*1), Z15, Z15
+	MOVLQSX      56(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (BX)(R14*1), Z15, Z15
+	VPSHUFB      Z13, Z15, Z13
+	VANDPS       Z6, Z13, Z15
+	VPSRLW       $0x08, Z13, Z13
+	VPADDW       Z13, Z15, Z13
+	VPADDW       Z13, Z14, Z13
+	VMOVAPS      Z12, Z14
+	VPERMT2D     Z13, Z9, Z14
+	VPERMT2D     Z13, Z10, Z12
+	VPSHUFB      Z8, Z14, Z13
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z7, Z13, Z13
+	VSUBPS       Z0, Z13, Z13
+	VMULPS       Z3, Z13, Z13
+	VMOVUPS      Z13, (R8)(R12*4)
+	VPSHUFB      Z11, Z14, Z13
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z7, Z13, Z13
+	VSUBPS       Z1, Z13, Z13
+	VMULPS       Z4, Z13, Z13
+	VMOVUPS      Z13, (R9)(R12*4)
+	VPSHUFB      Z8, Z12, Z12
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z7, Z12, Z12
+	VSUBPS       Z2, Z12, Z12
+	VMULPS       Z5, Z12, Z12
+	VMOVUPS      Z12, (R10)(R12*4)
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLE          loop2
+
+done1:
+	CMPQ         R12, R11
+	JGE          done3
+	SUBQ         R12, R11
+	MOVQ         $-1, R13
+	BZHIQ        R11, R13, R11
+	KMOVQ        R11, K1
+	MOVLQSX      (AX)(R12*4), R11
+	PREFETCHT0   (SI)(R11*1)
+	MOVLQSX      (AX)(R12*4), SI
+	PREFETCHT0   (DI)(SI*1)
+	VMOVUPS      (CX)(R12*8), Z6
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (DX)(SI*1), X7
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI32X4 $0x01, (DX)(SI*1), Z7, Z7
+	MOVLQSX      16(AX)(R12*4), SI
+	VINSERTI32X4 $0x02, (DX)(SI*1), Z7, Z7
+	MOVLQSX      24(AX)(R12*4), SI
+	VINSERTI32X4 $0x03, (DX)(SI*1), Z7, Z7
+	VPSHUFB      Z6, Z7, Z7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z8
+	VPSRLW       $0x08, Z7, Z7
+	VPADDW       Z7, Z8, Z7
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (BX)(SI*1), X8
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI32X4 $0x01, (BX)(SI*1), Z8, Z8
+	MOVLQSX      16(AX)(R12*4), SI
+	VINSERTI32X4 $0x02, (BX)(SI*1), Z8, Z8
+	MOVLQSX      24(AX)(R12*4), SI
+	VINSERTI32X4 $0x03, (BX)(SI*1), Z8, Z8
+	VPSHUFB      Z6, Z8, Z6
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z8
+	VANDPS       Z8, Z6, Z8
+	VPSRLW       $0x08, Z6, Z6
+	VPADDW       Z6, Z8, Z6
+	VPADDW       Z6, Z7, Z6
+	VMOVUPS      64(CX)(R12*8), Z7
+	MOVLQSX      32(AX)(R12*4), CX
+	VMOVUPS      (DX)(CX*1), X8
+	MOVLQSX      40(AX)(R12*4), CX
+	VINSERTI32X4 $0x01, (DX)(CX*1), Z8, Z8
+	MOVLQSX      48(AX)(R12*4), CX
+	VINSERTI32X4 $0x02, (DX)(CX*1), Z8, Z8
+	MOVLQSX      56(AX)(R12*4), CX
+	VINSERTI32X4 $0x03, (DX)(CX*1), Z8, Z8
+	VPSHUFB      Z7, Z8, Z8
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z9
+	VANDPS       Z9, Z8, Z9
+	VPSRLW       $0x08, Z8, Z8
+	VPADDW       Z8, Z9, Z8
+	MOVLQSX      32(AX)(R12*4), CX
+	VMOVUPS      (BX)(CX*1), X9
+	MOVLQSX      40(AX)(R12*4), CX
+	VINSERTI32X4 $0x01, (BX)(CX*1), Z9, Z9
+	MOVLQSX      48(AX)(R12*4), CX
+	VINSERTI32X4 $0x02, (BX)(CX*1), Z9, Z9
+	MOVLQSX      56(AX)(R12*4), AX
+	VINSERTI32X4 $0x03, (BX)(AX*1), Z9, Z9
+	VPSHUFB      Z7, Z9, Z7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z9
+	VANDPS       Z9, Z7, Z9
+	VPSRLW       $0x08, Z7, Z7
+	VPADDW       Z7, Z9, Z7
+	VPADDW       Z7, Z8, Z7
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z8
+	VMOVAPS      Z6, Z9
+	VPERMT2D     Z7, Z8, Z9
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z8
+	VPERMT2D     Z7, Z8, Z6
+	VMOVUPS      table_38fe4188d7<>+0(SB), Z7
+	VPSHUFB      Z7, Z9, Z7
+	VCVTDQ2PS    Z7, Z7
+	VBROADCASTSS const_3e800000<>+0(SB), Z8
+	VMULPS       Z8, Z7, Z7
+	VSUBPS       Z0, Z7, Z0
+	VMULPS       Z3, Z0, Z0
+	VMOVDQU32    Z0, K1, (R8)(R12*4)
+	VMOVUPS      table_cec1a5379d<>+0(SB), Z0
+	VPSHUFB      Z0, Z9, Z0
+	VCVTDQ2PS    Z0, Z0
+	VBROADCASTSS const_3e800000<>+0(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VSUBPS       Z1, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	VMOVDQU32    Z0, K1, (R9)(R12*4)
+	VMOVUPS      table_38fe4188d7<>+0(SB), Z0
+	VPSHUFB      Z0, Z6, Z0
+	VCVTDQ2PS    Z0, Z0
+	VBROADCASTSS const_3e800000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z0, Z0
+	VMULPS       Z5, Z0, Z0
+	VMOVDQU32    Z0, K1, (R10)(R12*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func HalveRowsU8AVX512(first []uint8, second []uint8, third []uint8, upper []uint8, lower []uint8, offsets []int32, picks []uint8, mean []float32, scale []float32, ahead int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·HalveRowsU8AVX512(SB), NOSPLIT, $0-224
+	MOVQ         offsets_base+120(FP), AX
+	MOVQ         picks_base+144(FP), CX
+	MOVQ         upper_base+72(FP), DX
+	MOVQ         lower_base+96(FP), BX
+	MOVQ         upper_base+72(FP), SI
+	MOVQ         ahead+216(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         lower_base+96(FP), DI
+	MOVQ         ahead+216(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	MOVQ         first_base+0(FP), R8
+	MOVQ         second_base+24(FP), R9
+	MOVQ         third_base+48(FP), R10
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS (R11), Z0
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 4(R11), Z1
+	MOVQ         mean_base+168(FP), R11
+	VBROADCASTSS 8(R11), Z2
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS (R11), Z3
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 4(R11), Z4
+	MOVQ         scale_base+192(FP), R11
+	VBROADCASTSS 8(R11), Z5
+	MOVQ         first_len+8(FP), R11
+	MOVQ         $+0, R12
+	LEAQ         -16(R11), R13
+	CMPQ         R12, R13
+	JGT          done1
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z6
+	VXORPS       X7, X7, X7
+	VBROADCASTSS const_437f0000<>+0(SB), Z8
+	VBROADCASTSS const_3e800000<>+0(SB), Z9
+	VMOVUPS      table_38fe4188d7<>+0(SB), Z10
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z11
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z12
+	VMOVUPS      table_cec1a5379d<>+0(SB), Z13
+
+loop2:
+	MOVLQSX      (AX)(R12*4), R14
+	PREFETCHT0   (SI)(R14*1)
+	MOVLQSX      (AX)(R12*4), R14
+	PREFETCHT0   (DI)(R14*1)
+	VMOVUPS      (CX)(R12*8), Z14
+	MOVLQSX      (AX)(R12*4), R14
+	VMOVUPS      (DX)(R14*1), X15
+	MOVLQSX      8(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (DX)(R14*1), Z15, Z15
+	MOVLQSX      16(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (DX)(R14*1), Z15, Z15
+	MOVLQSX      24(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (DX)(R14*1), Z15, Z15
+	VPSHUFB      Z14, Z15, Z15
+	VANDPS       Z6, Z15, Z16
+	VPSRLW       $0x08, Z15, Z15
+	VPADDW       Z15, Z16, Z15
+	MOVLQSX      (AX)(R12*4), R14
+	VMOVUPS      (BX)(R14*1), X16
+	MOVLQSX      8(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (BX)(R14*1), Z16, Z16
+	MOVLQSX      16(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (BX)(R14*1), Z16, Z16
+	MOVLQSX      24(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (BX)(R14*1), Z16, Z16
+	VPSHUFB      Z14, Z16, Z14
+	VANDPS       Z6, Z14, Z16
+	VPSRLW       $0x08, Z14, Z14
+	VPADDW       Z14, Z16, Z14
+	VPADDW       Z14, Z15, Z14
+	VMOVUPS      64(CX)(R12*8), Z15
+	MOVLQSX      32(AX)(R12*4), R14
+	VMOVUPS      (DX)(R14*1), X16
+	MOVLQSX      40(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (DX)(R14*1), Z16, Z16
+	MOVLQSX      48(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (DX)(R14*1), Z16, Z16
+	MOVLQSX      56(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (DX)(R14*1), Z16, Z16
+	VPSHUFB      Z15, Z16, Z16
+	VANDPS       Z6, Z16, Z17
+	VPSRLW       $0x08, Z16, Z16
+	VPADDW       Z16, Z17, Z16
+	MOVLQSX      32(AX)(R12*4), R14
+	VMOVUPS      (BX)(R14*1), X17
+	MOVLQSX      40(AX)(R12*4), R14
+	VINSERTI32X4 $0x01, (BX)(R14*1), Z17, Z17
+	MOVLQSX      48(AX)(R12*4), R14
+	VINSERTI32X4 $0x02, (BX)(R14*1), Z17, Z17
+	MOVLQSX      56(AX)(R12*4), R14
+	VINSERTI32X4 $0x03, (BX)(R14*1), Z17, Z17
+	VPSHUFB      Z15, Z17, Z15
+	VANDPS       Z6, Z15, Z17
+	VPSRLW       $0x08, Z15, Z15
+	VPADDW       Z15, Z17, Z15
+	VPADDW       Z15, Z16, Z15
+	VMOVAPS      Z14, Z16
+	VPERMT2D     Z15, Z11, Z16
+	VPERMT2D     Z15, Z12, Z14
+	VPSHUFB      Z10, Z16, Z15
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z9, Z15, Z15
+	VSUBPS       Z0, Z15, Z15
+	VMULPS       Z3, Z15, Z15
+	VMAXPS       Z7, Z15, Z15
+	VMINPS       Z8, Z15, Z15
+	VCVTPS2DQ    Z15, Z15
+	VPMOVDB      Z15, X15
+	VMOVUPS      X15, (R8)(R12*1)
+	VPSHUFB      Z13, Z16, Z15
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z9, Z15, Z15
+	VSUBPS       Z1, Z15, Z15
+	VMULPS       Z4, Z15, Z15
+	VMAXPS       Z7, Z15, Z15
+	VMINPS       Z8, Z15, Z15
+	VCVTPS2DQ    Z15, Z15
+	VPMOVDB      Z15, X15
+	VMOVUPS      X15, (R9)(R12*1)
+	VPSHUFB      Z10, Z14, Z14
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z9, Z14, Z14
+	VSUBPS       Z2, Z14, Z14
+	VMULPS       Z5, Z14, Z14
+	VMAXPS       Z7, Z14, Z14
+	VMINPS       Z8, Z14, Z14
+	VCVTPS2DQ    Z14, Z14
+	VPMOVDB      Z14, X14
+	VMOVUPS      X14, (R10)(R12*1)
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLE          loop2
+
+done1:
+	CMPQ         R12, R11
+	JGE          done3
+	SUBQ         R12, R11
+	MOVQ         $-1, R13
+	BZHIQ        R11, R13, R11
+	KMOVQ        R11, K1
+	MOVLQSX      (AX)(R12*4), R11
+	PREFETCHT0   (SI)(R11*1)
+	MOVLQSX      (AX)(R12*4), SI
+	PREFETCHT0   (DI)(SI*1)
+	VMOVUPS      (CX)(R12*8), Z6
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (DX)(SI*1), X7
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI32X4 $0x01, (DX)(SI*1), Z7, Z7
+	MOVLQSX      16(AX)(R12*4), SI
+	VINSERTI32X4 $0x02, (DX)(SI*1), Z7, Z7
+	MOVLQSX      24(AX)(R12*4), SI
+	VINSERTI32X4 $0x03, (DX)(SI*1), Z7, Z7
+	VPSHUFB      Z6, Z7, Z7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z8
+	VPSRLW       $0x08, Z7, Z7
+	VPADDW       Z7, Z8, Z7
+	MOVLQSX      (AX)(R12*4), SI
+	VMOVUPS      (BX)(SI*1), X8
+	MOVLQSX      8(AX)(R12*4), SI
+	VINSERTI32X4 $0x01, (BX)(SI*1), Z8, Z8
+	MOVLQSX      16(AX)(R12*4), SI
+	VINSERTI32X4 $0x02, (BX)(SI*1), Z8, Z8
+	MOVLQSX      24(AX)(R12*4), SI
+	VINSERTI32X4 $0x03, (BX)(SI*1), Z8, Z8
+	VPSHUFB      Z6, Z8, Z6
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z8
+	VANDPS       Z8, Z6, Z8
+	VPSRLW       $0x08, Z6, Z6
+	VPADDW       Z6, Z8, Z6
+	VPADDW       Z6, Z7, Z6
+	VMOVUPS      64(CX)(R12*8), Z7
+	MOVLQSX      32(AX)(R12*4), CX
+	VMOVUPS      (DX)(CX*1), X8
+	MOVLQSX      40(AX)(R12*4), CX
+	VINSERTI32X4 $0x01, (DX)(CX*1), Z8, Z8
+	MOVLQSX      48(AX)(R12*4), CX
+	VINSERTI32X4 $0x02, (DX)(CX*1), Z8, Z8
+	MOVLQSX      56(AX)(R12*4), CX
+	VINSERTI32X4 $0x03, (DX)(CX*1), Z8, Z8
+	VPSHUFB      Z7, Z8, Z8
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z9
+	VANDPS       Z9, Z8, Z9
+	VPSRLW       $0x08, Z8, Z8
+	VPADDW       Z8, Z9, Z8
+	MOVLQSX      32(AX)(R12*4), CX
+	VMOVUPS      (BX)(CX*1), X9
+	MOVLQSX      40(AX)(R12*4), CX
+	VINSERTI32X4 $0x01, (BX)(CX*1), Z9, Z9
+	MOVLQSX      48(AX)(R12*4), CX
+	VINSERTI32X4 $0x02, (BX)(CX*1), Z9, Z9
+	MOVLQSX      56(AX)(R12*4), AX
+	VINSERTI32X4 $0x03, (BX)(AX*1), Z9, Z9
+	VPSHUFB      Z7, Z9, Z7
+	VBROADCASTSS const_00ff00ff<>+0(SB), Z9
+	VANDPS       Z9, Z7, Z9
+	VPSRLW       $0x08, Z7, Z7
+	VPADDW       Z7, Z9, Z7
+	VPADDW       Z7, Z8, Z7
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z8
+	VMOVAPS      Z6, Z9
+	VPERMT2D     Z7, Z8, Z9
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z8
+	VPERMT2D     Z7, Z8, Z6
+	VMOVUPS      table_38fe4188d7<>+0(SB), Z7
+	VPSHUFB      Z7, Z9, Z7
+	VCVTDQ2PS    Z7, Z7
+	VBROADCASTSS const_3e800000<>+0(SB), Z8
+	VMULPS       Z8, Z7, Z7
+	VSUBPS       Z0, Z7, Z0
+	VMULPS       Z3, Z0, Z0
+	VXORPS       X3, X3, X3
+	VMAXPS       Z3, Z0, Z0
+	VBROADCASTSS const_437f0000<>+0(SB), Z3
+	VMINPS       Z3, Z0, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (R8)(R12*1)
+	VMOVUPS      table_cec1a5379d<>+0(SB), Z0
+	VPSHUFB      Z0, Z9, Z0
+	VCVTDQ2PS    Z0, Z0
+	VBROADCASTSS const_3e800000<>+0(SB), Z3
+	VMULPS       Z3, Z0, Z0
+	VSUBPS       Z1, Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	VXORPS       X1, X1, X1
+	VMAXPS       Z1, Z0, Z0
+	VBROADCASTSS const_437f0000<>+0(SB), Z1
+	VMINPS       Z1, Z0, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (R9)(R12*1)
+	VMOVUPS      table_38fe4188d7<>+0(SB), Z0
+	VPSHUFB      Z0, Z6, Z0
+	VCVTDQ2PS    Z0, Z0
+	VBROADCASTSS const_3e800000<>+0(SB), Z1
+	VMULPS       Z1, Z0, Z0
+	VSUBPS       Z2, Z0, Z0
+	VMULPS       Z5, Z0, Z0
+	VXORPS       X1, X1, X1
+	VMAXPS       Z1, Z0, Z0
+	VBROADCASTSS const_437f0000<>+0(SB), Z1
+	VMINPS       Z1, Z0, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPMOVDB      Z0, X0
+	VMOVDQU8     Z0, K1, (R10)(R12*1)
+
+done3:
+	VZEROUPPER
+	RET
+
 // func BlendRowsF32AVX512(dst []float32, upper []float32, lower []float32, t float32, mean float32, scale float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·BlendRowsF32AVX512(SB), NOSPLIT, $0-84
@@ -980,8 +1458,14 @@ GLOBL const_00002492<>(SB), RODATA|NOPTR, $4
 DATA const_00004924<>+0(SB)/4, $0x00004924
 GLOBL const_00004924<>(SB), RODATA|NOPTR, $4
 
+DATA const_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL const_00ff00ff<>(SB), RODATA|NOPTR, $4
+
 DATA const_38800000<>+0(SB)/4, $0x38800000
 GLOBL const_38800000<>(SB), RODATA|NOPTR, $4
+
+DATA const_3e800000<>+0(SB)/4, $0x3e800000
+GLOBL const_3e800000<>(SB), RODATA|NOPTR, $4
 
 DATA const_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL const_437f0000<>(SB), RODATA|NOPTR, $4
@@ -1005,6 +1489,16 @@ DATA table_30a16e3514<>+40(SB)/8, $0x8c0d8c0c88098808
 DATA table_30a16e3514<>+48(SB)/8, $0x8405840480018000
 DATA table_30a16e3514<>+56(SB)/8, $0x8c0d8c0c88098808
 GLOBL table_30a16e3514<>(SB), RODATA|NOPTR, $64
+
+DATA table_38fe4188d7<>+0(SB)/8, $0x8484050480800100
+DATA table_38fe4188d7<>+8(SB)/8, $0x8c8c0d0c88880908
+DATA table_38fe4188d7<>+16(SB)/8, $0x8484050480800100
+DATA table_38fe4188d7<>+24(SB)/8, $0x8c8c0d0c88880908
+DATA table_38fe4188d7<>+32(SB)/8, $0x8484050480800100
+DATA table_38fe4188d7<>+40(SB)/8, $0x8c8c0d0c88880908
+DATA table_38fe4188d7<>+48(SB)/8, $0x8484050480800100
+DATA table_38fe4188d7<>+56(SB)/8, $0x8c8c0d0c88880908
+GLOBL table_38fe4188d7<>(SB), RODATA|NOPTR, $64
 
 DATA table_41e87997bd<>+0(SB)/8, $0x8407840680038002
 DATA table_41e87997bd<>+8(SB)/8, $0x8c0f8c0e880b880a
@@ -1045,6 +1539,16 @@ DATA table_8f60ea53f5<>+40(SB)/8, $0x0000001600000014
 DATA table_8f60ea53f5<>+48(SB)/8, $0x0000001a00000018
 DATA table_8f60ea53f5<>+56(SB)/8, $0x0000001e0000001c
 GLOBL table_8f60ea53f5<>(SB), RODATA|NOPTR, $64
+
+DATA table_cec1a5379d<>+0(SB)/8, $0x8484070680800302
+DATA table_cec1a5379d<>+8(SB)/8, $0x8c8c0f0e88880b0a
+DATA table_cec1a5379d<>+16(SB)/8, $0x8484070680800302
+DATA table_cec1a5379d<>+24(SB)/8, $0x8c8c0f0e88880b0a
+DATA table_cec1a5379d<>+32(SB)/8, $0x8484070680800302
+DATA table_cec1a5379d<>+40(SB)/8, $0x8c8c0f0e88880b0a
+DATA table_cec1a5379d<>+48(SB)/8, $0x8484070680800302
+DATA table_cec1a5379d<>+56(SB)/8, $0x8c8c0f0e88880b0a
+GLOBL table_cec1a5379d<>(SB), RODATA|NOPTR, $64
 
 DATA table_d32d809c1f<>+0(SB)/8, $0x0000000000000000
 DATA table_d32d809c1f<>+8(SB)/8, $0x0808080808080808

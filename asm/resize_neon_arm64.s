@@ -372,6 +372,534 @@ done14:
 done1:
 	RET
 
+// func HalveRowsF32NEON(first, second, third []float32, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+TEXT ·HalveRowsF32NEON(SB), NOSPLIT, $0-224
+	MOVD  offsets_base+120(FP), R0
+	MOVD  picks_base+144(FP), R1
+	MOVD  upper_base+72(FP), R2
+	MOVD  lower_base+96(FP), R3
+	MOVD  upper_base+72(FP), R4
+	MOVD  ahead+216(FP), R5
+	ADD   R5<<0, R4, R4
+	MOVD  lower_base+96(FP), R5
+	MOVD  ahead+216(FP), R6
+	ADD   R6<<0, R5, R5
+	MOVD  first_base+0(FP), R6
+	MOVD  second_base+24(FP), R7
+	MOVD  third_base+48(FP), R8
+	MOVD  mean_base+168(FP), R9
+	VLD1R (R9), [V0.S4]
+	MOVD  mean_base+168(FP), R9
+	ADD   $4, R9, R9
+	VLD1R (R9), [V1.S4]
+	MOVD  mean_base+168(FP), R9
+	ADD   $8, R9, R9
+	VLD1R (R9), [V2.S4]
+	MOVD  scale_base+192(FP), R9
+	VLD1R (R9), [V3.S4]
+	MOVD  scale_base+192(FP), R9
+	ADD   $4, R9, R9
+	VLD1R (R9), [V4.S4]
+	MOVD  scale_base+192(FP), R9
+	ADD   $8, R9, R9
+	VLD1R (R9), [V5.S4]
+	MOVD  first_len+8(FP), R9
+	MOVD  $0, R10
+	SUB   $4, R9, R11
+	CMP   R11, R10
+	BGT   done1
+	MOVD  $table_0b02619223<>(SB), R12
+	FMOVQ (R12), F6
+	MOVD  $table_2c7ae7c331<>(SB), R12
+	FMOVQ (R12), F7
+	MOVD  $table_cd9fddfd4f<>(SB), R12
+	FMOVQ (R12), F8
+	MOVD  $table_eccd131742<>(SB), R12
+	FMOVQ (R12), F9
+
+loop2:
+	ADD   R10<<2, R0, R12
+	MOVW  0(R12), R13
+	ADD   R13<<0, R4, R13
+	PRFM  (R13), PLDL1KEEP
+	MOVW  0(R12), R13
+	ADD   R13<<0, R5, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R10<<3, R1, R13
+	FMOVQ 0(R13), F10
+	MOVW  0(R12), R14
+	ADD   R14<<0, R2, R14
+	FMOVQ 0(R14), F11
+	WORD  $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD  $0x4e261d6c // and v12.16b, v11.16b, v6.16b
+	WORD  $0x6f18056b // ushr v11.8h, v11.8h, #8
+	WORD  $0x4e6b858b // add v11.8h, v12.8h, v11.8h
+	MOVW  0(R12), R14
+	ADD   R14<<0, R3, R14
+	FMOVQ 0(R14), F12
+	WORD  $0x4e0a018a // tbl v10.16b, {v12.16b}, v10.16b
+	WORD  $0x4e261d4c // and v12.16b, v10.16b, v6.16b
+	WORD  $0x6f18054a // ushr v10.8h, v10.8h, #8
+	WORD  $0x4e6a858a // add v10.8h, v12.8h, v10.8h
+	WORD  $0x4e6a856a // add v10.8h, v11.8h, v10.8h
+	FMOVQ 16(R13), F11
+	MOVW  8(R12), R13
+	ADD   R13<<0, R2, R13
+	FMOVQ 0(R13), F12
+	WORD  $0x4e0b018c // tbl v12.16b, {v12.16b}, v11.16b
+	WORD  $0x4e261d8d // and v13.16b, v12.16b, v6.16b
+	WORD  $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD  $0x4e6c85ac // add v12.8h, v13.8h, v12.8h
+	MOVW  8(R12), R12
+	ADD   R12<<0, R3, R12
+	FMOVQ 0(R12), F13
+	WORD  $0x4e0b01ab // tbl v11.16b, {v13.16b}, v11.16b
+	WORD  $0x4e261d6d // and v13.16b, v11.16b, v6.16b
+	WORD  $0x6f18056b // ushr v11.8h, v11.8h, #8
+	WORD  $0x4e6b85ab // add v11.8h, v13.8h, v11.8h
+	WORD  $0x4e6b858b // add v11.8h, v12.8h, v11.8h
+	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
+	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
+	WORD  $0x4e08018b // tbl v11.16b, {v12.16b}, v8.16b
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD  $0x4ea0d56b // fsub v11.4s, v11.4s, v0.4s
+	WORD  $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD   R10<<2, R6, R12
+	FMOVQ F11, 0(R12)
+	WORD  $0x4e09018b // tbl v11.16b, {v12.16b}, v9.16b
+	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD  $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD  $0x4ea1d56b // fsub v11.4s, v11.4s, v1.4s
+	WORD  $0x6e24dd6b // fmul v11.4s, v11.4s, v4.4s
+	ADD   R10<<2, R7, R12
+	FMOVQ F11, 0(R12)
+	WORD  $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD  $0x6e25dd4a // fmul v10.4s, v10.4s, v5.4s
+	ADD   R10<<2, R8, R12
+	FMOVQ F10, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLE   loop2
+
+done1:
+	CMP   R9, R10
+	BGE   done3
+	SUB   R10, R9, R9
+	ADD   R10<<2, R0, R0
+	MOVW  0(R0), R11
+	ADD   R11<<0, R4, R4
+	PRFM  (R4), PLDL1KEEP
+	MOVW  0(R0), R4
+	ADD   R4<<0, R5, R4
+	PRFM  (R4), PLDL1KEEP
+	ADD   R10<<3, R1, R1
+	FMOVQ 0(R1), F6
+	MOVW  0(R0), R4
+	ADD   R4<<0, R2, R4
+	FMOVQ 0(R4), F7
+	WORD  $0x4e0600e7 // tbl v7.16b, {v7.16b}, v6.16b
+	MOVD  $table_0b02619223<>(SB), R4
+	FMOVQ (R4), F8
+	WORD  $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
+	WORD  $0x6f1804e7 // ushr v7.8h, v7.8h, #8
+	WORD  $0x4e678507 // add v7.8h, v8.8h, v7.8h
+	MOVW  0(R0), R4
+	ADD   R4<<0, R3, R4
+	FMOVQ 0(R4), F8
+	WORD  $0x4e060106 // tbl v6.16b, {v8.16b}, v6.16b
+	MOVD  $table_0b02619223<>(SB), R4
+	FMOVQ (R4), F8
+	WORD  $0x4e281cc8 // and v8.16b, v6.16b, v8.16b
+	WORD  $0x6f1804c6 // ushr v6.8h, v6.8h, #8
+	WORD  $0x4e668506 // add v6.8h, v8.8h, v6.8h
+	WORD  $0x4e6684e6 // add v6.8h, v7.8h, v6.8h
+	FMOVQ 16(R1), F7
+	MOVW  8(R0), R1
+	ADD   R1<<0, R2, R1
+	FMOVQ 0(R1), F8
+	WORD  $0x4e070108 // tbl v8.16b, {v8.16b}, v7.16b
+	MOVD  $table_0b02619223<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x4e291d09 // and v9.16b, v8.16b, v9.16b
+	WORD  $0x6f180508 // ushr v8.8h, v8.8h, #8
+	WORD  $0x4e688528 // add v8.8h, v9.8h, v8.8h
+	MOVW  8(R0), R0
+	ADD   R0<<0, R3, R0
+	FMOVQ 0(R0), F9
+	WORD  $0x4e070127 // tbl v7.16b, {v9.16b}, v7.16b
+	MOVD  $table_0b02619223<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x4e291ce9 // and v9.16b, v7.16b, v9.16b
+	WORD  $0x6f1804e7 // ushr v7.8h, v7.8h, #8
+	WORD  $0x4e678527 // add v7.8h, v9.8h, v7.8h
+	WORD  $0x4e678507 // add v7.8h, v8.8h, v7.8h
+	WORD  $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	MOVD  $table_cd9fddfd4f<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070107 // tbl v7.16b, {v8.16b}, v7.16b
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	MOVD  $table_2c7ae7c331<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD  $0x4ea0d4e0 // fsub v0.4s, v7.4s, v0.4s
+	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	ADD   R10<<2, R6, R0
+	TST   $2, R9
+	BEQ   done4
+	FMOVD F0, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e034000 // ext v0.16b, v0.16b, v3.16b, #8
+	ADD   $8, R0, R0
+
+done4:
+	TST   $1, R9
+	BEQ   done5
+	FMOVS F0, 0(R0)
+
+done5:
+	MOVD  $table_eccd131742<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e000100 // tbl v0.16b, {v8.16b}, v0.16b
+	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
+	MOVD  $table_2c7ae7c331<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD  $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	ADD   R10<<2, R7, R0
+	TST   $2, R9
+	BEQ   done6
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done6:
+	TST   $1, R9
+	BEQ   done7
+	FMOVS F0, 0(R0)
+
+done7:
+	MOVD  $table_cd9fddfd4f<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e0000c0 // tbl v0.16b, {v6.16b}, v0.16b
+	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
+	MOVD  $table_2c7ae7c331<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	ADD   R10<<2, R8, R0
+	TST   $2, R9
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R9
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done3:
+	RET
+
+// func HalveRowsU8NEON(first, second, third, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)
+TEXT ·HalveRowsU8NEON(SB), NOSPLIT, $0-224
+	MOVD  offsets_base+120(FP), R0
+	MOVD  picks_base+144(FP), R1
+	MOVD  upper_base+72(FP), R2
+	MOVD  lower_base+96(FP), R3
+	MOVD  upper_base+72(FP), R4
+	MOVD  ahead+216(FP), R5
+	ADD   R5<<0, R4, R4
+	MOVD  lower_base+96(FP), R5
+	MOVD  ahead+216(FP), R6
+	ADD   R6<<0, R5, R5
+	MOVD  first_base+0(FP), R6
+	MOVD  second_base+24(FP), R7
+	MOVD  third_base+48(FP), R8
+	MOVD  mean_base+168(FP), R9
+	VLD1R (R9), [V0.S4]
+	MOVD  mean_base+168(FP), R9
+	ADD   $4, R9, R9
+	VLD1R (R9), [V1.S4]
+	MOVD  mean_base+168(FP), R9
+	ADD   $8, R9, R9
+	VLD1R (R9), [V2.S4]
+	MOVD  scale_base+192(FP), R9
+	VLD1R (R9), [V3.S4]
+	MOVD  scale_base+192(FP), R9
+	ADD   $4, R9, R9
+	VLD1R (R9), [V4.S4]
+	MOVD  scale_base+192(FP), R9
+	ADD   $8, R9, R9
+	VLD1R (R9), [V5.S4]
+	MOVD  first_len+8(FP), R9
+	MOVD  $0, R10
+	SUB   $4, R9, R11
+	CMP   R11, R10
+	BGT   done1
+	MOVD  $table_0b02619223<>(SB), R12
+	FMOVQ (R12), F6
+	VMOVI $0, V7.B16
+	MOVD  $table_f154e4a717<>(SB), R12
+	FMOVQ (R12), F8
+	MOVD  $table_2c7ae7c331<>(SB), R12
+	FMOVQ (R12), F9
+	MOVD  $table_cd9fddfd4f<>(SB), R12
+	FMOVQ (R12), F10
+	MOVD  $table_eccd131742<>(SB), R12
+	FMOVQ (R12), F11
+
+loop2:
+	ADD   R10<<2, R0, R12
+	MOVW  0(R12), R13
+	ADD   R13<<0, R4, R13
+	PRFM  (R13), PLDL1KEEP
+	MOVW  0(R12), R13
+	ADD   R13<<0, R5, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R10<<3, R1, R13
+	FMOVQ 0(R13), F12
+	MOVW  0(R12), R14
+	ADD   R14<<0, R2, R14
+	FMOVQ 0(R14), F13
+	WORD  $0x4e0c01ad // tbl v13.16b, {v13.16b}, v12.16b
+	WORD  $0x4e261dae // and v14.16b, v13.16b, v6.16b
+	WORD  $0x6f1805ad // ushr v13.8h, v13.8h, #8
+	WORD  $0x4e6d85cd // add v13.8h, v14.8h, v13.8h
+	MOVW  0(R12), R14
+	ADD   R14<<0, R3, R14
+	FMOVQ 0(R14), F14
+	WORD  $0x4e0c01cc // tbl v12.16b, {v14.16b}, v12.16b
+	WORD  $0x4e261d8e // and v14.16b, v12.16b, v6.16b
+	WORD  $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD  $0x4e6c85cc // add v12.8h, v14.8h, v12.8h
+	WORD  $0x4e6c85ac // add v12.8h, v13.8h, v12.8h
+	FMOVQ 16(R13), F13
+	MOVW  8(R12), R13
+	ADD   R13<<0, R2, R13
+	FMOVQ 0(R13), F14
+	WORD  $0x4e0d01ce // tbl v14.16b, {v14.16b}, v13.16b
+	WORD  $0x4e261dcf // and v15.16b, v14.16b, v6.16b
+	WORD  $0x6f1805ce // ushr v14.8h, v14.8h, #8
+	WORD  $0x4e6e85ee // add v14.8h, v15.8h, v14.8h
+	MOVW  8(R12), R12
+	ADD   R12<<0, R3, R12
+	FMOVQ 0(R12), F15
+	WORD  $0x4e0d01ed // tbl v13.16b, {v15.16b}, v13.16b
+	WORD  $0x4e261daf // and v15.16b, v13.16b, v6.16b
+	WORD  $0x6f1805ad // ushr v13.8h, v13.8h, #8
+	WORD  $0x4e6d85ed // add v13.8h, v15.8h, v13.8h
+	WORD  $0x4e6d85cd // add v13.8h, v14.8h, v13.8h
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e0a01cd // tbl v13.16b, {v14.16b}, v10.16b
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD  $0x6e23ddad // fmul v13.4s, v13.4s, v3.4s
+	WORD  $0x6ea7e5af // fcmgt v15.4s, v13.4s, v7.4s
+	WORD  $0x6e671daf // bsl v15.16b, v13.16b, v7.16b
+	WORD  $0x4ea8f5ed // fmin v13.4s, v15.4s, v8.4s
+	WORD  $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD  $0x0e6129ad // xtn v13.4h, v13.4s
+	WORD  $0x0e2129ad // xtn v13.8b, v13.8h
+	ADD   R10<<0, R6, R12
+	FMOVS F13, 0(R12)
+	WORD  $0x4e0b01cd // tbl v13.16b, {v14.16b}, v11.16b
+	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD  $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD  $0x4ea1d5ad // fsub v13.4s, v13.4s, v1.4s
+	WORD  $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
+	WORD  $0x6ea7e5ae // fcmgt v14.4s, v13.4s, v7.4s
+	WORD  $0x6e671dae // bsl v14.16b, v13.16b, v7.16b
+	WORD  $0x4ea8f5cd // fmin v13.4s, v14.4s, v8.4s
+	WORD  $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD  $0x0e6129ad // xtn v13.4h, v13.4s
+	WORD  $0x0e2129ad // xtn v13.8b, v13.8h
+	ADD   R10<<0, R7, R12
+	FMOVS F13, 0(R12)
+	WORD  $0x4e0a018c // tbl v12.16b, {v12.16b}, v10.16b
+	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD  $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
+	WORD  $0x4ea2d58c // fsub v12.4s, v12.4s, v2.4s
+	WORD  $0x6e25dd8c // fmul v12.4s, v12.4s, v5.4s
+	WORD  $0x6ea7e58d // fcmgt v13.4s, v12.4s, v7.4s
+	WORD  $0x6e671d8d // bsl v13.16b, v12.16b, v7.16b
+	WORD  $0x4ea8f5ac // fmin v12.4s, v13.4s, v8.4s
+	WORD  $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD  $0x0e61298c // xtn v12.4h, v12.4s
+	WORD  $0x0e21298c // xtn v12.8b, v12.8h
+	ADD   R10<<0, R8, R12
+	FMOVS F12, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLE   loop2
+
+done1:
+	CMP   R9, R10
+	BGE   done3
+	SUB   R10, R9, R9
+	ADD   R10<<2, R0, R0
+	MOVW  0(R0), R11
+	ADD   R11<<0, R4, R4
+	PRFM  (R4), PLDL1KEEP
+	MOVW  0(R0), R4
+	ADD   R4<<0, R5, R4
+	PRFM  (R4), PLDL1KEEP
+	ADD   R10<<3, R1, R1
+	FMOVQ 0(R1), F6
+	MOVW  0(R0), R4
+	ADD   R4<<0, R2, R4
+	FMOVQ 0(R4), F7
+	WORD  $0x4e0600e7 // tbl v7.16b, {v7.16b}, v6.16b
+	MOVD  $table_0b02619223<>(SB), R4
+	FMOVQ (R4), F8
+	WORD  $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
+	WORD  $0x6f1804e7 // ushr v7.8h, v7.8h, #8
+	WORD  $0x4e678507 // add v7.8h, v8.8h, v7.8h
+	MOVW  0(R0), R4
+	ADD   R4<<0, R3, R4
+	FMOVQ 0(R4), F8
+	WORD  $0x4e060106 // tbl v6.16b, {v8.16b}, v6.16b
+	MOVD  $table_0b02619223<>(SB), R4
+	FMOVQ (R4), F8
+	WORD  $0x4e281cc8 // and v8.16b, v6.16b, v8.16b
+	WORD  $0x6f1804c6 // ushr v6.8h, v6.8h, #8
+	WORD  $0x4e668506 // add v6.8h, v8.8h, v6.8h
+	WORD  $0x4e6684e6 // add v6.8h, v7.8h, v6.8h
+	FMOVQ 16(R1), F7
+	MOVW  8(R0), R1
+	ADD   R1<<0, R2, R1
+	FMOVQ 0(R1), F8
+	WORD  $0x4e070108 // tbl v8.16b, {v8.16b}, v7.16b
+	MOVD  $table_0b02619223<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x4e291d09 // and v9.16b, v8.16b, v9.16b
+	WORD  $0x6f180508 // ushr v8.8h, v8.8h, #8
+	WORD  $0x4e688528 // add v8.8h, v9.8h, v8.8h
+	MOVW  8(R0), R0
+	ADD   R0<<0, R3, R0
+	FMOVQ 0(R0), F9
+	WORD  $0x4e070127 // tbl v7.16b, {v9.16b}, v7.16b
+	MOVD  $table_0b02619223<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x4e291ce9 // and v9.16b, v7.16b, v9.16b
+	WORD  $0x6f1804e7 // ushr v7.8h, v7.8h, #8
+	WORD  $0x4e678527 // add v7.8h, v9.8h, v7.8h
+	WORD  $0x4e678507 // add v7.8h, v8.8h, v7.8h
+	WORD  $0x4e8718c8 // uzp1 v8.4s, v6.4s, v7.4s
+	WORD  $0x4e8758c6 // uzp2 v6.4s, v6.4s, v7.4s
+	MOVD  $table_cd9fddfd4f<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070107 // tbl v7.16b, {v8.16b}, v7.16b
+	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	MOVD  $table_2c7ae7c331<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD  $0x4ea0d4e0 // fsub v0.4s, v7.4s, v0.4s
+	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	VMOVI $0, V3.B16
+	WORD  $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
+	WORD  $0x6e631c07 // bsl v7.16b, v0.16b, v3.16b
+	MOVD  $table_f154e4a717<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4ea0f4e0 // fmin v0.4s, v7.4s, v0.4s
+	WORD  $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R10<<0, R6, R0
+	TST   $2, R9
+	BEQ   done4
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e031000 // ext v0.16b, v0.16b, v3.16b, #2
+	ADD   $2, R0, R0
+
+done4:
+	TST   $1, R9
+	BEQ   done5
+	VST1  V0.B[0], (R0)
+
+done5:
+	MOVD  $table_eccd131742<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e000100 // tbl v0.16b, {v8.16b}, v0.16b
+	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
+	MOVD  $table_2c7ae7c331<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD  $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	VMOVI $0, V1.B16
+	WORD  $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD  $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	MOVD  $table_f154e4a717<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD  $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R10<<0, R7, R0
+	TST   $2, R9
+	BEQ   done6
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done6:
+	TST   $1, R9
+	BEQ   done7
+	VST1  V0.B[0], (R0)
+
+done7:
+	MOVD  $table_cd9fddfd4f<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e0000c0 // tbl v0.16b, {v6.16b}, v0.16b
+	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
+	MOVD  $table_2c7ae7c331<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD  $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	VMOVI $0, V1.B16
+	WORD  $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	MOVD  $table_f154e4a717<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD  $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD  $0x0e612800 // xtn v0.4h, v0.4s
+	WORD  $0x0e212800 // xtn v0.8b, v0.8h
+	ADD   R10<<0, R8, R0
+	TST   $2, R9
+	BEQ   done8
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done8:
+	TST   $1, R9
+	BEQ   done9
+	VST1  V0.B[0], (R0)
+
+done9:
+
+done3:
+	RET
+
 // func BlendRowsF32NEON(dst, upper, lower []float32, t, mean, scale float32)
 TEXT ·BlendRowsF32NEON(SB), NOSPLIT, $0-84
 	MOVD  dst_base+0(FP), R0
@@ -1521,6 +2049,10 @@ DATA table_01bba62d7a<>+0(SB)/8, $0xfffefdfcfffefdfc
 DATA table_01bba62d7a<>+8(SB)/8, $0xfffefdfc0b0a0908
 GLOBL table_01bba62d7a<>(SB), RODATA|NOPTR, $16
 
+DATA table_0b02619223<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA table_0b02619223<>+8(SB)/8, $0x00ff00ff00ff00ff
+GLOBL table_0b02619223<>(SB), RODATA|NOPTR, $16
+
 DATA table_0bee359e75<>+0(SB)/8, $0x8407840680038002
 DATA table_0bee359e75<>+8(SB)/8, $0x8c0f8c0e880b880a
 GLOBL table_0bee359e75<>(SB), RODATA|NOPTR, $16
@@ -1528,6 +2060,10 @@ GLOBL table_0bee359e75<>(SB), RODATA|NOPTR, $16
 DATA table_0e7125dd8a<>+0(SB)/8, $0x0000000000000000
 DATA table_0e7125dd8a<>+8(SB)/8, $0x0808080808080808
 GLOBL table_0e7125dd8a<>(SB), RODATA|NOPTR, $16
+
+DATA table_2c7ae7c331<>+0(SB)/8, $0x3e8000003e800000
+DATA table_2c7ae7c331<>+8(SB)/8, $0x3e8000003e800000
+GLOBL table_2c7ae7c331<>(SB), RODATA|NOPTR, $16
 
 DATA table_9c2ef5469c<>+0(SB)/8, $0x8405840480018000
 DATA table_9c2ef5469c<>+8(SB)/8, $0x8c0d8c0c88098808
@@ -1541,9 +2077,17 @@ DATA table_c7ed30e6a4<>+0(SB)/8, $0x0f0e0d0c03020100
 DATA table_c7ed30e6a4<>+8(SB)/8, $0x070605040b0a0908
 GLOBL table_c7ed30e6a4<>(SB), RODATA|NOPTR, $16
 
+DATA table_cd9fddfd4f<>+0(SB)/8, $0x8484050480800100
+DATA table_cd9fddfd4f<>+8(SB)/8, $0x8c8c0d0c88880908
+GLOBL table_cd9fddfd4f<>(SB), RODATA|NOPTR, $16
+
 DATA table_d149dd691f<>+0(SB)/8, $0x07060504fffefdfc
 DATA table_d149dd691f<>+8(SB)/8, $0xfffefdfcfffefdfc
 GLOBL table_d149dd691f<>(SB), RODATA|NOPTR, $16
+
+DATA table_eccd131742<>+0(SB)/8, $0x8484070680800302
+DATA table_eccd131742<>+8(SB)/8, $0x8c8c0f0e88880b0a
+GLOBL table_eccd131742<>(SB), RODATA|NOPTR, $16
 
 DATA table_f154e4a717<>+0(SB)/8, $0x437f0000437f0000
 DATA table_f154e4a717<>+8(SB)/8, $0x437f0000437f0000

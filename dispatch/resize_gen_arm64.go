@@ -39,6 +39,52 @@ func resampleRowInRuns(level Level, first, second, third []float32, row []uint8,
 	}
 }
 
+// HalveRows is [generic.HalveRows] at the given level. It is plumbing: see the package's doc.
+//
+//go:noinline
+func HalveRows[T elem.Number](level Level, first, second, third []T, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int) {
+	switch {
+	case race.Enabled: // only generic can show the detector which elements are touched
+	case elem.Is[float32, T]():
+		first, second, third := elem.Slice[float32](first), elem.Slice[float32](second), elem.Slice[float32](third)
+		switch {
+		case level == NEON && runs.IsOne(len(first), 2):
+			asm.HalveRowsF32NEON(first, second, third, upper, lower, offsets, picks, mean, scale, ahead)
+			return
+		case level != Generic:
+			halveRowsF32InRuns(level, first, second, third, upper, lower, offsets, picks, mean, scale, ahead)
+			return
+		}
+	case elem.Is[uint8, T]():
+		first, second, third := elem.Slice[uint8](first), elem.Slice[uint8](second), elem.Slice[uint8](third)
+		switch {
+		case level == NEON && runs.IsOne(len(first), 2):
+			asm.HalveRowsU8NEON(first, second, third, upper, lower, offsets, picks, mean, scale, ahead)
+			return
+		case level != Generic:
+			halveRowsU8InRuns(level, first, second, third, upper, lower, offsets, picks, mean, scale, ahead)
+			return
+		}
+	}
+	generic.HalveRows(first, second, third, upper, lower, offsets, picks, mean, scale, ahead)
+}
+
+func halveRowsF32InRuns(level Level, first, second, third []float32, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int) {
+	items, step := len(first), runs.Items(2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.HalveRowsF32NEON(first[at:end], second[at:end], third[at:end], upper, lower, offsets[at:], picks[8*at:], mean, scale, ahead)
+	}
+}
+
+func halveRowsU8InRuns(level Level, first, second, third, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int) {
+	items, step := len(first), runs.Items(2)
+	for at, end := 0, 0; at < items; at = end {
+		end = runs.Next(at, step, items)
+		asm.HalveRowsU8NEON(first[at:end], second[at:end], third[at:end], upper, lower, offsets[at:], picks[8*at:], mean, scale, ahead)
+	}
+}
+
 // BlendRows is [generic.BlendRows] at the given level. It is plumbing: see the package's doc.
 //
 //go:noinline

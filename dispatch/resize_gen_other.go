@@ -14,6 +14,11 @@ func ResampleRow(level Level, first, second, third []float32, row []uint8, offse
 	generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 }
 
+// HalveRows is [generic.HalveRows] at the given level. It is plumbing: see the package's doc.
+func HalveRows[T elem.Number](level Level, first, second, third []T, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int) {
+	generic.HalveRows(first, second, third, upper, lower, offsets, picks, mean, scale, ahead)
+}
+
 // BlendRows is [generic.BlendRows] at the given level. It is plumbing: see the package's doc.
 func BlendRows[T elem.Number](level Level, dst []T, upper, lower []float32, t, mean, scale float32) {
 	generic.BlendRows(dst, upper, lower, t, mean, scale)

@@ -33,6 +33,22 @@ func ResampleRow(first, second, third []float32, row []uint8, offsets []int32, p
 	}
 }
 
+// HalveRows sets each column of three planes to the mean of four pixels: the two that a paired
+// [ResampleRow] mixes, in upper and in lower. It normalises and rounds as [BlendRows] does.
+//
+// The last argument is how many bytes on the next rows start, for prefetching.
+func HalveRows[T elem.Number](first, second, third []T, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, _ int) {
+	for i := range first {
+		above, below, pick := upper[offsets[i&^1]:], lower[offsets[i&^1]:], picks[ResampleWindow*i:][:6]
+		mix := func(c int) T {
+			left, right := pick[2*c], pick[2*c+1]
+			sum := int32(above[left]) + int32(above[right]) + int32(below[left]) + int32(below[right])
+			return normalizeLevel[T](float32(sum)/4, mean[c], scale[c])
+		}
+		first[i], second[i], third[i] = mix(0), mix(1), mix(2)
+	}
+}
+
 // BlendRows sets dst to the row that lies the fraction t of the way from upper
 // to lower, less mean and times scale. Bytes are rounded, ties to even, and saturate.
 func BlendRows[T elem.Number](dst []T, upper, lower []float32, t, mean, scale float32) {
@@ -52,7 +68,11 @@ func BlendPixels[T elem.Number](dst []T, upper, lower []float32, plane int, t fl
 }
 
 func blendLevel[T elem.Number](upper, lower, t, mean, scale float32) T {
-	v := (upper + float32((lower-upper)*t) - mean) * scale
+	return normalizeLevel[T](upper+float32((lower-upper)*t), mean, scale)
+}
+
+func normalizeLevel[T elem.Number](level, mean, scale float32) T {
+	v := (level - mean) * scale
 	switch {
 	case elem.IsFloat[T]():
 		return T(v)

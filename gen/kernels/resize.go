@@ -18,6 +18,15 @@ func init() {
 			Tester: "resampleRow", Body: resampleRow,
 		},
 		emit.Kernel{
+			Name: "HalveRows", Types: levels,
+			Signature: "[T Number](first, second, third []T, upper, lower []uint8, offsets []int32, picks []uint8, mean, scale []float32, ahead int)",
+			Split: emit.Split{
+				Items: "len(first)", Cost: "2",
+				Args: "first[at:end], second[at:end], third[at:end], upper, lower, offsets[at:], picks[8*at:], mean, scale, ahead",
+			},
+			Tester: "halveRows", Body: halveRows,
+		},
+		emit.Kernel{
 			Name: "BlendRows", Signature: "[T Number](dst []T, upper, lower []float32, t, mean, scale float32)", Types: levels,
 			Split: emit.Elementwise, Tester: "blendRows", Body: blendRows,
 		},
@@ -80,9 +89,47 @@ func resampleColumns(f *simd.Func, offsets simd.Ptr, pick func(offsets simd.Ptr,
 	})
 }
 
+// halveRows picks as resampleRow does, and adds the four bytes of a channel in 16 bits.
+func halveRows(f *simd.Func) {
+	offsets, picks := f.Slice("offsets"), f.Slice("picks").As(simd.U64)
+	rows, next := []simd.Ptr{f.Slice("upper"), f.Slice("lower")}, []simd.Ptr{nextRow(f, "upper", "ahead"), nextRow(f, "lower", "ahead")}
+	planes := []simd.Ptr{f.Slice("first"), f.Slice("second"), f.Slice("third")}
+	mean, scale := byChannel(f, "mean"), byChannel(f, "scale")
+	f.Each(f.Len("first"), simd.F32, 1, func(s simd.Span) {
+		window := func(row simd.Ptr, column int) simd.Ptr {
+			return row.At(s.In(offsets).Plus(column).LoadInt()).As(simd.U64)
+		}
+		for _, row := range next {
+			window(row, 0).Prefetch()
+		}
+		sums := simd.Deinterleave(several(2, func(half int) simd.Vec {
+			skip := half * s.Lanes() / 2
+			pick := s.In(picks).Plus(skip).Load().As(simd.U8)
+			across := func(row simd.Ptr) simd.Vec {
+				pairs := f.LoadBlocks(func(block int) simd.Ptr { return window(row, skip+2*block) }).ShuffleBytes(pick).As(simd.U16)
+				return pairs.And(pairs.Const(0xff)).Add(pairs.Shr(8))
+			}
+			return across(rows[0]).Add(across(rows[1])).As(simd.U32)
+		}))
+		for c, plane := range planes {
+			sum := withinWords(sums[c/2], c%2*2, c%2*2+1, zeroByte, zeroByte).As(simd.I32).Convert(simd.F32)
+			s.Store(plane, normalizeLevel(plane.Elem, sum.Mul(sum.Const(0.25)), mean[c], scale[c]))
+		}
+	})
+}
+
+// byChannel splats the first three elements of a slice.
+func byChannel(f *simd.Func, slice string) []simd.Vec {
+	return several(3, func(c int) simd.Vec { return f.Slice(slice).Plus(c).Splat() })
+}
+
 // blendLevel has no fused multiply-add, so that every back end gives the same bits.
 func blendLevel(to simd.Type, upper, lower, t, mean, scale simd.Vec) simd.Vec {
-	v := upper.Add(lower.Sub(upper).Mul(t)).Sub(mean).Mul(scale)
+	return normalizeLevel(to, upper.Add(lower.Sub(upper).Mul(t)), mean, scale)
+}
+
+func normalizeLevel(to simd.Type, level, mean, scale simd.Vec) simd.Vec {
+	v := level.Sub(mean).Mul(scale)
 	if to.IsFloat() {
 		return v
 	}
@@ -99,8 +146,7 @@ func blendRows(f *simd.Func) {
 
 func blendPixels(f *simd.Func) {
 	dst, t := f.Slice("dst"), f.SplatArg("t")
-	mean := several(3, func(c int) simd.Vec { return f.Slice("mean").Plus(c).Splat() })
-	scale := several(3, func(c int) simd.Vec { return f.Slice("scale").Plus(c).Splat() })
+	mean, scale := byChannel(f, "mean"), byChannel(f, "scale")
 	// Exact for the length of any run, and there is no scalar division.
 	pixels := f.Len("dst").Times((1<<32 + 2) / 3).Shr(32)
 	f.Each(pixels, simd.F32, 1, func(s simd.Span) {

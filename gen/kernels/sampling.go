@@ -71,7 +71,7 @@ func weighRuns(f *simd.Func) {
 
 func luma(f *simd.Func) {
 	dst, src := f.Slice("dst"), f.Slice("src")
-	weights := several(3, func(c int) simd.Vec { return f.Slice("weights").Plus(c).Splat() })
+	weights := byChannel(f, "weights")
 	f.Switch(f.Arg("size"), 3, 4, func(size int) {
 		f.Each(f.Len("dst"), simd.I32, 1, func(s simd.Span) {
 			var colors []simd.Vec

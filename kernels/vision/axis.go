@@ -19,8 +19,10 @@ func (a *axis) stored(pixel int) int {
 	return pixel
 }
 
+func (a *axis) halves() bool { return a.source == 2*a.resized }
+
 // coversTwo reports whether no resized pixel covers more than two of the source.
-func (a *axis) coversTwo() bool { return a.source <= a.resized || a.source == 2*a.resized }
+func (a *axis) coversTwo() bool { return a.source <= a.resized || a.halves() }
 
 // taps returns the two stored pixels around the centre of the tensor's pixel i, and
 // the share of the second. Integers keep the position exact at any size. Where

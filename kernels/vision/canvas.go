@@ -57,6 +57,11 @@ func (c *canvas[T]) inside(line []float32, channel int) []float32 {
 	return line[channel*c.lineSize()/3:][c.content.Min.X:c.content.Max.X]
 }
 
+// hasPlainRows reports whether each line of the content is a whole row of three planes, which a kernel can write itself.
+func (c *canvas[T]) hasPlainRows() bool {
+	return !c.transposed && !c.options.Grey && c.options.Layout == Planar && c.content.Dx() == c.size.X
+}
+
 // bandLines is how many columns are written together, so that they fill cache lines.
 const bandLines = 32
 
@@ -85,6 +90,9 @@ func (p *pen[T]) fillUpTo(line int, fill []float32) {
 	}
 }
 
+// row returns a channel of the next row of a planar tensor.
+func (p *pen[T]) row(channel int) []T { return p.dst[(channel*p.size.Y+p.next)*p.size.X:][:p.size.X] }
+
 // write normalises the line that lies a share of the way from upper to lower.
 func (p *pen[T]) write(upper, lower []float32, share float32) {
 	o, plane, n := &p.options, p.lineSize()/3, p.size.X
@@ -99,8 +107,7 @@ func (p *pen[T]) write(upper, lower []float32, share float32) {
 		dispatch.BlendPixels(p.level, p.dst[3*p.next*n:][:3*n], upper, lower, plane, share, o.Mean[:], p.scales[:])
 	default:
 		for c := range o.channels() {
-			dst := p.dst[(c*o.Height+p.next)*n:][:n]
-			dispatch.BlendRows(p.level, dst, upper[c*plane:][:n], lower[c*plane:][:n], share, o.Mean[c], p.scales[c])
+			dispatch.BlendRows(p.level, p.row(c), upper[c*plane:][:n], lower[c*plane:][:n], share, o.Mean[c], p.scales[c])
 		}
 	}
 	if p.next++; p.transposed && (p.next%bandLines == 0 || p.next == p.end) {

@@ -29,7 +29,12 @@ func interpolate[T elem.Number](dst []T, s *source, o *Options, content image.Re
 		job.columns.build(job.level, s, &across, o.Order)
 		defer job.columns.release()
 	}
-	runOver(s, job, job.size.Y, (2 * parallel.Cheap).Of(len(dst)))
+	work := (2 * parallel.Cheap).Of(len(dst))
+	if o.Resampling != Nearest && across.halves() && down.halves() && job.hasPlainRows() {
+		runOver(s, halving[T](job), job.size.Y, work)
+	} else {
+		runOver(s, job, job.size.Y, work)
+	}
 }
 
 // resizedRow is a line that holds a row of the image.
@@ -81,9 +86,6 @@ func (j *interpolation[T]) resample(r *resizedRow, row, step int, buffer []uint8
 	}
 	r.row = row
 	t := &j.columns
-	pixels, ahead := j.source.tappedRow(j.level, buffer, row, step, t), 0
-	if j.source.format == direct {
-		ahead = step * j.source.planes[0].stride
-	}
+	pixels, ahead := j.source.tappedRow(j.level, buffer, row, step, t), j.source.ahead(step)
 	dispatch.ResampleRow(j.level, j.inside(r.levels, 0), j.inside(r.levels, 1), j.inside(r.levels, 2), pixels, t.offsets, t.picks, t.weights, t.paired, ahead)
 }

@@ -96,13 +96,17 @@ func TestSameBitsOnEveryLevelAndWithAnyWorkers(t *testing.T) {
 // TestGuardPages checks the tables that steer the resampler: no window may leave the image.
 func TestGuardPages(t *testing.T) {
 	tester := func(c *trial.Case) {
-		width, o := c.Len(), anyOptions(c.Rand, c.Int(0, 1, 20), 2)
+		width, height, o := c.Len(), 1, anyOptions(c.Rand, c.Int(0, 1, 20), 2)
+		if c.Rand.IntN(4) == 0 {
+			width, height, o = 2*width, 2, vision.Options{Width: width, Height: 1, Orientation: o.Orientation}
+		}
+		n, bounds := width*height, image.Rect(0, 0, width, height)
 		src := []image.Image{
-			&vision.Packed{Pix: trial.In[uint8](c, 3*width), Width: width, Height: 1},
-			&image.Gray{Pix: trial.In[uint8](c, width), Stride: width, Rect: image.Rect(0, 0, width, 1)},
-			&image.RGBA{Pix: trial.In[uint8](c, 4*width), Stride: 4 * width, Rect: image.Rect(0, 0, width, 1)},
-			&image.Gray16{Pix: trial.In[uint8](c, 2*width), Stride: 2 * width, Rect: image.Rect(0, 0, width, 1)},
-			&image.NRGBA64{Pix: trial.In[uint8](c, 8*width), Stride: 8 * width, Rect: image.Rect(0, 0, width, 1)},
+			&vision.Packed{Pix: trial.In[uint8](c, 3*n), Width: width, Height: height},
+			&image.Gray{Pix: trial.In[uint8](c, n), Stride: width, Rect: bounds},
+			&image.RGBA{Pix: trial.In[uint8](c, 4*n), Stride: 4 * width, Rect: bounds},
+			&image.Gray16{Pix: trial.In[uint8](c, 2*n), Stride: 2 * width, Rect: bounds},
+			&image.NRGBA64{Pix: trial.In[uint8](c, 8*n), Stride: 8 * width, Rect: bounds},
 		}[c.Int(0, 0, 4)]
 		dst := trial.Out[float32](c, elements(o))
 		testkit.Use(t, c.Level)

@@ -87,6 +87,43 @@ func TestAreaHalvesToTheMeanOfFourPixels(t *testing.T) {
 	testkit.Equal(t, "dst", got, []float32{20, 128})
 }
 
+// TestHalvingEveryKindOfImage needs no tolerance, since a mean of four levels is exact.
+func TestHalvingEveryKindOfImage(t *testing.T) {
+	r := testkit.Rand(10)
+	testkit.UseWorkers(t, 3)
+	for i := range testkit.Trials(10) * imageKinds {
+		width, height := 1+r.IntN(4<<r.IntN(5)), 1+r.IntN(6)
+		src := randomImage(r, i%imageKinds, 2*width, 2*height)
+		o := vision.Options{
+			Width: width, Height: height + r.IntN(3), Order: vision.ChannelOrder(r.IntN(2)), Mean: [3]float32{1, 20, 100}, Std: [3]float32{2, 4, 8},
+			Orientation: vision.Orientation(r.IntN(5)), Resampling: []vision.Resampling{vision.Linear, vision.Area}[r.IntN(2)],
+		}
+		noise(r, o.Fill[:])
+		plain, plainOptions := plainCopy(src, o)
+		name := fmt.Sprintf("%T %v into %+v", src, src.Bounds(), o)
+		for _, level := range testkit.Levels(t) {
+			testkit.Use(t, level)
+			got, m := letterbox[float32](t, src, o)
+			testkit.Near(t, name, got, reference(plain, plainOptions, m.Content), 0, 0)
+		}
+	}
+}
+
+// TestAThinImageTakesLittleMemory would take megabytes between the passes if the short side were enlarged first.
+func TestAThinImageTakesLittleMemory(t *testing.T) {
+	dst := make([]uint8, 3*224*224)
+	for _, size := range []image.Point{{20000, 1}, {1, 20000}} {
+		src := &vision.Packed{Pix: make([]uint8, 3*size.X*size.Y), Width: size.X, Height: size.Y}
+		for _, resampling := range []vision.Resampling{vision.SmoothCubic, vision.Area} {
+			o := vision.Options{Width: 224, Height: 224, Fit: vision.Stretch, Resampling: resampling}
+			testkit.ScratchWithin(t, fmt.Sprint(size, resampling), 1<<20, func() error {
+				_, err := vision.Letterbox(dst, src, o)
+				return err
+			})
+		}
+	}
+}
+
 func TestCenterCropCoversTheTensorAndLeadsBack(t *testing.T) {
 	stored := image.NewGray(image.Rect(0, 0, 90, 40))
 	_, m := letterbox[uint8](t, stored, vision.Options{Width: 20, Height: 10, Fit: vision.CenterCrop, Orientation: vision.TurnClockwise})

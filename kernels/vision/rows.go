@@ -80,6 +80,14 @@ func (s *source) tappedRow(level dispatch.Level, buffer []uint8, y, step int, co
 	return own
 }
 
+// ahead returns how many bytes beyond a tapped row the one step rows on starts, or 0 if they share a buffer.
+func (s *source) ahead(step int) int {
+	if s.isReadInPlace() {
+		return step * s.planes[0].stride
+	}
+	return 0
+}
+
 // toGrey has Pillow's weights.
 func (s *source) toGrey(level dispatch.Level, dst, converted []uint8) {
 	var weights [3]int32

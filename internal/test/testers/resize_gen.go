@@ -9,6 +9,8 @@ import (
 
 func init() {
 	enrol("resize", "ResampleRow", func(c *trial.Case) { resampleRow(c, dispatch.ResampleRow) })
+	enrol("resize", "HalveRows_float32", func(c *trial.Case) { halveRows(c, dispatch.HalveRows[float32]) })
+	enrol("resize", "HalveRows_uint8", func(c *trial.Case) { halveRows(c, dispatch.HalveRows[uint8]) })
 	enrol("resize", "BlendRows_float32", func(c *trial.Case) { blendRows(c, dispatch.BlendRows[float32]) })
 	enrol("resize", "BlendRows_uint8", func(c *trial.Case) { blendRows(c, dispatch.BlendRows[uint8]) })
 	enrol("resize", "BlendPixels_float32", func(c *trial.Case) { blendPixels(c, dispatch.BlendPixels[float32]) })

@@ -45,14 +45,25 @@ func packedToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, i
 	c.Run(func() { kernel(c.Level, dst, src, len(src)) })
 }
 
+// windowedRow draws a row with so many places for a window that share columns use, and the tables that pick from it.
+func windowedRow(c *trial.Case, windows, share int) (row []uint8, offsets []int32, picks []uint8) {
+	columns, window := (c.Len()+generic.ResampleBatch-1)/generic.ResampleBatch*generic.ResampleBatch, share*generic.ResampleWindow
+	return trial.In[uint8](c, windows+window-1), trial.Indices[int32](c, columns, windows), trial.Indices[uint8](c, generic.ResampleWindow*columns, window)
+}
+
 func resampleRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []int32, []uint8, []int16, bool, int)) {
 	n, windows, share := c.Len(), c.Int(4096, 1, 50), c.Int(2, 1, 2)
-	columns := (n + generic.ResampleBatch - 1) / generic.ResampleBatch * generic.ResampleBatch
-	row, offsets := trial.In[uint8](c, windows+share*generic.ResampleWindow-1), trial.Indices[int32](c, columns, windows)
-	picks := trial.Indices[uint8](c, generic.ResampleWindow*columns, share*generic.ResampleWindow)
-	weights := trial.Indices[int16](c, 2*columns, generic.ResampleUnit+1)
+	row, offsets, picks := windowedRow(c, windows, share)
+	weights := trial.Indices[int16](c, 2*len(offsets), generic.ResampleUnit+1)
 	first, second, third := trial.Out[float32](c, n), trial.Out[float32](c, n), trial.Out[float32](c, n)
 	c.Run(func() { kernel(c.Level, first, second, third, row, offsets, picks, weights, share == 2, len(row)) })
+}
+
+func halveRows[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []uint8, []uint8, []int32, []uint8, []float32, []float32, int)) {
+	upper, offsets, picks := windowedRow(c, c.Int(4096, 1, 50), 2)
+	lower, mean, scale := trial.In[uint8](c, len(upper)), trial.In[float32](c, 3), trial.In[float32](c, 3)
+	first, second, third := trial.Out[T](c, c.Len()), trial.Out[T](c, c.Len()), trial.Out[T](c, c.Len())
+	c.Run(func() { kernel(c.Level, first, second, third, upper, lower, offsets, picks, mean, scale, len(upper)) })
 }
 
 func blendRows[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []float32, []float32, float32, float32, float32)) {
