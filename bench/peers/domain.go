@@ -136,27 +136,31 @@ func yoloHead(head workload.Array) workload.Job {
 			found, err = yolo.Decode(found[:0], input)
 			return err
 		},
-		Results: func() []workload.Array {
-			var anchors, classes []int64
-			var scores, corners []float32
-			for _, d := range found {
-				anchors, classes = append(anchors, int64(d.Anchor)), append(classes, int64(d.Class))
-				scores, corners = append(scores, d.Score), append(corners, d.Box.X0, d.Box.Y0, d.Box.X1, d.Box.Y1)
-			}
-			return []workload.Array{workload.Of(anchors), workload.Of(classes), workload.Of(scores), workload.Of(corners)}
-		},
-		Tolerance: peerTolerance,
+		Results: func() []workload.Array { return detectionArrays(found) }, Tolerance: peerTolerance,
 	}
 }
 
+func detectionArrays(found []detect.Detection) []workload.Array {
+	var anchors, classes []int64
+	var scores, corners []float32
+	for _, d := range found {
+		anchors, classes = append(anchors, int64(d.Anchor)), append(classes, int64(d.Class))
+		scores, corners = append(scores, d.Score), append(corners, d.Box.X0, d.Box.Y0, d.Box.X1, d.Box.Y1)
+	}
+	return []workload.Array{workload.Of(anchors), workload.Of(classes), workload.Of(scores), workload.Of(corners)}
+}
+
 func overlap() workload.Job {
-	const anchors, objects = 8732, 50
+	return pairsOfBoxes("iou", 8732, 50, func(dst, a, b tensor.View[float32]) error { return detect.IoU(dst, a, b, detect.Continuous) })
+}
+
+func pairsOfBoxes(operator string, anchors, objects int, compare func(dst, a, b tensor.View[float32]) error) workload.Job {
 	first, second := workload.Of(scatteredBoxes(0, anchors), anchors, 4), workload.Of(scatteredBoxes(1, objects), objects, 4)
 	out := blank[float32](anchors, objects)
 	dst, a, b := view[float32](out), view[float32](first), view[float32](second)
 	return workload.Job{
-		Operator: "iou", Inputs: []workload.Array{first, second},
-		Call:    func() error { return detect.IoU(dst, a, b, detect.Continuous) },
+		Operator: operator, Inputs: []workload.Array{first, second},
+		Call:    func() error { return compare(dst, a, b) },
 		Results: workload.Fixed(out), Tolerance: peerTolerance,
 	}
 }

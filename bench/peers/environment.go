@@ -22,7 +22,7 @@ var environments = []environment{
 	{
 		"peers",
 		[]string{"python=3.11", "torchvision=0.28.0=cpu*", "onnxruntime=1.26.0=*cpu*", "onnx", "numpy=2.4"},
-		[]string{"hot_paths", "domain", "broad", "layers", "models", "pillow"},
+		[]string{"hot_paths", "domain", "heads", "broad", "layers", "models", "pillow"},
 	},
 	{"peers-opencv", []string{"python=3.11", "py-opencv=4.13.0=headless*", "numpy=2.4"}, []string{"opencv", "opencv_broad", "opencv_photos"}},
 }

@@ -1,6 +1,6 @@
 // Peers races lanes against PyTorch, NumPy, ONNX Runtime, OpenCV and four Go libraries.
 //
-//	go run -C bench/peers . [-run regexp] [-broad | -layers | -models | -int8 | -photos | -sweep] [-quick] [-threads n] [-races n] [-isa level] [-v] [-json] [-docs folder]
+//	go run -C bench/peers . [-run regexp] [-broad | -layers | -models | -int8 | -photos | -heads | -sweep] [-quick] [-threads n] [-races n] [-isa level] [-v] [-json] [-docs folder]
 //
 // The method is in docs/performance.md.
 package main
@@ -14,6 +14,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/lanes/lanes/bench/internal/progress"
 	"github.com/lanes/lanes/bench/internal/workload"
@@ -21,12 +22,19 @@ import (
 )
 
 type options struct {
-	filter, isa, docs                                                        string
-	quick, broad, layers, models, int8, photos, others, sweep, json, verbose bool
-	races, threads                                                           int
+	filter, isa, docs                                                               string
+	quick, broad, layers, models, int8, photos, heads, others, sweep, json, verbose bool
+	races, threads                                                                  int
 }
 
 func (o options) racesModels() bool { return o.models || o.int8 }
+
+// chosen returns the flags of the races that were asked for. The main race has none.
+func (o options) chosen() []string {
+	races := map[string]bool{"broad": o.broad, "layers": o.layers, "models": o.models, "int8": o.int8, "photos": o.photos, "heads": o.heads, "sweep": o.sweep}
+	maps.DeleteFunc(races, func(_ string, on bool) bool { return !on })
+	return slices.Sorted(maps.Keys(races))
+}
 
 func main() {
 	if name := os.Getenv(startVariable); name != "" {
@@ -36,13 +44,14 @@ func main() {
 	var o options
 	flag.StringVar(&o.filter, "run", "", "race only the rows that match this `regexp`, in any case")
 	flag.StringVar(&o.isa, "isa", "", "run lanes at this `level`, such as avx2; the peers keep their best")
-	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of -broad, -layers, -models, -int8 or -photos, to this `folder`")
+	flag.StringVar(&o.docs, "docs", "", "write the results of a full race, or of -broad, -layers, -models, -int8, -photos or -heads, to this `folder`")
 	flag.BoolVar(&o.quick, "quick", false, "take fewer and shorter turns, on one thread unless -threads says otherwise")
 	flag.BoolVar(&o.broad, "broad", false, "race everyday calls of package tensor in many types and layouts, on one thread")
 	flag.BoolVar(&o.layers, "layers", false, "race the matrix products and convolutions of package nn")
 	flag.BoolVar(&o.models, "models", false, "race whole ONNX models against ONNX Runtime, on one thread and on two")
 	flag.BoolVar(&o.int8, "int8", false, "race quantised ONNX models likewise, from both sides' quantisers")
 	flag.BoolVar(&o.photos, "photos", false, "race the resamplings and warps of package vision against Pillow and OpenCV, on one thread")
+	flag.BoolVar(&o.heads, "heads", false, "race what turns a model's outputs into results, losses and metrics, on one thread")
 	flag.BoolVar(&o.others, "others", true, "with -models, race six other architectures after the ten models")
 	flag.IntVar(&o.threads, "threads", 0, "race only with `n` threads on every side")
 	flag.BoolVar(&o.sweep, "sweep", false, "race other sizes and key orders, and list those where a peer wins")
@@ -64,8 +73,8 @@ func run(o options) error {
 	if err := errors.Join(useLevel(o.isa), o.checkDocs(dispatch.Active())); err != nil {
 		return err
 	}
-	if modes := slices.DeleteFunc([]bool{o.broad, o.layers, o.models, o.int8, o.photos, o.sweep}, func(on bool) bool { return !on }); len(modes) > 1 {
-		return errors.New("-broad, -layers, -models, -int8, -photos and -sweep are different races: choose one")
+	if races := o.chosen(); len(races) > 1 {
+		return fmt.Errorf("-%s are different races: choose one", strings.Join(races, " and -"))
 	}
 	if o.races < 1 || o.threads < 0 {
 		return fmt.Errorf("-races is %d and -threads is %d, want at least 1", o.races, o.threads)
@@ -76,6 +85,8 @@ func run(o options) error {
 		rows = layerRows()
 	case o.photos:
 		rows, cores = photoRows(), 1
+	case o.heads:
+		rows, cores = headRows(), 1
 	case o.models:
 		rows, effort, cores = modelRows(o.others), modelEffort, min(cores, 2)
 	case o.int8:
@@ -103,7 +114,7 @@ func run(o options) error {
 		Machine: dispatch.Describe(), Go: fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH),
 		Versions: goVersions(),
 	}
-	if o.racesModels() || o.photos {
+	if o.racesModels() || o.photos || o.heads {
 		clear(r.Versions) // no Go library takes part
 	}
 	meter := progress.New(os.Stderr, len(rows)*len(threadCounts)*o.races)

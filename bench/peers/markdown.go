@@ -75,10 +75,10 @@ func (r results) table(o options) string {
 			cells[i] = slices.Delete(cells[i], column, column+1)
 		}
 	}
-	if o.broad || o.photos { // they have no peer in Go
+	if o.broad || o.photos || o.heads { // they have no peer in Go
 		drop(7)
 	}
-	if o.broad || r.Threads > 1 { // the first has one target for all rows, and the targets are for one thread
+	if o.broad || o.heads || r.Threads > 1 { // their rows have no targets of their own, and targets are for one thread
 		drop(5)
 	}
 	return markdownTable(alignment, cells)

@@ -77,8 +77,8 @@ func TestGoFormsAgreeWithLanes(t *testing.T) {
 	}
 }
 
-func TestEveryBroadRowRuns(t *testing.T) {
-	for _, w := range broadRows() {
+func TestEveryBroadAndHeadRowRuns(t *testing.T) {
+	for _, w := range append(broadRows(), headRows()...) {
 		if err := w.Build().Call(); err != nil {
 			t.Errorf("%s: %v", w.Name, err)
 		}

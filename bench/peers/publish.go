@@ -14,19 +14,7 @@ const pageName = "performance.md"
 
 // readPage returns what stands before and after the results of a race at a level, markers included.
 func readPage(o options, level dispatch.Level) (before, after string, err error) {
-	path, section := filepath.Join(o.docs, pageName), level.String()
-	switch {
-	case o.broad:
-		section = "broad " + section
-	case o.layers:
-		section = "layers " + section
-	case o.models:
-		section = "models " + section
-	case o.photos:
-		section = "photos " + section
-	case o.int8:
-		section = "int8 " + section
-	}
+	path, section := filepath.Join(o.docs, pageName), strings.Join(append(o.chosen(), level.String()), " ")
 	page, err := os.ReadFile(path)
 	if err != nil {
 		return "", "", err
@@ -46,11 +34,12 @@ func (r report) publish(o options, level dispatch.Level) error {
 	if err != nil {
 		return err
 	}
-	if !o.broad && !o.layers && !o.photos && !o.racesModels() {
+	if len(o.chosen()) == 0 {
 		chart := fmt.Sprintf("performance-%v.svg", level)
 		before += fmt.Sprintf("\n\n![Speed-up over the fastest peer, for each workload](%s)", chart)
 		err = r.drawChart(filepath.Join(o.docs, chart))
 	}
-	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(options{broad: o.broad, photos: o.photos, layers: o.layers, models: o.racesModels()}), after)
+	o.verbose = false
+	page := fmt.Sprintf("%s\n\n%s\n%s", before, r.text(o), after)
 	return errors.Join(err, os.WriteFile(filepath.Join(o.docs, pageName), []byte(page), 0o644))
 }
