@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/algo/flat"
 	"github.com/lanes/lanes/internal/ground/check"
 	"github.com/lanes/lanes/internal/ground/scratch"
@@ -60,15 +61,23 @@ func (a *AUC) Update(scores, labels []float32) error {
 	if err := checkRoom(fn, a.instances(), int64(len(scores))); err != nil {
 		return err
 	}
-	// Many instances are sorted at once, so that small batches do not each pass over the bins.
-	mostPending := max(4<<10, a.limit()/4)
-	for i, score := range scores {
-		a.keys, a.positive = append(a.keys, keyOf(score)), append(a.positive, labels[i] == 1)
-		if len(a.keys) >= mostPending {
+	for len(scores) > 0 {
+		n := min(len(scores), a.mostPending()-len(a.keys))
+		a.enqueue(scores[:n], labels[:n])
+		if scores, labels = scores[n:], labels[n:]; len(a.keys) == a.mostPending() {
 			a.flush()
 		}
 	}
 	return nil
+}
+
+func (a *AUC) enqueue(scores, labels []float32) {
+	at, n := len(a.keys), len(scores)
+	a.keys, a.positive = slices.Grow(a.keys, n)[:at+n], slices.Grow(a.positive, n)[:at+n]
+	for i, keys := 0, a.keys[at:]; i < n; i++ {
+		keys[i] = keyOf(scores[i])
+	}
+	dispatch.CompareScalar(dispatch.Active(), a.positive[at:], labels, 1, generic.Equal)
 }
 
 // keyOf returns a number that is ordered as the scores are, in which −0 equals +0.
@@ -80,6 +89,9 @@ func keyOf(score float32) uint32 {
 }
 
 func (a *AUC) limit() int { return cmp.Or(a.maxBins, defaultBins) }
+
+// mostPending is how many instances are sorted at once, so that small batches do not each pass over the bins.
+func (a *AUC) mostPending() int { return max(4<<10, a.limit()/4) }
 
 func (a *AUC) instances() int64 { return a.counts.positives + a.counts.negatives + int64(len(a.keys)) }
 
@@ -106,6 +118,9 @@ func (a *AUC) flush() {
 }
 
 func (a *AUC) add(other AUCCounts) {
+	if bins, n := a.counts.bins, len(a.counts.bins)+len(other.bins); n > cap(bins) { // in fewer steps than append takes
+		a.counts.bins = append(make([]bin, 0, max(n, min(2*n, a.limit()+a.mostPending()))), bins...)
+	}
 	a.counts.merge(other)
 	for len(a.counts.bins) > a.limit() {
 		a.counts.drop(a.counts.dropped + 1)

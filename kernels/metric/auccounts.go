@@ -48,19 +48,18 @@ func (c AUCCounts) ErrorBound() float64 {
 
 func (c AUCCounts) pairs() float64 { return float64(c.positives) * float64(c.negatives) }
 
-// merge adds sorted bins, which may repeat a key. It works from the back, and so in place.
+// merge adds sorted bins, which may repeat a key, and for which c has the capacity. It works from the back, and so in place.
 func (c *AUCCounts) merge(other AUCCounts) {
 	ours, theirs := len(c.bins), len(other.bins)
-	c.bins = append(c.bins, other.bins...)
-	for theirs > 0 {
-		if ours > 0 && c.bins[ours-1].key > other.bins[theirs-1].key {
-			ours--
-			c.bins[ours+theirs] = c.bins[ours]
-		} else {
-			theirs--
-			c.bins[ours+theirs] = other.bins[theirs]
-		}
+	bins := c.bins[:ours+theirs]
+	for ours > 0 && theirs > 0 { // without a branch on the keys, which would be a coin toss
+		last := [2]*bin{&other.bins[theirs-1], &bins[ours-1]}
+		isOurs := (uint64(last[0].key) - uint64(last[1].key)) >> 63
+		bins[ours+theirs-1] = *last[isOurs]
+		ours, theirs = ours-int(isOurs), theirs-1+int(isOurs)
 	}
+	copy(bins, other.bins[:theirs])
+	c.bins = bins
 	c.positives, c.negatives = c.positives+other.positives, c.negatives+other.negatives
 	c.drop(max(c.dropped, other.dropped))
 }
