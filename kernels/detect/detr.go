@@ -39,7 +39,7 @@ type DETR struct {
 }
 
 // DefaultDETR returns a decoder with a score threshold of 0.5 and no limit, for an input of the given size.
-func DefaultDETR(scoring Scoring, width, height int) DETR {
+func DefaultDETR(scoring Scoring, height, width int) DETR {
 	return DETR{Scoring: scoring, Score: 0.5, InputWidth: width, InputHeight: height}
 }
 

@@ -72,7 +72,7 @@ func ExampleDETR_Decode() {
 		0, 3, 0,
 	}, 1, 2, 3)
 	boxes := tensor.Of([]float32{0.1, 0.1, 0.1, 0.1, 0.5, 0.5, 0.25, 0.5}, 1, 2, 4)
-	found, err := detect.DefaultDETR(detect.Softmax, 640, 480).Decode(nil, logits, boxes)
+	found, err := detect.DefaultDETR(detect.Softmax, 480, 640).Decode(nil, logits, boxes)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -93,3 +93,9 @@ func (m Mapping) Detections(found []detect.Detection) {
 		found[i].Box = m.Box(found[i].Box)
 	}
 }
+
+// Frame returns what [detect.Masks] and [detect.LabelMap] need to take a network's maps
+// back to the image. Height and width are those of the tensor, as in [Options].
+func (m Mapping) Frame(height, width int) detect.Frame {
+	return detect.Frame{InputWidth: width, InputHeight: height, Source: m.Source, Content: m.Content}
+}
