@@ -134,6 +134,22 @@ func TestWarpGuardPages(t *testing.T) {
 	}
 }
 
+// FuzzWarp wants an error that leaves dst alone, or levels between those of the image and the fill.
+func FuzzWarp(f *testing.F) {
+	f.Add(uint8(0), 1.0, 0.2, -3.0, 0.1, 0.7, 2.0, 0.01, -0.02, 1.0)
+	f.Add(uint8(3), 1e-100, 0.0, 1e30, 0.0, 1e100, 0.0, 1.0, 0.0, 0.0)
+	f.Fuzz(func(t *testing.T, seed uint8, a, b, c, d, e, g, h, i, j float64) {
+		src := &vision.Packed{Pix: slices.Repeat([]uint8{200}, 3*40*30), Width: 40, Height: 30}
+		o := vision.Options{Width: 1 + int(seed), Height: 20, Orientation: vision.Orientation(seed % 9), Fill: [3]uint8{100, 100, 100}}
+		dst := make([]float32, elements(o))
+		if vision.Warp(dst, src, vision.Transform{{a, b, c}, {d, e, g}, {h, i, j}}, o) != nil {
+			testkit.Equal(t, "dst", dst, make([]float32, len(dst)))
+		} else {
+			testkit.Near(t, "dst", dst, slices.Repeat([]float32{150}, len(dst)), 50, 0)
+		}
+	})
+}
+
 // TestSimilarityIsTheLeastSquaresFit checks the normal equations: the residuals are orthogonal to each parameter's effect.
 func TestSimilarityIsTheLeastSquaresFit(t *testing.T) {
 	from := []vision.Point{{X: 210, Y: 98}, {X: 262, Y: 110}, {X: 231, Y: 137}, {X: 203, Y: 158}, {X: 249, Y: 171}}
