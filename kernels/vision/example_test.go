@@ -54,9 +54,9 @@ func ExampleReadPhoto() {
 }
 
 func ExampleReadPhotoFile() {
-	_, _, err := vision.ReadPhotoFile("doc.go", 0)
+	_, _, err := vision.ReadPhotoFile("testdata/bgr.npy", 0)
 	fmt.Println(err)
-	// Output: vision.ReadPhotoFile: "doc.go": not a JPEG or PNG file
+	// Output: vision.ReadPhotoFile: "testdata/bgr.npy": not a JPEG or PNG file
 }
 
 func ExampleOrientation_Bounds() {
