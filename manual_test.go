@@ -8,7 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	// The examples' packages are built before the test runs, or go run would build them a second time.
+	_ "github.com/lanes/lanes/graph/onnx"
 	"github.com/lanes/lanes/internal/test/testkit"
+	_ "github.com/lanes/lanes/kernels/vision"
 )
 
 // aroundFind makes a program of the manual's function. Its model always sees one dog.
@@ -37,7 +40,7 @@ func main() {
 	var g graph.Graph
 	g.Input("images", tensor.TypeFloat32, 1, 3, 416, 416)
 	g.Output("head", g.Add("Identity", nil, graph.Constant(graph.Of(tensor.Of(head, 1, 3549, 85)))))
-	folder, _ := os.MkdirTemp("", "readme")
+	folder, _ := os.MkdirTemp("", "manual")
 	defer os.RemoveAll(folder)
 	file := filepath.Join(folder, "dog.onnx")
 	fmt.Println(onnx.WriteFile(file, &g)) // prints <nil>
@@ -57,6 +60,9 @@ func groups(pattern, text string) (found []string) {
 }
 
 func TestFirstExamplesPrintWhatTheySay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds two programs")
+	}
 	for page, around := range map[string]string{"docs/models.md": aroundFind, "docs/operators.md": ""} {
 		text, err := os.ReadFile(page)
 		testkit.Must(t, err)
