@@ -85,9 +85,9 @@ func (j *warp[T]) extentOf(tile image.Rectangle) extent {
 	return e
 }
 
-// isBounded reports whether the box holds all the places. It does not if the horizon crosses the tile.
+// isBounded reports whether the box holds all the places. It does not if the horizon crosses the tile, or anything overflows.
 func (e extent) isBounded() bool {
-	return (e.least > 0 || e.most < 0) && e.right-e.left+e.bottom-e.top < math.Inf(1)
+	return (e.least > 0 || e.most < 0) && (e.right-e.left)+(e.bottom-e.top)+(e.most-e.least) < math.Inf(1)
 }
 
 // isSmall reports whether the patch of so many pixels fits the cache, is worth converting,
@@ -107,7 +107,7 @@ func (j *warp[T]) sample(lines []float32, tile image.Rectangle) {
 	switch first, second := tile, tile; {
 	case bounded && outside || !bounded && count == 1 || j.source.bounds.Empty():
 		j.fill(lines, tile)
-	case bounded && e.isSmall(count):
+	case count == 1 || bounded && e.isSmall(count):
 		// A place beyond the image is clamped to a frame of fill, and its right and lower neighbours are read.
 		corner := func(x, y float64) image.Point {
 			return image.Pt(min(max(int(x), -1), size.X), min(max(int(y), -1), size.Y))

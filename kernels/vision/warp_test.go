@@ -134,19 +134,35 @@ func TestWarpGuardPages(t *testing.T) {
 	}
 }
 
-// FuzzWarp wants an error that leaves dst alone, or levels between those of the image and the fill.
+// checkWildWarp wants an error that leaves dst alone, or levels between those of the image and the fill.
+func checkWildWarp(t *testing.T, m vision.Transform, o vision.Options) {
+	src := &vision.Packed{Pix: slices.Repeat([]uint8{200}, 3*40*30), Width: 40, Height: 30}
+	o.Fill = [3]uint8{100, 100, 100}
+	dst := make([]float32, elements(o))
+	if vision.Warp(dst, src, m, o) != nil {
+		testkit.Equal(t, fmt.Sprint(m), dst, make([]float32, len(dst)))
+	} else {
+		testkit.Near(t, fmt.Sprint(m), dst, slices.Repeat([]float32{150}, len(dst)), 50, 0)
+	}
+}
+
+func TestWarpWhoseDivisorOverflows(t *testing.T) {
+	checkWildWarp(t, vision.Transform{{1}, {0, 1}, {0, -1e308, 1}}, vision.Options{Width: 3, Height: 3})
+}
+
 func FuzzWarp(f *testing.F) {
-	f.Add(uint8(0), 1.0, 0.2, -3.0, 0.1, 0.7, 2.0, 0.01, -0.02, 1.0)
-	f.Add(uint8(3), 1e-100, 0.0, 1e30, 0.0, 1e100, 0.0, 1.0, 0.0, 0.0)
-	f.Fuzz(func(t *testing.T, seed uint8, a, b, c, d, e, g, h, i, j float64) {
-		src := &vision.Packed{Pix: slices.Repeat([]uint8{200}, 3*40*30), Width: 40, Height: 30}
-		o := vision.Options{Width: 1 + int(seed), Height: 20, Orientation: vision.Orientation(seed % 9), Fill: [3]uint8{100, 100, 100}}
-		dst := make([]float32, elements(o))
-		if vision.Warp(dst, src, vision.Transform{{a, b, c}, {d, e, g}, {h, i, j}}, o) != nil {
-			testkit.Equal(t, "dst", dst, make([]float32, len(dst)))
-		} else {
-			testkit.Near(t, "dst", dst, slices.Repeat([]float32{150}, len(dst)), 50, 0)
+	for seed := range testkit.Trials(200) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, seed int) {
+		r, m := testkit.Rand(seed), vision.Transform{}
+		for i := range 9 {
+			m[i/3][i%3] = []float64{0, 1, r.NormFloat64(), math.Exp(20 * r.NormFloat64()), math.Float64frombits(r.Uint64())}[r.IntN(5)]
 		}
+		if r.IntN(2) == 0 {
+			m = m.Inverse()
+		}
+		checkWildWarp(t, m, vision.Options{Width: 1 + r.IntN(20), Height: 1 + r.IntN(20), Orientation: vision.Orientation(r.IntN(9))})
 	})
 }
 
