@@ -38,10 +38,7 @@ func (c *canvas[T]) borrowLines(n int) ([]float32, *scratch.Loan) {
 	size := c.lineSize()
 	lines, loan := scratch.Get[float32](n * size)
 	for channel, level := range c.options.Fill {
-		plane := lines[channel*size/3:][:size/3]
-		for i := range plane {
-			plane[i] = float32(level)
-		}
+		dispatch.Fill(c.level, lines[channel*size/3:][:size/3], float32(level))
 	}
 	for i := 1; i < n; i++ {
 		copy(lines[i*size:], lines[:size])
@@ -90,27 +87,29 @@ func (p *pen[T]) fillUpTo(line int, fill []float32) {
 	}
 }
 
-// row returns a channel of the next row of a planar tensor.
-func (p *pen[T]) row(channel int) []T { return p.dst[(channel*p.size.Y+p.next)*p.size.X:][:p.size.X] }
+// plane returns where a channel of the next line goes, unless it is a row of an interleaved tensor.
+func (p *pen[T]) plane(channel int) []T {
+	n := p.size.X
+	if p.transposed {
+		return p.band[(p.waiting*p.options.channels()+channel)*n:][:n]
+	}
+	return p.dst[(channel*p.size.Y+p.next)*n:][:n]
+}
 
 // write normalises the line that lies a share of the way from upper to lower.
 func (p *pen[T]) write(upper, lower []float32, share float32) {
-	o, plane, n := &p.options, p.lineSize()/3, p.size.X
-	switch {
-	case p.transposed:
+	o, apart, n := &p.options, p.lineSize()/3, p.size.X
+	if o.Layout == Interleaved && !p.transposed {
+		dispatch.BlendPixels(p.level, p.dst[3*p.next*n:][:3*n], upper, lower, apart, share, o.Mean[:], p.scales[:])
+	} else {
 		for c := range o.channels() {
-			dst := p.band[(p.waiting*o.channels()+c)*n:][:n]
-			dispatch.BlendRows(p.level, dst, upper[c*plane:][:n], lower[c*plane:][:n], share, o.Mean[c], p.scales[c])
-		}
-		p.waiting++
-	case o.Layout == Interleaved:
-		dispatch.BlendPixels(p.level, p.dst[3*p.next*n:][:3*n], upper, lower, plane, share, o.Mean[:], p.scales[:])
-	default:
-		for c := range o.channels() {
-			dispatch.BlendRows(p.level, p.row(c), upper[c*plane:][:n], lower[c*plane:][:n], share, o.Mean[c], p.scales[c])
+			dispatch.BlendRows(p.level, p.plane(c), upper[c*apart:][:n], lower[c*apart:][:n], share, o.Mean[c], p.scales[c])
 		}
 	}
-	if p.next++; p.transposed && (p.next%bandLines == 0 || p.next == p.end) {
+	if p.next++; !p.transposed {
+		return
+	}
+	if p.waiting++; p.next%bandLines == 0 || p.next == p.end {
 		p.flush()
 	}
 }

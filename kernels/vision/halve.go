@@ -28,7 +28,7 @@ func (j halving[T]) Run(from, to int) {
 	for ; pen.next < min(to, j.content.Max.Y); pen.next++ {
 		first, second, _ := j.rows.taps(pen.next - j.content.Min.Y)
 		upper, lower := j.source.tappedRow(j.level, buffers[:size], first, step, t), j.source.tappedRow(j.level, buffers[size:], second, step, t)
-		dispatch.HalveRows(j.level, pen.row(0), pen.row(1), pen.row(2), upper, lower, t.offsets, t.picks, j.options.Mean[:], j.scales[:], j.source.ahead(step))
+		dispatch.HalveRows(j.level, pen.plane(0), pen.plane(1), pen.plane(2), upper, lower, t.offsets, t.picks, j.options.Mean[:], j.scales[:], j.source.ahead(step))
 	}
 	pen.fillUpTo(to, fill)
 }

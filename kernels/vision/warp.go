@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/dispatch/pixels"
 	"github.com/lanes/lanes/internal/algo/parallel"
 	"github.com/lanes/lanes/internal/elem"
@@ -134,12 +135,8 @@ func (j *warp[T]) part(lines []float32, tile image.Rectangle, y, channel int) []
 
 func (j *warp[T]) fill(lines []float32, tile image.Rectangle) {
 	for c, level := range j.options.Fill {
-		first := j.part(lines, tile, tile.Min.Y, c)
-		for i := range first {
-			first[i] = float32(level)
-		}
-		for y := tile.Min.Y + 1; y < tile.Max.Y; y++ {
-			copy(j.part(lines, tile, y, c), first)
+		for y := tile.Min.Y; y < tile.Max.Y; y++ {
+			dispatch.Fill(j.level, j.part(lines, tile, y, c), float32(level))
 		}
 	}
 }
