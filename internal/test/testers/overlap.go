@@ -31,10 +31,16 @@ func boxColumns(c *trial.Case, kernel func(dispatch.Level, []float32, []float32,
 	c.Run(func() { kernel(c.Level, dst, boxes, offset) })
 }
 
+// boxPairs draws some boxes, the columns of others, and room for each pair.
+func boxPairs(c *trial.Case, offset float32) (dst, boxes, columns []float32, stride int) {
+	rows, stride := c.Int(8, 0, 5), c.Len()+c.Int(0, 0, 3)
+	boxes, columns = overlappingBoxes(c, rows, false), columnsOfBoxes(c, overlappingBoxes(c, c.Len(), false), offset)
+	return trial.Out[float32](c, stridedLength(rows, c.Len(), stride)), boxes, columns, stride
+}
+
 func pairwiseIoU(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, int, float32)) {
-	rows, stride, offset := c.Int(8, 0, 5), c.Len()+c.Int(0, 0, 3), pixelOffset(c)
-	boxes, columns := overlappingBoxes(c, rows, false), columnsOfBoxes(c, overlappingBoxes(c, c.Len(), false), offset)
-	dst := trial.Out[float32](c, stridedLength(rows, c.Len(), stride))
+	offset := pixelOffset(c)
+	dst, boxes, columns, stride := boxPairs(c, offset)
 	c.Run(func() { kernel(c.Level, dst, boxes, columns, stride, offset) })
 }
 
